@@ -1,0 +1,102 @@
+# make                 the libraries and the tool, under $(BUILD)
+# make install         honours PREFIX, LIBDIR, INCLUDEDIR, BINDIR and DESTDIR
+# make deps            installs missing Debian or Ubuntu packages; combines with any other goal
+# make demo            compiles, adds and launches a kernel, on the GPU if there is one
+# make test            needs no GPU, CUDA toolkit or Python
+# make test-producers  tests against caches written by real, pinned producers
+# make test-gpu        needs a GPU
+# make bench
+# make lint, make format
+
+BUILD ?= build
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+
+CFLAGS ?= -O2 -g
+OBJCOPY ?= objcopy
+PKG_CONFIG ?= pkg-config
+
+version_part = $(shell sed -n 's/^.define TC_VERSION_$(1) //p' include/tilecache.h)
+VERSION := $(call version_part,MAJOR).$(call version_part,MINOR).$(call version_part,PATCH)
+SONAME := libtilecache.so.0
+
+# Expanded late, so that `make deps` can install these first.
+PACKAGES := jansson libxxhash libsodium
+PACKAGE_CFLAGS = $(shell $(PKG_CONFIG) --cflags $(PACKAGES))
+PACKAGE_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -ldl -pthread
+
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \
+	-Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
+PROJECT_CPPFLAGS = -D_GNU_SOURCE -Iinclude -Ilib $(PACKAGE_CFLAGS)
+PROJECT_CFLAGS = -std=c11 -fPIC -fvisibility=hidden -pthread $(WARNINGS)
+COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS)
+LINK = $(CC) $(CFLAGS) $(LDFLAGS)
+
+find_files = $(sort $(shell find $(1) -name '$(2)'))
+objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(1))
+
+LIB_OBJECTS := $(call objects_of,$(call find_files,lib,*.[cS]))
+TOOL_OBJECTS := $(call objects_of,$(call find_files,src,*.c))
+SHARED := $(BUILD)/libtilecache.so
+STATIC := $(BUILD)/libtilecache.a
+TOOL := $(BUILD)/tilecache
+
+.PHONY: all install clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(SHARED) $(STATIC) $(TOOL)
+
+# With `deps` among the goals, nothing compiles before it is done, even under -j.
+AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
+
+$(BUILD)/obj/%.o: % | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(COMPILE) -MMD -MP -c $< -o $@
+
+# nodelete: loaded kernels and exiting threads call back into the library.
+$(SHARED).$(VERSION): $(LIB_OBJECTS) lib/tilecache.map
+	$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=lib/tilecache.map,-z,defs,-z,nodelete \
+		$(LIB_OBJECTS) $(PACKAGE_LIBS) -o $@
+
+$(SHARED): $(SHARED).$(VERSION)
+	ln -sf $(<F) $(BUILD)/$(SONAME)
+	ln -sf $(SONAME) $@
+
+# One merged object, so that the archive's internal names cannot clash with a program's.
+$(STATIC): $(LIB_OBJECTS)
+	$(CC) -r -nostdlib $^ -o $(BUILD)/obj/tilecache.o
+	$(OBJCOPY) --localize-hidden $(BUILD)/obj/tilecache.o
+	rm -f $@
+	$(AR) rcs $@ $(BUILD)/obj/tilecache.o
+
+$(TOOL): $(TOOL_OBJECTS) $(LIB_OBJECTS)
+	$(LINK) $^ $(PACKAGE_LIBS) -lm -o $@
+
+install: all
+	install -d '$(DESTDIR)$(BINDIR)' '$(DESTDIR)$(LIBDIR)/pkgconfig' \
+		'$(DESTDIR)$(INCLUDEDIR)/tilecache'
+	install -m 755 $(TOOL) '$(DESTDIR)$(BINDIR)'
+	install -m 644 include/tilecache.h '$(DESTDIR)$(INCLUDEDIR)'
+	install -m 644 include/tilecache/*.h '$(DESTDIR)$(INCLUDEDIR)/tilecache'
+	install -m 644 $(STATIC) '$(DESTDIR)$(LIBDIR)'
+	install -m 755 $(SHARED).$(VERSION) '$(DESTDIR)$(LIBDIR)'
+	ln -sf libtilecache.so.$(VERSION) '$(DESTDIR)$(LIBDIR)/$(SONAME)'
+	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libtilecache.so'
+	sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@INCLUDEDIR@|$(INCLUDEDIR)|' \
+		-e 's|@VERSION@|$(VERSION)|' pkgconfig/tilecache.pc.in \
+		>'$(DESTDIR)$(LIBDIR)/pkgconfig/tilecache.pc'
+
+clean:
+	rm -rf $(BUILD)
+
+-include .ci/rules.mk
+-include test/rules.mk
+-include test/tool/rules.mk
+-include test/producers/rules.mk
+-include test/gpu/rules.mk
+-include test/bench/rules.mk
+-include docs/examples/rules.mk
+-include $(if $(wildcard $(BUILD)/obj),$(call find_files,$(BUILD)/obj,*.d))

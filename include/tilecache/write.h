@@ -1,0 +1,113 @@
+/*
+ * Changing a cache. A change collects edits to one name, and commits them as one revision:
+ *
+ *     tc_begin_change(path, "matmul", TC_WRITE_APPEND, &change);
+ *     tc_change_add_file(change, &file, id);
+ *     tc_commit_change(change, NULL);
+ *     tc_free_change(change);
+ *
+ * Any number of processes and threads may write at once, each with a change of its own. A reader
+ * sees a revision whole or not at all, and a revision is on disk when the commit returns.
+ * These calls block, and never run the code that they store.
+ */
+#ifndef TILECACHE_WRITE_H
+#define TILECACHE_WRITE_H
+
+#include <tilecache.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TC_ID_SIZE 33 /* 32 hex digits and a terminator */
+
+typedef struct tc_change tc_change;
+
+typedef enum tc_write_mode {
+    TC_WRITE_NEW = 0,    /* fail with NAME_IN_USE rather than put new code beside other code */
+    TC_WRITE_APPEND = 1, /* keep what the name holds */
+    TC_WRITE_REPLACE = 2 /* drop what the name holds; with nothing added, this removes the name */
+} tc_write_mode;
+
+/*
+ * `path` is as for tc_open_cache; of several layers, the first is written. The cache is created
+ * when something is first stored, unless the directory holds other files. A name is up to 200 bytes
+ * of UTF-8 with no control character, and does not start with '@'.
+ */
+TC_API tc_status tc_begin_change(const char *path, const char *name, tc_write_mode mode,
+                                 tc_change **change);
+
+/* Start from TC_KERNEL_FILE_INIT. Only `path` and `signature` are required. */
+typedef struct tc_kernel_file {
+    uint32_t size;
+    uint32_t reserved;
+    const char *path;
+    const char *signature;
+    const char *launch;      /* for a library, the C prototype of its call(), bound by name */
+    const char *target;      /* for a library that uses a GPU but holds no device code: "sm_90" */
+    const char *source_path; /* a text file to keep with the entry */
+    const char *config;      /* a JSON object of tuning parameters */
+} tc_kernel_file;
+
+/* clang-format off */
+#define TC_KERNEL_FILE_INIT {sizeof(tc_kernel_file), 0, NULL, NULL, NULL, NULL, NULL, NULL}
+/* clang-format on */
+
+/* Stores a compiled kernel, mending a damaged copy if there is one. `id` may be NULL. */
+TC_API tc_status tc_change_add_file(tc_change *change, const tc_kernel_file *file,
+                                    char id[TC_ID_SIZE]);
+
+/*
+ * Copies an entry of any open cache, with its source, config and measurements. `refinement` is NULL
+ * or adds to its signature: "out C, X: strides [s, 1] where m % 16 == 0". `id` may be NULL.
+ */
+TC_API tc_status tc_change_add_entry(tc_change *change, const tc_entry *entry,
+                                     const char *refinement, char id[TC_ID_SIZE]);
+
+/* These take a whole id. The commit fails with NO_MATCH if the name turns out not to hold it. */
+TC_API tc_status tc_change_remove(tc_change *change, const char *id);
+TC_API tc_status tc_change_set_default(tc_change *change, const char *id);
+
+/* Start from TC_MEASUREMENT_INIT. The fields mean what they do in tc_measurement_info. */
+typedef struct tc_measurement {
+    uint32_t size;
+    uint32_t reserved;
+    const char *gpu_model;
+    const char *target;
+    const int64_t *point;
+    size_t point_size;
+    int64_t latency_ns;
+    const char *details;
+} tc_measurement;
+
+/* clang-format off */
+#define TC_MEASUREMENT_INIT {sizeof(tc_measurement), 0, NULL, NULL, NULL, 0, 0, NULL}
+/* clang-format on */
+
+/* Records a timing of entry `id`, in place of any for the same model, target and point. */
+TC_API tc_status tc_change_measure(tc_change *change, const char *id,
+                                   const tc_measurement *measurement);
+
+/*
+ * Applies the edits to the name as it now stands. `revision` may be NULL; it gets the new
+ * revision's number, or 0 if the name already was as asked. Fails with NAME_IN_USE, or with
+ * ARGUMENT if the variants would disagree in their parameters' order, kinds or roles.
+ */
+TC_API tc_status tc_commit_change(tc_change *change, int64_t *revision);
+
+/* Frees a change, committed or not. Accepts NULL. */
+TC_API void tc_free_change(tc_change *change);
+
+#define TC_ROLLBACK_PREVIOUS (-1)
+
+/*
+ * Makes `name` what it was at revision `to`, as a new revision. TC_ROLLBACK_PREVIOUS undoes the
+ * latest change, and used again, the one before. NO_MATCH if there is nothing to go back to.
+ */
+TC_API tc_status tc_rollback(const char *path, const char *name, int64_t to, int64_t *revision);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
