@@ -1,0 +1,156 @@
+#include "base/elf.h"
+
+#include <stdalign.h>
+#include <string.h>
+
+static bool holds(const struct elf *elf, uint64_t offset, uint64_t size)
+{
+    return offset <= elf->size && size <= elf->size - offset;
+}
+
+static bool holds_table(const struct elf *elf, uint64_t offset, uint64_t size)
+{
+    return offset % alignof(uint64_t) == 0 && holds(elf, offset, size);
+}
+
+static tc_status fail_bounds(const char *part)
+{
+    return fail(TC_ERROR_CORRUPT, "%s lies outside the file, which is cut short or damaged", part);
+}
+
+static const char *string_at(const struct elf *elf, const Elf64_Shdr *table, uint32_t offset)
+{
+    if (table->sh_type != SHT_STRTAB || offset >= table->sh_size) {
+        return "";
+    }
+    const char *string = elf->data + table->sh_offset + offset;
+    return memchr(string, '\0', table->sh_size - offset) ? string : "";
+}
+
+static tc_status check_segments(const struct elf *elf)
+{
+    const Elf64_Ehdr *header = elf->header;
+    if (header->e_phnum == 0) {
+        return TC_OK;
+    }
+    if (header->e_phentsize != sizeof(Elf64_Phdr) ||
+        !holds_table(elf, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr))) {
+        return fail_bounds("the ELF program table");
+    }
+    const Elf64_Phdr *segments = (const void *)(elf->data + header->e_phoff);
+    for (size_t i = 0; i < header->e_phnum; i++) {
+        if (segments[i].p_filesz > 0 && !holds(elf, segments[i].p_offset, segments[i].p_filesz)) {
+            return fail_bounds("an ELF segment");
+        }
+    }
+    return TC_OK;
+}
+
+static bool occupies_file(const Elf64_Shdr *section)
+{
+    /* A cubin describes shared memory with section types of its own. */
+    return section->sh_type != SHT_NOBITS && section->sh_type < SHT_LOPROC;
+}
+
+static tc_status read_sections(struct elf *elf)
+{
+    const Elf64_Ehdr *header = elf->header;
+    if (header->e_shnum == 0) {
+        return fail(TC_ERROR_UNSUPPORTED, "the ELF file has no section table; do not strip it off");
+    }
+    if (header->e_shentsize != sizeof(Elf64_Shdr) || header->e_shstrndx >= header->e_shnum ||
+        !holds_table(elf, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr))) {
+        return fail_bounds("the ELF section table");
+    }
+    elf->sections = (const void *)(elf->data + header->e_shoff);
+    for (size_t i = 0; i < header->e_shnum; i++) {
+        const Elf64_Shdr *section = &elf->sections[i];
+        if (occupies_file(section) && !holds(elf, section->sh_offset, section->sh_size)) {
+            return fail_bounds("an ELF section");
+        }
+        if (section->sh_type != SHT_DYNSYM) {
+            continue;
+        }
+        if (!holds_table(elf, section->sh_offset, section->sh_size) ||
+            section->sh_link >= header->e_shnum) {
+            return fail_bounds("the ELF symbol table");
+        }
+        elf->symbols = (void *)(elf->data + section->sh_offset);
+        elf->symbol_count = section->sh_size / sizeof(Elf64_Sym);
+        elf->symbol_names = &elf->sections[section->sh_link];
+    }
+    return TC_OK;
+}
+
+bool elf_has_magic(const struct bytes *file)
+{
+    return file->size >= SELFMAG && memcmp(file->data, ELFMAG, SELFMAG) == 0;
+}
+
+tc_status elf_parse(const struct bytes *file, struct elf *elf)
+{
+    *elf = (struct elf){.data = file->data, .size = file->size, .header = (void *)file->data};
+    if (!elf_has_magic(file)) {
+        return fail(TC_ERROR_CORRUPT, "it is not an ELF file");
+    }
+    if (file->size < sizeof(Elf64_Ehdr)) {
+        return fail_bounds("the ELF header");
+    }
+    if (elf->header->e_ident[EI_CLASS] != ELFCLASS64 ||
+        elf->header->e_ident[EI_DATA] != ELFDATA2LSB) {
+        return fail(TC_ERROR_UNSUPPORTED, "it is not a 64-bit little-endian ELF file");
+    }
+    tc_status status = check_segments(elf);
+    return status == TC_OK ? read_sections(elf) : status;
+}
+
+struct elf_section elf_find_section(const struct elf *elf, const char *name)
+{
+    const Elf64_Shdr *names = &elf->sections[elf->header->e_shstrndx];
+    for (size_t i = 0; i < elf->header->e_shnum; i++) {
+        const Elf64_Shdr *section = &elf->sections[i];
+        if (occupies_file(section) && strcmp(string_at(elf, names, section->sh_name), name) == 0) {
+            return (struct elf_section){elf->data + section->sh_offset, section->sh_size};
+        }
+    }
+    return (struct elf_section){0};
+}
+
+const char *elf_symbol_name(const struct elf *elf, const Elf64_Sym *symbol)
+{
+    return string_at(elf, elf->symbol_names, symbol->st_name);
+}
+
+const Elf64_Sym *elf_find_export(const struct elf *elf, const char *name)
+{
+    for (size_t i = 0; i < elf->symbol_count; i++) {
+        const Elf64_Sym *symbol = &elf->symbols[i];
+        if (symbol->st_shndx != SHN_UNDEF && strcmp(elf_symbol_name(elf, symbol), name) == 0) {
+            return symbol;
+        }
+    }
+    return NULL;
+}
+
+const char *elf_cpu(const struct elf *elf)
+{
+    switch (elf->header->e_machine) {
+    case EM_X86_64:
+        return "x86_64";
+    case EM_AARCH64:
+        return "aarch64";
+    default:
+        return "unknown";
+    }
+}
+
+const char *elf_own_cpu(void)
+{
+#if defined(__x86_64__)
+    return "x86_64";
+#elif defined(__aarch64__)
+    return "aarch64";
+#else
+#error "libtilecache supports x86-64 and AArch64"
+#endif
+}

@@ -1,0 +1,41 @@
+/* Reads an untrusted 64-bit little-endian ELF file held in memory. */
+#ifndef TC_BASE_ELF_H
+#define TC_BASE_ELF_H
+
+#include <elf.h>
+
+#include "base/os.h"
+
+struct elf {
+    char *data;
+    size_t size;
+    const Elf64_Ehdr *header;
+    const Elf64_Shdr *sections;
+    Elf64_Sym *symbols; /* the dynamic ones; writable, so that a private copy can be patched */
+    size_t symbol_count;
+    const Elf64_Shdr *symbol_names;
+};
+
+struct elf_section {
+    const char *data; /* NULL if there is no such section */
+    size_t size;
+};
+
+bool elf_has_magic(const struct bytes *file);
+
+/* Checks that every table, segment and section lies within the file, which `elf` then borrows. */
+tc_status elf_parse(const struct bytes *file, struct elf *elf);
+
+struct elf_section elf_find_section(const struct elf *elf, const char *name);
+
+/* Never NULL. */
+const char *elf_symbol_name(const struct elf *elf, const Elf64_Sym *symbol);
+
+/* The dynamic symbol of this name that the file defines, or NULL. */
+const Elf64_Sym *elf_find_export(const struct elf *elf, const char *name);
+
+/* The processor that the file is for, or that we run on, as `uname -m` names it. */
+const char *elf_cpu(const struct elf *elf);
+const char *elf_own_cpu(void);
+
+#endif

@@ -1,0 +1,34 @@
+/* The calling thread's last error. Reporting one never allocates. */
+#ifndef TC_BASE_ERROR_H
+#define TC_BASE_ERROR_H
+
+#include <tilecache.h>
+
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+enum { ERROR_TEXT_SIZE = 4096 };
+
+/* Each of these may be given tc_last_error() as an argument, to build on it. */
+PRINTF_LIKE(1) __attribute__((cold)) void error_set(const char *format, ...);
+PRINTF_LIKE(1) __attribute__((cold)) void error_set_errno(const char *format, ...);
+PRINTF_LIKE(1) __attribute__((cold)) void error_prefix(const char *format, ...);
+PRINTF_LIKE(1) __attribute__((cold)) void error_append(const char *format, ...);
+
+/* Makes `text` the last error without copying it. Call error_release before freeing it. */
+void error_borrow(const char *text);
+void error_release(const char *text);
+
+/*
+ * Set the error and yield the status: `return fail(TC_ERROR_IO, "...")`. They are macros so that
+ * the compiler and static analysers can see which status comes back.
+ */
+#define fail(status, ...) (error_set(__VA_ARGS__), (status))
+#define fail_no_memory() fail(TC_ERROR_NO_MEMORY, "out of memory")
+
+/* Adds ": " and the meaning of errno, which it preserves. */
+#define fail_errno(...) (error_set_errno(__VA_ARGS__), TC_ERROR_IO)
+
+/* Puts context and ": " before the last error. */
+#define fail_within(status, ...) (error_prefix(__VA_ARGS__), (status))
+
+#endif

@@ -1,0 +1,42 @@
+#include "base/hash.h"
+
+#include <sodium.h>
+#include <string.h>
+#include <xxhash.h>
+
+struct hash hash_of(const void *data, size_t size)
+{
+    XXH128_canonical_t canonical;
+    XXH128_canonicalFromHash(&canonical, XXH3_128bits(data, size));
+    struct hash hash;
+    memcpy(hash.bytes, canonical.digest, HASH_SIZE);
+    return hash;
+}
+
+int hash_compare(const struct hash *a, const struct hash *b)
+{
+    return memcmp(a->bytes, b->bytes, HASH_SIZE);
+}
+
+bool hash_equal(const struct hash *a, const struct hash *b)
+{
+    return hash_compare(a, b) == 0;
+}
+
+void hash_format(const struct hash *hash, char text[HASH_TEXT_SIZE])
+{
+    sodium_bin2hex(text, HASH_TEXT_SIZE, hash->bytes, HASH_SIZE);
+}
+
+bool hash_parse(const char *text, struct hash *hash)
+{
+    return text && strlen(text) == HASH_DIGITS &&
+           sodium_hex2bin(hash->bytes, HASH_SIZE, text, HASH_DIGITS, NULL, NULL, NULL) == 0;
+}
+
+void sha256_format(const void *data, size_t size, char text[SHA256_TEXT_SIZE])
+{
+    unsigned char digest[crypto_hash_sha256_BYTES];
+    crypto_hash_sha256(digest, data, size);
+    sodium_bin2hex(text, SHA256_TEXT_SIZE, digest, sizeof digest);
+}

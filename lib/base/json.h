@@ -1,0 +1,19 @@
+/* What we need of jansson, with our statuses. */
+#ifndef TC_BASE_JSON_H
+#define TC_BASE_JSON_H
+
+#include <jansson.h>
+
+#include "base/arena.h"
+
+/* Anything but an object is TC_ERROR_CORRUPT. Release the result with json_decref. */
+tc_status json_parse_object(const char *text, size_t size, json_t **object);
+tc_status json_read_object(const char *path, size_t limit, json_t **object);
+
+/* Compact, with sorted keys. NULL gives NULL; failure gives NULL and marks the arena. */
+char *json_to_text(const json_t *value, struct arena *arena);
+
+/* NULL if absent or of another type. */
+const char *json_get_string(const json_t *object, const char *key);
+
+#endif

@@ -1,0 +1,339 @@
+#include "base/os.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/statvfs.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Nothing of ours is writable by everyone, whatever the umask. */
+enum { DIRECTORY_MODE = 0775, FILE_MODE = 0444, MAX_ATTEMPTS = 8 };
+
+/* Shared file systems give these in passing. */
+static bool worth_retrying(int *attempts)
+{
+    return errno == EINTR || ((errno == ESTALE || errno == EBUSY) && ++*attempts < MAX_ATTEMPTS);
+}
+
+tc_status os_path(char path[PATH_MAX], const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(path, PATH_MAX, format, arguments);
+    va_end(arguments);
+    if (length < 0 || length >= PATH_MAX) {
+        errno = ENAMETOOLONG;
+        return fail_errno("%.200s...", path);
+    }
+    return TC_OK;
+}
+
+bool os_was_missing(void)
+{
+    return errno == ENOENT || errno == ENOTDIR;
+}
+
+tc_status os_resolve(const char *path, char resolved[PATH_MAX])
+{
+    return realpath(path, resolved) ? TC_OK : fail_errno("cannot open %s", path);
+}
+
+tc_status os_stat(const char *path, struct stat *info)
+{
+    int attempts = 0;
+    while (stat(path, info) != 0) {
+        if (!worth_retrying(&attempts)) {
+            return fail_errno("cannot examine %s", path);
+        }
+    }
+    return TC_OK;
+}
+
+static int open_retrying(const char *path, int flags)
+{
+    int attempts = 0;
+    int fd;
+    do {
+        fd = open(path, flags | O_CLOEXEC | O_NOCTTY, FILE_MODE);
+    } while (fd < 0 && worth_retrying(&attempts));
+    return fd;
+}
+
+void os_close(int fd)
+{
+    int saved_errno = errno;
+    if (fd >= 0) {
+        close(fd);
+    }
+    errno = saved_errno;
+}
+
+tc_status os_open(const char *path, int *fd, struct stat *info)
+{
+    *fd = open_retrying(path, O_RDONLY | O_NONBLOCK);
+    tc_status status = TC_OK;
+    if (*fd < 0 || fstat(*fd, info) != 0) {
+        status = fail_errno("cannot open %s", path);
+    } else if (!S_ISREG(info->st_mode)) {
+        errno = EINVAL;
+        status = fail(TC_ERROR_IO, "cannot open %s: it is not a regular file", path);
+    }
+    if (status != TC_OK) {
+        os_close(*fd);
+        *fd = -1;
+    }
+    return status;
+}
+
+tc_status os_read_open_file(int fd, const char *path, size_t size, struct bytes *bytes)
+{
+    *bytes = (struct bytes){0};
+    char *data = malloc(size + 1);
+    if (!data) {
+        errno = ENOMEM;
+        return fail_no_memory();
+    }
+    size_t done = 0;
+    int attempts = 0;
+    while (done < size) {
+        ssize_t count = read(fd, data + done, size - done);
+        if (count > 0) {
+            done += (size_t)count;
+        } else if (count == 0) {
+            break;
+        } else if (!worth_retrying(&attempts)) {
+            free(data);
+            return fail_errno("cannot read %s", path);
+        }
+    }
+    data[done] = '\0';
+    *bytes = (struct bytes){data, done};
+    return TC_OK;
+}
+
+tc_status os_read_file(const char *path, size_t limit, struct bytes *bytes)
+{
+    *bytes = (struct bytes){0};
+    int fd;
+    struct stat info;
+    tc_status status = os_open(path, &fd, &info);
+    if (status != TC_OK) {
+        return status;
+    }
+    if ((size_t)info.st_size > limit) {
+        errno = EFBIG;
+        status = fail(TC_ERROR_UNSUPPORTED, "%s has %lld bytes, over the limit of %zu", path,
+                      (long long)info.st_size, limit);
+    } else {
+        status = os_read_open_file(fd, path, (size_t)info.st_size, bytes);
+    }
+    os_close(fd);
+    return status;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static tc_status read_names(DIR *stream, const char *path, struct arena *arena,
+                            struct directory *directory)
+{
+    for (;;) {
+        errno = 0;
+        const struct dirent *item = readdir(stream);
+        if (!item) {
+            return errno == 0 ? TC_OK : fail_errno("cannot list %s", path);
+        }
+        if (item->d_name[0] == '.') {
+            continue;
+        }
+        char *name = arena_string(arena, item->d_name);
+        char **names = arena_grow(arena, directory->names, directory->count, sizeof *names);
+        if (!name || !names) {
+            return fail_no_memory();
+        }
+        names[directory->count++] = name;
+        directory->names = names;
+    }
+}
+
+tc_status os_list(const char *path, struct arena *arena, struct directory *directory)
+{
+    *directory = (struct directory){0};
+    int fd = open_retrying(path, O_RDONLY | O_DIRECTORY);
+    DIR *stream = fd < 0 ? NULL : fdopendir(fd);
+    if (!stream) {
+        os_close(fd);
+        return fail_errno("cannot list %s", path);
+    }
+    tc_status status = read_names(stream, path, arena, directory);
+    int saved_errno = errno;
+    closedir(stream);
+    errno = saved_errno;
+    if (directory->count > 1) {
+        qsort(directory->names, directory->count, sizeof *directory->names, compare_names);
+    }
+    return status;
+}
+
+static void parent_of(const char *path, char parent[PATH_MAX])
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash) {
+        snprintf(parent, PATH_MAX, ".");
+    } else {
+        snprintf(parent, PATH_MAX, "%.*s", slash == path ? 1 : (int)(slash - path), path);
+    }
+}
+
+tc_status os_sync_parent(const char *path)
+{
+    char parent[PATH_MAX];
+    parent_of(path, parent);
+    int fd = open_retrying(parent, O_RDONLY | O_DIRECTORY);
+    /* EINVAL: this file system has no way to sync a directory. */
+    bool synced = fd >= 0 && (fsync(fd) == 0 || errno == EINVAL);
+    os_close(fd);
+    return synced ? TC_OK : fail_errno("cannot sync %s", parent);
+}
+
+tc_status os_make_directories(const char *path)
+{
+    struct stat info;
+    if (stat(path, &info) == 0) {
+        return TC_OK;
+    }
+    char parent[PATH_MAX];
+    parent_of(path, parent);
+    tc_status status = strcmp(parent, path) == 0 ? TC_OK : os_make_directories(parent);
+    if (status != TC_OK) {
+        return status;
+    }
+    int attempts = 0;
+    while (mkdir(path, DIRECTORY_MODE) != 0 && errno != EEXIST) {
+        if (!worth_retrying(&attempts)) {
+            return fail_errno("cannot create %s", path);
+        }
+    }
+    return os_sync_parent(path);
+}
+
+static bool write_all(int fd, const char *data, size_t size)
+{
+    int attempts = 0;
+    while (size > 0) {
+        ssize_t count = write(fd, data, size);
+        if (count >= 0) {
+            data += count;
+            size -= (size_t)count;
+        } else if (!worth_retrying(&attempts)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static tc_status create_unique(const char *directory, char path[PATH_MAX], int *fd)
+{
+    static atomic_uint counter;
+    int attempts = 0;
+    do {
+        struct timespec now;
+        clock_gettime(CLOCK_REALTIME, &now);
+        tc_status status = os_path(path, "%s/%lld.%09ld-%d-%u", directory, (long long)now.tv_sec,
+                                   now.tv_nsec, (int)getpid(), atomic_fetch_add(&counter, 1));
+        if (status != TC_OK) {
+            return status;
+        }
+        *fd = open_retrying(path, O_WRONLY | O_CREAT | O_EXCL);
+    } while (*fd < 0 && errno == EEXIST && ++attempts < MAX_ATTEMPTS);
+    return *fd >= 0 ? TC_OK : fail_errno("cannot create a file in %s", directory);
+}
+
+tc_status os_stage(const char *directory, const void *data, size_t size, bool durable,
+                   char staged[PATH_MAX])
+{
+    int fd;
+    tc_status status = create_unique(directory, staged, &fd);
+    if (status != TC_OK) {
+        return status;
+    }
+    if (!write_all(fd, data, size) || (durable && fsync(fd) != 0)) {
+        status = fail_errno("cannot write %s", staged);
+        os_close(fd);
+    } else if (close(fd) != 0) {
+        status = fail_errno("cannot write %s", staged);
+    }
+    if (status != TC_OK) {
+        os_discard(staged);
+    }
+    return status;
+}
+
+static bool is_at(const struct stat *file, const char *path)
+{
+    int saved_errno = errno;
+    struct stat found;
+    bool exists = os_stat(path, &found) == TC_OK;
+    errno = saved_errno;
+    return exists && found.st_dev == file->st_dev && found.st_ino == file->st_ino;
+}
+
+static tc_status place(int (*operation)(const char *, const char *), const char *from,
+                       const char *to)
+{
+    struct stat file;
+    tc_status status = os_stat(from, &file);
+    int attempts = 0;
+    while (status == TC_OK && operation(from, to) != 0 && !is_at(&file, to)) {
+        if (!worth_retrying(&attempts)) {
+            status = fail_errno("cannot create %s", to);
+        }
+    }
+    return status;
+}
+
+tc_status os_rename(const char *from, const char *to)
+{
+    return place(rename, from, to);
+}
+
+tc_status os_link(const char *from, const char *to, bool *taken)
+{
+    tc_status status = place(link, from, to);
+    *taken = status != TC_OK && errno == EEXIST;
+    return *taken ? TC_OK : status;
+}
+
+void os_discard(const char *path)
+{
+    int saved_errno = errno;
+    unlink(path);
+    errno = saved_errno;
+}
+
+bool os_is_noexec(int fd)
+{
+    struct statvfs mount;
+    return fstatvfs(fd, &mount) == 0 && (mount.f_flag & ST_NOEXEC) != 0;
+}
+
+tc_status os_memory_file(const void *data, size_t size, int *fd)
+{
+    const int seals = F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE;
+    *fd = memfd_create("tilecache", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (*fd < 0 || !write_all(*fd, data, size) || fcntl(*fd, F_ADD_SEALS, seals) != 0) {
+        os_close(*fd);
+        *fd = -1;
+        return fail_errno("cannot copy the code into memory");
+    }
+    return TC_OK;
+}

@@ -1,0 +1,61 @@
+/*
+ * The one seam for file system calls. A failure sets an error that names the path, and leaves the
+ * cause in errno.
+ */
+#ifndef TC_BASE_OS_H
+#define TC_BASE_OS_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <sys/stat.h>
+
+#include "base/arena.h"
+
+/* Read from a file, with a terminator after the last byte. Free `data`. */
+struct bytes {
+    char *data;
+    size_t size;
+};
+
+PRINTF_LIKE(2) tc_status os_path(char path[PATH_MAX], const char *format, ...);
+
+/* Whether the last failure was for want of the file. */
+bool os_was_missing(void);
+
+tc_status os_resolve(const char *path, char resolved[PATH_MAX]);
+tc_status os_stat(const char *path, struct stat *info);
+
+/* Opens a regular file for reading; never blocks on a pipe or a device. */
+tc_status os_open(const char *path, int *fd, struct stat *info);
+void os_close(int fd);
+tc_status os_read_open_file(int fd, const char *path, size_t size, struct bytes *bytes);
+
+/* A file over `limit` bytes is TC_ERROR_UNSUPPORTED. */
+tc_status os_read_file(const char *path, size_t limit, struct bytes *bytes);
+
+struct directory {
+    char **names; /* sorted, without those that start with a dot */
+    size_t count;
+};
+
+tc_status os_list(const char *path, struct arena *arena, struct directory *directory);
+
+/* Creates whatever is missing of `path`, durably. */
+tc_status os_make_directories(const char *path);
+tc_status os_sync_parent(const char *path);
+
+/* Writes a new read-only file with a name of its own in `directory`. */
+tc_status os_stage(const char *directory, const void *data, size_t size, bool durable,
+                   char staged[PATH_MAX]);
+
+/* Both see through a network file system that reports failure after succeeding. */
+tc_status os_rename(const char *from, const char *to);
+tc_status os_link(const char *from, const char *to, bool *taken);
+
+/* For clean-up: failure is ignored, and errno is kept. */
+void os_discard(const char *path);
+
+bool os_is_noexec(int fd);
+tc_status os_memory_file(const void *data, size_t size, int *fd);
+
+#endif

@@ -1,0 +1,136 @@
+#include "device/device.h"
+
+#include <pthread.h>
+
+#include "base/error.h"
+
+static struct device devices[MAX_DEVICES];
+static atomic_bool is_described[MAX_DEVICES];
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static tc_status get_attribute(const struct device *device, int attribute, int *value)
+{
+    return driver_check(driver.cuDeviceGetAttribute(value, attribute, device->handle),
+                        "cuDeviceGetAttribute");
+}
+
+static tc_status check_exists(int ordinal)
+{
+    int count = 0;
+    tc_status status = driver_check(driver.cuDeviceGetCount(&count), "cuDeviceGetCount");
+    if (status != TC_OK || ordinal < count) {
+        return status;
+    }
+    return fail(count == 0 ? TC_ERROR_NO_DRIVER : TC_ERROR_ARGUMENT,
+                "there is no device %d: the driver sees %d; check CUDA_VISIBLE_DEVICES", ordinal,
+                count);
+}
+
+static tc_status describe(int ordinal, struct device *device)
+{
+    int major = 0;
+    int minor = 0;
+    tc_status status = check_exists(ordinal);
+    if (status == TC_OK) {
+        status = driver_check(driver.cuDeviceGet(&device->handle, ordinal), "cuDeviceGet");
+    }
+    if (status == TC_OK) {
+        cu_result result =
+            driver.cuDeviceGetName(device->model, DEVICE_MODEL_SIZE - 1, device->handle);
+        status = driver_check(result, "cuDeviceGetName");
+    }
+    if (status == TC_OK) {
+        status = get_attribute(device, DRIVER_ATTRIBUTE_CAPABILITY_MAJOR, &major);
+    }
+    if (status == TC_OK) {
+        status = get_attribute(device, DRIVER_ATTRIBUTE_CAPABILITY_MINOR, &minor);
+    }
+    device->ordinal = ordinal;
+    device->arch = major * 10 + minor;
+    return status;
+}
+
+tc_status device_find(int ordinal, const struct device **device)
+{
+    if (ordinal < 0 || ordinal >= MAX_DEVICES) {
+        return fail(TC_ERROR_ARGUMENT, "there is no device %d: pass an ordinal from 0 to %d",
+                    ordinal, MAX_DEVICES - 1);
+    }
+    *device = &devices[ordinal];
+    if (atomic_load_explicit(&is_described[ordinal], memory_order_acquire)) {
+        return TC_OK;
+    }
+    tc_status status = driver_open();
+    pthread_mutex_lock(&lock);
+    if (status == TC_OK && !atomic_load(&is_described[ordinal])) {
+        status = describe(ordinal, &devices[ordinal]);
+        atomic_store(&is_described[ordinal], status == TC_OK);
+    }
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+tc_status device_open(int ordinal, const struct device **device)
+{
+    tc_status status = device_find(ordinal, device);
+    if (status != TC_OK || atomic_load(&devices[ordinal].context)) {
+        return status;
+    }
+    /* Racing threads get the same context, and one reference too many harms nothing. */
+    cu_context context = NULL;
+    status = driver_check(driver.cuDevicePrimaryCtxRetain(&context, devices[ordinal].handle),
+                          "cuDevicePrimaryCtxRetain");
+    if (status == TC_OK) {
+        atomic_store(&devices[ordinal].context, context);
+    }
+    return status;
+}
+
+tc_status device_current(int *ordinal)
+{
+    cu_context context = NULL;
+    *ordinal = -1;
+    tc_status status = driver_open();
+    if (status == TC_OK) {
+        status = driver_check(driver.cuCtxGetCurrent(&context), "cuCtxGetCurrent");
+    }
+    if (status == TC_OK && context) {
+        /* A device's handle is its ordinal; CUDA's own runtime relies on that. */
+        status = driver_check(driver.cuCtxGetDevice(ordinal), "cuCtxGetDevice");
+    }
+    return status;
+}
+
+static tc_status refuse_stream(const struct device *device, cu_context owner)
+{
+    cu_device other = device->handle;
+    if (driver.cuCtxPushCurrent(owner) == DRIVER_SUCCESS) {
+        driver.cuCtxGetDevice(&other);
+        driver.cuCtxPopCurrent(&owner);
+    }
+    if (other != device->handle) {
+        return fail(TC_ERROR_ARGUMENT,
+                    "the stream belongs to device %d, but the kernel is loaded on device %d; "
+                    "pass a stream of that device",
+                    other, device->ordinal);
+    }
+    return fail(TC_ERROR_ARGUMENT,
+                "the stream belongs to another context of device %d; create it in the primary "
+                "context, which the CUDA runtime uses",
+                device->ordinal);
+}
+
+tc_status device_check_stream(const struct device *device, tc_stream stream)
+{
+    if ((uintptr_t)stream <= DRIVER_STREAM_PER_THREAD) {
+        return TC_OK;
+    }
+    cu_context owner = NULL;
+    if (driver_check(driver.cuStreamGetCtx(stream, &owner), "cuStreamGetCtx") != TC_OK) {
+        return fail_within(TC_ERROR_ARGUMENT, "the stream is not usable");
+    }
+    if (owner != atomic_load_explicit(&device->context, memory_order_relaxed)) {
+        return refuse_stream(device, owner);
+    }
+    return TC_OK;
+}

@@ -1,0 +1,54 @@
+/* The GPUs of this process and their primary contexts. */
+#ifndef TC_DEVICE_DEVICE_H
+#define TC_DEVICE_DEVICE_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "device/driver.h"
+
+enum { MAX_DEVICES = 64, DEVICE_MODEL_SIZE = 256 };
+
+struct device {
+    int ordinal;
+    int arch; /* 90 for compute capability 9.0 */
+    char model[DEVICE_MODEL_SIZE];
+    cu_device handle;
+    _Atomic(cu_context) context; /* the primary one, once opened; never released */
+};
+
+/* Describes a GPU without creating a context on it. The result lasts as long as the process. */
+tc_status device_find(int ordinal, const struct device **device);
+
+/* The same, with its primary context retained. */
+tc_status device_open(int ordinal, const struct device **device);
+
+/* The device of this thread's context, or -1 if it has none. */
+tc_status device_current(int *ordinal);
+
+/* Makes an open device's context current. Pass `switched` to device_leave afterwards. */
+static inline tc_status device_enter(const struct device *device, bool *switched)
+{
+    cu_context wanted = atomic_load_explicit(&device->context, memory_order_relaxed);
+    cu_context current = NULL;
+    *switched = false;
+    tc_status status = driver_check(driver.cuCtxGetCurrent(&current), "cuCtxGetCurrent");
+    if (status == TC_OK && current != wanted) {
+        status = driver_check(driver.cuCtxPushCurrent(wanted), "cuCtxPushCurrent");
+        *switched = status == TC_OK;
+    }
+    return status;
+}
+
+static inline void device_leave(bool switched)
+{
+    if (switched) {
+        cu_context popped;
+        driver.cuCtxPopCurrent(&popped);
+    }
+}
+
+/* Refuses a stream that does not belong to the device's primary context. */
+tc_status device_check_stream(const struct device *device, tc_stream stream);
+
+#endif

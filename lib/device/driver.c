@@ -1,0 +1,104 @@
+#include "device/driver.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "base/error.h"
+
+#define REMEDY "GPU kernels need an NVIDIA GPU and a driver for CUDA 12 or newer"
+
+enum { LEGACY_STREAM_ENTRY_POINTS = 1 };
+
+typedef cu_result (*resolver)(const char *name, void **address, int version, uint64_t flags,
+                              int *outcome);
+
+struct driver driver;
+
+/* A name's prototype changes between versions, so each is pinned to the one that we declare. */
+static const struct {
+    const char *name;
+    int version;
+    void *field;
+} functions[] = {
+    {"cuInit", 2000, &driver.cuInit},
+    {"cuGetErrorName", 6000, &driver.cuGetErrorName},
+    {"cuGetErrorString", 6000, &driver.cuGetErrorString},
+    {"cuDeviceGetCount", 2000, &driver.cuDeviceGetCount},
+    {"cuDeviceGet", 2000, &driver.cuDeviceGet},
+    {"cuDeviceGetName", 2000, &driver.cuDeviceGetName},
+    {"cuDeviceGetAttribute", 2000, &driver.cuDeviceGetAttribute},
+    {"cuDevicePrimaryCtxRetain", 7000, &driver.cuDevicePrimaryCtxRetain},
+    {"cuCtxGetCurrent", 4000, &driver.cuCtxGetCurrent},
+    {"cuCtxGetDevice", 2000, &driver.cuCtxGetDevice},
+    {"cuCtxPushCurrent", 4000, &driver.cuCtxPushCurrent},
+    {"cuCtxPopCurrent", 4000, &driver.cuCtxPopCurrent},
+    {"cuStreamGetCtx", 9020, &driver.cuStreamGetCtx},
+    {"cuStreamSynchronize", 2000, &driver.cuStreamSynchronize},
+    {"cuThreadExchangeStreamCaptureMode", 10010, &driver.cuThreadExchangeStreamCaptureMode},
+    {"cuMemAlloc", 3020, &driver.cuMemAlloc},
+    {"cuMemFree", 3020, &driver.cuMemFree},
+    {"cuMemcpyHtoD", 3020, &driver.cuMemcpyHtoD},
+    {"cuMemcpyDtoH", 3020, &driver.cuMemcpyDtoH},
+    {"cuMemsetD8Async", 3020, &driver.cuMemsetD8Async},
+};
+
+static tc_status resolve_functions(void *library)
+{
+    void *address = dlsym(library, "cuGetProcAddress_v2");
+    if (!address) {
+        return fail(TC_ERROR_NO_DRIVER, "the CUDA driver is too old; " REMEDY);
+    }
+    resolver resolve;
+    memcpy(&resolve, &address, sizeof resolve);
+
+    for (size_t i = 0; i < sizeof functions / sizeof functions[0]; i++) {
+        int outcome = 0;
+        cu_result result = resolve(functions[i].name, &address, functions[i].version,
+                                   LEGACY_STREAM_ENTRY_POINTS, &outcome);
+        if (result != DRIVER_SUCCESS || !address) {
+            return fail(TC_ERROR_NO_DRIVER, "the CUDA driver lacks %s; " REMEDY, functions[i].name);
+        }
+        memcpy(functions[i].field, &address, sizeof address);
+    }
+    return TC_OK;
+}
+
+static tc_status load(void)
+{
+    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (!library) {
+        return fail(TC_ERROR_NO_DRIVER, "cannot load the CUDA driver (%s); " REMEDY, dlerror());
+    }
+    tc_status status = resolve_functions(library);
+    if (status == TC_OK && driver_check(driver.cuInit(0), "cuInit") != TC_OK) {
+        status = fail(TC_ERROR_NO_DRIVER, "%s; " REMEDY, tc_last_error());
+    }
+    return status;
+}
+
+tc_status driver_open(void)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static atomic_bool is_open;
+    if (atomic_load_explicit(&is_open, memory_order_acquire)) {
+        return TC_OK;
+    }
+    pthread_mutex_lock(&lock);
+    tc_status status = atomic_load(&is_open) ? TC_OK : load();
+    atomic_store(&is_open, status == TC_OK);
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+void driver_set_error(cu_result result, const char *function)
+{
+    const char *name = NULL;
+    const char *meaning = NULL;
+    driver.cuGetErrorName(result, &name);
+    driver.cuGetErrorString(result, &meaning);
+    error_set("%s failed with %s (%d): %s", function, name ? name : "an unknown error", result,
+              meaning ? meaning : "no description");
+}
