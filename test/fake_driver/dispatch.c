@@ -1,0 +1,91 @@
+/* Hands out the fake functions, counts their calls and makes them fail on request. */
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "fake_driver/internal.h"
+
+FAKE_API cu_result cuGetProcAddress_v2(const char *name, void **address, int version,
+                                       uint64_t flags, int *outcome);
+
+enum { LEGACY_STREAM_ENTRY_POINTS = 1, SYMBOL_FOUND = 0, SYMBOL_NOT_FOUND = 1 };
+
+static struct fake_function *const areas[] = {error_functions, device_functions, context_functions,
+                                              memory_functions};
+
+static atomic_long total_calls;
+static atomic_bool is_initialised;
+static const char *hidden_function;
+
+static struct fake_function *find(const char *name)
+{
+    for (size_t i = 0; i < sizeof areas / sizeof areas[0]; i++) {
+        for (struct fake_function *function = areas[i]; function->name; function++) {
+            if (strcmp(function->name, name) == 0) {
+                return function;
+            }
+        }
+    }
+    return NULL;
+}
+
+/* A misspelt name must not pass for a function that was never called. */
+static struct fake_function *require(const char *name)
+{
+    struct fake_function *function = find(name);
+    if (!function) {
+        fprintf(stderr, "the fake driver has no %s\n", name);
+        abort();
+    }
+    return function;
+}
+
+cu_result cuGetProcAddress_v2(const char *name, void **address, int version, uint64_t flags,
+                              int *outcome)
+{
+    total_calls++;
+    if (flags != LEGACY_STREAM_ENTRY_POINTS) {
+        return FAKE_ERROR_INVALID_VALUE;
+    }
+    const struct fake_function *function = find(name);
+    bool is_hidden = hidden_function && strcmp(name, hidden_function) == 0;
+    *address = NULL;
+    if (function && function->version == version && !is_hidden) {
+        memcpy(address, &function->address, sizeof *address);
+    }
+    if (outcome) {
+        *outcome = *address ? SYMBOL_FOUND : SYMBOL_NOT_FOUND;
+    }
+    /* The real driver, too, reports an unknown name as success. */
+    return DRIVER_SUCCESS;
+}
+
+cu_result enter(const char *function)
+{
+    struct fake_function *entered = require(function);
+    entered->calls++;
+    total_calls++;
+    if (entered->scripted_result != DRIVER_SUCCESS) {
+        return entered->scripted_result;
+    }
+    if (strcmp(function, "cuInit") == 0) {
+        is_initialised = true;
+    }
+    return is_initialised ? DRIVER_SUCCESS : FAKE_ERROR_NOT_INITIALIZED;
+}
+
+void fake_fail(const char *function, cu_result result)
+{
+    require(function)->scripted_result = result;
+}
+
+void fake_hide(const char *function)
+{
+    hidden_function = function ? require(function)->name : NULL;
+}
+
+long fake_calls(const char *function)
+{
+    return function ? require(function)->calls : total_calls;
+}

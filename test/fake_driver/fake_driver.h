@@ -1,0 +1,61 @@
+/*
+ * A stand-in for libcuda.so.1. Any program finds it through LD_LIBRARY_PATH; a test that links it
+ * can also script it and ask what it was called for. Device memory is host memory, and work on a
+ * stream is done at once. Until told otherwise it has two sm_90 devices called "Fake GPU".
+ */
+#ifndef TEST_FAKE_DRIVER_H
+#define TEST_FAKE_DRIVER_H
+
+#include "device/driver.h"
+
+#define FAKE_API __attribute__((visibility("default")))
+
+enum {
+    FAKE_MAX_DEVICES = 8,
+    FAKE_ERROR_INVALID_VALUE = 1,
+    FAKE_ERROR_NOT_INITIALIZED = 3,
+    FAKE_ERROR_NO_DEVICE = 100,
+    FAKE_ERROR_INVALID_DEVICE = 101,
+    FAKE_ERROR_INVALID_CONTEXT = 201,
+    FAKE_ERROR_INVALID_HANDLE = 400
+};
+
+/* ---- Scripting. The library describes a device only once, so set devices before using it. ---- */
+
+FAKE_API void fake_set_device_count(int count);
+FAKE_API void fake_set_device(int ordinal, int arch, const char *model);
+
+/* Makes every call of `function` fail with `result`, until that is DRIVER_SUCCESS again. */
+FAKE_API void fake_fail(const char *function, cu_result result);
+
+/* Makes cuGetProcAddress deny `function`, as an old driver would; NULL for none. */
+FAKE_API void fake_hide(const char *function);
+
+/* ---- What a program would do with CUDA itself. None of this is recorded. ---- */
+
+FAKE_API cu_context fake_primary_context(int device);
+FAKE_API cu_context fake_other_context(int device);
+FAKE_API tc_stream fake_stream(cu_context context);
+FAKE_API tc_stream fake_destroyed_stream(void);
+
+/* Makes `context` the only one on this thread's stack; NULL empties the stack. */
+FAKE_API void fake_set_context(cu_context context);
+FAKE_API cu_context fake_current_context(void);
+FAKE_API int fake_context_depth(void);
+
+/* ---- The record ---- */
+
+/* How often `function` has been called; with NULL, any function. */
+FAKE_API long fake_calls(const char *function);
+
+struct fake_memset {
+    cu_address address;
+    size_t size;
+    tc_stream stream;
+    cu_context context;
+};
+
+/* This thread's latest. */
+FAKE_API struct fake_memset fake_last_memset(void);
+
+#endif

@@ -1,0 +1,83 @@
+/* Device memory, which is host memory here, so that a kernel in plain C can use it. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "fake_driver/internal.h"
+
+enum { ALLOCATION_ALIGNMENT = 256 };
+
+static _Thread_local struct fake_memset last_memset;
+
+struct fake_memset fake_last_memset(void)
+{
+    return last_memset;
+}
+
+static void *host_pointer(cu_address address)
+{
+    return (void *)(uintptr_t)address;
+}
+
+static cu_result cuMemAlloc(cu_address *address, size_t size)
+{
+    cu_result result = enter_in_context(__func__);
+    if (result != DRIVER_SUCCESS) {
+        return result;
+    }
+    if (size == 0) {
+        return FAKE_ERROR_INVALID_VALUE;
+    }
+    void *memory = NULL;
+    if (posix_memalign(&memory, ALLOCATION_ALIGNMENT, size) != 0) {
+        return DRIVER_ERROR_OUT_OF_MEMORY;
+    }
+    *address = (uintptr_t)memory;
+    return DRIVER_SUCCESS;
+}
+
+static cu_result cuMemFree(cu_address address)
+{
+    cu_result result = enter_in_context(__func__);
+    if (result == DRIVER_SUCCESS) {
+        free(host_pointer(address));
+    }
+    return result;
+}
+
+static cu_result cuMemcpyHtoD(cu_address to, const void *from, size_t size)
+{
+    cu_result result = enter_in_context(__func__);
+    if (result == DRIVER_SUCCESS && size > 0) {
+        memcpy(host_pointer(to), from, size);
+    }
+    return result;
+}
+
+static cu_result cuMemcpyDtoH(void *to, cu_address from, size_t size)
+{
+    cu_result result = enter_in_context(__func__);
+    if (result == DRIVER_SUCCESS && size > 0) {
+        memcpy(to, host_pointer(from), size);
+    }
+    return result;
+}
+
+static cu_result cuMemsetD8Async(cu_address address, unsigned char value, size_t size,
+                                 tc_stream stream)
+{
+    cu_result result = enter_in_context(__func__);
+    if (result == DRIVER_SUCCESS && size > 0) {
+        last_memset = (struct fake_memset){address, size, stream, fake_current_context()};
+        memset(host_pointer(address), value, size);
+    }
+    return result;
+}
+
+struct fake_function memory_functions[] = {
+    {.name = "cuMemAlloc", .version = 3020, .address = (any_function)cuMemAlloc},
+    {.name = "cuMemFree", .version = 3020, .address = (any_function)cuMemFree},
+    {.name = "cuMemcpyHtoD", .version = 3020, .address = (any_function)cuMemcpyHtoD},
+    {.name = "cuMemcpyDtoH", .version = 3020, .address = (any_function)cuMemcpyDtoH},
+    {.name = "cuMemsetD8Async", .version = 3020, .address = (any_function)cuMemsetD8Async},
+    {0},
+};
