@@ -4,6 +4,7 @@
 #include <link.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 void pin_library(void)
 {

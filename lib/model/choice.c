@@ -1,0 +1,247 @@
+#include "model/choice.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/elf.h"
+
+enum evidence { UNMEASURED, MEASURED_ON_OTHER_MODEL, MEASURED_ON_THIS_MODEL };
+
+/* The best that a variant's measurements say for it. */
+struct standing {
+    enum evidence evidence;
+    double distance; /* to the measured point; 1 is exactly there */
+    const tc_measurement_info *measurement;
+};
+
+struct candidate {
+    tc_entry *entry;
+    struct standing standing;
+};
+
+bool choice_runs_there(const tc_entry *entry, const struct placement *placement)
+{
+    bool suits_cpu = !entry->info.cpu || strcmp(entry->info.cpu, elf_own_cpu()) == 0;
+    return suits_cpu && target_affinity(&entry->target, placement->arch) > 0;
+}
+
+enum verdict choice_match(const struct choice_request *request, const tc_entry *entry, bool explain,
+                          struct frame *frame)
+{
+    struct match_request match = {
+        .signature = entry->signature,
+        .args = request->args,
+        .nargs = request->nargs,
+        .device = request->placement.device,
+        .purpose = MATCH_CHOOSE,
+        .explain = explain,
+    };
+    return match_arguments(&match, frame);
+}
+
+/* A product of ratios orders points as their summed logarithms do, and needs no libm to agree. */
+static double distance_between(const int64_t *point, size_t size, const tc_measurement_info *other)
+{
+    if (other->point_size != size) {
+        return INFINITY;
+    }
+    double distance = 1;
+    for (size_t i = 0; i < size; i++) {
+        double a = point[i] > 1 ? (double)point[i] : 1;
+        double b = other->point[i] > 1 ? (double)other->point[i] : 1;
+        distance *= a > b ? a / b : b / a;
+    }
+    return distance;
+}
+
+/* Each comparison is positive if `a` is the better, and 0 for a tie. */
+static int prefer_larger(int64_t a, int64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+/* Latencies compare only at one point on one model, so ties in distance must settle on one. */
+static int compare_conditions(const tc_measurement_info *a, const tc_measurement_info *b)
+{
+    int order = prefer_larger((int64_t)a->point_size, (int64_t)b->point_size);
+    for (size_t i = 0; order == 0 && i < a->point_size; i++) {
+        order = prefer_larger(a->point[i], b->point[i]);
+    }
+    if (order == 0) {
+        order = strcmp(a->gpu_model ? a->gpu_model : "", b->gpu_model ? b->gpu_model : "");
+    }
+    return order;
+}
+
+static int compare_standings(const struct standing *a, const struct standing *b)
+{
+    if (a->evidence != b->evidence || !a->measurement || !b->measurement) {
+        return prefer_larger(a->evidence, b->evidence);
+    }
+    if (a->distance != b->distance) {
+        return a->distance < b->distance ? 1 : -1;
+    }
+    int order = compare_conditions(a->measurement, b->measurement);
+    return order != 0 ? order
+                      : prefer_larger(b->measurement->latency_ns, a->measurement->latency_ns);
+}
+
+static struct standing standing_of(const tc_entry *entry, const struct placement *placement,
+                                   const struct frame *frame)
+{
+    struct standing best = {.evidence = UNMEASURED};
+    if (entry->measurement_count == 0) {
+        return best;
+    }
+    int64_t point[MAX_POINT_SIZE];
+    size_t point_size = entry_point(entry, frame->words, point);
+    for (size_t i = 0; i < entry->measurement_count; i++) {
+        const tc_measurement_info *info = &entry->measurements[i].info;
+        if (entry->measurements[i].arch != placement->arch) {
+            continue;
+        }
+        bool same_model = info->gpu_model && same_text(info->gpu_model, placement->gpu_model);
+        struct standing standing = {
+            .evidence = same_model ? MEASURED_ON_THIS_MODEL : MEASURED_ON_OTHER_MODEL,
+            .distance = distance_between(point, point_size, info),
+            .measurement = info,
+        };
+        if (compare_standings(&standing, &best) > 0) {
+            best = standing;
+        }
+    }
+    return best;
+}
+
+enum trait { STATIC_DIMENSIONS, CONSTRAINTS, COMPACT_TENSORS, ALIGNMENT, AFFINITY, TRAIT_COUNT };
+
+/* How much a variant assumes, most telling first. */
+static void count_traits(const tc_entry *entry, int arch, int64_t traits[TRAIT_COUNT])
+{
+    const struct signature *signature = entry->signature;
+    for (size_t i = 0; i < signature->positional_count; i++) {
+        const struct param *param = signature->positional[i];
+        for (int axis = 0; axis < param->info.ndim; axis++) {
+            traits[STATIC_DIMENSIONS] += param->shape[axis]->operation == EXPR_NUMBER;
+        }
+        traits[COMPACT_TENSORS] += param->info.kind == TC_PARAM_TENSOR && !param->strides[0];
+        traits[ALIGNMENT] += (int64_t)layout_alignment(param, arch != 0);
+    }
+    for (size_t i = 0; i < signature->constraint_count; i++) {
+        traits[CONSTRAINTS] += !signature->constraints[i].is_about_strides;
+    }
+    traits[AFFINITY] = target_affinity(&entry->target, arch);
+}
+
+static int compare_specificity(const tc_entry *a, const tc_entry *b, int arch)
+{
+    int64_t a_traits[TRAIT_COUNT] = {0};
+    int64_t b_traits[TRAIT_COUNT] = {0};
+    count_traits(a, arch, a_traits);
+    count_traits(b, arch, b_traits);
+    int order = 0;
+    for (size_t i = 0; order == 0 && i < TRAIT_COUNT; i++) {
+        order = prefer_larger(a_traits[i], b_traits[i]);
+    }
+    return order != 0 ? order
+                      : prefer_larger((int64_t)a->signature->constraint_count,
+                                      (int64_t)b->signature->constraint_count);
+}
+
+static bool is_better(const struct candidate *a, const struct candidate *b, int arch)
+{
+    int order = compare_standings(&a->standing, &b->standing);
+    if (order == 0) {
+        order = prefer_larger(a->entry->info.is_default, b->entry->info.is_default);
+    }
+    if (order == 0) {
+        order = compare_specificity(a->entry, b->entry, arch);
+    }
+    return order != 0 ? order > 0 : hash_compare(&a->entry->id, &b->entry->id) < 0;
+}
+
+static bool same_memory(const tc_param_info *a, const tc_param_info *b)
+{
+    bool same = a->kind == b->kind && a->ndim == b->ndim && dtype_equal(a->dtype, b->dtype);
+    for (int axis = 0; same && axis < a->ndim; axis++) {
+        same = same_text(a->shape[axis], b->shape[axis]) &&
+               same_text(a->strides[axis], b->strides[axis]);
+    }
+    return same;
+}
+
+/* A raw pointer does not say what it points to, so it cannot tell such variants apart. */
+static tc_status check_raw_pointers(const struct choice_request *request, const tc_entry *a,
+                                    const tc_entry *b)
+{
+    size_t count = a->signature->positional_count;
+    for (size_t i = 0; i < count && i < b->signature->positional_count; i++) {
+        const tc_param_info *param = &a->signature->positional[i]->info;
+        if (request->args[i].kind == TC_ARG_POINTER &&
+            !same_memory(param, &b->signature->positional[i]->info)) {
+            return fail(TC_ERROR_AMBIGUOUS,
+                        "a raw pointer for %s cannot choose between these variants of '%s'; pass "
+                        "a tensor, or look one up by its id\n  @%.12s (%s)\n  @%.12s (%s)",
+                        param->name, request->name, a->info.id, a->info.signature, b->info.id,
+                        b->info.signature);
+        }
+    }
+    return TC_OK;
+}
+
+/* Whether only what follows the parameters, or where they lie, could speak against a variant. */
+static bool is_plausible(enum verdict verdict)
+{
+    return verdict == MISFIT_SYMBOLS || verdict >= MISFIT_CONSTRAINT;
+}
+
+tc_status choice_make(const struct choice_request *request, tc_entry **chosen)
+{
+    const struct placement *placement = &request->placement;
+    struct candidate best = {0};
+    const tc_entry *first_plausible = NULL;
+    for (size_t i = 0; i < request->variant_count; i++) {
+        tc_entry *entry = request->variants[i];
+        struct frame frame;
+        enum verdict verdict = choice_runs_there(entry, placement)
+                                   ? choice_match(request, entry, false, &frame)
+                                   : MISFIT_DEVICE;
+        if (!is_plausible(verdict)) {
+            continue;
+        }
+        tc_status status =
+            first_plausible ? check_raw_pointers(request, first_plausible, entry) : TC_OK;
+        if (status != TC_OK) {
+            return status;
+        }
+        first_plausible = first_plausible ? first_plausible : entry;
+        if (verdict == FITS) {
+            struct candidate candidate = {entry, standing_of(entry, placement, &frame)};
+            if (!best.entry || is_better(&candidate, &best, placement->arch)) {
+                best = candidate;
+            }
+        }
+    }
+    *chosen = best.entry;
+    return best.entry ? TC_OK : choice_explain_miss(request);
+}
+
+tc_status choice_max_workspace(const struct choice_request *request, size_t *bytes)
+{
+    bool found = false;
+    *bytes = 0;
+    for (size_t i = 0; i < request->variant_count; i++) {
+        const tc_entry *entry = request->variants[i];
+        struct match_request match = {entry->signature, request->args, request->nargs,
+                                      .purpose = MATCH_DESCRIBE};
+        struct frame frame;
+        struct workspace_need need;
+        if (choice_runs_there(entry, &request->placement) &&
+            match_arguments(&match, &frame) == FITS &&
+            layout_workspace(entry->signature, true, NULL, frame.words, &need)) {
+            found = true;
+            *bytes = need.bytes > *bytes ? need.bytes : *bytes;
+        }
+    }
+    return found ? TC_OK : choice_explain_miss(request);
+}

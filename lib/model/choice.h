@@ -1,0 +1,40 @@
+/* Chooses among the variants of a name. The same input gives the same choice in every process. */
+#ifndef TC_MODEL_CHOICE_H
+#define TC_MODEL_CHOICE_H
+
+#include "model/entry.h"
+#include "model/match.h"
+
+/* Where the kernel is to run. */
+struct placement {
+    tc_device device;
+    int arch;              /* 0 on the host */
+    const char *gpu_model; /* NULL if not known, or on the host */
+};
+
+struct choice_request {
+    const char *name;
+    const tc_arg *args;
+    size_t nargs;
+    struct placement placement;
+    tc_entry *const *variants;
+    size_t variant_count;
+    size_t unseen_count; /* further variants, known not to fit */
+};
+
+/* Fails with NO_MATCH, LAYOUT, ARGUMENT or AMBIGUOUS. */
+tc_status choice_make(const struct choice_request *request, tc_entry **chosen);
+
+/* The most workspace that any variant which otherwise fits would need. Fails likewise. */
+tc_status choice_max_workspace(const struct choice_request *request, size_t *bytes);
+
+/* Whether the variant is built for the placement. */
+bool choice_runs_there(const tc_entry *entry, const struct placement *placement);
+
+enum verdict choice_match(const struct choice_request *request, const tc_entry *entry, bool explain,
+                          struct frame *frame);
+
+/* Sets the error for a request that nothing fits, and returns its status. */
+tc_status choice_explain_miss(const struct choice_request *request);
+
+#endif

@@ -1,0 +1,124 @@
+#include "model/entry.h"
+
+#include <string.h>
+
+#include "base/utf8.h"
+
+tc_entry *entry_new(void)
+{
+    struct arena arena = {0};
+    tc_entry *entry = arena_array(&arena, 1, sizeof *entry);
+    if (entry) {
+        entry->arena = arena;
+    }
+    return entry;
+}
+
+void entry_free(tc_entry *entry)
+{
+    if (entry) {
+        arena_free(&entry->arena);
+    }
+}
+
+tc_status entry_set_signature(tc_entry *entry, const char *text, const char *refinement)
+{
+    return signature_parse(text, refinement, &entry->arena, &entry->signature);
+}
+
+static bool same_conditions(const struct measurement *a, const struct measurement *b)
+{
+    return a->arch == b->arch && same_text(a->info.gpu_model, b->info.gpu_model) &&
+           a->info.point_size == b->info.point_size &&
+           memcmp(a->info.point, b->info.point, a->info.point_size * sizeof(int64_t)) == 0;
+}
+
+static tc_status check_measurement(const tc_measurement_info *info, int *arch)
+{
+    if (!info->target || info->latency_ns <= 0) {
+        return fail(TC_ERROR_ARGUMENT, "a measurement needs a target and a positive latency");
+    }
+    if (info->point_size > MAX_POINT_SIZE || (info->point_size > 0 && !info->point)) {
+        return fail(TC_ERROR_ARGUMENT, "a measurement's point is NULL or has over %d values",
+                    MAX_POINT_SIZE);
+    }
+    if (info->gpu_model && !utf8_is_printable(info->gpu_model)) {
+        return fail(TC_ERROR_ARGUMENT, "a measurement's GPU model must be printable UTF-8");
+    }
+    return target_parse_arch(info->target, arch);
+}
+
+tc_status entry_add_measurement(tc_entry *entry, const tc_measurement_info *info)
+{
+    struct arena *arena = &entry->arena;
+    struct measurement added = {.info = *info};
+    tc_status status = check_measurement(info, &added.arch);
+    if (status != TC_OK) {
+        return status;
+    }
+    added.info.gpu_model = arena_string(arena, info->gpu_model);
+    added.info.target = added.arch == 0 ? "host" : arena_format(arena, "sm_%d", added.arch);
+    added.info.point = arena_copy(arena, info->point, info->point_size, sizeof(int64_t));
+    added.info.details = arena_string(arena, info->details);
+    if (arena->failed || !added.info.point) {
+        return fail_no_memory();
+    }
+    for (size_t i = 0; i < entry->measurement_count; i++) {
+        if (same_conditions(&entry->measurements[i], &added)) {
+            entry->measurements[i] = added;
+            return TC_OK;
+        }
+    }
+    struct measurement *measurements =
+        arena_grow(arena, entry->measurements, entry->measurement_count, sizeof added);
+    if (!measurements) {
+        return fail_no_memory();
+    }
+    measurements[entry->measurement_count++] = added;
+    entry->measurements = measurements;
+    return TC_OK;
+}
+
+tc_status entry_seal(tc_entry *entry)
+{
+    if (entry->arena.failed) {
+        return fail_no_memory();
+    }
+    tc_entry_info *info = &entry->info;
+    info->signature = entry->signature->text;
+    info->binary_path = entry->binary.path;
+    info->binary_size = entry->binary.size;
+    info->has_source = entry->source.path != NULL;
+    if (!info->target) {
+        info->target = target_print(&entry->target, &entry->arena);
+    }
+
+    char digits[HASH_TEXT_SIZE];
+    hash_format(&entry->binary.hash, digits);
+    struct text identity = {0};
+    text_add(&identity, "%s\n%s\n%s\n%s\n", info->abi, info->signature, info->launch, digits);
+    entry->id = hash_of(identity.data, identity.length);
+    entry->arena.failed |= identity.failed;
+    text_free(&identity);
+
+    hash_format(&entry->id, digits);
+    info->id = arena_string(&entry->arena, digits);
+    return arena_status(&entry->arena);
+}
+
+size_t entry_point(const tc_entry *entry, const int64_t *words, int64_t point[MAX_POINT_SIZE])
+{
+    size_t size = 0;
+    for (size_t i = 0; i < entry->signature->positional_count; i++) {
+        const struct param *param = entry->signature->positional[i];
+        if (param->info.kind == TC_PARAM_INT) {
+            point[size++] = words[param->slot];
+        }
+        for (int axis = 0; axis < param->info.ndim; axis++, size++) {
+            if (!expr_evaluate(param->shape[axis], words, &point[size])) {
+                point[size] = 0;
+            }
+        }
+    }
+    return size;
+}

@@ -1,0 +1,57 @@
+/* All that is known of one kernel, whatever its source and its ABI. */
+#ifndef TC_MODEL_ENTRY_H
+#define TC_MODEL_ENTRY_H
+
+#include <stdatomic.h>
+
+#include "base/hash.h"
+#include "model/signature.h"
+#include "model/target.h"
+
+/* A file that an entry refers to, and what it must hold. */
+struct artifact {
+    const char *path; /* NULL if there is none */
+    uint64_t size;
+    struct hash hash;
+    const char *sha256; /* from a producer's manifest, or NULL */
+};
+
+struct measurement {
+    tc_measurement_info info;
+    int arch; /* 0 on the host */
+};
+
+enum { MAX_POINT_SIZE = MAX_PARAMS * TC_MAX_RANK };
+
+struct tc_entry {
+    tc_entry_info info;
+    struct arena arena; /* holds the entry and all that it points to */
+    struct hash id;
+    const struct signature *signature;
+    struct target target;
+    struct artifact binary;
+    struct artifact source;
+    struct measurement *measurements;
+    size_t measurement_count;
+
+    /* Only these change once a cache has handed the entry out. */
+    tc_cache *cache;
+    _Atomic(tc_kernel *) kernels;
+};
+
+/* NULL if memory runs out. The caller fills it in, then seals it. */
+tc_entry *entry_new(void);
+void entry_free(tc_entry *entry);
+
+tc_status entry_set_signature(tc_entry *entry, const char *text, const char *refinement);
+
+/* Copies `info`, replacing any measurement for the same model, target and point. */
+tc_status entry_add_measurement(tc_entry *entry, const tc_measurement_info *info);
+
+/* Works out the id, and the parts of `info` that follow from the other fields. */
+tc_status entry_seal(tc_entry *entry);
+
+/* The point that measurements record for a call: its dimensions and integers. Returns its size. */
+size_t entry_point(const tc_entry *entry, const int64_t *words, int64_t point[MAX_POINT_SIZE]);
+
+#endif

@@ -1,0 +1,128 @@
+#include "model/layout.h"
+
+static bool evaluate_axes(const struct param *param, const int64_t *words, tc_shape *shape)
+{
+    int64_t compact_stride = 1;
+    for (int axis = shape->ndim - 1; axis >= 0; axis--) {
+        shape->strides[axis] = compact_stride;
+        if (!expr_evaluate(param->shape[axis], words, &shape->shape[axis]) ||
+            shape->shape[axis] < 0) {
+            return false;
+        }
+        if (param->strides[axis] &&
+            !expr_evaluate(param->strides[axis], words, &shape->strides[axis])) {
+            return false;
+        }
+        compact_stride = saturating_product(compact_stride, shape->shape[axis]);
+    }
+    return true;
+}
+
+static bool measure_span(const tc_shape *shape, int64_t *span)
+{
+    for (int axis = 0; axis < shape->ndim; axis++) {
+        if (shape->shape[axis] == 0) {
+            *span = 0;
+            return true;
+        }
+    }
+    *span = 1;
+    for (int axis = 0; axis < shape->ndim; axis++) {
+        int64_t reach = saturating_product(shape->shape[axis] - 1, shape->strides[axis]);
+        if (reach < 0 || __builtin_add_overflow(*span, reach, span)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool layout_of(const struct param *param, const int64_t *words, struct layout *layout)
+{
+    tc_shape *shape = &layout->shape;
+    shape->dtype = param->info.dtype;
+    shape->ndim = param->info.ndim;
+    int64_t bits;
+    if (!evaluate_axes(param, words, shape) || !measure_span(shape, &layout->span) ||
+        __builtin_mul_overflow(layout->span, dtype_bits(shape->dtype), &bits)) {
+        return false;
+    }
+    shape->bytes = ((size_t)bits + 7) / 8;
+    return true;
+}
+
+size_t layout_alignment(const struct param *param, bool on_gpu)
+{
+    if (param->alignment != 0) {
+        return param->alignment;
+    }
+    if (on_gpu) {
+        return GPU_ALIGNMENT;
+    }
+    return param->info.dtype.bits > 8 ? param->info.dtype.bits / 8U : 1;
+}
+
+bool layout_workspace(const struct signature *signature, bool on_gpu, const void *base,
+                      int64_t *words, struct workspace_need *need)
+{
+    *need = (struct workspace_need){.alignment = 1};
+    for (size_t i = 0; i < signature->param_count; i++) {
+        const struct param *param = &signature->params[i];
+        struct layout layout;
+        if (!param->is_workspace) {
+            continue;
+        }
+        if (!layout_of(param, words, &layout) || need->bytes > INT64_MAX) {
+            return false;
+        }
+        size_t offset =
+            (need->bytes + WORKSPACE_ALIGNMENT - 1) & ~(size_t)(WORKSPACE_ALIGNMENT - 1);
+        size_t alignment = layout_alignment(param, on_gpu);
+        words[param->slot] = (int64_t)((uintptr_t)base + offset);
+        need->bytes = offset + layout.shape.bytes;
+        need->alignment = alignment > need->alignment ? alignment : need->alignment;
+    }
+    return true;
+}
+
+bool tensor_is_well_formed(const tc_tensor *tensor)
+{
+    if (!tensor || tensor->ndim < 0 || (tensor->ndim > 0 && !tensor->shape)) {
+        return false;
+    }
+    for (int axis = 0; axis < tensor->ndim; axis++) {
+        if (tensor->shape[axis] < 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool tensor_is_empty(const tc_tensor *tensor)
+{
+    for (int axis = 0; axis < tensor->ndim; axis++) {
+        if (tensor->shape[axis] == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+int64_t tensor_compact_stride(const tc_tensor *tensor, int axis)
+{
+    int64_t stride = 1;
+    for (int inner = axis + 1; inner < tensor->ndim; inner++) {
+        stride = saturating_product(stride, tensor->shape[inner]);
+    }
+    return stride;
+}
+
+bool tensor_is_compact(const tc_tensor *tensor)
+{
+    for (int axis = 0; tensor->strides && axis < tensor->ndim; axis++) {
+        if (tensor->shape[axis] > 1 &&
+            tensor->strides[axis] != tensor_compact_stride(tensor, axis)) {
+            return tensor_is_empty(tensor);
+        }
+    }
+    return true;
+}

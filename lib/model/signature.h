@@ -1,0 +1,88 @@
+/* What a kernel takes. docs/signatures.md describes the language. */
+#ifndef TC_MODEL_SIGNATURE_H
+#define TC_MODEL_SIGNATURE_H
+
+#include "model/expr.h"
+
+enum {
+    MAX_PARAMS = 128,
+    MAX_SYMBOLS = 128,
+    MAX_CONSTRAINTS = 128,
+    MAX_SIGNATURE_TEXT = 64 * 1024,
+    MAX_ALIGNMENT = 256,
+    GPU_ALIGNMENT = 16,
+    WORKSPACE_ALIGNMENT = 256
+};
+
+/*
+ * The values of one call: a word for each parameter, which is its address, its integer or the bits
+ * of its real number, and then one for each symbol that is not a parameter.
+ */
+enum { SLOT_ZERO = MAX_PARAMS + MAX_SYMBOLS, FRAME_WORDS };
+struct frame {
+    int64_t words[FRAME_WORDS]; /* SLOT_ZERO holds 0 */
+    bool writes_nothing;        /* so the launch can be skipped */
+};
+
+struct param {
+    tc_param_info info;
+    size_t slot;
+    const struct expr *shape[TC_MAX_RANK];
+    const struct expr *strides[TC_MAX_RANK]; /* all NULL if compact */
+    size_t alignment;                        /* 0 for the default */
+    bool role_is_stated;
+    bool is_workspace;
+    bool is_wide;
+    bool is_dynamic; /* its layout depends on symbols */
+    bool is_narrow;  /* and is indexed with 32 bits */
+};
+
+struct constraint {
+    const struct expr *test;
+    const char *text;
+    bool is_about_strides;
+};
+
+struct signature {
+    const char *text; /* canonical */
+    struct param *params;
+    size_t param_count;
+    const struct param **positional; /* all but the workspaces */
+    size_t positional_count;
+    struct symbol **symbols; /* in the order in which they would follow the parameters */
+    size_t symbol_count;
+    struct constraint *constraints;
+    size_t constraint_count;
+    bool has_workspace;
+    bool has_zeroed;
+};
+
+/* `refinement` may be NULL. Bad text is TC_ERROR_ARGUMENT. */
+tc_status signature_parse(const char *text, const char *refinement, struct arena *arena,
+                          const struct signature **signature);
+
+/* NULL if there is none of that name. */
+const struct param *signature_find_param(const struct signature *signature, struct token name);
+struct symbol *signature_find_symbol(const struct signature *signature, struct token name);
+
+/* Whether the two take the same kinds of argument in the same order and roles, as variants must. */
+bool signature_same_interface(const struct signature *a, const struct signature *b);
+
+static inline bool param_is_memory(const struct param *param)
+{
+    return param->info.kind == TC_PARAM_TENSOR || param->info.kind == TC_PARAM_POINTER;
+}
+
+static inline bool param_is_written(const struct param *param)
+{
+    return param->info.role == TC_ROLE_OUT || param->info.role == TC_ROLE_INOUT;
+}
+
+bool param_any_symbol(const struct param *param, symbol_test test, void *context);
+bool signature_has_writer(const struct signature *signature);
+
+/* The steps after parsing: check and complete the signature, then give it its canonical text. */
+tc_status signature_analyse(struct signature *signature, struct arena *arena);
+tc_status signature_print(struct signature *signature, struct arena *arena);
+
+#endif

@@ -1,0 +1,140 @@
+#include "model/target.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/lexer.h"
+
+/* NVIDIA publishes these; they do not follow from the major version. */
+static int family_of(int arch)
+{
+    static const struct {
+        int member;
+        int family;
+    } families[] = {{103, 100}, {121, 120}};
+    for (size_t i = 0; i < sizeof families / sizeof families[0]; i++) {
+        if (families[i].member == arch) {
+            return families[i].family;
+        }
+    }
+    return arch;
+}
+
+static bool image_runs_on(struct gpu_image image, int arch)
+{
+    if (arch < image.arch) {
+        return false;
+    }
+    if (image.suffix == 'a') {
+        return arch == image.arch;
+    }
+    if (image.suffix == 'f') {
+        return family_of(arch) == family_of(image.arch);
+    }
+    return image.is_ptx || arch / 10 == image.arch / 10;
+}
+
+/* Machine code above PTX, then newer above older, then the more specific. */
+static int image_order(struct gpu_image image)
+{
+    int specificity = image.suffix == 'a' ? 2 : image.suffix == 'f';
+    return (image.is_ptx ? 1 : 1 << 20) + image.arch * 3 + specificity;
+}
+
+int target_affinity(const struct target *target, int arch)
+{
+    if (target_is_host(target)) {
+        return arch == 0;
+    }
+    for (size_t i = 0; i < target->image_count; i++) {
+        if (image_runs_on(target->images[i], arch)) {
+            return image_order(target->images[i]);
+        }
+    }
+    return 0;
+}
+
+tc_status target_add_image(struct gpu_image image, void *target)
+{
+    struct target *set = target;
+    size_t at = 0;
+    while (at < set->image_count && image_order(set->images[at]) > image_order(image)) {
+        at++;
+    }
+    if (at < set->image_count && image_order(set->images[at]) == image_order(image)) {
+        return TC_OK;
+    }
+    if (set->image_count == MAX_TARGET_IMAGES) {
+        return fail(TC_ERROR_UNSUPPORTED, "there are more than %d GPU targets", MAX_TARGET_IMAGES);
+    }
+    memmove(&set->images[at + 1], &set->images[at], (set->image_count - at) * sizeof image);
+    set->images[at] = image;
+    set->image_count++;
+    return TC_OK;
+}
+
+static bool parse_image(struct token token, struct gpu_image *image)
+{
+    *image = (struct gpu_image){.is_ptx = starts_with(token.text, "compute_")};
+    if (!image->is_ptx && !starts_with(token.text, "sm_")) {
+        return false;
+    }
+    const char *digits = strchr(token.text, '_') + 1;
+    size_t digit_count = strspn(digits, "0123456789");
+    const char *end = digits + digit_count;
+    if (*end == 'a' || *end == 'f') {
+        image->suffix = *end++;
+    }
+    image->arch = (int)strtol(digits, NULL, 10);
+    return digit_count <= 4 && image->arch >= 10 && end == token.text + token.length;
+}
+
+tc_status target_parse(const char *text, struct target *target)
+{
+    struct lexer lexer = lexer_start("target", text);
+    target->image_count = 0;
+    if (lexer_accept(&lexer, "host")) {
+        return lexer_expect_end(&lexer);
+    }
+    do {
+        struct gpu_image image;
+        if (!parse_image(lexer.token, &image)) {
+            return fail_syntax(&lexer, "expected host, or a GPU such as sm_90a or compute_80");
+        }
+        lexer_take(&lexer);
+        tc_status status = target_add_image(image, target);
+        if (status != TC_OK) {
+            return status;
+        }
+    } while (lexer_accept(&lexer, ","));
+    return lexer_expect_end(&lexer);
+}
+
+tc_status target_parse_arch(const char *text, int *arch)
+{
+    struct target target;
+    tc_status status = target_parse(text, &target);
+    if (status != TC_OK) {
+        return status;
+    }
+    if (target.image_count > 1 || (target.image_count == 1 && target.images[0].is_ptx)) {
+        return fail(TC_ERROR_ARGUMENT, "target: expected one architecture such as sm_90, not %s",
+                    text);
+    }
+    *arch = target_is_host(&target) ? 0 : target.images[0].arch;
+    return TC_OK;
+}
+
+const char *target_print(const struct target *target, struct arena *arena)
+{
+    if (target_is_host(target)) {
+        return "host";
+    }
+    struct text text = {0};
+    for (size_t i = 0; i < target->image_count; i++) {
+        const struct gpu_image *image = &target->images[i];
+        text_separate(&text, ",");
+        text_add(&text, "%s_%d%.1s", image->is_ptx ? "compute" : "sm", image->arch, &image->suffix);
+    }
+    return text_finish(&text, arena);
+}

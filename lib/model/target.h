@@ -1,0 +1,34 @@
+/* What an entry's code runs on. */
+#ifndef TC_MODEL_TARGET_H
+#define TC_MODEL_TARGET_H
+
+#include "base/fatbin.h"
+#include "base/text.h"
+
+enum { MAX_TARGET_IMAGES = 48 };
+
+struct target {
+    size_t image_count; /* 0 for a host kernel */
+    struct gpu_image images[MAX_TARGET_IMAGES];
+};
+
+static inline bool target_is_host(const struct target *target)
+{
+    return target->image_count == 0;
+}
+
+/* "host", or a list such as "sm_90a,compute_80". Bad text is TC_ERROR_ARGUMENT. */
+tc_status target_parse(const char *text, struct target *target);
+
+/* One architecture, as a GPU has: "sm_90" gives 90, and "host" 0. */
+tc_status target_parse_arch(const char *text, int *arch);
+
+/* A gpu_image_visitor that collects into a `struct target`, sorted and without repeats. */
+tc_status target_add_image(struct gpu_image image, void *target);
+
+const char *target_print(const struct target *target, struct arena *arena);
+
+/* 0 if it cannot run on that architecture; otherwise higher the closer it was built for it. */
+int target_affinity(const struct target *target, int arch);
+
+#endif
