@@ -22,13 +22,13 @@ void error_release(const char *text);
  * Set the error and yield the status: `return fail(TC_ERROR_IO, "...")`. They are macros so that
  * the compiler and static analysers can see which status comes back.
  */
-#define fail(status, ...) (error_set(__VA_ARGS__), (status))
+#define fail(status, ...) (error_set(__VA_ARGS__), (tc_status)(status))
 #define fail_no_memory() fail(TC_ERROR_NO_MEMORY, "out of memory")
 
 /* Adds ": " and the meaning of errno, which it preserves. */
-#define fail_errno(...) (error_set_errno(__VA_ARGS__), TC_ERROR_IO)
+#define fail_errno(...) (error_set_errno(__VA_ARGS__), (tc_status)TC_ERROR_IO)
 
 /* Puts context and ": " before the last error. */
-#define fail_within(status, ...) (error_prefix(__VA_ARGS__), (status))
+#define fail_within(status, ...) (error_prefix(__VA_ARGS__), (tc_status)(status))
 
 #endif

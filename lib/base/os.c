@@ -184,7 +184,7 @@ tc_status os_list(const char *path, struct arena *arena, struct directory *direc
     return status;
 }
 
-static void parent_of(const char *path, char parent[PATH_MAX])
+void os_parent(const char *path, char parent[PATH_MAX])
 {
     const char *slash = strrchr(path, '/');
     if (!slash) {
@@ -197,7 +197,7 @@ static void parent_of(const char *path, char parent[PATH_MAX])
 tc_status os_sync_parent(const char *path)
 {
     char parent[PATH_MAX];
-    parent_of(path, parent);
+    os_parent(path, parent);
     int fd = open_retrying(parent, O_RDONLY | O_DIRECTORY);
     /* EINVAL: this file system has no way to sync a directory. */
     bool synced = fd >= 0 && (fsync(fd) == 0 || errno == EINVAL);
@@ -212,7 +212,7 @@ tc_status os_make_directories(const char *path)
         return TC_OK;
     }
     char parent[PATH_MAX];
-    parent_of(path, parent);
+    os_parent(path, parent);
     tc_status status = strcmp(parent, path) == 0 ? TC_OK : os_make_directories(parent);
     if (status != TC_OK) {
         return status;
@@ -320,10 +320,33 @@ void os_discard(const char *path)
     errno = saved_errno;
 }
 
-bool os_is_noexec(int fd)
+bool os_is_noexec(int fd, const char *path, char mount_point[PATH_MAX])
 {
     struct statvfs mount;
-    return fstatvfs(fd, &mount) == 0 && (mount.f_flag & ST_NOEXEC) != 0;
+    if (fstatvfs(fd, &mount) != 0 || !(mount.f_flag & ST_NOEXEC)) {
+        return false;
+    }
+    snprintf(mount_point, PATH_MAX, "%s", path);
+    for (;;) {
+        char parent[PATH_MAX];
+        struct statvfs above;
+        os_parent(mount_point, parent);
+        if (strcmp(parent, mount_point) == 0 || statvfs(parent, &above) != 0 ||
+            !(above.f_flag & ST_NOEXEC) || above.f_fsid != mount.f_fsid) {
+            return true;
+        }
+        memcpy(mount_point, parent, PATH_MAX);
+    }
+}
+
+tc_status os_descriptor_directory(char path[PATH_MAX])
+{
+    /* By number, because a debugger that is handed /proc/self opens its own descriptors. */
+    char process[32] = "";
+    if (readlink("/proc/self", process, sizeof process - 1) < 0) {
+        return fail_errno("loading code needs /proc to be mounted; cannot read /proc/self");
+    }
+    return os_path(path, "/proc/%s/fd", process);
 }
 
 tc_status os_memory_file(const void *data, size_t size, int *fd)

@@ -19,6 +19,8 @@ struct bytes {
 
 PRINTF_LIKE(2) tc_status os_path(char path[PATH_MAX], const char *format, ...);
 
+void os_parent(const char *path, char parent[PATH_MAX]);
+
 /* Whether the last failure was for want of the file. */
 bool os_was_missing(void);
 
@@ -55,7 +57,12 @@ tc_status os_link(const char *from, const char *to, bool *taken);
 /* For clean-up: failure is ignored, and errno is kept. */
 void os_discard(const char *path);
 
-bool os_is_noexec(int fd);
+/* Whether the open file is on a noexec mount, and if so where that is mounted. */
+bool os_is_noexec(int fd, const char *path, char mount_point[PATH_MAX]);
+
+/* The directory in which this process's descriptors appear as files. */
+tc_status os_descriptor_directory(char path[PATH_MAX]);
+
 tc_status os_memory_file(const void *data, size_t size, int *fd);
 
 #endif

@@ -26,7 +26,7 @@ static bool is_two_character_mark(const char *text)
     return text[1] == '=' && strchr("=!<>", text[0]) != NULL;
 }
 
-static struct token scan(const char *text)
+struct token token_of(const char *text)
 {
     while (*text == ' ' || (*text >= '\t' && *text <= '\r')) {
         text++;
@@ -50,12 +50,12 @@ struct lexer lexer_start(const char *subject, const char *text)
     if (starts_with(text, byte_order_mark)) {
         text += strlen(byte_order_mark);
     }
-    return (struct lexer){subject, text, scan(text)};
+    return (struct lexer){subject, text, token_of(text)};
 }
 
 struct token lexer_peek(const struct lexer *lexer)
 {
-    return scan(lexer->token.text + lexer->token.length);
+    return token_of(lexer->token.text + lexer->token.length);
 }
 
 struct token lexer_take(struct lexer *lexer)

@@ -26,6 +26,9 @@ struct token lexer_take(struct lexer *lexer);
 /* The token after the next. */
 struct token lexer_peek(const struct lexer *lexer);
 
+/* The word at the start of `text`. */
+struct token token_of(const char *text);
+
 bool token_is(struct token token, const char *text);
 
 /* Takes the next token if it is `text`. */
@@ -36,7 +39,7 @@ tc_status lexer_take_number(struct lexer *lexer, int64_t *value);
 
 /* Sets an error that says where in the text the next token is. */
 PRINTF_LIKE(2) void lexer_set_error(const struct lexer *lexer, const char *format, ...);
-#define fail_syntax(lexer, ...) (lexer_set_error(lexer, __VA_ARGS__), TC_ERROR_ARGUMENT)
+#define fail_syntax(lexer, ...) (lexer_set_error(lexer, __VA_ARGS__), (tc_status)TC_ERROR_ARGUMENT)
 
 bool is_word_character(char character);
 

@@ -118,11 +118,11 @@ tc_status choice_explain_miss(const struct choice_request *request)
 
     struct text text = {0};
     tc_status status = TC_ERROR_NO_MATCH;
-    if (misses.count == 0) {
+    if (misses.count == 0 && request->unseen_count == 0) {
         explain_targets(request, &text);
     } else {
         explain_arguments(request, &misses, &text);
-        status = status_of(misses.items[0].verdict);
+        status = misses.count > 0 ? status_of(misses.items[0].verdict) : status;
     }
     status = text.failed ? fail_no_memory() : fail(status, "%s", text_view(&text));
     text_free(&text);

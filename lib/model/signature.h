@@ -18,9 +18,9 @@ enum {
  * The values of one call: a word for each parameter, which is its address, its integer or the bits
  * of its real number, and then one for each symbol that is not a parameter.
  */
-enum { SLOT_ZERO = MAX_PARAMS + MAX_SYMBOLS, FRAME_WORDS };
+enum { SLOT_ZERO = MAX_PARAMS + MAX_SYMBOLS, SLOT_STREAM, FRAME_WORDS };
 struct frame {
-    int64_t words[FRAME_WORDS]; /* SLOT_ZERO holds 0 */
+    int64_t words[FRAME_WORDS]; /* SLOT_ZERO holds 0, and a launch fills SLOT_STREAM */
     bool writes_nothing;        /* so the launch can be skipped */
 };
 

@@ -107,8 +107,7 @@ static tc_status tie_symbols_to_params(struct signature *signature)
 {
     for (size_t i = 0; i < signature->symbol_count; i++) {
         struct symbol *symbol = signature->symbols[i];
-        struct token name = lexer_start("", symbol->info.name).token;
-        const struct param *param = signature_find_param(signature, name);
+        const struct param *param = signature_find_param(signature, token_of(symbol->info.name));
         if (!param) {
             continue;
         }

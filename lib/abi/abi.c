@@ -1,0 +1,46 @@
+#include "abi/abi.h"
+
+#include <string.h>
+
+#include "base/elf.h"
+
+static const struct abi *const abis[] = {&call_abi};
+
+enum { ABI_COUNT = sizeof abis / sizeof abis[0] };
+
+tc_status abi_find(const char *name, const struct abi **abi)
+{
+    for (size_t i = 0; i < ABI_COUNT; i++) {
+        if (strcmp(abis[i]->name, name) == 0) {
+            *abi = abis[i];
+            return TC_OK;
+        }
+    }
+    return fail(TC_ERROR_UNSUPPORTED, "this libtilecache does not know the ABI '%s'; upgrade it",
+                name);
+}
+
+static tc_status explain_unrecognised(const struct bytes *file)
+{
+    struct elf elf;
+    tc_status status = elf_parse(file, &elf);
+    if (status != TC_OK) {
+        return fail(status, "%s; expected a compiled kernel library", tc_last_error());
+    }
+    return fail(TC_ERROR_UNSUPPORTED,
+                "it is not a shared library that exports call(); build it with -shared -fPIC, and "
+                "in C++ declare the function extern \"C\"");
+}
+
+tc_status abi_describe(tc_entry *entry, const struct bytes *file, const char *launch)
+{
+    entry->binary.size = file->size;
+    entry->binary.hash = hash_of(file->data, file->size);
+    for (size_t i = 0; i < ABI_COUNT; i++) {
+        if (abis[i]->recognises(file)) {
+            entry->info.abi = abis[i]->name;
+            return abis[i]->describe(entry, file, launch);
+        }
+    }
+    return explain_unrecognised(file);
+}

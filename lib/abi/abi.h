@@ -1,0 +1,43 @@
+/* The ways in which a binary can be called. A new one is a file and a row in abi.c. */
+#ifndef TC_ABI_ABI_H
+#define TC_ABI_ABI_H
+
+#include "abi/binary.h"
+#include "device/device.h"
+#include "model/entry.h"
+
+struct load_request {
+    const tc_entry *entry;
+    const struct device *device; /* with its context current; NULL for a host kernel */
+    struct binary *binary;       /* verified; the ABI may patch these bytes */
+    bool copy_if_noexec;
+    struct arena *arena; /* lasts as long as the kernel */
+};
+
+struct abi {
+    const char *name;
+
+    bool (*recognises)(const struct bytes *file);
+
+    /*
+     * Given an entry with a signature, sets its launch description, CPU and target from the file
+     * and from `launch`, which may be NULL. The target stays as it is if the file names none.
+     */
+    tc_status (*describe)(tc_entry *entry, const struct bytes *file, const char *launch);
+
+    tc_status (*load)(const struct load_request *request, const void **state);
+
+    /* The frame has been checked, and the device's context is current. Must not allocate. */
+    tc_status (*launch)(const void *state, const struct frame *frame);
+};
+
+extern const struct abi call_abi;
+
+/* Fails with TC_ERROR_UNSUPPORTED. */
+tc_status abi_find(const char *name, const struct abi **abi);
+
+/* Describes the entry by the ABI that its binary follows, and records the binary's size and hash.
+ */
+tc_status abi_describe(tc_entry *entry, const struct bytes *file, const char *launch);
+
+#endif

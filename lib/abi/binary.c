@@ -1,0 +1,120 @@
+#include "abi/binary.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define REPAIR "add or compile the kernel again to restore it"
+#define OPT_IN "or open the cache with TC_OPEN_TRUST_WORLD_WRITABLE"
+
+static tc_status check_content(const struct binary *binary)
+{
+    const struct artifact *artifact = binary->artifact;
+    struct hash hash = hash_of(binary->bytes.data, binary->bytes.size);
+    if (!hash_equal(&hash, &artifact->hash)) {
+        return fail(TC_ERROR_CORRUPT, "%s is corrupt: its hash is not the one recorded; " REPAIR,
+                    artifact->path);
+    }
+    if (artifact->sha256) {
+        char digest[SHA256_TEXT_SIZE];
+        sha256_format(binary->bytes.data, binary->bytes.size, digest);
+        if (strcmp(digest, artifact->sha256) != 0) {
+            return fail(TC_ERROR_CORRUPT,
+                        "%s is corrupt: its SHA-256 is not the one in its manifest; " REPAIR,
+                        artifact->path);
+        }
+    }
+    return TC_OK;
+}
+
+tc_status binary_open(const struct artifact *artifact, struct binary *binary)
+{
+    *binary = (struct binary){.artifact = artifact};
+    tc_status status = os_open(artifact->path, &binary->fd, &binary->file);
+    if (status != TC_OK) {
+        return os_was_missing() ? fail(TC_ERROR_CORRUPT, "%s is missing; " REPAIR, artifact->path)
+                                : status;
+    }
+    if ((uint64_t)binary->file.st_size != artifact->size) {
+        return fail(TC_ERROR_CORRUPT,
+                    "%s is corrupt: it has %lld bytes, expected %" PRIu64 "; " REPAIR,
+                    artifact->path, (long long)binary->file.st_size, artifact->size);
+    }
+    status = os_read_open_file(binary->fd, artifact->path, artifact->size, &binary->bytes);
+    return status == TC_OK ? check_content(binary) : status;
+}
+
+void binary_close(struct binary *binary)
+{
+    os_close(binary->fd);
+    free(binary->bytes.data);
+    *binary = (struct binary){.fd = -1};
+}
+
+static tc_status fail_world_writable(const char *path)
+{
+    return fail(TC_ERROR_UNTRUSTED,
+                "%s is writable by everyone, so anyone could have put code there; run chmod o-w "
+                "on it, " OPT_IN,
+                path);
+}
+
+/* In a sticky directory such as /tmp anyone may create a name, but only its owner can change it. */
+static tc_status check_directory(const char *path, const struct stat *directory,
+                                 const char *child_path, uid_t child_owner)
+{
+    if (!(directory->st_mode & S_IWOTH)) {
+        return TC_OK;
+    }
+    if (!(directory->st_mode & S_ISVTX)) {
+        return fail_world_writable(path);
+    }
+    if (child_owner != 0 && child_owner != geteuid() && child_owner != directory->st_uid) {
+        return fail(TC_ERROR_UNTRUSTED,
+                    "%s belongs to user %u, and anyone could have created it in %s; move the cache "
+                    "out of there, " OPT_IN,
+                    child_path, (unsigned)child_owner, path);
+    }
+    return TC_OK;
+}
+
+static tc_status check_ancestors(const char *path)
+{
+    struct stat child;
+    char child_path[PATH_MAX];
+    tc_status status = os_path(child_path, "%s", path);
+    if (status == TC_OK) {
+        status = os_stat(path, &child);
+    }
+    while (status == TC_OK && strcmp(child_path, "/") != 0) {
+        struct stat parent;
+        char parent_path[PATH_MAX];
+        os_parent(child_path, parent_path);
+        status = os_stat(parent_path, &parent);
+        if (status == TC_OK) {
+            status = check_directory(parent_path, &parent, child_path, child.st_uid);
+            child = parent;
+            memcpy(child_path, parent_path, strlen(parent_path) + 1);
+        }
+    }
+    return status;
+}
+
+tc_status binary_check_trust(const struct binary *binary)
+{
+    const char *path = binary->artifact->path;
+    if (binary->file.st_mode & S_IWOTH) {
+        return fail_world_writable(path);
+    }
+    /* With a symbolic link on the way, both where it stands and where it leads matter. */
+    char resolved[PATH_MAX];
+    tc_status status = os_resolve(path, resolved);
+    if (status == TC_OK) {
+        status = check_ancestors(resolved);
+    }
+    if (status == TC_OK && strcmp(resolved, path) != 0) {
+        status = check_ancestors(path);
+    }
+    return status;
+}

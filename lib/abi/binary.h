@@ -1,0 +1,24 @@
+/* A file that has been checked against its record, still open so that we load the very same one. */
+#ifndef TC_ABI_BINARY_H
+#define TC_ABI_BINARY_H
+
+#include "base/os.h"
+#include "model/entry.h"
+
+#define MAX_BINARY_SIZE ((size_t)2 << 30)
+
+struct binary {
+    const struct artifact *artifact;
+    struct bytes bytes;
+    int fd;
+    struct stat file;
+};
+
+/* A missing or altered file is TC_ERROR_CORRUPT. Close the binary whatever the result. */
+tc_status binary_open(const struct artifact *artifact, struct binary *binary);
+void binary_close(struct binary *binary);
+
+/* Refuses a file that anyone on the machine could have written or put in its place. */
+tc_status binary_check_trust(const struct binary *binary);
+
+#endif

@@ -1,0 +1,75 @@
+#include "abi/code.h"
+
+#include <stdlib.h>
+
+#include "base/pin.h"
+
+enum { BUCKET_COUNT = 256 };
+
+static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct code *by_hash[BUCKET_COUNT];
+static struct code *by_inode[BUCKET_COUNT];
+
+/* Until it is loaded, a record follows the file that it was last asked to load. */
+static void note_file(struct code *code, const struct stat *file)
+{
+    struct code **link = &by_inode[code->file_inode % BUCKET_COUNT];
+    while (*link && *link != code) {
+        link = &(*link)->next_by_inode;
+    }
+    if (*link) {
+        *link = code->next_by_inode;
+    }
+
+    struct code **bucket = &by_inode[file->st_ino % BUCKET_COUNT];
+    code->inode_is_reused = false;
+    for (const struct code *other = *bucket; other; other = other->next_by_inode) {
+        code->inode_is_reused |=
+            other->file_inode == file->st_ino && other->file_device == file->st_dev;
+    }
+    code->file_device = file->st_dev;
+    code->file_inode = file->st_ino;
+    code->next_by_inode = *bucket;
+    *bucket = code;
+}
+
+static struct code *find_or_add(const struct hash *hash)
+{
+    struct code **bucket = &by_hash[hash->bytes[0] % BUCKET_COUNT];
+    for (struct code *code = *bucket; code; code = code->next_by_hash) {
+        if (hash_equal(&code->hash, hash)) {
+            return code;
+        }
+    }
+    struct code *code = calloc(1, sizeof *code);
+    if (code) {
+        code->hash = *hash;
+        code->next_by_hash = *bucket;
+        pthread_mutex_init(&code->lock, NULL);
+        *bucket = code;
+    }
+    return code;
+}
+
+tc_status code_lock(const struct binary *binary, struct code **code)
+{
+    pin_library();
+    pthread_mutex_lock(&registry_lock);
+    *code = find_or_add(&binary->artifact->hash);
+    pthread_mutex_unlock(&registry_lock);
+    if (!*code) {
+        return fail_no_memory();
+    }
+    pthread_mutex_lock(&(*code)->lock);
+    if (!(*code)->library) {
+        pthread_mutex_lock(&registry_lock);
+        note_file(*code, &binary->file);
+        pthread_mutex_unlock(&registry_lock);
+    }
+    return TC_OK;
+}
+
+void code_unlock(struct code *code)
+{
+    pthread_mutex_unlock(&code->lock);
+}

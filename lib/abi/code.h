@@ -1,0 +1,33 @@
+/* Loaded code: shared by content across the whole process, and never unloaded. */
+#ifndef TC_ABI_CODE_H
+#define TC_ABI_CODE_H
+
+#include <pthread.h>
+
+#include "abi/abi.h"
+
+struct code {
+    struct hash hash;
+    dev_t file_device; /* of the file that it came from */
+    ino_t file_inode;
+    bool inode_is_reused; /* other code came from that file, before it was rewritten in place */
+    struct code *next_by_hash;
+    struct code *next_by_inode;
+
+    pthread_mutex_t lock; /* guards the rest */
+    void *library;        /* from dlopen, or NULL */
+    void *abi_state;
+    bool is_ready[MAX_DEVICES + 1];
+};
+
+/* Finds or makes the record for a binary, and locks it. Different code loads in parallel. */
+tc_status code_lock(const struct binary *binary, struct code **code);
+void code_unlock(struct code *code);
+
+/* Whether the code has been initialised on the device, or on the host if that is NULL. */
+static inline bool *code_readiness(struct code *code, const struct device *device)
+{
+    return &code->is_ready[device ? device->ordinal : MAX_DEVICES];
+}
+
+#endif

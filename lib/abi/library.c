@@ -1,0 +1,158 @@
+#include "abi/library.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <string.h>
+
+#include "base/elf.h"
+
+bool library_exports(const struct bytes *file, const char *symbol)
+{
+    struct elf elf;
+    return elf_parse(file, &elf) == TC_OK && elf.header->e_type == ET_DYN &&
+           elf_find_export(&elf, symbol) != NULL;
+}
+
+/* The C++ library's templates and type information are meant to be shared, and equal anyway. */
+static bool is_shared_by_design(const char *name)
+{
+    static const char *const prefixes[] = {"_ZSt",   "_ZNSt",  "_ZNKSt", "_ZZNSt", "_ZNSa",
+                                           "_ZTISt", "_ZTSSt", "_ZTVSt", "_Znw",   "_Zdl"};
+    for (size_t i = 0; i < sizeof prefixes / sizeof prefixes[0]; i++) {
+        if (starts_with(name, prefixes[i])) {
+            return true;
+        }
+    }
+    return strcmp(name, "_init") == 0 || strcmp(name, "_fini") == 0;
+}
+
+/*
+ * Even under RTLD_LOCAL, a library's references to its own symbols go to the host's if it exports
+ * the same names, and a GNU unique symbol goes to the first library that had one.
+ */
+static bool would_bind_elsewhere(const struct elf *elf, const Elf64_Sym *symbol)
+{
+    if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ||
+        ELF64_ST_TYPE(symbol->st_info) == STT_NOTYPE ||
+        ELF64_ST_VISIBILITY(symbol->st_other) != STV_DEFAULT) {
+        return false;
+    }
+    const char *name = elf_symbol_name(elf, symbol);
+    return !is_shared_by_design(name) &&
+           (ELF64_ST_BIND(symbol->st_info) == STB_GNU_UNIQUE || dlsym(RTLD_DEFAULT, name) != NULL);
+}
+
+/* Returns whether anything had to change. */
+static bool protect_own_symbols(const struct elf *elf)
+{
+    bool patched = false;
+    for (size_t i = 0; i < elf->symbol_count; i++) {
+        Elf64_Sym *symbol = &elf->symbols[i];
+        if (would_bind_elsewhere(elf, symbol)) {
+            symbol->st_info = ELF64_ST_INFO(STB_GLOBAL, ELF64_ST_TYPE(symbol->st_info));
+            symbol->st_other |= STV_PROTECTED;
+            patched = true;
+        }
+    }
+    dlerror(); /* the host should not find our failed probes there */
+    return patched;
+}
+
+/*
+ * glibc takes a name that it has seen for the library that it loaded then, and descriptors get
+ * reused. So the path spells out the content's hash, each bit as "/" or "./".
+ */
+static tc_status spell_path(int fd, const struct hash *hash, char path[PATH_MAX])
+{
+    char spelling[HASH_SIZE * 8 * 2 + 1];
+    size_t length = 0;
+    for (size_t bit = 0; bit < (size_t)HASH_SIZE * 8; bit++) {
+        if (hash->bytes[bit / 8] >> bit % 8 & 1) {
+            spelling[length++] = '.';
+        }
+        spelling[length++] = '/';
+    }
+    spelling[length] = '\0';
+    char directory[PATH_MAX];
+    tc_status status = os_descriptor_directory(directory);
+    return status == TC_OK ? os_path(path, "%s/%s%d", directory, spelling, fd) : status;
+}
+
+static tc_status explain_loader_failure(const char *spelled_path, const char *path)
+{
+    const char *reason = dlerror();
+    reason = reason ? reason : "no reason given";
+    if (starts_with(reason, spelled_path)) {
+        reason += strlen(spelled_path) + strspn(reason + strlen(spelled_path), ": ");
+    }
+    const char *mention = strstr(reason, " (required by ");
+    int length = mention ? (int)(mention - reason) : (int)strlen(reason);
+    if (strstr(reason, "failed to map") || strstr(reason, "cannot map") ||
+        strstr(reason, "annot allocate")) {
+        return fail(TC_ERROR_NO_MEMORY,
+                    "cannot map %s: %.*s; if thousands of kernels are loaded, raise "
+                    "vm.max_map_count, whose default allows about 13,000",
+                    path, length, reason);
+    }
+    return fail(TC_ERROR_UNSUPPORTED,
+                "cannot load %s: %.*s; install what it needs, or rebuild it for this system", path,
+                length, reason);
+}
+
+static tc_status open_descriptor(struct code *code, int fd, const char *path)
+{
+    char spelled_path[PATH_MAX];
+    tc_status status = spell_path(fd, &code->hash, spelled_path);
+    if (status != TC_OK) {
+        return status;
+    }
+    code->library = dlopen(spelled_path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    return code->library ? TC_OK : explain_loader_failure(spelled_path, path);
+}
+
+tc_status library_load(struct code *code, const struct load_request *request)
+{
+    const struct binary *binary = request->binary;
+    const char *path = binary->artifact->path;
+    char mount_point[PATH_MAX];
+    bool is_noexec = os_is_noexec(binary->fd, path, mount_point);
+    if (is_noexec && !request->copy_if_noexec) {
+        return fail(TC_ERROR_UNSUPPORTED,
+                    "cannot load %s: %s is mounted noexec; move the cache, remount it with exec, "
+                    "or open it with TC_OPEN_COPY_IF_NOEXEC",
+                    path, mount_point);
+    }
+    if (code->library) {
+        return TC_OK;
+    }
+    struct elf elf;
+    tc_status status = elf_parse(&binary->bytes, &elf);
+    if (status != TC_OK) {
+        return fail_within(status, "%s", path);
+    }
+    bool is_patched = protect_own_symbols(&elf);
+    if (!is_patched && !is_noexec && !code->inode_is_reused) {
+        return open_descriptor(code, binary->fd, path);
+    }
+    int copy = -1;
+    status = os_memory_file(elf.data, elf.size, &copy);
+    if (status == TC_OK) {
+        status = open_descriptor(code, copy, path);
+    }
+    os_close(copy);
+    return status;
+}
+
+void *library_own_symbol(const struct code *code, const char *name)
+{
+    void *address = dlsym(code->library, name);
+    struct link_map *library = NULL;
+    struct link_map *owner = NULL;
+    Dl_info info;
+    if (!address || dlinfo(code->library, RTLD_DI_LINKMAP, &library) != 0 ||
+        !dladdr1(address, &info, (void **)&owner, RTLD_DL_LINKMAP)) {
+        dlerror();
+        return NULL;
+    }
+    return owner == library ? address : NULL;
+}
