@@ -1,0 +1,29 @@
+/* Finding the entries that the user means. */
+#ifndef TOOL_CACHE_ENTRIES_H
+#define TOOL_CACHE_ENTRIES_H
+
+#include <stdbool.h>
+
+#include <tilecache/inspect.h>
+
+/* Starts zeroed. */
+struct entries {
+    const tc_entry **items;
+    size_t count;
+};
+
+void entries_add(struct entries *entries, const tc_entry *entry);
+
+/* As tc_list. After a failure, `entries` still holds what could be read. */
+tc_status entries_list(tc_cache *cache, const char *name, struct entries *entries);
+
+/* The one entry that `name` stands for, though it may be filed under several names. */
+tc_status entries_find_one(tc_cache *cache, const char *name, const tc_entry **entry);
+
+/* Fails unless the entries of `name` are interchangeable, which a producer's name never proves. */
+tc_status entries_check_variants(tc_cache *cache, const char *name);
+
+/* For a message: a line for each of the first few, each after a newline. */
+const char *entries_text(const struct entries *entries);
+
+#endif

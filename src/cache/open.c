@@ -1,0 +1,38 @@
+#include "open.h"
+
+#include "../cli/report.h"
+
+const struct option trust_option = {
+    .name = "--trust-world-writable",
+    .help = "load code that anyone here could have written",
+};
+const struct option copy_option = {
+    .name = "--copy-if-noexec",
+    .help = "on a noexec mount, load a copy held in memory",
+};
+
+static void print_warning(tc_log_level level, const char *message, void *context)
+{
+    (void)context;
+    if (level == TC_LOG_WARNING) {
+        print_message("warning: %s", message);
+    }
+}
+
+tc_status command_open_path(struct command *command, const char *path)
+{
+    tc_options options = TC_OPTIONS_INIT;
+    options.log = print_warning;
+    if (command_has(command, &trust_option)) {
+        options.flags |= TC_OPEN_TRUST_WORLD_WRITABLE;
+    }
+    if (command_has(command, &copy_option)) {
+        options.flags |= TC_OPEN_COPY_IF_NOEXEC;
+    }
+    return tc_open_cache(path, &options, &command->cache);
+}
+
+tc_status command_open_cache(struct command *command)
+{
+    return command_open_path(command, command_value(command, &cache_option));
+}

@@ -1,0 +1,16 @@
+/* Opening the cache that a command is about. */
+#ifndef TOOL_CACHE_OPEN_H
+#define TOOL_CACHE_OPEN_H
+
+#include "../cli/command.h"
+
+/* For verbs that load code. */
+extern const struct option trust_option, copy_option;
+
+/* Sets `command->cache`. The library's warnings go to standard error. */
+tc_status command_open_cache(struct command *command);
+
+/* The same for a path other than that of --cache. */
+tc_status command_open_path(struct command *command, const char *path);
+
+#endif

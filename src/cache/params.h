@@ -1,0 +1,27 @@
+/* Questions about an entry's parameters and symbols. */
+#ifndef TOOL_CACHE_PARAMS_H
+#define TOOL_CACHE_PARAMS_H
+
+#include <stdbool.h>
+
+#include <tilecache/inspect.h>
+
+size_t count_params(const tc_entry *entry);
+size_t count_symbols(const tc_entry *entry);
+
+/* `index` may be NULL. */
+const tc_param_info *find_param(const tc_entry *entry, const char *name, size_t *index);
+const tc_symbol_info *find_symbol(const tc_entry *entry, const char *name, size_t *index);
+
+bool takes_memory(const tc_param_info *param);
+
+/* NULL for a number, which has no role. */
+const char *role_name(const tc_param_info *param);
+
+bool shape_mentions(const tc_param_info *param, const char *symbol);
+bool strides_mention(const tc_param_info *param, const char *symbol);
+
+/* The length of the name or number at the start of an expression, or 0. */
+size_t word_length(const char *expression);
+
+#endif

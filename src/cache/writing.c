@@ -1,0 +1,60 @@
+#include "writing.h"
+
+const struct option append_option = {
+    .name = "--append",
+    .help = "keep what the name holds, as interchangeable variants",
+};
+const struct option replace_option = {.name = "--replace", .help = "drop what the name holds"};
+
+tc_status command_write_mode(struct command *command, tc_write_mode *mode)
+{
+    static const struct option *const modes[] = {&append_option, &replace_option, NULL};
+    *mode = TC_WRITE_NEW;
+    if (command_has(command, &append_option)) {
+        *mode = TC_WRITE_APPEND;
+    } else if (command_has(command, &replace_option)) {
+        *mode = TC_WRITE_REPLACE;
+    }
+    return command_at_most_one(command, modes);
+}
+
+tc_status commit_change(tc_change *change, int64_t *revision)
+{
+    tc_status status = tc_commit_change(change, revision);
+    if (status == TC_ERROR_NAME_IN_USE) {
+        error_append(
+            "\nGive --replace for a fix, or --append for a variant that computes the same.");
+    }
+    return status;
+}
+
+void outcomes_add(json_t *outcomes, const char *name, const char *id, const char *result,
+                  int64_t revision)
+{
+    json_t *row = add_row(outcomes);
+    set_text(row, "name", name);
+    set_text(row, "id", id);
+    set_text(row, "result", revision == 0 ? "unchanged" : result);
+    json_object_set_new(row, "revision", revision == 0 ? json_null() : json_integer(revision));
+}
+
+void outcomes_print(const struct command *command, const json_t *outcomes)
+{
+    static const struct field columns[] = {
+        {"NAME", "name", NULL},
+        {"ID", "id", show_short_hash},
+        {"RESULT", "result", NULL},
+        {"REVISION", "revision", NULL},
+        {0},
+    };
+    print_rows(command, columns, outcomes);
+}
+
+void outcome_print(const struct command *command, const char *name, const char *id,
+                   const char *result, int64_t revision)
+{
+    json_t *outcomes = json_array();
+    outcomes_add(outcomes, name, id, result, revision);
+    outcomes_print(command, outcomes);
+    json_decref(outcomes);
+}

@@ -1,0 +1,80 @@
+#include "assignments.h"
+
+#include <string.h>
+
+#include "../cache/params.h"
+#include "../cli/memory.h"
+#include "../cli/number.h"
+
+tc_status assignments_add(struct assignments *assignments, struct command *command,
+                          const char *word)
+{
+    size_t length = word_length(word);
+    if (length == 0 || word[length] != '=' || word[length + 1] == '\0') {
+        return fail_usage(command, "'%s' is not of the form NAME=VALUE, such as x=x.npy or n=128",
+                          word);
+    }
+    const char *name = format("%.*s", (int)length, word);
+    if (assignments_find(assignments, name)) {
+        return fail_usage(command, "%s is given twice; keep one", name);
+    }
+    assignments->items = grow(assignments->items, assignments->count, sizeof *assignments->items);
+    assignments->items[assignments->count++] =
+        (struct assignment){.name = name, .value = word + length + 1};
+    return TC_OK;
+}
+
+struct assignment *assignments_find(const struct assignments *assignments, const char *name)
+{
+    for (size_t i = 0; i < assignments->count; i++) {
+        if (same_text(assignments->items[i].name, name)) {
+            return &assignments->items[i];
+        }
+    }
+    return NULL;
+}
+
+void assignments_free(struct assignments *assignments)
+{
+    for (size_t i = 0; i < assignments->count; i++) {
+        npy_free(&assignments->items[i].file);
+    }
+}
+
+static tc_status refuse(const struct assignment *assignment, const char *wanted)
+{
+    return fail(TC_ERROR_ARGUMENT, "%s is '%s'; give %s", assignment->name, assignment->value,
+                wanted);
+}
+
+tc_status assignment_integer(const struct assignment *assignment, tc_dtype dtype, int64_t *value)
+{
+    const char *text = assignment->value;
+    if (dtype.code == DTYPE_BOOL) {
+        *value = same_text(text, "true") || same_text(text, "1");
+        bool is_false = same_text(text, "false") || same_text(text, "0");
+        return *value || is_false ? TC_OK : refuse(assignment, "true or false");
+    }
+    bool is_valid;
+    if (same_dtype(dtype, TC_U64)) {
+        uint64_t bits;
+        is_valid = parse_unsigned(text, &bits);
+        *value = (int64_t)bits;
+    } else {
+        is_valid = parse_integer(text, value);
+    }
+    return is_valid ? TC_OK
+                    : refuse(assignment, format("a whole number that fits %s", dtype_text(dtype)));
+}
+
+tc_status assignment_real(const struct assignment *assignment, double *value)
+{
+    return parse_real(assignment->value, value) ? TC_OK
+                                                : refuse(assignment, "a number, such as 0.5");
+}
+
+tc_status assignment_array(struct assignment *assignment, const struct array **array)
+{
+    *array = &assignment->file.array;
+    return assignment->file.bytes.data ? TC_OK : npy_read(assignment->value, &assignment->file);
+}

@@ -1,0 +1,55 @@
+#include "memory.h"
+
+#include <jansson.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static struct arena arena;
+
+static void *or_exit(void *memory)
+{
+    if (!memory) {
+        fputs("tilecache: out of memory\n", stderr);
+        exit(EXIT_FAILURE);
+    }
+    return memory;
+}
+
+static void *malloc_or_exit(size_t size)
+{
+    return or_exit(malloc(size));
+}
+
+void memory_setup(void)
+{
+    json_set_alloc_funcs(malloc_or_exit, free);
+}
+
+void *allocate(size_t count, size_t item_size)
+{
+    return or_exit(arena_array(&arena, count, item_size));
+}
+
+void *grow(void *items, size_t count, size_t item_size)
+{
+    return or_exit(arena_grow(&arena, items, count, item_size));
+}
+
+char *format(const char *pattern, ...)
+{
+    char *formatted = NULL;
+    va_list arguments;
+    va_start(arguments, pattern);
+    int length = vasprintf(&formatted, pattern, arguments);
+    va_end(arguments);
+
+    char *kept = or_exit(length < 0 ? NULL : arena_string(&arena, formatted));
+    free(formatted);
+    return kept;
+}
+
+char *finish(struct text *text)
+{
+    return or_exit(text_finish(text, &arena));
+}

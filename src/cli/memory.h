@@ -1,0 +1,27 @@
+/*
+ * Memory for the tool's small things. It lasts until exit, and running out of it ends the process,
+ * so callers neither free nor check. Tensors, whose size the user chooses, do not come from here.
+ */
+#ifndef TOOL_CLI_MEMORY_H
+#define TOOL_CLI_MEMORY_H
+
+#include "base/text.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define NEVER_NULL __attribute__((returns_nonnull))
+
+/* Makes jansson end the process too, rather than leave a fact out of a report. */
+void memory_setup(void);
+
+/* Zeroed. */
+NEVER_NULL void *allocate(size_t count, size_t item_size);
+
+/* Returns `items` with room for one more than `count`. The array must have grown only this way. */
+NEVER_NULL void *grow(void *items, size_t count, size_t item_size);
+
+NEVER_NULL PRINTF_LIKE(1) char *format(const char *pattern, ...);
+
+/* Returns the text's string, and frees the text. */
+NEVER_NULL char *finish(struct text *text);
+
+#endif

@@ -1,0 +1,47 @@
+/*
+ * What a verb has to say. It gathers its facts as JSON, and tables are drawn from that, so the two
+ * forms cannot disagree. All text is escaped on the way out.
+ */
+#ifndef TOOL_CLI_REPORT_H
+#define TOOL_CLI_REPORT_H
+
+#include <jansson.h>
+
+#include "command.h"
+
+/* One fact of an object, as people see it. An array of these ends with {0}. */
+struct field {
+    const char *label;
+    const char *key;
+    const char *(*show)(const json_t *value); /* NULL for the plain form; may return NULL */
+};
+
+/* Ways to show a value. */
+const char *show_short_hash(const json_t *value);
+const char *show_size(const json_t *bytes);
+const char *show_time(const json_t *seconds);
+const char *show_duration(const json_t *nanoseconds);
+
+/* These set a fact. NULL text becomes null, and text that is not UTF-8 is escaped. */
+void set_text(json_t *object, const char *key, const char *text);
+void set_integer(json_t *object, const char *key, int64_t value);
+void set_flag(json_t *object, const char *key, bool value);
+
+/* Adds an empty object to `rows`, which owns it. */
+json_t *add_row(json_t *rows);
+
+/* A line for each object of `rows`. Columns with nothing in them are left out. */
+void print_table(const struct field columns[], const json_t *rows);
+
+/* A line for each field of `object` that has something in it. */
+void print_fields(const struct field fields[], const json_t *object);
+
+void print_json(const json_t *value);
+
+/* A table or, with --json, an array. */
+void print_rows(const struct command *command, const struct field columns[], const json_t *rows);
+
+/* Goes to standard error. */
+PRINTF_LIKE(1) void print_message(const char *pattern, ...);
+
+#endif

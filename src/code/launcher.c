@@ -1,0 +1,316 @@
+#include "launcher.h"
+
+#include <string.h>
+
+#include "../cache/params.h"
+#include "../cli/memory.h"
+#include "../data/element.h"
+#include "c_text.h"
+
+enum { LINE_WIDTH = 100 };
+
+/* The functions of the signature language, which C lacks. */
+static const struct {
+    const char *name;
+    const char *body;
+} helpers[] = {
+    {"ceildiv", "(a + b - 1) / b"},
+    {"min", "a < b ? a : b"},
+    {"max", "a > b ? a : b"},
+};
+
+struct launcher {
+    const tc_entry *entry;
+    const char *function;
+    bool is_on_gpu;
+    bool has_tensors;
+    bool has_workspace;
+    struct c_scope scope;
+    const char **param_names; /* as C has them */
+    const char **symbol_names;
+    bool uses_helper[COUNT_OF(helpers)];
+    struct text locals;
+    struct text args;
+    size_t arg_count;
+};
+
+/* A workspace takes no position, so only the signature's text shows it. */
+static bool declares_workspace(const char *signature)
+{
+    static const char keyword[] = "workspace ";
+    for (const char *at = strstr(signature, keyword); at; at = strstr(at + 1, keyword)) {
+        const char *name = at + strlen(keyword);
+        if (name[word_length(name)] == ':') {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void choose_names(struct launcher *launcher)
+{
+    static const char *const own_names[] = {
+        "cache", "device", "stream", "args", "workspace", "workspace_size",
+    };
+    const tc_entry *entry = launcher->entry;
+    struct c_scope *scope = &launcher->scope;
+    launcher->function = c_identifier(scope, format("launch_%s", tc_entry_describe(entry)->name));
+    for (size_t i = 0; i < COUNT_OF(own_names); i++) {
+        c_identifier(scope, own_names[i]);
+    }
+    for (size_t i = 0; i < COUNT_OF(helpers); i++) {
+        c_identifier(scope, format("%s_%s", launcher->function, helpers[i].name));
+    }
+
+    launcher->param_names = allocate(count_params(entry), sizeof(const char *));
+    for (size_t i = 0; tc_entry_param(entry, i); i++) {
+        launcher->param_names[i] = c_identifier(scope, tc_entry_param(entry, i)->name);
+    }
+    launcher->symbol_names = allocate(count_symbols(entry), sizeof(const char *));
+    for (size_t i = 0; tc_entry_symbol(entry, i); i++) {
+        const char *name = tc_entry_symbol(entry, i)->name;
+        size_t index;
+        launcher->symbol_names[i] = find_param(entry, name, &index) ? launcher->param_names[index]
+                                                                    : c_identifier(scope, name);
+    }
+}
+
+static const char *translate_word(struct launcher *launcher, const char *word, bool is_called)
+{
+    for (size_t i = 0; is_called && i < COUNT_OF(helpers); i++) {
+        if (same_text(helpers[i].name, word)) {
+            launcher->uses_helper[i] = true;
+            return format("%s_%s", launcher->function, word);
+        }
+    }
+    size_t index;
+    return find_symbol(launcher->entry, word, &index) ? launcher->symbol_names[index] : word;
+}
+
+/* C's division differs only for negative operands, and the launch then refuses the shape. */
+static const char *translate(struct launcher *launcher, const char *expression)
+{
+    struct text code = {0};
+    while (*expression != '\0') {
+        size_t length = word_length(expression);
+        if (length > 0) {
+            const char *word = format("%.*s", (int)length, expression);
+            text_add(&code, "%s", translate_word(launcher, word, expression[length] == '('));
+        } else {
+            text_add(&code, "%c", *expression);
+            length = starts_with(expression, "//") ? 2 : 1;
+        }
+        expression += length;
+    }
+    return finish(&code);
+}
+
+static const char *local_name(struct launcher *launcher, const char *owner, const char *what)
+{
+    return c_identifier(&launcher->scope, format("%s_%s", owner, what));
+}
+
+static void declare_axes(struct launcher *launcher, const char *name,
+                         const char *const expressions[], int count)
+{
+    text_add(&launcher->locals, "    const int64_t %s[] = {", name);
+    for (int axis = 0; axis < count; axis++) {
+        text_add(&launcher->locals, "%s%s", axis > 0 ? ", " : "",
+                 translate(launcher, expressions[axis]));
+    }
+    text_add(&launcher->locals, "};\n");
+}
+
+static const char *declare_dtype(struct launcher *launcher, const char *owner, tc_dtype dtype)
+{
+    const struct {
+        tc_dtype dtype;
+        const char *name;
+    } constants[] = {
+        {TC_I4, "TC_I4"},         {TC_I8, "TC_I8"},         {TC_I16, "TC_I16"},
+        {TC_I32, "TC_I32"},       {TC_I64, "TC_I64"},       {TC_U4, "TC_U4"},
+        {TC_U8, "TC_U8"},         {TC_U16, "TC_U16"},       {TC_U32, "TC_U32"},
+        {TC_U64, "TC_U64"},       {TC_F16, "TC_F16"},       {TC_F32, "TC_F32"},
+        {TC_F64, "TC_F64"},       {TC_BF16, "TC_BF16"},     {TC_BOOL, "TC_BOOL"},
+        {TC_F8E4M3, "TC_F8E4M3"}, {TC_F8E5M2, "TC_F8E5M2"}, {TC_F4E2M1, "TC_F4E2M1"},
+    };
+    for (size_t i = 0; i < COUNT_OF(constants); i++) {
+        if (same_dtype(constants[i].dtype, dtype)) {
+            return constants[i].name;
+        }
+    }
+    const char *name = local_name(launcher, owner, "dtype");
+    text_add(&launcher->locals, "    const tc_dtype %s = {%d, %d, %d}; /* %s */\n", name,
+             dtype.code, dtype.bits, dtype.lanes, dtype_text(dtype));
+    return name;
+}
+
+static const char *writable_pointer(const tc_param_info *param, const char *name)
+{
+    return param->role == TC_ROLE_IN ? format("(void *)%s", name) : name;
+}
+
+static const char *declare_tensor(struct launcher *launcher, const tc_param_info *param,
+                                  const char *name)
+{
+    const char *dtype = declare_dtype(launcher, name, param->dtype);
+    const char *shape = "NULL";
+    if (param->ndim > 0) {
+        shape = local_name(launcher, name, "shape");
+        declare_axes(launcher, shape, param->shape, param->ndim);
+    }
+    const char *tensor = local_name(launcher, name, "tensor");
+    text_add(&launcher->locals, "    tc_tensor %s = tc_%s_tensor(%s, %s%s, %d, %s);\n", tensor,
+             launcher->is_on_gpu ? "cuda" : "host", writable_pointer(param, name),
+             launcher->is_on_gpu ? "device, " : "", dtype, param->ndim, shape);
+    if (param->strides[0]) {
+        const char *strides = local_name(launcher, name, "strides");
+        declare_axes(launcher, strides, param->strides, param->ndim);
+        text_add(&launcher->locals, "    %s.strides = %s;\n", tensor, strides);
+    }
+    launcher->has_tensors = true;
+    return tensor;
+}
+
+static const char *argument_for(struct launcher *launcher, const tc_param_info *param,
+                                const char *name)
+{
+    switch (param->kind) {
+    case TC_PARAM_TENSOR:
+        return format("tc_arg_tensor(&%s)", declare_tensor(launcher, param, name));
+    case TC_PARAM_POINTER:
+        return format("tc_arg_pointer(%s)", writable_pointer(param, name));
+    case TC_PARAM_INT:
+        return format("tc_arg_int(%s)", name);
+    default:
+        return format("tc_arg_float(%s)", name);
+    }
+}
+
+static void add_argument(struct launcher *launcher, const char *argument)
+{
+    text_add(&launcher->args, "        %s,\n", argument);
+    launcher->arg_count++;
+}
+
+static void add_arguments(struct launcher *launcher)
+{
+    const tc_entry *entry = launcher->entry;
+    for (size_t i = 0; tc_entry_param(entry, i); i++) {
+        const tc_param_info *param = tc_entry_param(entry, i);
+        const char *name = launcher->param_names[i];
+        const char *argument = argument_for(launcher, param, name);
+        add_argument(launcher, param->is_optional
+                                   ? format("%s ? %s : tc_arg_none()", name, argument)
+                                   : argument);
+    }
+    for (size_t i = 0; tc_entry_symbol(entry, i); i++) {
+        if (tc_entry_symbol(entry, i)->is_free) {
+            add_argument(launcher, format("tc_arg_int(%s)", launcher->symbol_names[i]));
+        }
+    }
+    if (launcher->has_workspace) {
+        add_argument(launcher, "tc_arg_workspace(workspace, workspace_size)");
+    }
+}
+
+static const char *c_type_of(const tc_param_info *param)
+{
+    if (takes_memory(param)) {
+        return param->role == TC_ROLE_IN ? "const void *" : "void *";
+    }
+    return param->kind == TC_PARAM_INT ? "int64_t " : "double ";
+}
+
+/* Adds to a prototype that starts at the beginning of `head`. */
+static void add_parameter(struct text *head, const char *type, const char *name)
+{
+    const char *start = text_view(head);
+    const char *newline = strrchr(start, '\n');
+    size_t column = strlen(newline ? newline + 1 : start);
+    if (column + strlen(", ") + strlen(type) + strlen(name) < LINE_WIDTH) {
+        text_add(head, ", %s%s", type, name);
+    } else {
+        text_add(head, ",\n%*s%s%s", (int)strcspn(start, "(") + 1, "", type, name);
+    }
+}
+
+static const char *prototype_text(const struct launcher *launcher)
+{
+    const tc_entry *entry = launcher->entry;
+    struct text head = {0};
+    text_add(&head, "static inline tc_status %s(tc_cache *cache", launcher->function);
+    for (size_t i = 0; tc_entry_param(entry, i); i++) {
+        add_parameter(&head, c_type_of(tc_entry_param(entry, i)), launcher->param_names[i]);
+    }
+    for (size_t i = 0; tc_entry_symbol(entry, i); i++) {
+        if (!tc_entry_symbol(entry, i)->is_param) {
+            add_parameter(&head, "int64_t ", launcher->symbol_names[i]);
+        }
+    }
+    if (launcher->has_workspace) {
+        add_parameter(&head, "void *", "workspace");
+        add_parameter(&head, "size_t ", "workspace_size");
+    }
+    if (launcher->is_on_gpu && launcher->has_tensors) {
+        add_parameter(&head, "int ", "device");
+    }
+    if (launcher->is_on_gpu) {
+        add_parameter(&head, "tc_stream ", "stream");
+    }
+    text_add(&head, ")");
+    return finish(&head);
+}
+
+static void print_helpers(const struct launcher *launcher, struct text *code)
+{
+    for (size_t i = 0; i < COUNT_OF(helpers); i++) {
+        if (launcher->uses_helper[i]) {
+            text_add(code,
+                     "static inline int64_t %s_%s(int64_t a, int64_t b)\n{\n    return %s;\n}\n\n",
+                     launcher->function, helpers[i].name, helpers[i].body);
+        }
+    }
+}
+
+static void print_comment(const struct launcher *launcher, struct text *code)
+{
+    const tc_entry_info *info = tc_entry_describe(launcher->entry);
+    const char *usage = format("The pointers are to %s memory. Get `cache` from tc_open_cache. The "
+                               "first call loads the kernel; tc_last_error explains a failure.%s",
+                               launcher->is_on_gpu ? "GPU" : "host",
+                               launcher->has_workspace
+                                   ? " tc_max_workspace_size says how much workspace `args` need."
+                                   : "");
+    text_add(code, "/*\n%s *\n%s", c_comment_lines(format("%s(%s)", info->name, info->signature)),
+             c_comment_lines(usage));
+    if (info->assumed) {
+        text_add(code, "%s", c_comment_lines(format("Assumed: %s", info->assumed)));
+    }
+    text_add(code, " */\n");
+}
+
+const char *launcher_code(const tc_entry *entry, const char *lookup_name)
+{
+    const tc_entry_info *info = tc_entry_describe(entry);
+    struct launcher launcher = {
+        .entry = entry,
+        .is_on_gpu = !same_text(info->target, "host"),
+        .has_workspace = declares_workspace(info->signature),
+    };
+    choose_names(&launcher);
+    add_arguments(&launcher);
+
+    struct text code = {0};
+    text_add(&code, "#include <tilecache.h>\n\n");
+    print_helpers(&launcher, &code);
+    print_comment(&launcher, &code);
+    text_add(&code, "%s\n{\n%s", prototype_text(&launcher), finish(&launcher.locals));
+    if (launcher.arg_count > 0) {
+        text_add(&code, "    const tc_arg args[] = {\n%s    };\n", finish(&launcher.args));
+    }
+    text_add(&code, "    return tc_dispatch(cache, %s, %s, %zu, %s);\n}\n",
+             c_string_literal(lookup_name), launcher.arg_count > 0 ? "args" : "NULL",
+             launcher.arg_count, launcher.is_on_gpu ? "stream" : "NULL");
+    return finish(&code);
+}

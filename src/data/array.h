@@ -1,0 +1,37 @@
+/* A view of host memory as NumPy would have it: each element is one lane of whole bytes. */
+#ifndef TOOL_DATA_ARRAY_H
+#define TOOL_DATA_ARRAY_H
+
+#include "element.h"
+
+/* A vector's lanes take an axis of their own. */
+enum { ARRAY_MAX_RANK = TC_MAX_RANK + 1 };
+
+struct array {
+    void *data;
+    tc_dtype dtype;
+    int ndim;
+    int64_t shape[ARRAY_MAX_RANK];
+    int64_t strides[ARRAY_MAX_RANK]; /* in elements */
+};
+
+enum array_order { ROW_MAJOR, COLUMN_MAJOR };
+
+/* Makes the strides compact and gives the size. False if either would overflow. */
+bool array_lay_out(struct array *array, enum array_order order, size_t *bytes);
+
+size_t array_count(const struct array *array);
+
+/* Both have one shape. If the dtypes differ, the values are converted, and `to` must be real. */
+void array_copy(const struct array *to, const struct array *from);
+
+struct array_summary {
+    size_t finite_count; /* the values below describe these elements only */
+    double min;
+    double max;
+    double mean;
+};
+
+struct array_summary array_summarise(const struct array *array);
+
+#endif

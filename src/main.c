@@ -1,0 +1,66 @@
+#include <stdio.h>
+
+#include "cli/help.h"
+#include "cli/memory.h"
+#include "cli/report.h"
+#include "verbs/verbs.h"
+
+enum { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_MISUSED = 2 };
+
+static const struct verb *const verbs[] = {
+    &ls_verb,       &show_verb,   &add_verb, &import_verb, &rm_verb,
+    &rollback_verb, &verify_verb, &run_verb, NULL,
+};
+
+static tc_status execute(struct command *command)
+{
+    if (command_has(command, &version_option)) {
+        printf("tilecache %s\n", tc_library_version());
+    } else if (!command->verb) {
+        help_print_tool(verbs);
+    } else if (command_has(command, &help_option)) {
+        help_print_verb(command->verb);
+    } else {
+        return command->verb->run(command);
+    }
+    return TC_OK;
+}
+
+/* Printing goes unchecked everywhere else, because the stream remembers a failure. */
+static tc_status check_output(void)
+{
+    if (fflush(stdout) != 0) {
+        return fail_errno("cannot write to standard output");
+    }
+    return ferror(stdout) ? fail(TC_ERROR_IO, "cannot write to standard output") : TC_OK;
+}
+
+static int explain(const struct command *command, tc_status status)
+{
+    if (status == TC_OK) {
+        return EXIT_OK;
+    }
+    if (!command->is_misused) {
+        print_message("%s: %s", tc_status_name(status), tc_last_error());
+        return EXIT_FAILED;
+    }
+    const char *topic = command->verb ? format("%s ", command->verb->name) : "";
+    print_message("%s\nTry 'tilecache %s--help'.", tc_last_error(), topic);
+    return EXIT_MISUSED;
+}
+
+int main(int argc, char *argv[])
+{
+    memory_setup();
+    struct command command;
+    tc_status status = command_parse(&command, verbs, argc, argv);
+    if (status == TC_OK) {
+        status = execute(&command);
+    }
+    if (status == TC_OK) {
+        status = check_output();
+    }
+    int exit_status = explain(&command, status);
+    tc_close_cache(command.cache);
+    return exit_status;
+}

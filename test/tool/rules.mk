@@ -1,0 +1,9 @@
+.PHONY: test-tool
+
+TOOL_TESTS := $(call test_programs_in,test/tool)
+
+$(TOOL_TESTS): $(call objects_of,$(wildcard test/tool/support/*.c))
+
+# The tests link what `show --code` prints, and the examples, with the shared library.
+test-tool: $(TOOL_TESTS) $(TOOL) $(SHARED) $(FAKE_DRIVER)
+	CXX='$(CXX)' LDFLAGS='$(CFLAGS) $(LDFLAGS)' $(RUN_TESTS) $(TOOL_TESTS)
