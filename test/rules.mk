@@ -25,3 +25,34 @@ $(FAKE_DRIVER): $(call objects_of,$(wildcard test/fake_driver/*.c))
 $(BUILD)/test/%: $(BUILD)/obj/test/%.c.o $(TEST_SUPPORT) $(LIB_OBJECTS)
 	@mkdir -p $(@D)
 	$(LINK) $(filter %.o,$^) $(TEST_SUPPORT) $(TEST_LDFLAGS) $(TEST_LIBS) -o $@
+
+LIB_TESTS := $(call test_programs_in,test/lib)
+INSTALL_TESTS := $(call test_programs_in,test/install)
+PROBE_KERNEL := $(BUILD)/test/lib/probe_kernel.so
+HARNESS := $(filter-out %/probe_kernel.c,$(wildcard test/lib/harness/*.c))
+
+# Built as a producer would build it, without our flags.
+$(PROBE_KERNEL): test/lib/harness/probe_kernel.c test/lib/harness/probe_hooks.h | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(CC) -Itest -shared -fPIC $< -o $@
+
+# With the fake driver linked, the library's dlopen finds it by its soname, and never a real one.
+# -rdynamic lets the probe kernel call back.
+$(LIB_TESTS): $(call objects_of,$(HARNESS)) $(FAKE_DRIVER) | $(PROBE_KERNEL)
+$(LIB_TESTS): TEST_LDFLAGS += -rdynamic $(FAKE_DRIVER) \
+	-Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../fake_driver'
+
+wrap = $(foreach function,$(1),-Wl,--wrap=$(function))
+$(BUILD)/test/lib/capacity: TEST_LDFLAGS += $(call wrap,fsync)
+$(BUILD)/test/lib/native_call: TEST_LDFLAGS += $(shell $(PKG_CONFIG) --libs libffi)
+$(BUILD)/test/lib/no_driver: TEST_LDFLAGS += $(call wrap,dlopen)
+
+.PHONY: test test-lib test-install
+
+test: test-lib test-install test-tool test-fixtures
+
+test-lib: $(LIB_TESTS) $(SHARED)
+	@$(RUN_TESTS) $(LIB_TESTS)
+
+test-install: $(INSTALL_TESTS) all
+	@CXX='$(CXX)' SANITIZE_FLAGS='$(filter -fsanitize=%,$(CFLAGS))' $(RUN_TESTS) $(INSTALL_TESTS)

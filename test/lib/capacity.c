@@ -1,0 +1,70 @@
+/* Many kernels, and many rounds, within ordinary limits. */
+#include <malloc.h>
+#include <sys/resource.h>
+
+#include "lib/harness/harness.h"
+
+enum { KERNEL_COUNT = 2000, ROUNDS = 2000, DESCRIPTOR_LIMIT = 64 };
+
+int __wrap_fsync(int fd);
+
+/* Durability is not the subject here, and would take most of the time. */
+int __wrap_fsync(int fd)
+{
+    (void)fd;
+    return 0;
+}
+
+static int set_up(void **state)
+{
+    (void)state;
+    struct rlimit limit = {DESCRIPTOR_LIMIT, DESCRIPTOR_LIMIT};
+    return setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static void reopening_takes_no_more_memory(void **state)
+{
+    (void)state;
+    if (IS_SANITIZED) {
+        skip_because("a sanitizer replaces the allocator whose statistics this reads");
+    }
+    const char *path = new_cache();
+    add_gpu_probe(path, "k", 1, "x: f32[n]", "sm_90");
+    struct call call = call_of("f32[4] cuda 0");
+    size_t settled = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        tc_cache *cache = open_cache(path);
+        assert_runs(tc_dispatch(cache, "k", call.args, call.count, NULL), 1);
+        tc_close_cache(cache);
+        if (round == ROUNDS / 10) {
+            settled = mallinfo2().uordblks;
+        }
+    }
+    /* The smallest leak in each round would add 32 bytes a round. */
+    assert_true(mallinfo2().uordblks < settled + (size_t)8 * ROUNDS);
+    assert_int_equal(probe.inits, 1);
+}
+
+static void a_loaded_kernel_holds_no_descriptor(void **state)
+{
+    (void)state;
+    /* Sanitizers list every loaded library again on each dlopen. */
+    const int count = IS_SANITIZED ? 2 * DESCRIPTOR_LIMIT : KERNEL_COUNT;
+    const char *path = new_cache();
+    for (int tag = 0; tag < count; tag++) {
+        add_probe(path, format("k%d", tag), tag, "");
+    }
+    tc_cache *cache = view(path);
+    for (int tag = 0; tag < count; tag++) {
+        assert_runs(tc_dispatch(cache, format("k%d", tag), NULL, 0, NULL), tag);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(reopening_takes_no_more_memory),
+        cmocka_unit_test(a_loaded_kernel_holds_no_descriptor),
+    };
+    return cmocka_run_group_tests(tests, set_up, NULL);
+}
