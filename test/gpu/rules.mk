@@ -1,0 +1,53 @@
+# make gpu-kit               puts all that the GPU tests need in $(BUILD)/gpu-kit; needs nvcc, no GPU
+# make test-gpu              builds that kit and runs it
+# make test-gpu GPU_KIT=DIR  runs a kit that was built elsewhere, as DIR/run test does
+
+KIT := $(BUILD)/gpu-kit
+KIT_CACHES := $(filter %-cython,$(TESTED_CACHES))
+GPU_TESTS := $(call test_programs_in,test/gpu)
+GPU_BENCHMARK := $(BUILD)/test/bench/launch_time
+GPU_SUPPORT := $(call objects_of,$(wildcard test/gpu/support/*.c))
+
+$(BUILD)/obj/test/gpu/% $(BUILD)/obj/test/bench/launch_time%: \
+	CUDA_CPPFLAGS := -isystem $(CUDA_HOME)/include
+$(BUILD)/obj/test/%: PROJECT_CPPFLAGS += $(CUDA_CPPFLAGS)
+
+# These link the shared library, as a server would.
+$(GPU_TESTS) $(GPU_BENCHMARK): $(BUILD)/%: $(BUILD)/obj/%.c.o $(GPU_SUPPORT) $(TEST_SUPPORT) $(SHARED)
+	@mkdir -p $(@D)
+	$(LINK) $(filter %.o %.a,$^) -L$(BUILD) -ltilecache -L$(CUDA_HOME)/lib64 -lcudart \
+		$(shell $(PKG_CONFIG) --libs cmocka) -ldl -lm -pthread -o $@
+
+.PHONY: gpu-kit test-gpu
+
+ifeq ($(CUDA_HOME),)
+gpu-kit:
+	@echo 'The GPU kit needs nvcc: put it on the PATH, or set CUDA_HOME.' >&2
+	@exit 1
+else
+gpu-kit: $(GPU_TESTS) $(GPU_BENCHMARK) $(TOOL) $(call written_caches,$(KIT_CACHES))
+	rm -rf $(KIT)
+	install -d $(KIT)/lib $(KIT)/caches $(KIT)/test/gpu $(KIT)/test/bench
+	install test/gpu/run_kit.sh $(KIT)/run
+	install test/support/run.sh $(KIT)/test
+	install $(TOOL) $(KIT)
+	install $(GPU_TESTS) $(KIT)/test/gpu
+	install $(GPU_BENCHMARK) $(KIT)/test/bench
+	LD_LIBRARY_PATH='$(BUILD):$(CUDA_HOME)/lib64' \
+		test/gpu/copy_libraries.sh $(KIT)/lib $(GPU_TESTS) $(TOOL)
+	for name in $(KIT_CACHES); do cp -Rp $(CACHE_DIR)/$$name/cache $(KIT)/caches/$$name; done
+	mv $(KIT)/caches/tilelang-$(TILELANG_NEWEST)-cython $(KIT)/caches/newest-cython
+endif
+
+# $(call run_kit,VERB), in a recipe marked "+". Building a kit takes minutes, so look for a GPU first.
+run_kit = $(if $(GPU_KIT),'$(GPU_KIT)/run' $(1),$(call build_and_run_kit,$(1)))
+define build_and_run_kit
+if nvidia-smi --list-gpus >/dev/null 2>&1; then \
+	$(MAKE) gpu-kit && $(KIT)/run $(1); \
+else \
+	echo 'skipped: $@ needs a GPU'; \
+fi
+endef
+
+test-gpu:
+	+@$(call run_kit,test)
