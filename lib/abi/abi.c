@@ -34,8 +34,6 @@ static tc_status explain_unrecognised(const struct bytes *file)
 
 tc_status abi_describe(tc_entry *entry, const struct bytes *file, const char *launch)
 {
-    entry->binary.size = file->size;
-    entry->binary.hash = hash_of(file->data, file->size);
     for (size_t i = 0; i < ABI_COUNT; i++) {
         if (abis[i]->recognises(file)) {
             entry->info.abi = abis[i]->name;

@@ -36,8 +36,7 @@ extern const struct abi call_abi;
 /* Fails with TC_ERROR_UNSUPPORTED. */
 tc_status abi_find(const char *name, const struct abi **abi);
 
-/* Describes the entry by the ABI that its binary follows, and records the binary's size and hash.
- */
+/* Describes the entry by the ABI that its binary follows. */
 tc_status abi_describe(tc_entry *entry, const struct bytes *file, const char *launch);
 
 #endif

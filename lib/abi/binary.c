@@ -52,6 +52,19 @@ void binary_close(struct binary *binary)
     *binary = (struct binary){.fd = -1};
 }
 
+tc_status artifact_read(const struct artifact *artifact, struct bytes *bytes)
+{
+    struct binary file;
+    *bytes = (struct bytes){0};
+    tc_status status = binary_open(artifact, &file);
+    if (status == TC_OK) {
+        *bytes = file.bytes;
+        file.bytes = (struct bytes){0};
+    }
+    binary_close(&file);
+    return status;
+}
+
 static tc_status fail_world_writable(const char *path)
 {
     return fail(TC_ERROR_UNTRUSTED,

@@ -6,6 +6,7 @@
 #include "model/entry.h"
 
 #define MAX_BINARY_SIZE ((size_t)2 << 30)
+#define MAX_SOURCE_SIZE ((size_t)256 << 20)
 
 struct binary {
     const struct artifact *artifact;
@@ -17,6 +18,9 @@ struct binary {
 /* A missing or altered file is TC_ERROR_CORRUPT. Close the binary whatever the result. */
 tc_status binary_open(const struct artifact *artifact, struct binary *binary);
 void binary_close(struct binary *binary);
+
+/* The same check, for callers that want only the bytes. */
+tc_status artifact_read(const struct artifact *artifact, struct bytes *bytes);
 
 /* Refuses a file that anyone on the machine could have written or put in its place. */
 tc_status binary_check_trust(const struct binary *binary);

@@ -184,6 +184,18 @@ tc_status prototype_parse(const char *text, struct prototype *prototype)
     return status == TC_OK ? parse_arguments(&lexer, prototype) : status;
 }
 
+const char *prototype_find(const char *source)
+{
+    const char *found = NULL;
+    for (const char *at = strstr(source, " call("); at; at = strstr(at + 1, " call(")) {
+        found = at;
+    }
+    while (found && found > source && found[-1] != '\n') {
+        found--;
+    }
+    return found;
+}
+
 static void add_argument(struct prototype *prototype, enum c_kind kind, tc_dtype dtype,
                          const char *name)
 {

@@ -24,6 +24,9 @@ struct prototype {
 /* Reads a declaration up to its closing parenthesis. Bad text is TC_ERROR_ARGUMENT. */
 tc_status prototype_parse(const char *text, struct prototype *prototype);
 
+/* The start of the last line of a C source that declares call(), or NULL. */
+const char *prototype_find(const char *source);
+
 /* The prototype that a library has by convention. */
 void prototype_default(const struct signature *signature, struct prototype *prototype);
 

@@ -23,6 +23,12 @@ bool hash_equal(const struct hash *a, const struct hash *b)
     return hash_compare(a, b) == 0;
 }
 
+bool hash_is_zero(const struct hash *hash)
+{
+    static const struct hash zero;
+    return hash_equal(hash, &zero);
+}
+
 void hash_format(const struct hash *hash, char text[HASH_TEXT_SIZE])
 {
     sodium_bin2hex(text, HASH_TEXT_SIZE, hash->bytes, HASH_SIZE);

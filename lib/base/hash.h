@@ -14,6 +14,7 @@ struct hash {
 struct hash hash_of(const void *data, size_t size);
 int hash_compare(const struct hash *a, const struct hash *b);
 bool hash_equal(const struct hash *a, const struct hash *b);
+bool hash_is_zero(const struct hash *hash);
 void hash_format(const struct hash *hash, char text[HASH_TEXT_SIZE]);
 
 /* Takes exactly 32 hex digits; NULL is refused. */

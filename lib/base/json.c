@@ -1,6 +1,7 @@
 #include "base/json.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/os.h"
 
@@ -52,7 +53,24 @@ char *json_to_text(const json_t *value, struct arena *arena)
     return text;
 }
 
+tc_status json_tidy_object(const char *text, struct arena *arena, const char **tidied)
+{
+    json_t *object = NULL;
+    tc_status status = text ? json_parse_object(text, strlen(text), &object) : TC_OK;
+    *tidied = json_to_text(object, arena);
+    json_decref(object);
+    if (status == TC_ERROR_CORRUPT) {
+        return TC_ERROR_ARGUMENT;
+    }
+    return status == TC_OK ? arena_status(arena) : status;
+}
+
 const char *json_get_string(const json_t *object, const char *key)
 {
     return json_string_value(json_object_get(object, key));
+}
+
+bool json_set_string(json_t *object, const char *key, const char *text)
+{
+    return !text || json_object_set_new(object, key, json_string(text)) == 0;
 }

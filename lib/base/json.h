@@ -13,7 +13,13 @@ tc_status json_read_object(const char *path, size_t limit, json_t **object);
 /* Compact, with sorted keys. NULL gives NULL; failure gives NULL and marks the arena. */
 char *json_to_text(const json_t *value, struct arena *arena);
 
+/* The same for a caller's text, which must be NULL or an object; else TC_ERROR_ARGUMENT. */
+tc_status json_tidy_object(const char *text, struct arena *arena, const char **tidied);
+
 /* NULL if absent or of another type. */
 const char *json_get_string(const json_t *object, const char *key);
+
+/* Sets nothing if `text` is NULL. False if memory runs out or the text is not UTF-8. */
+bool json_set_string(json_t *object, const char *key, const char *text);
 
 #endif

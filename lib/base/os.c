@@ -184,6 +184,12 @@ tc_status os_list(const char *path, struct arena *arena, struct directory *direc
     return status;
 }
 
+bool directory_has(const struct directory *directory, const char *name)
+{
+    return directory->count > 0 && bsearch(&name, directory->names, directory->count,
+                                           sizeof *directory->names, compare_names) != NULL;
+}
+
 void os_parent(const char *path, char parent[PATH_MAX])
 {
     const char *slash = strrchr(path, '/');

@@ -41,6 +41,7 @@ struct directory {
 };
 
 tc_status os_list(const char *path, struct arena *arena, struct directory *directory);
+bool directory_has(const struct directory *directory, const char *name);
 
 /* Creates whatever is missing of `path`, durably. */
 tc_status os_make_directories(const char *path);

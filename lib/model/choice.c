@@ -33,7 +33,7 @@ enum verdict choice_match(const struct choice_request *request, const tc_entry *
         .args = request->args,
         .nargs = request->nargs,
         .device = request->placement.device,
-        .purpose = MATCH_CHOOSE,
+        .purpose = request->purpose,
         .explain = explain,
     };
     return match_arguments(&match, frame);

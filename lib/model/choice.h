@@ -16,6 +16,7 @@ struct choice_request {
     const char *name;
     const tc_arg *args;
     size_t nargs;
+    enum match_purpose purpose; /* MATCH_CHOOSE or MATCH_LAUNCH */
     struct placement placement;
     tc_entry *const *variants;
     size_t variant_count;

@@ -79,6 +79,15 @@ tc_status entry_add_measurement(tc_entry *entry, const tc_measurement_info *info
     return TC_OK;
 }
 
+tc_status entry_copy_measurements(tc_entry *to, const tc_entry *from)
+{
+    tc_status status = TC_OK;
+    for (size_t i = 0; status == TC_OK && i < from->measurement_count; i++) {
+        status = entry_add_measurement(to, &from->measurements[i].info);
+    }
+    return status;
+}
+
 tc_status entry_seal(tc_entry *entry)
 {
     if (entry->arena.failed) {

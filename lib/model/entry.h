@@ -47,6 +47,7 @@ tc_status entry_set_signature(tc_entry *entry, const char *text, const char *ref
 
 /* Copies `info`, replacing any measurement for the same model, target and point. */
 tc_status entry_add_measurement(tc_entry *entry, const tc_measurement_info *info);
+tc_status entry_copy_measurements(tc_entry *to, const tc_entry *from);
 
 /* Works out the id, and the parts of `info` that follow from the other fields. */
 tc_status entry_seal(tc_entry *entry);

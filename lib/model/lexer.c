@@ -121,3 +121,15 @@ void lexer_set_error(const struct lexer *lexer, const char *format, ...)
                   lexer->token.text - lexer->start + 1, lexer->token.text);
     }
 }
+
+char *word_from(const char *name, struct arena *arena)
+{
+    bool starts_badly = name[0] == '\0' || (name[0] >= '0' && name[0] <= '9');
+    char *word = arena_format(arena, "%s%s", starts_badly ? "_" : "", name);
+    for (char *character = word; character && *character != '\0'; character++) {
+        if (!is_word_character(*character)) {
+            *character = '_';
+        }
+    }
+    return word;
+}

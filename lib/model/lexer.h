@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "base/error.h"
+#include "base/arena.h"
 
 enum token_kind { TOKEN_END, TOKEN_WORD, TOKEN_NUMBER, TOKEN_MARK };
 
@@ -42,5 +42,8 @@ PRINTF_LIKE(2) void lexer_set_error(const struct lexer *lexer, const char *forma
 #define fail_syntax(lexer, ...) (lexer_set_error(lexer, __VA_ARGS__), (tc_status)TC_ERROR_ARGUMENT)
 
 bool is_word_character(char character);
+
+/* A name that is one word: other characters become '_'. NULL if memory runs out. */
+char *word_from(const char *name, struct arena *arena);
 
 #endif

@@ -1,0 +1,187 @@
+/* Puts a kernel into a change. All is checked before anything is stored. */
+#include <stdlib.h>
+#include <time.h>
+
+#include "abi/abi.h"
+#include "base/json.h"
+#include "base/sized.h"
+#include "change.h"
+#include "sources/store/objects.h"
+#include "sources/store/root.h"
+
+struct cargo {
+    struct bytes binary;
+    struct bytes source; /* its data is NULL if there is none */
+};
+
+static tc_status store_artifact(const char *root, const struct bytes *bytes, struct arena *arena,
+                                struct artifact *artifact)
+{
+    char path[PATH_MAX];
+    *artifact = (struct artifact){.size = bytes->size};
+    tc_status status = object_write(root, bytes->data, bytes->size, &artifact->hash);
+    if (status == TC_OK) {
+        status = object_path(root, &artifact->hash, path);
+    }
+    if (status == TC_OK) {
+        artifact->path = arena_string(arena, path);
+    }
+    return status;
+}
+
+/* Takes the entry over if it succeeds. */
+static tc_status store(tc_change *change, tc_entry *entry, const struct cargo *cargo,
+                       char id[TC_ID_SIZE])
+{
+    const char *root = change->proposal.root;
+    tc_status status = change->has_cache ? TC_OK : root_create(root);
+    change->has_cache = status == TC_OK;
+    if (status == TC_OK) {
+        status = store_artifact(root, &cargo->binary, &entry->arena, &entry->binary);
+    }
+    if (status == TC_OK && cargo->source.data) {
+        status = store_artifact(root, &cargo->source, &entry->arena, &entry->source);
+    }
+    if (status == TC_OK) {
+        status = entry_seal(entry);
+    }
+    struct proposed *item;
+    if (status == TC_OK) {
+        status = proposal_item(&change->proposal, &entry->id, &item);
+    }
+    if (status != TC_OK) {
+        return status;
+    }
+    entry_free(item->added);
+    item->added = entry;
+    item->is_removed = false;
+    if (id) {
+        hash_format(&entry->id, id);
+    }
+    return TC_OK;
+}
+
+static tc_status finish(tc_status status, tc_change *change, tc_entry *entry, struct cargo *cargo,
+                        char id[TC_ID_SIZE])
+{
+    if (status == TC_OK) {
+        status = store(change, entry, cargo, id);
+    }
+    if (status != TC_OK) {
+        entry_free(entry);
+    }
+    free(cargo->binary.data);
+    free(cargo->source.data);
+    return status;
+}
+
+/* The binary has the last word on its target, but must not contradict the caller. */
+static tc_status check_target(const tc_entry *entry, const struct target *told, const char *text)
+{
+    for (size_t i = 0; i < told->image_count; i++) {
+        if (target_affinity(&entry->target, told->images[i].arch) == 0) {
+            return fail(TC_ERROR_ARGUMENT,
+                        "its device code does not run on %s; leave the target out, since it is "
+                        "read from the file",
+                        text);
+        }
+    }
+    if (target_is_host(told) && !target_is_host(&entry->target)) {
+        return fail(TC_ERROR_ARGUMENT, "it holds device code, so its target cannot be the host");
+    }
+    return TC_OK;
+}
+
+static tc_status describe_binary(const tc_kernel_file *file, tc_entry *entry, struct cargo *cargo)
+{
+    struct target told = {0};
+    tc_status status = file->target ? target_parse(file->target, &told) : TC_OK;
+    if (status == TC_OK) {
+        status = os_read_file(file->path, MAX_BINARY_SIZE, &cargo->binary);
+    }
+    if (status != TC_OK) {
+        return status;
+    }
+    entry->target = told;
+    status = abi_describe(entry, &cargo->binary, file->launch);
+    if (status == TC_OK && file->target) {
+        status = check_target(entry, &told, file->target);
+    }
+    return status == TC_OK ? TC_OK : fail_within(status, "%s", file->path);
+}
+
+static tc_status describe_file(const tc_kernel_file *file, tc_entry *entry, struct cargo *cargo)
+{
+    if (!file->path || !file->signature) {
+        return fail(TC_ERROR_ARGUMENT, "a kernel file needs a %s",
+                    file->path ? "signature" : "path");
+    }
+    entry->info.created = time(NULL);
+    tc_status status = json_tidy_object(file->config, &entry->arena, &entry->info.config);
+    if (status != TC_OK) {
+        return fail_within(status, "config");
+    }
+    status = entry_set_signature(entry, file->signature, NULL);
+    if (status == TC_OK) {
+        status = describe_binary(file, entry, cargo);
+    }
+    if (status == TC_OK && file->source_path) {
+        status = os_read_file(file->source_path, MAX_SOURCE_SIZE, &cargo->source);
+    }
+    return status;
+}
+
+tc_status tc_change_add_file(tc_change *change, const tc_kernel_file *file, char id[TC_ID_SIZE])
+{
+    if (!change || !file) {
+        return fail(TC_ERROR_ARGUMENT, "tc_change_add_file: the change or the file is NULL");
+    }
+    tc_kernel_file copy;
+    tc_status status = sized_copy(&copy, sizeof copy, file, "tc_kernel_file");
+    if (status != TC_OK) {
+        return status;
+    }
+    struct cargo cargo = {0};
+    tc_entry *entry = entry_new();
+    status = entry ? describe_file(&copy, entry, &cargo) : fail_no_memory();
+    return finish(status, change, entry, &cargo, id);
+}
+
+static tc_status describe_copy(const tc_entry *original, const char *refinement, tc_entry *entry,
+                               struct cargo *cargo)
+{
+    const tc_entry_info *info = &original->info;
+    if (info->refusal) {
+        return fail(TC_ERROR_UNSUPPORTED, "'%s' @%.12s could never be loaded: %s", info->name,
+                    info->id, info->refusal);
+    }
+    entry->target = original->target;
+    entry->info.created = info->created;
+    entry->info.producer = arena_string(&entry->arena, info->producer);
+    entry->info.key = arena_string(&entry->arena, info->key);
+    entry->info.config = arena_string(&entry->arena, info->config);
+    entry->info.assumed = arena_string(&entry->arena, info->assumed);
+    tc_status status = entry_set_signature(entry, info->signature, refinement);
+    if (status == TC_OK) {
+        status = entry_copy_measurements(entry, original);
+    }
+    if (status == TC_OK) {
+        status = artifact_read(&original->binary, &cargo->binary);
+    }
+    if (status == TC_OK && original->source.path) {
+        status = artifact_read(&original->source, &cargo->source);
+    }
+    return status == TC_OK ? abi_describe(entry, &cargo->binary, info->launch) : status;
+}
+
+tc_status tc_change_add_entry(tc_change *change, const tc_entry *entry, const char *refinement,
+                              char id[TC_ID_SIZE])
+{
+    if (!change || !entry) {
+        return fail(TC_ERROR_ARGUMENT, "tc_change_add_entry: the change or the entry is NULL");
+    }
+    struct cargo cargo = {0};
+    tc_entry *copy = entry_new();
+    tc_status status = copy ? describe_copy(entry, refinement, copy, &cargo) : fail_no_memory();
+    return finish(status, change, copy, &cargo, id);
+}

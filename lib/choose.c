@@ -1,0 +1,232 @@
+#include "choose.h"
+
+#include <stdlib.h>
+
+#include "device/device.h"
+
+/* To explain a miss, this many variants that plainly do not fit are read all the same. */
+enum { MAX_EXPLAINED = 64, MAX_CANDIDATES_SHOWN = 16 };
+
+struct contest {
+    const struct query *query;
+    struct answer *answer;
+    struct family *family;
+    tc_entry **variants;
+    const tc_entry *refused; /* one that was left out because it can never be loaded */
+    struct choice_request request;
+};
+
+tc_status query_check(const struct query *query, const char *function)
+{
+    if (!query->cache || !query->name) {
+        return fail(TC_ERROR_ARGUMENT, "%s: the cache or the name is NULL", function);
+    }
+    if (!query->args && query->nargs > 0) {
+        return fail(TC_ERROR_ARGUMENT, "%s: args is NULL, but nargs is %zu", function,
+                    query->nargs);
+    }
+    return TC_OK;
+}
+
+static tc_status fail_shared_name(struct family *family)
+{
+    error_set("'%s' is a producer's name, which does not show that its entries compute the same; "
+              "look one up by its id, or import those that do under a name of yours",
+              family->name);
+    size_t count = family->roster.count;
+    for (size_t i = 0; i < count && i < MAX_CANDIDATES_SHOWN; i++) {
+        const tc_entry_info *info = &family->entries[i]->info;
+        error_append("\n  @%.12s (%.160s) for %s", info->id, info->signature, info->target);
+    }
+    if (count > MAX_CANDIDATES_SHOWN) {
+        error_append("\n  and %zu more", count - MAX_CANDIDATES_SHOWN);
+    }
+    if (family->unreadable) {
+        error_append("\n  one that cannot be read: %s", family->unreadable);
+    }
+    return TC_ERROR_AMBIGUOUS;
+}
+
+static tc_status find_family(struct contest *contest)
+{
+    const struct query *query = contest->query;
+    tc_status status = cache_resolve(query->cache, query->name, &contest->answer->name);
+    if (status != TC_OK) {
+        return status;
+    }
+    struct family *family = contest->answer->name->family;
+    contest->answer->is_lasting = true;
+    if (!family) {
+        return cache_fail_unknown(query->cache, query->name);
+    }
+    if (!family->is_filed && (family->roster.count > 1 || family->unreadable)) {
+        return fail_shared_name(family);
+    }
+    contest->answer->is_lasting = false;
+    contest->family = family;
+    contest->variants = malloc(family->roster.count * sizeof(tc_entry *));
+    contest->request.variants = contest->variants;
+    return contest->variants ? TC_OK : fail_no_memory();
+}
+
+/* Reads the variants that could fit, and up to `extra` of those that cannot. */
+static tc_status gather_variants(struct contest *contest, size_t extra)
+{
+    const struct roster *roster = &contest->family->roster;
+    struct choice_request *request = &contest->request;
+    struct sifter sifter = sifter_start(request->args, request->nargs);
+    request->variant_count = 0;
+    request->unseen_count = 0;
+    for (size_t i = 0; i < roster->count; i++) {
+        bool could_fit = sifter_passes(&sifter, &roster->members[i].sieve);
+        if (!could_fit && extra == 0) {
+            request->unseen_count++;
+            continue;
+        }
+        extra -= !could_fit;
+        tc_entry *entry;
+        tc_status status = family_entry(contest->family, i, &entry);
+        if (status != TC_OK && could_fit) {
+            return fail_within(status, "a variant of '%s' cannot be read", request->name);
+        }
+        if (status != TC_OK) {
+            request->unseen_count++;
+        } else if (entry->info.refusal) {
+            contest->refused = entry;
+        } else {
+            contest->variants[request->variant_count++] = entry;
+        }
+    }
+    return TC_OK;
+}
+
+/* Pinned memory suits any kernel, and so says nothing. */
+static bool find_tensor_device(const struct query *query, tc_device *device)
+{
+    bool found = false;
+    for (size_t i = 0; i < query->nargs; i++) {
+        const tc_arg *arg = &query->args[i];
+        if (arg->kind != TC_ARG_TENSOR || !arg->value.tensor) {
+            continue;
+        }
+        tc_device own = arg->value.tensor->device;
+        if (own.device_type == TC_DEVICE_CUDA || own.device_type == TC_DEVICE_CUDA_MANAGED) {
+            *device = (tc_device){TC_DEVICE_CUDA, own.device_id};
+            return true;
+        }
+        found |= own.device_type != TC_DEVICE_CUDA_PINNED;
+    }
+    *device = (tc_device){TC_DEVICE_HOST, 0};
+    return found;
+}
+
+/* With no tensor to go by, the variants decide, and then the thread's context. */
+static tc_status infer_device(struct contest *contest, tc_device *device)
+{
+    const tc_cache *cache = contest->query->cache;
+    size_t gpu_count = 0;
+    for (size_t i = 0; i < contest->request.variant_count; i++) {
+        gpu_count += !target_is_host(&contest->variants[i]->target);
+    }
+    if (gpu_count == 0 || (cache->has_target && cache->arch == 0)) {
+        return TC_OK;
+    }
+    *device = (tc_device){TC_DEVICE_CUDA, 0};
+    if (cache->has_target && contest->query->purpose != MATCH_LAUNCH) {
+        return TC_OK;
+    }
+    bool could_be_host = gpu_count < contest->request.variant_count && !cache->has_target;
+    int *current = &contest->answer->context_device;
+    tc_status status = device_current(current);
+    if (status == TC_ERROR_NO_DRIVER && could_be_host) {
+        *current = CONTEXT_NOT_ASKED;
+        *device = (tc_device){TC_DEVICE_HOST, 0};
+        return TC_OK;
+    }
+    if (status == TC_OK && *current == NO_CONTEXT && could_be_host) {
+        return fail(TC_ERROR_AMBIGUOUS,
+                    "'%s' has variants for the host and for GPUs, and there is neither a tensor "
+                    "nor a current context to say which is meant; pass tensors",
+                    contest->query->name);
+    }
+    device->device_id = *current < 0 ? 0 : *current;
+    return status;
+}
+
+static tc_status place(struct contest *contest)
+{
+    const tc_cache *cache = contest->query->cache;
+    struct placement *placement = &contest->request.placement;
+    tc_status status = TC_OK;
+    if (!find_tensor_device(contest->query, &placement->device)) {
+        status = infer_device(contest, &placement->device);
+    }
+    contest->answer->device = placement->device.device_id;
+    if (status != TC_OK || placement->device.device_type == TC_DEVICE_HOST) {
+        return status;
+    }
+    if (cache->has_target && cache->arch != 0) {
+        placement->arch = cache->arch;
+        placement->gpu_model = cache->gpu_model;
+        return TC_OK;
+    }
+    const struct device *device;
+    status = device_find(placement->device.device_id, &device);
+    if (status == TC_OK) {
+        placement->arch = device->arch;
+        placement->gpu_model = device->model;
+    }
+    return status;
+}
+
+/* Free `contest->variants`, whatever the result. */
+static tc_status prepare(const struct query *query, struct answer *answer, struct contest *contest)
+{
+    *answer = (struct answer){.context_device = CONTEXT_NOT_ASKED};
+    *contest = (struct contest){
+        .query = query,
+        .answer = answer,
+        .request = {query->name, query->args, query->nargs, query->purpose},
+    };
+    tc_status status = find_family(contest);
+    if (status == TC_OK) {
+        status = gather_variants(contest, 0);
+    }
+    if (status == TC_OK && contest->request.variant_count == 0) {
+        status = gather_variants(contest, MAX_EXPLAINED);
+    }
+    if (status == TC_OK && contest->refused && contest->request.variant_count == 0) {
+        return fail(TC_ERROR_UNSUPPORTED, "'%s' cannot be loaded: %s", query->name,
+                    contest->refused->info.refusal);
+    }
+    return status == TC_OK ? place(contest) : status;
+}
+
+tc_status choose_entry(const struct query *query, struct answer *answer)
+{
+    struct contest contest;
+    tc_status status = prepare(query, answer, &contest);
+    if (status == TC_OK) {
+        status = choice_make(&contest.request, &answer->entry);
+        bool is_miss = status != TC_OK && status != TC_ERROR_AMBIGUOUS;
+        if (is_miss && contest.request.unseen_count > 0 &&
+            gather_variants(&contest, MAX_EXPLAINED) == TC_OK) {
+            status = choice_explain_miss(&contest.request);
+        }
+        answer->is_lasting = status != TC_ERROR_NO_MEMORY;
+    }
+    free(contest.variants);
+    return status;
+}
+
+tc_status choose_max_workspace(const struct query *query, size_t *bytes)
+{
+    struct answer answer;
+    struct contest contest;
+    tc_status status = prepare(query, &answer, &contest);
+    if (status == TC_OK) {
+        status = choice_max_workspace(&contest.request, bytes);
+    }
+    free(contest.variants);
+    return status;
+}

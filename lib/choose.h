@@ -1,0 +1,32 @@
+/* From a name and arguments to an entry: where the call is to run, and which variants compete. */
+#ifndef TC_CHOOSE_H
+#define TC_CHOOSE_H
+
+#include "cache.h"
+#include "model/choice.h"
+
+/* A lookup's arguments. */
+struct query {
+    tc_cache *cache;
+    const char *name;
+    const tc_arg *args;
+    size_t nargs;
+    enum match_purpose purpose;
+};
+
+enum { NO_CONTEXT = -1, CONTEXT_NOT_ASKED = -2 };
+
+struct answer {
+    const struct known_name *name;
+    tc_entry *entry;
+    int device;         /* on which to load it */
+    int context_device; /* what the driver said of the thread's context, if that mattered */
+    bool is_lasting;    /* hit or miss, the same query would give it again */
+};
+
+tc_status query_check(const struct query *query, const char *function);
+
+tc_status choose_entry(const struct query *query, struct answer *answer);
+tc_status choose_max_workspace(const struct query *query, size_t *bytes);
+
+#endif

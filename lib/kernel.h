@@ -1,0 +1,30 @@
+/* An entry loaded on one device. It never changes once tc_load has returned it. */
+#ifndef TC_KERNEL_H
+#define TC_KERNEL_H
+
+#include "abi/abi.h"
+#include "model/quick.h"
+
+struct tc_kernel {
+    const struct quick_plan *plan;
+    tc_status (*launch)(const void *state, const struct frame *frame);
+    const void *state;
+    const struct device *device; /* NULL on the host */
+    bool has_zeroed;
+    const tc_entry *entry;
+    tc_kernel *next_of_entry;
+    tc_kernel *next_in_cache;
+    struct arena arena; /* holds the kernel */
+};
+
+/* NULL unless the entry is loaded there. */
+tc_kernel *kernel_find(const tc_entry *entry, int device);
+
+/* Where its tensors must be. */
+static inline tc_device kernel_place(const tc_kernel *kernel)
+{
+    return kernel->device ? (tc_device){TC_DEVICE_CUDA, kernel->device->ordinal}
+                          : (tc_device){TC_DEVICE_HOST, 0};
+}
+
+#endif

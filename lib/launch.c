@@ -1,0 +1,97 @@
+/* Nothing here may allocate, block or synchronise: it runs under graph capture. */
+#include <string.h>
+
+#include "kernel.h"
+#include "model/match.h"
+
+__attribute__((cold)) static tc_status fail_launch(const tc_kernel *kernel, tc_status status)
+{
+    const tc_entry_info *info = &kernel->entry->info;
+    return fail_within(status, "'%s' @%.12s", info->name, info->id);
+}
+
+__attribute__((noinline)) static tc_status match_fully(const tc_kernel *kernel, const tc_arg *args,
+                                                       size_t nargs, struct frame *frame)
+{
+    struct match_request request = {kernel->entry->signature, args, nargs, kernel_place(kernel),
+                                    .purpose = MATCH_LAUNCH};
+    if (match_arguments(&request, frame) == FITS) {
+        return TC_OK;
+    }
+    request.explain = true;
+    return match_arguments(&request, frame) == MISFIT_LAYOUT ? TC_ERROR_LAYOUT : TC_ERROR_ARGUMENT;
+}
+
+static tc_status clear(const tc_kernel *kernel, int64_t address, size_t size, tc_stream stream)
+{
+    if (!kernel->device) {
+        memset((void *)(uintptr_t)address, 0, size);
+        return TC_OK;
+    }
+    return driver_check(driver.cuMemsetD8Async((cu_address)address, 0, size, stream),
+                        "cuMemsetD8Async");
+}
+
+__attribute__((noinline)) static tc_status clear_zeroed(const tc_kernel *kernel,
+                                                        const struct frame *frame, tc_stream stream)
+{
+    const struct signature *signature = kernel->entry->signature;
+    bool has_begun = false;
+    for (size_t i = 0; i < signature->param_count; i++) {
+        const struct param *param = &signature->params[i];
+        int64_t address = frame->words[param->slot];
+        struct layout layout;
+        if (!param->info.is_zeroed || address == 0 || !layout_of(param, frame->words, &layout) ||
+            layout.shape.bytes == 0) {
+            continue;
+        }
+        tc_status status = clear(kernel, address, layout.shape.bytes, stream);
+        if (status != TC_OK) {
+            /* No other status may leave work on the stream. */
+            return fail_within(has_begun ? TC_ERROR_KERNEL : status, "cannot clear %s",
+                               param->info.name);
+        }
+        has_begun = true;
+    }
+    return TC_OK;
+}
+
+static inline tc_status run(const tc_kernel *kernel, struct frame *frame, tc_stream stream)
+{
+    if (frame->writes_nothing) {
+        return TC_OK;
+    }
+    frame->words[SLOT_STREAM] = (int64_t)(uintptr_t)stream;
+    tc_status status = kernel->has_zeroed ? clear_zeroed(kernel, frame, stream) : TC_OK;
+    return status == TC_OK ? kernel->launch(kernel->state, frame) : status;
+}
+
+static tc_status run_on_device(const tc_kernel *kernel, struct frame *frame, tc_stream stream)
+{
+    bool switched;
+    tc_status status = device_enter(kernel->device, &switched);
+    if (status == TC_OK) {
+        status = device_check_stream(kernel->device, stream);
+    }
+    if (status == TC_OK) {
+        status = run(kernel, frame, stream);
+    }
+    device_leave(switched);
+    return status;
+}
+
+tc_status tc_launch(tc_kernel *kernel, const tc_arg *args, size_t nargs, tc_stream stream)
+{
+    if (!kernel) {
+        return fail(TC_ERROR_ARGUMENT, "tc_launch: the kernel is NULL");
+    }
+    struct frame frame;
+    tc_status status = TC_OK;
+    if (!quick_match(kernel->plan, args, nargs, &frame)) {
+        status = match_fully(kernel, args, nargs, &frame);
+    }
+    if (status == TC_OK) {
+        status = kernel->device ? run_on_device(kernel, &frame, stream) : run(kernel, &frame, NULL);
+    }
+    return status == TC_OK ? TC_OK : fail_launch(kernel, status);
+}

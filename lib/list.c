@@ -1,0 +1,159 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cache.h"
+#include "sources/store/history.h"
+
+struct listing {
+    tc_cache *cache;
+    struct arena arena;
+    const struct known_name **names;
+    size_t count;
+    const struct source *layer; /* being searched */
+    bool saw_damage;
+    bool damage_lies_above; /* so a name found now may belong to an upper layer after all */
+    tc_status failure;
+    char failure_text[ERROR_TEXT_SIZE];
+};
+
+static void note_problem(struct listing *listing, tc_status status, bool fails_listing)
+{
+    log_message(&listing->cache->logger, TC_LOG_WARNING, "skipped %s", tc_last_error());
+    if (fails_listing && listing->failure == TC_OK) {
+        listing->failure = status;
+        snprintf(listing->failure_text, ERROR_TEXT_SIZE, "%s", tc_last_error());
+    }
+}
+
+static void note_damage(struct search *search, const char *subject, tc_status status)
+{
+    struct listing *listing = search->context;
+    (void)subject;
+    listing->saw_damage = true;
+    note_problem(listing, status, listing->layer->type->is_ours);
+}
+
+static tc_status add_name(struct listing *listing, const struct known_name *name)
+{
+    const struct known_name **names = arena_grow(&listing->arena, listing->names, listing->count,
+                                                 sizeof(const struct known_name *));
+    if (!names) {
+        return fail_no_memory();
+    }
+    names[listing->count++] = name;
+    listing->names = names;
+    return TC_OK;
+}
+
+/* The cache keeps the family, so that the entries last and lookups agree with the listing. */
+static tc_status take_family(struct search *search, struct family *family)
+{
+    struct listing *listing = search->context;
+    const struct known_name *name;
+    if (!listing->damage_lies_above) {
+        tc_status status = name_table_add(&listing->cache->names, family->name, family, &name);
+        return status == TC_OK ? add_name(listing, name) : status;
+    }
+    tc_status status = cache_resolve(listing->cache, family->name, &name);
+    family_free(family);
+    if (status == TC_OK) {
+        return add_name(listing, name);
+    }
+    return status == TC_ERROR_NO_MEMORY ? status : TC_OK;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp((*(const struct known_name *const *)a)->text,
+                  (*(const struct known_name *const *)b)->text);
+}
+
+static tc_status find_every_name(struct listing *listing)
+{
+    struct search search = {.found = take_family, .damaged = note_damage, .context = listing};
+    tc_status status = TC_OK;
+    for (size_t i = 0; status == TC_OK && i < listing->cache->layer_count; i++) {
+        listing->layer = &listing->cache->layers[i];
+        listing->damage_lies_above = listing->saw_damage;
+        status = listing->layer->type->search(listing->layer, &search);
+    }
+    if (listing->count > 1) {
+        qsort(listing->names, listing->count, sizeof(const struct known_name *), compare_names);
+    }
+    return status;
+}
+
+static tc_status find_one_name(struct listing *listing, const char *text)
+{
+    const struct known_name *name;
+    tc_status status = cache_resolve(listing->cache, text, &name);
+    if (status != TC_OK) {
+        return status;
+    }
+    if (!name->family) {
+        return cache_fail_unknown(listing->cache, text);
+    }
+    if (name->family->unreadable) {
+        log_message(&listing->cache->logger, TC_LOG_WARNING, "skipped %s",
+                    name->family->unreadable);
+    }
+    return add_name(listing, name);
+}
+
+static tc_status visit_family(struct listing *listing, struct family *family,
+                              tc_entry_visitor visit, void *context)
+{
+    tc_status status = TC_OK;
+    for (size_t i = 0; status == TC_OK && i < family->roster.count; i++) {
+        tc_entry *entry;
+        status = family_entry(family, i, &entry);
+        if (status == TC_OK) {
+            status = visit(entry, context);
+        } else if (status != TC_ERROR_NO_MEMORY) {
+            error_prefix("an entry of '%s'", family->name);
+            note_problem(listing, status, true);
+            status = TC_OK;
+        }
+    }
+    return status;
+}
+
+tc_status tc_list(tc_cache *cache, const char *name, tc_entry_visitor visit, void *context)
+{
+    if (!cache || !visit) {
+        return fail(TC_ERROR_ARGUMENT, "tc_list: the cache or the visitor is NULL");
+    }
+    struct listing listing = {.cache = cache};
+    tc_status status = name ? find_one_name(&listing, name) : find_every_name(&listing);
+    for (size_t i = 0; status == TC_OK && i < listing.count; i++) {
+        bool is_repeat = i > 0 && listing.names[i] == listing.names[i - 1];
+        if (!is_repeat && listing.names[i]->family) {
+            status = visit_family(&listing, listing.names[i]->family, visit, context);
+        }
+    }
+    if (status == TC_OK && listing.failure != TC_OK) {
+        status = fail(listing.failure, "the listing is incomplete: %s", listing.failure_text);
+    }
+    arena_free(&listing.arena);
+    return status;
+}
+
+tc_status tc_list_revisions(tc_cache *cache, const char *name, tc_revision_visitor visit,
+                            void *context)
+{
+    if (!cache || !name || !visit) {
+        return fail(TC_ERROR_ARGUMENT, "tc_list_revisions: the cache, name or visitor is NULL");
+    }
+    for (size_t i = 0; i < cache->layer_count; i++) {
+        const struct source *layer = &cache->layers[i];
+        bool found = false;
+        tc_status status =
+            layer->type->is_ours ? history_visit(layer->path, name, visit, context, &found) : TC_OK;
+        if (status != TC_OK || found) {
+            return status;
+        }
+    }
+    return fail(TC_ERROR_NO_MATCH, "'%s' has no revisions in %s; only a name that was filed has",
+                name, cache->path);
+}

@@ -1,0 +1,143 @@
+#include "base/elf.h"
+#include "base/pin.h"
+#include "cache.h"
+#include "kernel.h"
+
+static tc_kernel *find_among(tc_kernel *kernel, int device)
+{
+    while (kernel && kernel->device && kernel->device->ordinal != device) {
+        kernel = kernel->next_of_entry;
+    }
+    return kernel;
+}
+
+tc_kernel *kernel_find(const tc_entry *entry, int device)
+{
+    return find_among(atomic_load(&((tc_entry *)entry)->kernels), device);
+}
+
+static tc_status check_runs_here(const tc_entry *entry, int ordinal)
+{
+    const tc_entry_info *info = &entry->info;
+    if (info->refusal) {
+        return fail(TC_ERROR_UNSUPPORTED, "%s", info->refusal);
+    }
+    if (info->cpu && !same_text(info->cpu, elf_own_cpu())) {
+        return fail(TC_ERROR_UNSUPPORTED, "it is built for %s, and this machine is %s; rebuild it",
+                    info->cpu, elf_own_cpu());
+    }
+    if (target_is_host(&entry->target)) {
+        return TC_OK;
+    }
+    const struct device *device;
+    tc_status status = device_find(ordinal, &device);
+    if (status == TC_OK && target_affinity(&entry->target, device->arch) == 0) {
+        return fail(TC_ERROR_UNSUPPORTED,
+                    "it is built for %s, and device %d (%s) is sm_%d; compile it for that",
+                    info->target, ordinal, device->model, device->arch);
+    }
+    return status;
+}
+
+/* In relaxed mode, loading does not break a capture that this or another thread has under way. */
+static tc_status load_on_device(const struct abi *abi, const struct load_request *request,
+                                const void **state)
+{
+    bool switched;
+    int capture_mode = DRIVER_CAPTURE_MODE_RELAXED;
+    tc_status status = device_enter(request->device, &switched);
+    if (status == TC_OK) {
+        status = driver_check(driver.cuThreadExchangeStreamCaptureMode(&capture_mode),
+                              "cuThreadExchangeStreamCaptureMode");
+    }
+    if (status == TC_OK) {
+        status = abi->load(request, state);
+        driver.cuThreadExchangeStreamCaptureMode(&capture_mode);
+    }
+    device_leave(switched);
+    return status;
+}
+
+static tc_status load_code(tc_kernel *kernel, const struct abi *abi, int ordinal)
+{
+    const tc_entry *entry = kernel->entry;
+    uint32_t flags = entry->cache->flags;
+    struct binary binary;
+    tc_status status = binary_open(&entry->binary, &binary);
+    if (status == TC_OK && !(flags & TC_OPEN_TRUST_WORLD_WRITABLE)) {
+        status = binary_check_trust(&binary);
+    }
+    if (status == TC_OK && !target_is_host(&entry->target)) {
+        status = device_open(ordinal, &kernel->device);
+    }
+    if (status == TC_OK) {
+        const struct load_request request = {entry, kernel->device, &binary,
+                                             (flags & TC_OPEN_COPY_IF_NOEXEC) != 0, &kernel->arena};
+        pin_library();
+        status = kernel->device ? load_on_device(abi, &request, &kernel->state)
+                                : abi->load(&request, &kernel->state);
+    }
+    binary_close(&binary);
+    return status;
+}
+
+static tc_status prepare(tc_kernel *kernel, int ordinal)
+{
+    const tc_entry *entry = kernel->entry;
+    const struct abi *abi;
+    tc_status status = check_runs_here(entry, ordinal);
+    if (status == TC_OK) {
+        status = abi_find(entry->info.abi, &abi);
+    }
+    if (status == TC_OK) {
+        kernel->launch = abi->launch;
+        kernel->has_zeroed = entry->signature->has_zeroed;
+        status = load_code(kernel, abi, ordinal);
+    }
+    if (status == TC_OK) {
+        status =
+            quick_plan_make(entry->signature, kernel_place(kernel), &kernel->arena, &kernel->plan);
+    }
+    return status;
+}
+
+/* If another thread has loaded the same meanwhile, its kernel stands. */
+static tc_kernel *publish(tc_entry *entry, tc_kernel *kernel, int ordinal)
+{
+    kernel->next_of_entry = atomic_load(&entry->kernels);
+    do {
+        tc_kernel *rival = find_among(kernel->next_of_entry, ordinal);
+        if (rival) {
+            arena_free(&kernel->arena);
+            return rival;
+        }
+    } while (!atomic_compare_exchange_weak(&entry->kernels, &kernel->next_of_entry, kernel));
+    kernel->next_in_cache = atomic_exchange(&entry->cache->kernels, kernel);
+    return kernel;
+}
+
+tc_status tc_load(const tc_entry *entry, int device, tc_kernel **kernel)
+{
+    if (!entry || !kernel) {
+        return fail(TC_ERROR_ARGUMENT, "tc_load: the entry or the place for the kernel is NULL");
+    }
+    *kernel = kernel_find(entry, device);
+    if (*kernel) {
+        return TC_OK;
+    }
+    struct arena arena = {0};
+    tc_kernel *made = arena_array(&arena, 1, sizeof *made);
+    if (!made) {
+        return fail_no_memory();
+    }
+    *made = (tc_kernel){.entry = entry, .arena = arena};
+    tc_status status = prepare(made, device);
+    if (status != TC_OK) {
+        arena_free(&made->arena);
+        return fail_within(status, "cannot load '%s' @%.12s", entry->info.name, entry->info.id);
+    }
+    *kernel = publish((tc_entry *)entry, made, device);
+    log_message(&entry->cache->logger, TC_LOG_INFO, "loaded '%s' @%.12s from %s", entry->info.name,
+                entry->info.id, entry->binary.path);
+    return TC_OK;
+}

@@ -1,0 +1,87 @@
+/* tc_lookup and tc_dispatch: a choice, remembered. */
+#include "kernel.h"
+#include "memo.h"
+
+static inline bool is_usable(const struct query *query)
+{
+    return query->cache && query->name && (query->args || query->nargs == 0);
+}
+
+static tc_status repeat_miss(const struct memo_slot *slot)
+{
+    error_borrow(slot->miss_text);
+    return slot->status;
+}
+
+tc_status tc_lookup(tc_cache *cache, const char *name, const tc_arg *args, size_t nargs,
+                    const tc_entry **entry)
+{
+    const struct query query = {cache, name, args, nargs, MATCH_CHOOSE};
+    if (!entry) {
+        return fail(TC_ERROR_ARGUMENT, "tc_lookup: the place for the entry is NULL");
+    }
+    *entry = NULL;
+    if (!is_usable(&query)) {
+        return query_check(&query, "tc_lookup");
+    }
+    uint64_t key = memo_key(&query);
+    const struct memo_slot *slot = memo_find(&query, key);
+    if (slot) {
+        *entry = slot->entry;
+        return slot->entry ? TC_OK : repeat_miss(slot);
+    }
+    struct answer answer;
+    tc_status status = choose_entry(&query, &answer);
+    if (answer.is_lasting) {
+        memo_store(&query, key, &answer, status, NULL);
+    }
+    *entry = answer.entry;
+    return status;
+}
+
+static tc_status obtain_kernel(const struct query *query, const struct answer *answer,
+                               tc_kernel **kernel)
+{
+    if (!(query->cache->flags & TC_OPEN_PREPARED_ONLY)) {
+        return tc_load(answer->entry, answer->device, kernel);
+    }
+    *kernel = kernel_find(answer->entry, answer->device);
+    if (!*kernel) {
+        return fail(TC_ERROR_NOT_PREPARED,
+                    "the variant @%.12s of '%s' is not loaded for this device, and the cache is "
+                    "TC_OPEN_PREPARED_ONLY; call tc_lookup and tc_load first",
+                    answer->entry->info.id, query->name);
+    }
+    return TC_OK;
+}
+
+__attribute__((noinline)) static tc_status dispatch_afresh(const struct query *query, uint64_t key,
+                                                           tc_stream stream)
+{
+    struct answer answer;
+    tc_kernel *kernel = NULL;
+    tc_status status = choose_entry(query, &answer);
+    if (status == TC_OK) {
+        status = obtain_kernel(query, &answer, &kernel);
+        answer.is_lasting = status == TC_OK;
+    }
+    if (answer.is_lasting) {
+        memo_store(query, key, &answer, status, kernel);
+    }
+    return status == TC_OK ? tc_launch(kernel, query->args, query->nargs, stream) : status;
+}
+
+tc_status tc_dispatch(tc_cache *cache, const char *name, const tc_arg *args, size_t nargs,
+                      tc_stream stream)
+{
+    const struct query query = {cache, name, args, nargs, MATCH_LAUNCH};
+    if (!is_usable(&query)) {
+        return query_check(&query, "tc_dispatch");
+    }
+    uint64_t key = memo_key(&query);
+    const struct memo_slot *slot = memo_find(&query, key);
+    if (!slot) {
+        return dispatch_afresh(&query, key, stream);
+    }
+    return slot->kernel ? tc_launch(slot->kernel, args, nargs, stream) : repeat_miss(slot);
+}

@@ -1,0 +1,129 @@
+#include "memo.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/pin.h"
+#include "device/device.h"
+
+enum { SET_COUNT = 1024, WAYS = 4, MAX_MISS_TEXT_BYTES = 2 << 20 };
+
+struct memo {
+    struct memo_slot sets[SET_COUNT][WAYS];
+    size_t miss_text_bytes;
+    unsigned evictions;
+};
+
+static _Thread_local struct memo *own_memo;
+
+static pthread_once_t cleanup_once = PTHREAD_ONCE_INIT;
+static pthread_key_t cleanup_key;
+static bool has_cleanup;
+
+static void forget(struct memo *memo, struct memo_slot *slot)
+{
+    if (slot->miss_text) {
+        memo->miss_text_bytes -= strlen(slot->miss_text);
+        error_release(slot->miss_text);
+        free(slot->miss_text);
+    }
+    *slot = (struct memo_slot){0};
+}
+
+static void forget_misses(struct memo *memo)
+{
+    for (size_t set = 0; set < SET_COUNT; set++) {
+        for (size_t way = 0; way < WAYS; way++) {
+            if (memo->sets[set][way].miss_text) {
+                forget(memo, &memo->sets[set][way]);
+            }
+        }
+    }
+}
+
+static void free_memo(void *memo)
+{
+    forget_misses(memo);
+    free(memo);
+    own_memo = NULL;
+}
+
+static void arrange_cleanup(void)
+{
+    has_cleanup = pthread_key_create(&cleanup_key, free_memo) == 0;
+}
+
+static struct memo *make_memo(void)
+{
+    pin_library();
+    pthread_once(&cleanup_once, arrange_cleanup);
+    struct memo *memo = has_cleanup ? calloc(1, sizeof *memo) : NULL;
+    if (memo && pthread_setspecific(cleanup_key, memo) != 0) {
+        free(memo);
+        return NULL;
+    }
+    return memo;
+}
+
+static bool context_is_on(int device)
+{
+    int current;
+    return device_current(&current) == TC_OK && current == device;
+}
+
+const struct memo_slot *memo_find(const struct query *query, uint64_t key)
+{
+    struct memo *memo = own_memo;
+    if (!memo) {
+        return NULL;
+    }
+    struct memo_slot *set = memo->sets[key % SET_COUNT];
+    for (struct memo_slot *slot = set; slot < set + WAYS; slot++) {
+        if (slot->key == key && slot->serial == query->cache->serial &&
+            strcmp(slot->name, query->name) == 0 &&
+            (slot->context_device == CONTEXT_NOT_ASKED || context_is_on(slot->context_device))) {
+            return slot;
+        }
+    }
+    return NULL;
+}
+
+static struct memo_slot *make_room(struct memo *memo, uint64_t key)
+{
+    struct memo_slot *set = memo->sets[key % SET_COUNT];
+    for (struct memo_slot *slot = set; slot < set + WAYS; slot++) {
+        if (slot->serial == 0) {
+            return slot;
+        }
+    }
+    struct memo_slot *slot = &set[memo->evictions++ % WAYS];
+    forget(memo, slot);
+    return slot;
+}
+
+void memo_store(const struct query *query, uint64_t key, const struct answer *answer,
+                tc_status status, tc_kernel *kernel)
+{
+    if (!own_memo) {
+        own_memo = make_memo();
+    }
+    struct memo *memo = own_memo;
+    char *miss_text = memo && status != TC_OK ? strdup(tc_last_error()) : NULL;
+    if (!memo || (status != TC_OK && !miss_text)) {
+        return;
+    }
+    if (memo->miss_text_bytes > MAX_MISS_TEXT_BYTES) {
+        forget_misses(memo);
+    }
+    memo->miss_text_bytes += miss_text ? strlen(miss_text) : 0;
+    *make_room(memo, key) = (struct memo_slot){
+        .key = key,
+        .serial = query->cache->serial,
+        .name = answer->name->text,
+        .entry = answer->entry,
+        .kernel = kernel,
+        .miss_text = miss_text,
+        .status = status,
+        .context_device = answer->context_device,
+    };
+}

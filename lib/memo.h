@@ -1,0 +1,31 @@
+/*
+ * Each thread's memory of its recent lookups, so that a repeated one takes no lock and writes
+ * nothing that another thread reads. It has a fixed size, and forgets to make room.
+ */
+#ifndef TC_MEMO_H
+#define TC_MEMO_H
+
+#include "choose.h"
+
+struct memo_slot {
+    uint64_t key;
+    uint64_t serial; /* of the cache, which must be open before the pointers are followed */
+    const char *name;
+    tc_entry *entry;   /* NULL for a miss */
+    tc_kernel *kernel; /* for a dispatch that hit */
+    char *miss_text;
+    tc_status status;
+    int context_device;
+};
+
+/* A hash of everything in the query that can sway its answer. */
+uint64_t memo_key(const struct query *query);
+
+/* The result is valid until this thread next stores something. NULL if there is none. */
+const struct memo_slot *memo_find(const struct query *query, uint64_t key);
+
+/* A miss is stored with the last error. Does nothing if memory runs out. */
+void memo_store(const struct query *query, uint64_t key, const struct answer *answer,
+                tc_status status, tc_kernel *kernel);
+
+#endif

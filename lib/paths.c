@@ -1,0 +1,102 @@
+#include "paths.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+static const char *variable(const char *name)
+{
+    const char *value = secure_getenv(name);
+    return value && value[0] != '\0' ? value : NULL;
+}
+
+static tc_status path_in_home(char path[PATH_MAX])
+{
+    const char *xdg = variable("XDG_CACHE_HOME");
+    const char *home = variable("HOME");
+    if (xdg && xdg[0] == '/') {
+        return os_path(path, "%s/tilecache", xdg);
+    }
+    if (home) {
+        return os_path(path, "%s/.cache/tilecache", home);
+    }
+    return fail(TC_ERROR_ARGUMENT,
+                "no cache was named and HOME is not set; give a path, or set TILECACHE_DIR");
+}
+
+/* Takes the next layer off a list, passing over empty ones. Gives "" at the end. */
+static tc_status take_layer(const char **list, char path[PATH_MAX])
+{
+    const char *start = *list + strspn(*list, ":");
+    size_t length = strcspn(start, ":");
+    *list = start + length;
+    return os_path(path, "%.*s", length < PATH_MAX ? (int)length : PATH_MAX, start);
+}
+
+static tc_status fail_empty(void)
+{
+    return fail(TC_ERROR_ARGUMENT, "the cache's path is empty; leave it out for the default");
+}
+
+/* Resolves as much of the path as exists. */
+static tc_status make_absolute(const char *path, char absolute[PATH_MAX])
+{
+    tc_status status = os_resolve(path, absolute);
+    if (status == TC_OK || !os_was_missing()) {
+        return status;
+    }
+    char directory[PATH_MAX] = "";
+    status = path[0] == '/' ? TC_OK : os_resolve(".", directory);
+    if (status == TC_OK) {
+        status = os_path(absolute, "%s%s%s", directory, path[0] == '/' ? "" : "/", path);
+    }
+    return status;
+}
+
+static tc_status add_layer(const char *path, struct arena *arena, struct layer_paths *paths)
+{
+    const char **items = arena_grow(arena, paths->items, paths->count, sizeof *items);
+    if (!items) {
+        return fail_no_memory();
+    }
+    items[paths->count++] = arena_string(arena, path);
+    paths->items = items;
+    paths->joined = paths->joined ? arena_format(arena, "%s:%s", paths->joined, path)
+                                  : arena_string(arena, path);
+    return arena_status(arena);
+}
+
+tc_status paths_for_reading(const char *path, struct arena *arena, struct layer_paths *paths)
+{
+    char layer[PATH_MAX];
+    char absolute[PATH_MAX];
+    *paths = (struct layer_paths){0};
+    const char *list = path ? path : variable("TILECACHE_DIR");
+    if (!list) {
+        tc_status status = path_for_writing(NULL, absolute);
+        return status == TC_OK ? add_layer(absolute, arena, paths) : status;
+    }
+    tc_status status = take_layer(&list, layer);
+    while (status == TC_OK && layer[0] != '\0') {
+        status = os_resolve(layer, absolute);
+        if (status == TC_OK) {
+            status = add_layer(absolute, arena, paths);
+        }
+        if (status == TC_OK) {
+            status = take_layer(&list, layer);
+        }
+    }
+    return status == TC_OK && paths->count == 0 ? fail_empty() : status;
+}
+
+tc_status path_for_writing(const char *path, char root[PATH_MAX])
+{
+    char layer[PATH_MAX];
+    const char *list = path ? path : variable("TILECACHE_DIR");
+    tc_status status = list ? take_layer(&list, layer) : path_in_home(layer);
+    if (status != TC_OK) {
+        return status;
+    }
+    return layer[0] == '\0' ? fail_empty() : make_absolute(layer, root);
+}

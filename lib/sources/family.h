@@ -1,0 +1,35 @@
+/* The entries that bear one name in one source, as they stood when it was read. */
+#ifndef TC_SOURCES_FAMILY_H
+#define TC_SOURCES_FAMILY_H
+
+#include "sources/roster.h"
+
+struct source;
+
+struct family {
+    struct arena arena;
+    const char *name;
+    const struct source *source;
+    struct roster roster;
+    _Atomic(tc_entry *) *entries; /* one per member, NULL until it is read */
+    bool is_filed;                /* a person chose the name, so the entries are variants */
+    const char *unreadable;       /* why another entry of this name could not be read, or NULL */
+};
+
+/* Takes the roster over, whatever the result. */
+tc_status family_new(const struct source *source, const char *name, struct roster *roster,
+                     struct family **family);
+
+/* Frees its entries too. Accepts NULL. */
+void family_free(struct family *family);
+
+/* Reads the member's entry unless that has been done. Thread-safe. */
+tc_status family_entry(struct family *family, size_t index, tc_entry **entry);
+
+/* Drops the members whose id and key do not start with `prefix`. Not thread-safe. */
+tc_status family_narrow(struct family *family, const char *prefix);
+
+/* Whether `prefix` starts the entry's id or its producer's key. */
+bool entry_answers_to(const tc_entry *entry, const char *prefix);
+
+#endif

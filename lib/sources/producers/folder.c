@@ -1,0 +1,80 @@
+#include "sources/producers/folder.h"
+
+#include <stdlib.h>
+
+bool folder_has(const struct folder *folder, const char *file)
+{
+    return directory_has(&folder->files, file);
+}
+
+const char *folder_first_of(const struct folder *folder, const char *const *files)
+{
+    while (*files && !folder_has(folder, *files)) {
+        files++;
+    }
+    return *files;
+}
+
+static tc_status explain_if_missing(tc_status status, const char *file)
+{
+    if (status == TC_ERROR_IO && os_was_missing()) {
+        return fail(TC_ERROR_NO_MATCH, "it has no %s, so it is half-written or being deleted",
+                    file);
+    }
+    return status;
+}
+
+tc_status folder_read(const struct folder *folder, const char *file, size_t limit,
+                      struct bytes *bytes)
+{
+    char path[PATH_MAX];
+    *bytes = (struct bytes){0};
+    tc_status status = os_path(path, "%s/%s", folder->path, file);
+    if (status == TC_OK) {
+        status = os_read_file(path, limit, bytes);
+    }
+    return explain_if_missing(status, file);
+}
+
+tc_status folder_read_json(const struct folder *folder, const char *file, json_t **object)
+{
+    struct bytes bytes;
+    *object = NULL;
+    tc_status status = folder_read(folder, file, MAX_METADATA_SIZE, &bytes);
+    if (status != TC_OK) {
+        return status;
+    }
+    status = json_parse_object(bytes.data, bytes.size, object);
+    free(bytes.data);
+    return status == TC_OK ? TC_OK : fail_within(status, "%s", file);
+}
+
+static tc_status set_artifact(const struct folder *folder, const char *file,
+                              const struct bytes *bytes, struct arena *arena,
+                              struct artifact *artifact)
+{
+    artifact->path = arena_format(arena, "%s/%s", folder->path, file);
+    artifact->size = bytes->size;
+    artifact->hash = hash_of(bytes->data, bytes->size);
+    return artifact->path ? TC_OK : fail_no_memory();
+}
+
+tc_status folder_set_binary(const struct folder *folder, const char *file,
+                            const struct bytes *bytes, tc_entry *entry)
+{
+    struct stat info;
+    tc_status status = set_artifact(folder, file, bytes, &entry->arena, &entry->binary);
+    if (status == TC_OK) {
+        status = os_stat(entry->binary.path, &info);
+    }
+    if (status == TC_OK) {
+        entry->info.created = info.st_mtime;
+    }
+    return explain_if_missing(status, file);
+}
+
+tc_status folder_set_source(const struct folder *folder, const char *file,
+                            const struct bytes *bytes, tc_entry *entry)
+{
+    return set_artifact(folder, file, bytes, &entry->arena, &entry->source);
+}

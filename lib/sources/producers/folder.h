@@ -1,0 +1,36 @@
+/*
+ * One directory of a producer's cache. Producers write and delete these while we read, so a file
+ * that is not there is no damage: it gives TC_ERROR_NO_MATCH.
+ */
+#ifndef TC_SOURCES_PRODUCERS_FOLDER_H
+#define TC_SOURCES_PRODUCERS_FOLDER_H
+
+#include "base/json.h"
+#include "base/os.h"
+#include "model/entry.h"
+
+enum { MAX_METADATA_SIZE = 16 << 20 };
+
+struct folder {
+    const char *path;
+    const char *key; /* its own name */
+    struct directory files;
+    struct arena *arena; /* lasts while the folder is being read */
+};
+
+bool folder_has(const struct folder *folder, const char *file);
+
+/* The first of the files, with NULL after the last, that is there; or NULL. */
+const char *folder_first_of(const struct folder *folder, const char *const *files);
+
+tc_status folder_read(const struct folder *folder, const char *file, size_t limit,
+                      struct bytes *bytes);
+tc_status folder_read_json(const struct folder *folder, const char *file, json_t **object);
+
+/* Makes a file that has been read the entry's binary, whose time is the entry's; or its source. */
+tc_status folder_set_binary(const struct folder *folder, const char *file,
+                            const struct bytes *bytes, tc_entry *entry);
+tc_status folder_set_source(const struct folder *folder, const char *file,
+                            const struct bytes *bytes, tc_entry *entry);
+
+#endif

@@ -1,0 +1,45 @@
+/* Where entries come from: one layer of a cache. A source never changes once it is open. */
+#ifndef TC_SOURCES_SOURCE_H
+#define TC_SOURCES_SOURCE_H
+
+#include "base/log.h"
+#include "sources/family.h"
+
+/* With neither a name nor a prefix, it asks for everything. */
+struct search {
+    const char *name;
+    const char *prefix; /* of an id or a key; the families hold only such entries */
+    bool is_thorough;   /* trust no index */
+
+    /* Takes the family over, whatever the result. It is never empty. Failure ends the search. */
+    tc_status (*found)(struct search *search, struct family *family);
+
+    /* Something asked for is damaged, as the last error says. The search goes on. */
+    void (*damaged)(struct search *search, const char *subject, tc_status status);
+    void *context;
+};
+
+struct source_type {
+    bool is_ours; /* so that damage to it is our failure, and not just a producer's leftovers */
+    tc_status (*search)(const struct source *source, struct search *search);
+
+    /* NULL if the type's families come with all their entries. */
+    tc_status (*read_entry)(const struct source *source, const struct member *member,
+                            tc_entry **entry);
+};
+
+struct source {
+    const struct source_type *type;
+    const char *path; /* absolute */
+    const struct logger *logger;
+    tc_cache *cache;
+    bool was_vacant; /* when opened, so that any cache made there since is yet to be checked */
+};
+
+extern const struct source_type store_source;
+extern const struct source_type producer_source;
+
+/* Given a source with its path, finds out its type. */
+tc_status source_identify(struct source *source);
+
+#endif

@@ -1,0 +1,165 @@
+#include "sources/store/commit.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "sources/store/index.h"
+#include "sources/store/root.h"
+
+/* How often a number may be taken while we still cannot see its revision. */
+enum { MAX_BLIND_ATTEMPTS = 100 };
+
+static size_t count_absent(const struct roster *of, const struct roster *in)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < of->count; i++) {
+        count += roster_find(in, &of->members[i].id) == NULL;
+    }
+    return count;
+}
+
+static tc_status list_edits(const struct roster *before, const struct roster *after,
+                            struct arena *arena, struct revision *revision)
+{
+    struct roster_edit *edits = arena_array(arena, before->count + after->count, sizeof *edits);
+    if (!edits) {
+        return fail_no_memory();
+    }
+    revision->edits = edits;
+    for (size_t i = 0; i < before->count; i++) {
+        if (!roster_find(after, &before->members[i].id)) {
+            edits[revision->edit_count++].member.id = before->members[i].id;
+        }
+    }
+    for (size_t i = 0; i < after->count; i++) {
+        const struct member *old = roster_find(before, &after->members[i].id);
+        if (!old || !hash_equal(&old->record, &after->members[i].record)) {
+            edits[revision->edit_count++].member = after->members[i];
+        }
+    }
+    return TC_OK;
+}
+
+static tc_status make_revision(const struct draft *draft, struct arena *arena,
+                               struct revision *revision)
+{
+    static const struct roster empty;
+    const struct roster *current = &draft->current->roster;
+    *revision = (struct revision){
+        .name = draft->name,
+        .info.number = draft->current->number + 1,
+        .info.created = time(NULL),
+        .info.action = draft->action,
+        .info.added = count_absent(&draft->next, current),
+        .info.removed = count_absent(current, &draft->next),
+        .from = draft->from,
+        .undo = draft->undo,
+        .default_id = draft->next.default_id,
+    };
+    tc_status status = roster_fingerprint(&draft->next, &revision->fingerprint);
+    if (status == TC_OK && !draft->restores) {
+        status = list_edits(draft->from == 0 ? &empty : current, &draft->next, arena, revision);
+    }
+    return status;
+}
+
+static tc_status changes_anything(const struct draft *draft, const struct revision *revision,
+                                  bool *changes)
+{
+    struct hash fingerprint = {0};
+    tc_status status = roster_fingerprint(&draft->current->roster, &fingerprint);
+    *changes =
+        draft->is_damaged || draft->restores || !hash_equal(&fingerprint, &revision->fingerprint);
+    return status;
+}
+
+/* Whoever made the current revision may have died before it was safely on disk. */
+static tc_status confirm_current(const struct draft *draft)
+{
+    char path[PATH_MAX];
+    if (draft->current->number == 0) {
+        return TC_OK;
+    }
+    tc_status status = os_path(path, "%s/index", draft->directory);
+    return status == TC_OK ? os_sync_parent(path) : status;
+}
+
+static tc_status publish(const struct draft *draft, int64_t *number, bool *taken)
+{
+    struct arena arena = {0};
+    struct revision revision;
+    bool changes = false;
+    tc_status status = make_revision(draft, &arena, &revision);
+    if (status == TC_OK) {
+        status = changes_anything(draft, &revision, &changes);
+    }
+    if (status == TC_OK) {
+        status = changes ? revision_claim(draft->root, draft->directory, &revision, taken)
+                         : confirm_current(draft);
+    }
+    if (status == TC_OK && changes && !*taken) {
+        struct state state = {revision.info.number, revision.checksum, .roster = draft->next};
+        snprintf(state.name, sizeof state.name, "%s", draft->name);
+        index_write(draft->root, draft->directory, &state);
+        *number = state.number;
+    }
+    arena_free(&arena);
+    return status;
+}
+
+static tc_status attempt(struct draft draft, const struct drafter *drafter, struct state *current,
+                         int64_t *number, bool *taken)
+{
+    /* An index could hide damage to the revisions, which a mender is there to put right. */
+    tc_status status =
+        state_read_latest(draft.directory, drafter->mends ? IGNORE_INDEX : USE_INDEX, current);
+    if (status == TC_ERROR_CORRUPT && drafter->mends) {
+        roster_free(&current->roster);
+        draft.is_damaged = true;
+        status = TC_OK;
+    }
+    draft.current = current;
+    draft.from = current->number;
+    draft.undo = current->number;
+    if (status == TC_OK) {
+        status = drafter->fill(&draft, drafter->context);
+    }
+    if (status == TC_OK) {
+        status = publish(&draft, number, taken);
+    }
+    roster_free(&draft.next);
+    roster_free(&current->roster);
+    return status;
+}
+
+tc_status commit_revision(const char *root, const char *name, const struct drafter *drafter,
+                          int64_t *number)
+{
+    char directory[PATH_MAX];
+    *number = 0;
+    tc_status status = root_check_writable(root);
+    if (status == TC_OK) {
+        status = name_directory(root, name, directory);
+    }
+    const struct draft blank = {.root = root, .directory = directory, .name = name};
+    int64_t seen = -1;
+    int blind_attempts = 0;
+    while (status == TC_OK) {
+        struct state current;
+        bool taken = false;
+        status = attempt(blank, drafter, &current, number, &taken);
+        if (status != TC_OK || !taken) {
+            break;
+        }
+        blind_attempts = current.number > seen ? 0 : blind_attempts + 1;
+        seen = current.number;
+        if (blind_attempts == MAX_BLIND_ATTEMPTS) {
+            status = fail(TC_ERROR_IO,
+                          "revision %" PRId64 " in %s exists but cannot be read; try again when "
+                          "the file system has caught up",
+                          seen + 1, directory);
+        }
+    }
+    return status;
+}

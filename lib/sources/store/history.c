@@ -1,0 +1,85 @@
+#include "sources/store/history.h"
+
+#include <inttypes.h>
+
+#include <tilecache/write.h>
+
+#include "sources/store/commit.h"
+
+tc_status history_visit(const char *root, const char *name, tc_revision_visitor visit,
+                        void *context, bool *found)
+{
+    char directory[PATH_MAX];
+    int64_t number = 0;
+    tc_status status = name_directory(root, name, directory);
+    if (status == TC_OK) {
+        status = revision_find_latest(directory, &number);
+    }
+    *found = number > 0;
+    for (; status == TC_OK && number > 0; number--) {
+        struct arena arena = {0};
+        struct revision revision;
+        status = revision_read(directory, number, &arena, &revision);
+        if (status == TC_OK) {
+            status = visit(&revision.info, context);
+        }
+        arena_free(&arena);
+    }
+    return status;
+}
+
+/* Where undoing revision `number` leads. A damaged one is taken for an ordinary change. */
+static tc_status find_undo(const char *directory, int64_t number, int64_t *undo)
+{
+    if (number == 0) {
+        *undo = NOTHING_TO_UNDO;
+        return TC_OK;
+    }
+    struct arena arena = {0};
+    struct revision revision;
+    tc_status status = revision_read(directory, number, &arena, &revision);
+    *undo = status == TC_OK ? revision.undo : number - 1;
+    arena_free(&arena);
+    return status == TC_ERROR_CORRUPT ? TC_OK : status;
+}
+
+static tc_status aim_at_previous(struct draft *draft)
+{
+    tc_status status = find_undo(draft->directory, draft->current->number, &draft->from);
+    if (status == TC_OK && draft->from == NOTHING_TO_UNDO) {
+        return fail(TC_ERROR_NO_MATCH, "'%s' has no change left to undo in %s", draft->name,
+                    draft->root);
+    }
+    return status == TC_OK ? find_undo(draft->directory, draft->from, &draft->undo) : status;
+}
+
+static tc_status draft_rollback(struct draft *draft, void *context)
+{
+    int64_t to = *(const int64_t *)context;
+    int64_t latest = draft->current->number;
+    tc_status status = TC_OK;
+    if (to == TC_ROLLBACK_PREVIOUS) {
+        status = aim_at_previous(draft);
+    } else if (to < 0 || to > latest || latest == 0) {
+        status = fail(TC_ERROR_NO_MATCH,
+                      "'%s' has no revision %" PRId64 " in %s; the latest is %" PRId64, draft->name,
+                      to, draft->root, latest);
+    } else {
+        draft->from = to;
+    }
+    if (status != TC_OK) {
+        return status;
+    }
+    struct state restored;
+    status = state_read_at(draft->directory, draft->from, &restored);
+    draft->next = restored.roster;
+    draft->action = "rollback";
+    draft->restores = true;
+    return status;
+}
+
+tc_status history_roll_back(const char *root, const char *name, int64_t to, int64_t *number)
+{
+    const struct drafter drafter = {draft_rollback, &to, .mends = true};
+    return commit_revision(root, name, &drafter, number);
+}

@@ -1,0 +1,106 @@
+#include "sources/store/index.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "sources/store/record.h"
+#include "sources/store/root.h"
+
+#define MAGIC "tcindex1"
+
+enum { MAGIC_SIZE = 8, NAME_FIELD_SIZE = 208, MAX_INDEX_SIZE = 1 << 30 };
+
+/* The members follow it. */
+struct header {
+    char magic[MAGIC_SIZE];
+    struct hash checksum; /* of all that follows it */
+    int64_t number;
+    struct hash revision_checksum;
+    struct hash default_id;
+    char name[NAME_FIELD_SIZE];
+};
+
+_Static_assert(sizeof(struct header) == 272 && sizeof(struct member) == 56, "as specified");
+
+static struct hash checksum_of(const char *file, size_t size)
+{
+    size_t start = offsetof(struct header, number);
+    return hash_of(file + start, size - start);
+}
+
+static bool is_sound(const struct bytes *file)
+{
+    const struct header *header = (const struct header *)file->data;
+    if (file->size < sizeof *header || (file->size - sizeof *header) % sizeof(struct member) != 0) {
+        return false;
+    }
+    struct hash checksum = checksum_of(file->data, file->size);
+    return memcmp(header->magic, MAGIC, MAGIC_SIZE) == 0 &&
+           hash_equal(&checksum, &header->checksum) && header->number > 0 &&
+           header->number < INT64_MAX && header->name[MAX_NAME_LENGTH] == '\0';
+}
+
+bool index_read(const char *directory, struct state *state)
+{
+    char path[PATH_MAX];
+    struct bytes file = {0};
+    if (os_path(path, "%s/index", directory) != TC_OK ||
+        os_read_file(path, MAX_INDEX_SIZE, &file) != TC_OK || !is_sound(&file)) {
+        free(file.data);
+        return false;
+    }
+    struct header *header = (struct header *)file.data;
+    state->number = header->number;
+    state->checksum = header->revision_checksum;
+    memcpy(state->name, header->name, sizeof state->name);
+    state->roster = (struct roster){
+        .members = (struct member *)(header + 1),
+        .count = (file.size - sizeof *header) / sizeof(struct member),
+        .default_id = header->default_id,
+        .memory = file.data,
+    };
+    return true;
+}
+
+static void summarise_members(const char *root, const struct roster *roster)
+{
+    for (size_t i = 0; i < roster->count; i++) {
+        struct member *member = &roster->members[i];
+        tc_entry *entry;
+        if (!member->is_summarised && record_read(root, member, &entry) == TC_OK) {
+            member_summarise(member, entry);
+            entry_free(entry);
+        }
+    }
+}
+
+void index_write(const char *root, const char *directory, struct state *state)
+{
+    const struct roster *roster = &state->roster;
+    size_t members_size = roster->count * sizeof(struct member);
+    size_t size = sizeof(struct header) + members_size;
+    struct header *header = calloc(1, size);
+    if (!header) {
+        return;
+    }
+    summarise_members(root, roster);
+    memcpy(header->magic, MAGIC, MAGIC_SIZE);
+    header->number = state->number;
+    header->revision_checksum = state->checksum;
+    header->default_id = roster->default_id;
+    memcpy(header->name, state->name, strlen(state->name) + 1);
+    if (members_size > 0) {
+        memcpy(header + 1, roster->members, members_size);
+    }
+    header->checksum = checksum_of((const char *)header, size);
+
+    /* Not synced: an index that a crash tears fails its checksum. */
+    char path[PATH_MAX];
+    char staged[PATH_MAX];
+    if (os_path(path, "%s/index", directory) == TC_OK &&
+        root_stage(root, header, size, false, staged) == TC_OK &&
+        os_rename(staged, path) != TC_OK) {
+        os_discard(staged);
+    }
+    free(header);
+}

@@ -1,0 +1,14 @@
+/* The names under which entries are filed, and the directory that each has. */
+#ifndef TC_SOURCES_STORE_NAME_H
+#define TC_SOURCES_STORE_NAME_H
+
+#include "base/os.h"
+
+enum { MAX_NAME_LENGTH = 200 };
+
+/* A bad name is TC_ERROR_ARGUMENT. */
+tc_status name_check(const char *name);
+
+tc_status name_directory(const char *root, const char *name, char path[PATH_MAX]);
+
+#endif

@@ -1,0 +1,214 @@
+#include "sources/store/record.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "abi/abi.h"
+#include "base/json.h"
+#include "sources/store/objects.h"
+
+enum { MAX_RECORD_SIZE = 64 << 20 };
+
+static tc_status fail_field(const char *key)
+{
+    return fail(TC_ERROR_CORRUPT, "its \"%s\" is missing or malformed", key);
+}
+
+static tc_status read_artifact(const char *root, const json_t *record, const char *key,
+                               struct arena *arena, struct artifact *artifact)
+{
+    const json_t *object = json_object_get(record, key);
+    const json_t *size = json_object_get(object, "size");
+    if (!hash_parse(json_get_string(object, "xxh128"), &artifact->hash) || !json_is_integer(size) ||
+        json_integer_value(size) < 0) {
+        return fail_field(key);
+    }
+    char path[PATH_MAX];
+    tc_status status = object_path(root, &artifact->hash, path);
+    artifact->path = arena_string(arena, path);
+    artifact->size = (uint64_t)json_integer_value(size);
+    return status;
+}
+
+static tc_status read_measurement(const json_t *object, tc_entry *entry)
+{
+    int64_t point[MAX_POINT_SIZE];
+    const json_t *values = json_object_get(object, "point");
+    tc_measurement_info info = {
+        .gpu_model = json_get_string(object, "gpu_model"),
+        .target = json_get_string(object, "target"),
+        .point = point,
+        .point_size = json_array_size(values),
+        .latency_ns = json_integer_value(json_object_get(object, "latency_ns")),
+        .details = json_to_text(json_object_get(object, "details"), &entry->arena),
+    };
+    for (size_t i = 0; i < info.point_size && i < MAX_POINT_SIZE; i++) {
+        point[i] = json_integer_value(json_array_get(values, i));
+    }
+    return entry_add_measurement(entry, &info);
+}
+
+static tc_status read_texts(const json_t *record, tc_entry *entry)
+{
+    struct arena *arena = &entry->arena;
+    tc_entry_info *info = &entry->info;
+    info->abi = arena_string(arena, json_get_string(record, "abi"));
+    info->launch = arena_string(arena, json_get_string(record, "launch"));
+    info->cpu = arena_string(arena, json_get_string(record, "cpu"));
+    info->assumed = arena_string(arena, json_get_string(record, "assumed"));
+    info->producer = arena_string(arena, json_get_string(record, "producer"));
+    info->key = arena_string(arena, json_get_string(record, "key"));
+    info->config = json_to_text(json_object_get(record, "config"), arena);
+    info->created = json_integer_value(json_object_get(record, "created"));
+    if (arena->failed) {
+        return fail_no_memory();
+    }
+    if (!info->abi || !info->launch) {
+        return fail_field(info->abi ? "launch" : "abi");
+    }
+    const struct abi *abi;
+    if (abi_find(info->abi, &abi) != TC_OK) {
+        info->refusal = arena_string(arena, tc_last_error());
+    }
+    return TC_OK;
+}
+
+static tc_status read_fields(const char *root, const json_t *record, tc_entry *entry)
+{
+    const char *signature = json_get_string(record, "signature");
+    const char *target = json_get_string(record, "target");
+    if (!signature || !target) {
+        return fail_field(signature ? "target" : "signature");
+    }
+    tc_status status = read_texts(record, entry);
+    if (status == TC_OK) {
+        status = entry_set_signature(entry, signature, NULL);
+    }
+    if (status == TC_OK) {
+        status = target_parse(target, &entry->target);
+    }
+    if (status == TC_OK) {
+        status = read_artifact(root, record, "binary", &entry->arena, &entry->binary);
+    }
+    if (status == TC_OK && json_object_get(record, "source")) {
+        status = read_artifact(root, record, "source", &entry->arena, &entry->source);
+    }
+    const json_t *measurements = json_object_get(record, "measurements");
+    for (size_t i = 0; status == TC_OK && i < json_array_size(measurements); i++) {
+        status = read_measurement(json_array_get(measurements, i), entry);
+    }
+    return status == TC_OK ? entry_seal(entry) : status;
+}
+
+static tc_status parse(const char *root, const struct member *member, const struct bytes *file,
+                       tc_entry *entry)
+{
+    json_t *record;
+    tc_status status = json_parse_object(file->data, file->size, &record);
+    if (status == TC_OK) {
+        status = read_fields(root, record, entry);
+        json_decref(record);
+    }
+    if (status == TC_OK && !hash_equal(&entry->id, &member->id)) {
+        status = fail(TC_ERROR_CORRUPT, "it describes another entry");
+    }
+    if (status == TC_OK || status == TC_ERROR_NO_MEMORY) {
+        return status;
+    }
+    /* The hash held, so text that we cannot parse is what its writer meant. */
+    if (status == TC_ERROR_ARGUMENT) {
+        status = TC_ERROR_UNSUPPORTED;
+        error_append("; a newer libtilecache may have written it");
+    }
+    char digits[HASH_TEXT_SIZE];
+    hash_format(&member->record, digits);
+    return fail_within(status, "record %s in %s", digits, root);
+}
+
+tc_status record_read(const char *root, const struct member *member, tc_entry **entry)
+{
+    struct bytes file;
+    *entry = NULL;
+    tc_status status = object_read(root, &member->record, MAX_RECORD_SIZE, &file);
+    if (status != TC_OK) {
+        return status;
+    }
+    tc_entry *read = entry_new();
+    status = read ? parse(root, member, &file, read) : fail_no_memory();
+    free(file.data);
+    if (status == TC_OK) {
+        *entry = read;
+    } else {
+        entry_free(read);
+    }
+    return status;
+}
+
+static json_t *artifact_json(const struct artifact *artifact)
+{
+    char digits[HASH_TEXT_SIZE];
+    hash_format(&artifact->hash, digits);
+    return json_pack("{s:s, s:I}", "xxh128", digits, "size", (json_int_t)artifact->size);
+}
+
+/* These return false if memory runs out. */
+static bool set_embedded(json_t *object, const char *key, const char *text)
+{
+    return !text || json_object_set_new(object, key, json_loads(text, 0, NULL)) == 0;
+}
+
+static bool add_measurement(json_t *list, const tc_measurement_info *info)
+{
+    json_t *object = json_pack("{s:s, s:I, s:[]}", "target", info->target, "latency_ns",
+                               (json_int_t)info->latency_ns, "point");
+    bool succeeded = json_array_append_new(list, object) == 0 &&
+                     json_set_string(object, "gpu_model", info->gpu_model) &&
+                     set_embedded(object, "details", info->details);
+    for (size_t i = 0; succeeded && i < info->point_size; i++) {
+        json_t *point = json_object_get(object, "point");
+        succeeded = json_array_append_new(point, json_integer(info->point[i])) == 0;
+    }
+    return succeeded;
+}
+
+static const char *print(const tc_entry *entry, struct arena *arena)
+{
+    const tc_entry_info *info = &entry->info;
+    json_t *record = json_pack("{s:s, s:s, s:s, s:s, s:I, s:o, s:[]}", "abi", info->abi,
+                               "signature", info->signature, "launch", info->launch, "target",
+                               info->target, "created", (json_int_t)info->created, "binary",
+                               artifact_json(&entry->binary), "measurements");
+    bool succeeded = record && json_set_string(record, "cpu", info->cpu) &&
+                     json_set_string(record, "assumed", info->assumed) &&
+                     json_set_string(record, "producer", info->producer) &&
+                     json_set_string(record, "key", info->key) &&
+                     set_embedded(record, "config", info->config);
+    if (succeeded && entry->source.path) {
+        succeeded = json_object_set_new(record, "source", artifact_json(&entry->source)) == 0;
+    }
+    for (size_t i = 0; succeeded && i < entry->measurement_count; i++) {
+        succeeded =
+            add_measurement(json_object_get(record, "measurements"), &entry->measurements[i].info);
+    }
+    const char *text = succeeded ? json_to_text(record, arena) : NULL;
+    json_decref(record);
+    return text;
+}
+
+tc_status record_write(const char *root, const tc_entry *entry, struct member *member)
+{
+    struct arena arena = {0};
+    const char *text = print(entry, &arena);
+    tc_status status = text ? TC_OK : fail_no_memory();
+    if (text && strlen(text) > MAX_RECORD_SIZE) {
+        status = fail(TC_ERROR_ARGUMENT,
+                      "the config and measurements of @%s are over the limit of %d bytes",
+                      entry->info.id, MAX_RECORD_SIZE);
+    } else if (text) {
+        status = object_write(root, text, strlen(text), &member->record);
+    }
+    member->id = entry->id;
+    member_summarise(member, entry);
+    arena_free(&arena);
+    return status;
+}

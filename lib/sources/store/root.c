@@ -1,0 +1,156 @@
+#include "sources/store/root.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "base/text.h"
+
+#define MARKER "tilecache.json"
+#define MARKER_TEXT "{\"format\": \"tilecache\", \"version\": 1, \"requires\": []}\n"
+
+enum { FORMAT_VERSION = 1, MAX_MARKER_SIZE = 64 * 1024 };
+
+static tc_status check_marker(const json_t *marker, const char *root)
+{
+    json_int_t version = json_integer_value(json_object_get(marker, "version"));
+    const json_t *requires = json_object_get(marker, "requires");
+    if (!same_text(json_get_string(marker, "format"), "tilecache") || version < 1) {
+        return fail(TC_ERROR_CORRUPT, "%s/" MARKER " names no format and version", root);
+    }
+    if (version > FORMAT_VERSION) {
+        return fail(TC_ERROR_UNSUPPORTED,
+                    "%s has format version %lld, and this libtilecache knows only up to %d; "
+                    "upgrade the library",
+                    root, version, FORMAT_VERSION);
+    }
+    if (requires && !json_is_array(requires)) {
+        return fail(TC_ERROR_CORRUPT, "%s/" MARKER ": \"requires\" is not a list", root);
+    }
+    if (json_array_size(requires) > 0) {
+        const char *feature = json_string_value(json_array_get(requires, 0));
+        return fail(TC_ERROR_UNSUPPORTED,
+                    "%s requires the feature '%s', which this libtilecache lacks; upgrade the "
+                    "library",
+                    root, feature ? feature : "?");
+    }
+    return TC_OK;
+}
+
+static tc_status read_marker(const char *root, bool *exists)
+{
+    char path[PATH_MAX];
+    json_t *marker = NULL;
+    tc_status status = os_path(path, "%s/" MARKER, root);
+    if (status == TC_OK) {
+        status = json_read_object(path, MAX_MARKER_SIZE, &marker);
+    }
+    *exists = status != TC_ERROR_IO || !os_was_missing();
+    if (status == TC_OK) {
+        status = check_marker(marker, root);
+    }
+    json_decref(marker);
+    if (status == TC_ERROR_CORRUPT) {
+        error_append("; copy that file from another cache of the same version");
+    }
+    return *exists ? status : TC_OK;
+}
+
+static tc_status judge_contents(const char *root, const struct directory *contents,
+                                enum root_kind *kind)
+{
+    /* A writer may have made the cache since we looked. */
+    bool has_marker = false;
+    tc_status status = contents->count > 0 ? read_marker(root, &has_marker) : TC_OK;
+    if (status != TC_OK || has_marker) {
+        *kind = ROOT_OURS;
+        return status;
+    }
+    if (directory_has(contents, "names") && directory_has(contents, "objects")) {
+        return fail(TC_ERROR_CORRUPT,
+                    "%s/" MARKER " is missing; copy that file from another cache of the same "
+                    "version",
+                    root);
+    }
+    size_t harmless = directory_has(contents, "lost+found") ? 1 : 0;
+    *kind = contents->count > harmless ? ROOT_FOREIGN : ROOT_VACANT;
+    return TC_OK;
+}
+
+tc_status root_examine(const char *root, enum root_kind *kind)
+{
+    bool has_marker;
+    *kind = ROOT_OURS;
+    tc_status status = read_marker(root, &has_marker);
+    if (status != TC_OK || has_marker) {
+        return status;
+    }
+    struct arena arena = {0};
+    struct directory contents;
+    status = os_list(root, &arena, &contents);
+    if (status == TC_OK || (status == TC_ERROR_IO && errno == ENOENT)) {
+        status = judge_contents(root, &contents, kind);
+    } else if (status == TC_ERROR_IO && errno == ENOTDIR) {
+        error_append("; a cache is a directory");
+    }
+    arena_free(&arena);
+    return status;
+}
+
+static tc_status examine_for_writing(const char *root, enum root_kind *kind)
+{
+    tc_status status = root_examine(root, kind);
+    if (status == TC_OK && *kind == ROOT_FOREIGN) {
+        return fail(TC_ERROR_ARGUMENT,
+                    "%s holds other files, and only a cache of ours can be written; choose a new "
+                    "or empty directory",
+                    root);
+    }
+    return status;
+}
+
+tc_status root_check_writable(const char *root)
+{
+    enum root_kind kind;
+    return examine_for_writing(root, &kind);
+}
+
+tc_status root_create(const char *root)
+{
+    enum root_kind kind;
+    tc_status status = examine_for_writing(root, &kind);
+    if (status != TC_OK || kind == ROOT_OURS) {
+        return status;
+    }
+    char path[PATH_MAX];
+    bool taken = false;
+    status = os_path(path, "%s/" MARKER, root);
+    if (status == TC_OK) {
+        status = root_claim(root, path, MARKER_TEXT, &taken);
+    }
+    return status == TC_OK && taken ? root_check_writable(root) : status;
+}
+
+tc_status root_stage(const char *root, const void *data, size_t size, bool durable,
+                     char staged[PATH_MAX])
+{
+    char directory[PATH_MAX];
+    tc_status status = os_path(directory, "%s/.staging", root);
+    if (status == TC_OK) {
+        status = os_make_directories(directory);
+    }
+    return status == TC_OK ? os_stage(directory, data, size, durable, staged) : status;
+}
+
+tc_status root_claim(const char *root, const char *path, const char *text, bool *taken)
+{
+    char staged[PATH_MAX];
+    *taken = false;
+    tc_status status = root_stage(root, text, strlen(text), true, staged);
+    if (status != TC_OK) {
+        return status;
+    }
+    status = os_link(staged, path, taken);
+    os_discard(staged);
+    return status == TC_OK && !*taken ? os_sync_parent(path) : status;
+}

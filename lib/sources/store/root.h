@@ -1,0 +1,29 @@
+/* The top directory of a cache of ours. docs/format.md specifies all that lies in it. */
+#ifndef TC_SOURCES_STORE_ROOT_H
+#define TC_SOURCES_STORE_ROOT_H
+
+#include "base/os.h"
+
+enum root_kind {
+    ROOT_OURS,
+    ROOT_VACANT, /* missing or empty */
+    ROOT_FOREIGN
+};
+
+/* A cache of ours in a format that we do not know is TC_ERROR_UNSUPPORTED. */
+tc_status root_examine(const char *root, enum root_kind *kind);
+
+/* Fails unless there is a cache of ours, or room for one. Writes nothing. */
+tc_status root_check_writable(const char *root);
+
+/* Makes the cache unless it exists. */
+tc_status root_create(const char *root);
+
+/* Writes a file that is not yet part of the cache. */
+tc_status root_stage(const char *root, const void *data, size_t size, bool durable,
+                     char staged[PATH_MAX]);
+
+/* Durably puts a file at `path`, unless one is there, which sets `taken`. */
+tc_status root_claim(const char *root, const char *path, const char *text, bool *taken);
+
+#endif

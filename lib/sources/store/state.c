@@ -1,0 +1,122 @@
+#include "sources/store/state.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "sources/store/index.h"
+#include "sources/store/revision.h"
+
+struct replay {
+    struct arena arena;
+    struct roster_edit *edits;
+    size_t edit_count;
+};
+
+static tc_status collect_edits(struct replay *replay, const struct revision *revision)
+{
+    for (size_t i = 0; i < revision->edit_count; i++) {
+        struct roster_edit *edits =
+            arena_grow(&replay->arena, replay->edits, replay->edit_count, sizeof *edits);
+        if (!edits) {
+            return fail_no_memory();
+        }
+        edits[replay->edit_count++] = revision->edits[i];
+        replay->edits = edits;
+    }
+    return TC_OK;
+}
+
+static tc_status check_fingerprint(const char *directory, const struct revision *revision,
+                                   const struct roster *roster)
+{
+    struct hash fingerprint;
+    tc_status status = roster_fingerprint(roster, &fingerprint);
+    if (status == TC_OK && !hash_equal(&fingerprint, &revision->fingerprint)) {
+        return fail(TC_ERROR_CORRUPT,
+                    "revision %" PRId64 " in %s does not follow from those before it, as happens "
+                    "when two caches are copied over each other",
+                    revision->info.number, directory);
+    }
+    return status;
+}
+
+/* Follows the revisions back from `state->number`, to the empty name or to `known`. */
+static tc_status replay_onto(const char *directory, const struct state *known, struct state *state)
+{
+    static const struct roster empty;
+    struct replay replay = {0};
+    struct revision newest;
+    tc_status status = revision_read(directory, state->number, &replay.arena, &newest);
+    struct revision revision = newest;
+    while (status == TC_OK) {
+        status = collect_edits(&replay, &revision);
+        if (status != TC_OK || revision.from == 0 || revision.from == known->number) {
+            break;
+        }
+        status = revision_read(directory, revision.from, &replay.arena, &revision);
+    }
+    if (status == TC_OK) {
+        const struct roster *start = revision.from == 0 ? &empty : &known->roster;
+        status = roster_apply(start, replay.edits, replay.edit_count, &state->roster);
+    }
+    if (status == TC_OK) {
+        state->roster.default_id = newest.default_id;
+        state->checksum = newest.checksum;
+        snprintf(state->name, sizeof state->name, "%s", newest.name);
+        status = check_fingerprint(directory, &newest, &state->roster);
+    }
+    if (status == TC_ERROR_CORRUPT) {
+        error_append("; roll the name back, or file its kernels again with --replace");
+    }
+    arena_free(&replay.arena);
+    return status;
+}
+
+tc_status state_read_at(const char *directory, int64_t number, struct state *state)
+{
+    static const struct state nothing;
+    *state = (struct state){.number = number};
+    return number == 0 ? TC_OK : replay_onto(directory, &nothing, state);
+}
+
+/* Gives 0 if the index is not of this name's revisions. */
+static tc_status probe_past(const char *directory, const struct state *indexed, int64_t *latest)
+{
+    bool exists;
+    struct hash checksum;
+    *latest = 0;
+    tc_status status = revision_peek(directory, indexed->number, &exists, &checksum);
+    if (status != TC_OK || !hash_equal(&checksum, &indexed->checksum)) {
+        return status;
+    }
+    for (int64_t number = indexed->number; status == TC_OK && exists; number++) {
+        *latest = number;
+        status = revision_peek(directory, number + 1, &exists, &checksum);
+    }
+    return status;
+}
+
+tc_status state_read_latest(const char *directory, enum index_use index_use, struct state *state)
+{
+    struct state indexed = {0};
+    int64_t latest = 0;
+    tc_status status = TC_OK;
+    *state = (struct state){0};
+    if (index_use == USE_INDEX && index_read(directory, &indexed)) {
+        status = probe_past(directory, &indexed, &latest);
+    }
+    if (status == TC_OK && latest != 0 && latest == indexed.number) {
+        *state = indexed;
+        return TC_OK;
+    }
+    if (status == TC_OK && latest == 0) {
+        indexed.number = 0;
+        status = revision_find_latest(directory, &latest);
+    }
+    if (status == TC_OK && latest != 0) {
+        state->number = latest;
+        status = replay_onto(directory, &indexed, state);
+    }
+    roster_free(&indexed.roster);
+    return status;
+}

@@ -1,0 +1,23 @@
+/* What a name holds at one revision. */
+#ifndef TC_SOURCES_STORE_STATE_H
+#define TC_SOURCES_STORE_STATE_H
+
+#include "sources/roster.h"
+#include "sources/store/name.h"
+
+/* It starts zeroed, as a name with no revision. Free its roster, whatever a call's result. */
+struct state {
+    int64_t number;
+    struct hash checksum; /* of that revision */
+    char name[MAX_NAME_LENGTH + 1];
+    struct roster roster;
+};
+
+enum index_use { USE_INDEX, IGNORE_INDEX };
+
+/* If the revisions are damaged, it fails with TC_ERROR_CORRUPT but still sets the number. */
+tc_status state_read_latest(const char *directory, enum index_use index_use, struct state *state);
+
+tc_status state_read_at(const char *directory, int64_t number, struct state *state);
+
+#endif

@@ -1,0 +1,108 @@
+/* A cache of ours as a source of entries. */
+#include <string.h>
+
+#include "sources/source.h"
+#include "sources/store/record.h"
+#include "sources/store/root.h"
+#include "sources/store/state.h"
+
+static tc_status check_belongs(const char *root, const char *directory, const struct state *state)
+{
+    char expected[PATH_MAX];
+    tc_status status = name_directory(root, state->name, expected);
+    if (status == TC_OK && strcmp(expected, directory) != 0) {
+        return fail(TC_ERROR_CORRUPT, "%s holds the revisions of '%s'; move it back to %s",
+                    directory, state->name, expected);
+    }
+    return status;
+}
+
+/* Leaves `family` NULL if the name holds nothing. */
+static tc_status read_family(const struct source *source, const char *directory,
+                             const struct search *search, struct family **family)
+{
+    struct state state;
+    *family = NULL;
+    tc_status status =
+        state_read_latest(directory, search->is_thorough ? IGNORE_INDEX : USE_INDEX, &state);
+    if (status == TC_OK && state.number > 0) {
+        status = check_belongs(source->path, directory, &state);
+    }
+    if (status == TC_OK && state.roster.count > 0) {
+        status = family_new(source, state.name, &state.roster, family);
+    }
+    roster_free(&state.roster);
+    if (*family) {
+        (*family)->is_filed = true;
+        status = search->prefix ? family_narrow(*family, search->prefix) : TC_OK;
+    }
+    return status;
+}
+
+static tc_status search_directory(const struct source *source, const char *directory,
+                                  struct search *search)
+{
+    struct family *family;
+    tc_status status = read_family(source, directory, search, &family);
+    if (status == TC_OK && family && family->roster.count > 0) {
+        return search->found(search, family);
+    }
+    family_free(family);
+    if (status == TC_OK || status == TC_ERROR_NO_MEMORY) {
+        return status;
+    }
+    search->damaged(search, search->name ? search->name : directory, status);
+    return TC_OK;
+}
+
+static tc_status search_every_name(const struct source *source, struct search *search)
+{
+    struct arena arena = {0};
+    struct directory names = {0};
+    char path[PATH_MAX];
+    tc_status status = os_path(path, "%s/names", source->path);
+    if (status == TC_OK) {
+        status = os_list(path, &arena, &names);
+    }
+    if (status == TC_ERROR_IO && os_was_missing()) {
+        status = TC_OK;
+    }
+    for (size_t i = 0; status == TC_OK && i < names.count; i++) {
+        status = os_path(path, "%s/names/%s", source->path, names.names[i]);
+        if (status == TC_OK) {
+            status = search_directory(source, path, search);
+        }
+    }
+    arena_free(&arena);
+    return status;
+}
+
+static tc_status search_store(const struct source *source, struct search *search)
+{
+    enum root_kind kind = ROOT_OURS;
+    tc_status status = source->was_vacant ? root_examine(source->path, &kind) : TC_OK;
+    if (status != TC_OK || kind == ROOT_VACANT) {
+        return status;
+    }
+    if (kind == ROOT_FOREIGN) {
+        return producer_source.search(source, search);
+    }
+    if (!search->name) {
+        return search_every_name(source, search);
+    }
+    char directory[PATH_MAX];
+    status = name_directory(source->path, search->name, directory);
+    return status == TC_OK ? search_directory(source, directory, search) : status;
+}
+
+static tc_status read_entry(const struct source *source, const struct member *member,
+                            tc_entry **entry)
+{
+    return record_read(source->path, member, entry);
+}
+
+const struct source_type store_source = {
+    .is_ours = true,
+    .search = search_store,
+    .read_entry = read_entry,
+};

@@ -1,0 +1,18 @@
+/* TileLang's execution backends. Each leaves its own kind of binary and host source. */
+#ifndef TC_SOURCES_TILELANG_BACKEND_H
+#define TC_SOURCES_TILELANG_BACKEND_H
+
+#include "sources/tilelang/params.h"
+
+/* An entry's files, read and verified. */
+struct tilelang_files {
+    struct bytes binary;
+    struct bytes host_source;
+    struct kernel_params params;
+    struct arena *arena;
+};
+
+/* Each gives the entry its signature, and all that the ABI says of it. */
+tc_status describe_cython_entry(struct tilelang_files *files, tc_entry *entry);
+
+#endif

@@ -1,0 +1,48 @@
+/* The cython and ctypes backends: a library with call(), whose prototype ends the host source. */
+#include "abi/abi.h"
+#include "abi/prototype.h"
+#include "sources/tilelang/backend.h"
+
+static tc_status take_names(const struct prototype *prototype, struct tilelang_files *files)
+{
+    struct kernel_params *params = &files->params;
+    if (prototype->count < params->count) {
+        return fail(TC_ERROR_CORRUPT, "call() takes %zu arguments, but %zu parameters are recorded",
+                    prototype->count, params->count);
+    }
+    tc_status status = TC_OK;
+    for (size_t i = 0; status == TC_OK && i < prototype->count; i++) {
+        const struct c_argument *argument = &prototype->arguments[i];
+        const char *name =
+            arena_substring(files->arena, argument->name.text, (size_t)argument->name.length);
+        if (!name) {
+            return fail_no_memory();
+        }
+        if (i < params->count) {
+            params->items[i].name = name;
+            params->items[i].is_memory = argument->kind == C_POINTER;
+        } else if (argument->kind == C_INTEGER) {
+            /* Older releases pass an int whatever the variable's own type. */
+            status = params_declare(params, name, dtype_name(argument->dtype).text, files->arena);
+        }
+    }
+    return status;
+}
+
+tc_status describe_cython_entry(struct tilelang_files *files, tc_entry *entry)
+{
+    const char *text = prototype_find(files->host_source.data);
+    if (!text) {
+        return fail(TC_ERROR_CORRUPT, "the host source does not define call()");
+    }
+    struct prototype prototype;
+    tc_status status = prototype_parse(text, &prototype);
+    if (status == TC_OK) {
+        status = take_names(&prototype, files);
+    }
+    if (status == TC_OK) {
+        status = params_to_signature(&files->params, entry);
+    }
+    entry->info.assumed = "compact strides; TileLang records neither strides nor roles";
+    return status == TC_OK ? abi_describe(entry, &files->binary, text) : status;
+}

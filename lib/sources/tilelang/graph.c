@@ -1,0 +1,201 @@
+#include "sources/tilelang/graph.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/signature.h"
+
+/* Nodes are shared, so a small graph can spell a huge expression. */
+enum { MAX_EXPRESSION_LENGTH = 4096 };
+
+static const struct {
+    const char *type;
+    const char *opening;
+    const char *between;
+} operators[] = {
+    {"Add", "(", " + "},       {"Sub", "(", " - "},   {"Mul", "(", " * "},
+    {"FloorDiv", "(", " // "}, {"Div", "(", " // "},  {"FloorMod", "(", " % "},
+    {"Mod", "(", " % "},       {"Min", "min(", ", "}, {"Max", "max(", ", "},
+};
+
+struct printer {
+    const json_t *graph;
+    struct arena *arena;
+    struct variables *variables;
+    struct text text;
+};
+
+/* The older dialect writes every number as a string. */
+static bool read_integer(const json_t *value, long long *integer)
+{
+    const char *text = json_string_value(value);
+    if (!text) {
+        *integer = json_integer_value(value);
+        return json_is_integer(value);
+    }
+    char *end;
+    *integer = strtoll(text, &end, 10);
+    return end != text && *end == '\0';
+}
+
+static const json_t *follow(const json_t *graph, const json_t *reference)
+{
+    long long index;
+    if (!read_integer(reference, &index) || index < 0) {
+        return NULL;
+    }
+    return json_array_get(json_object_get(graph, "nodes"), (size_t)index);
+}
+
+static const json_t *either(const json_t *object, const char *new_key, const char *old_key)
+{
+    const json_t *value = json_object_get(object, new_key);
+    return value ? value : json_object_get(object, old_key);
+}
+
+/* Without its namespace, which changes between releases. */
+static const char *type_of(const json_t *node)
+{
+    const char *type = json_string_value(either(node, "type", "type_key"));
+    const char *dot = type ? strrchr(type, '.') : NULL;
+    if (dot) {
+        return dot + 1;
+    }
+    return type ? type : "";
+}
+
+static const json_t *field(const json_t *node, const char *name)
+{
+    return json_object_get(either(node, "data", "attrs"), name);
+}
+
+const json_t *graph_root(const json_t *graph)
+{
+    return follow(graph, either(graph, "root_index", "root"));
+}
+
+const char *graph_string(const json_t *node)
+{
+    return json_string_value(either(node, "data", "repr_str"));
+}
+
+bool graph_is_array(const json_t *node)
+{
+    return same_text(type_of(node), "Array") || same_text(type_of(node), "List");
+}
+
+size_t graph_length(const json_t *array)
+{
+    return json_array_size(json_object_get(array, "data"));
+}
+
+const json_t *graph_item(const json_t *graph, const json_t *array, size_t index)
+{
+    return follow(graph, json_array_get(json_object_get(array, "data"), index));
+}
+
+const json_t *graph_lookup(const json_t *graph, const json_t *map, const char *key)
+{
+    for (size_t i = 0; same_text(type_of(map), "Map") && i + 1 < graph_length(map); i += 2) {
+        if (same_text(graph_string(graph_item(graph, map, i)), key)) {
+            return graph_item(graph, map, i + 1);
+        }
+    }
+    return NULL;
+}
+
+static tc_status note_variable(struct printer *printer, const char *name, const char *dtype)
+{
+    struct variables *variables = printer->variables;
+    for (size_t i = 0; i < variables->count; i++) {
+        if (same_text(variables->items[i].name, name)) {
+            return TC_OK;
+        }
+    }
+    if (variables->count == MAX_SYMBOLS) {
+        return fail(TC_ERROR_UNSUPPORTED, "there are more than %d variables", MAX_SYMBOLS);
+    }
+    struct variable *items =
+        arena_grow(printer->arena, variables->items, variables->count, sizeof *items);
+    if (!items) {
+        return fail_no_memory();
+    }
+    items[variables->count++] = (struct variable){name, arena_string(printer->arena, dtype)};
+    variables->items = items;
+    return arena_status(printer->arena);
+}
+
+static tc_status print_variable(struct printer *printer, const json_t *node)
+{
+    const char *spelled = graph_string(follow(printer->graph, field(node, "name")));
+    const char *dtype = json_string_value(field(node, "dtype"));
+    if (!spelled) {
+        return fail(TC_ERROR_CORRUPT, "a variable has no name");
+    }
+    const char *name = word_from(spelled, printer->arena);
+    if (!name) {
+        return fail_no_memory();
+    }
+    text_add(&printer->text, "%s", name);
+    return note_variable(printer, name, dtype ? dtype : "int32");
+}
+
+static tc_status print_node(struct printer *printer, const json_t *node, int depth);
+
+static tc_status print_operand(struct printer *printer, const json_t *node, const char *name,
+                               int depth)
+{
+    return print_node(printer, follow(printer->graph, field(node, name)), depth + 1);
+}
+
+static tc_status print_operation(struct printer *printer, const json_t *node, int depth)
+{
+    for (size_t i = 0; i < sizeof operators / sizeof operators[0]; i++) {
+        if (same_text(type_of(node), operators[i].type)) {
+            text_add(&printer->text, "%s", operators[i].opening);
+            tc_status status = print_operand(printer, node, "a", depth);
+            text_add(&printer->text, "%s", operators[i].between);
+            if (status == TC_OK) {
+                status = print_operand(printer, node, "b", depth);
+            }
+            text_add(&printer->text, ")");
+            return status;
+        }
+    }
+    return fail(TC_ERROR_UNSUPPORTED, "a dimension uses '%s', which signatures cannot express",
+                type_of(node));
+}
+
+static tc_status print_node(struct printer *printer, const json_t *node, int depth)
+{
+    if (!node) {
+        return fail(TC_ERROR_CORRUPT, "a dimension refers to a node that does not exist");
+    }
+    if (depth > MAX_EXPR_DEPTH || printer->text.length > MAX_EXPRESSION_LENGTH ||
+        printer->text.failed) {
+        return fail(TC_ERROR_UNSUPPORTED, "a dimension's expression is too large");
+    }
+    const char *type = type_of(node);
+    long long value;
+    if ((same_text(type, "int") && read_integer(json_object_get(node, "data"), &value)) ||
+        (same_text(type, "IntImm") && read_integer(field(node, "value"), &value))) {
+        text_add(&printer->text, "%lld", value);
+        return TC_OK;
+    }
+    if (same_text(type, "Var") || same_text(type, "SizeVar")) {
+        return print_variable(printer, node);
+    }
+    if (same_text(type, "Cast")) {
+        return print_operand(printer, node, "value", depth);
+    }
+    return print_operation(printer, node, depth);
+}
+
+tc_status graph_expression(const json_t *graph, const json_t *node, struct arena *arena,
+                           struct variables *variables, const char **text)
+{
+    struct printer printer = {graph, arena, variables, {0}};
+    tc_status status = print_node(&printer, node, 0);
+    *text = text_finish(&printer.text, arena);
+    return arena->failed ? fail_no_memory() : status;
+}

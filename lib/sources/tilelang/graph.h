@@ -1,0 +1,32 @@
+/* TVM's JSON form of an object graph, in both its dialects. Every call accepts a NULL node. */
+#ifndef TC_SOURCES_TILELANG_GRAPH_H
+#define TC_SOURCES_TILELANG_GRAPH_H
+
+#include "base/json.h"
+
+/* A variable that some expression has mentioned. */
+struct variable {
+    const char *name;
+    const char *dtype;
+};
+
+struct variables {
+    struct variable *items;
+    size_t count;
+};
+
+const json_t *graph_root(const json_t *graph);
+
+/* The text of a string or dtype node, or NULL. */
+const char *graph_string(const json_t *node);
+
+bool graph_is_array(const json_t *node);
+size_t graph_length(const json_t *array);
+const json_t *graph_item(const json_t *graph, const json_t *array, size_t index);
+const json_t *graph_lookup(const json_t *graph, const json_t *map, const char *key);
+
+/* Spells an integer expression as signatures do, and adds its variables to `variables`. */
+tc_status graph_expression(const json_t *graph, const json_t *node, struct arena *arena,
+                           struct variables *variables, const char **text);
+
+#endif

@@ -1,0 +1,84 @@
+#include "sources/tilelang/manifest.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MANIFEST "manifest.json"
+#define REPAIR "delete the entry and have TileLang compile it again"
+
+static tc_status check_size(const struct folder *folder, const char *file, const json_t *record)
+{
+    const json_t *size = json_object_get(record, "size");
+    if (!json_is_integer(size) || !json_get_string(record, "sha256")) {
+        return fail(TC_ERROR_CORRUPT, MANIFEST " has no size or digest for %s; " REPAIR, file);
+    }
+    if (!folder_has(folder, file)) {
+        return fail(TC_ERROR_NO_MATCH, "it has no %s, which " MANIFEST " lists; " REPAIR, file);
+    }
+    char path[PATH_MAX];
+    struct stat info;
+    tc_status status = os_path(path, "%s/%s", folder->path, file);
+    if (status == TC_OK) {
+        status = os_stat(path, &info);
+    }
+    if (status == TC_OK && info.st_size != json_integer_value(size)) {
+        return fail(TC_ERROR_CORRUPT,
+                    "%s is corrupt: it has %lld bytes, and " MANIFEST " says %lld; " REPAIR, file,
+                    (long long)info.st_size, json_integer_value(size));
+    }
+    return status == TC_ERROR_IO && os_was_missing() ? TC_ERROR_NO_MATCH : status;
+}
+
+static tc_status check_sizes(const struct folder *folder, const json_t *manifest)
+{
+    json_int_t version = json_integer_value(json_object_get(manifest, "version"));
+    json_t *files = json_object_get(manifest, "files");
+    if (version > 1) {
+        return fail(TC_ERROR_UNSUPPORTED,
+                    MANIFEST " has version %lld, and we know only 1; upgrade libtilecache",
+                    version);
+    }
+    if (version < 1 || !json_is_object(files)) {
+        return fail(TC_ERROR_CORRUPT, MANIFEST " has no version or no files; " REPAIR);
+    }
+    tc_status status = TC_OK;
+    void *item = json_object_iter(files);
+    for (; status == TC_OK && item; item = json_object_iter_next(files, item)) {
+        status = check_size(folder, json_object_iter_key(item), json_object_iter_value(item));
+    }
+    return status;
+}
+
+tc_status manifest_read(const struct folder *folder, json_t **manifest)
+{
+    *manifest = NULL;
+    if (!folder_has(folder, MANIFEST)) {
+        return TC_OK;
+    }
+    tc_status status = folder_read_json(folder, MANIFEST, manifest);
+    return status == TC_OK ? check_sizes(folder, *manifest) : status;
+}
+
+const char *manifest_digest(const json_t *manifest, const char *file)
+{
+    return json_get_string(json_object_get(json_object_get(manifest, "files"), file), "sha256");
+}
+
+tc_status manifest_read_file(const json_t *manifest, const struct folder *folder, const char *file,
+                             size_t limit, struct bytes *bytes)
+{
+    const char *expected = manifest_digest(manifest, file);
+    tc_status status = folder_read(folder, file, limit, bytes);
+    if (status != TC_OK || !expected) {
+        return status;
+    }
+    char digest[SHA256_TEXT_SIZE];
+    sha256_format(bytes->data, bytes->size, digest);
+    if (strcmp(digest, expected) != 0) {
+        free(bytes->data);
+        *bytes = (struct bytes){0};
+        return fail(TC_ERROR_CORRUPT,
+                    "%s is corrupt: its SHA-256 is not the one in " MANIFEST "; " REPAIR, file);
+    }
+    return TC_OK;
+}

@@ -1,0 +1,218 @@
+#include "sources/tilelang/params.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "model/entry.h"
+#include "sources/tilelang/pickle.h"
+
+static tc_status start_params(size_t count, struct arena *arena, struct kernel_params *params)
+{
+    if (count > MAX_PARAMS) {
+        return fail(TC_ERROR_UNSUPPORTED, "it has %zu parameters, over the limit of %d", count,
+                    MAX_PARAMS);
+    }
+    *params = (struct kernel_params){arena_array(arena, count, sizeof *params->items), count, {0}};
+    return params->items ? TC_OK : fail_no_memory();
+}
+
+static tc_status start_param(const char *dtype, size_t ndim, struct arena *arena,
+                             struct kernel_param *param)
+{
+    if (ndim > TC_MAX_RANK) {
+        return fail(TC_ERROR_UNSUPPORTED, "a tensor has rank %zu, over the limit of %d", ndim,
+                    TC_MAX_RANK);
+    }
+    param->dtype = arena_string(arena, dtype);
+    param->ndim = ndim;
+    return arena_status(arena);
+}
+
+static tc_status fail_param(void)
+{
+    return fail(TC_ERROR_CORRUPT, "a parameter has no dtype or no shape");
+}
+
+static tc_status read_json_param(const json_t *graph, const json_t *node, struct arena *arena,
+                                 struct kernel_param *param, struct variables *variables)
+{
+    const char *dtype = graph_string(graph_lookup(graph, node, "dtype"));
+    const json_t *shape = graph_lookup(graph, node, "shape");
+    if (!dtype || !graph_is_array(shape)) {
+        return fail_param();
+    }
+    tc_status status = start_param(dtype, graph_length(shape), arena, param);
+    for (size_t axis = 0; status == TC_OK && axis < param->ndim; axis++) {
+        status = graph_expression(graph, graph_item(graph, shape, axis), arena, variables,
+                                  &param->shape[axis]);
+    }
+    return status;
+}
+
+tc_status params_from_json(const struct bytes *file, struct arena *arena,
+                           struct kernel_params *params)
+{
+    json_t *graph;
+    tc_status status = json_parse_object(file->data, file->size, &graph);
+    if (status != TC_OK) {
+        return status;
+    }
+    const json_t *list = graph_root(graph);
+    if (!graph_is_array(list)) {
+        list = graph_lookup(graph, list, "params");
+    }
+    status = graph_is_array(list) ? start_params(graph_length(list), arena, params)
+                                  : fail(TC_ERROR_CORRUPT, "it holds no list of parameters");
+    for (size_t i = 0; status == TC_OK && i < params->count; i++) {
+        status = read_json_param(graph, graph_item(graph, list, i), arena, &params->items[i],
+                                 &params->variables);
+    }
+    json_decref(graph);
+    return status;
+}
+
+/* A string, a global of torch's, or TVM's subclass of string. */
+static const char *pickled_dtype(const struct pickle_value *dtype)
+{
+    if (dtype && dtype->kind == PICKLE_OBJECT) {
+        const struct pickle_value *arguments = dtype->items[1];
+        dtype = arguments->count > 0 ? arguments->items[0] : NULL;
+    }
+    return dtype ? dtype->text : NULL;
+}
+
+static tc_status read_pickled_dimension(const struct pickle_value *dimension, struct arena *arena,
+                                        struct variables *variables, const char **text)
+{
+    if (dimension->kind == PICKLE_INTEGER) {
+        *text = arena_format(arena, "%" PRId64, dimension->integer);
+        return arena_status(arena);
+    }
+    const struct pickle_value *handle = pickle_attribute(dimension, "handle");
+    if (!handle || handle->kind != PICKLE_STRING) {
+        return fail(TC_ERROR_UNSUPPORTED, "a dimension is neither an integer nor an expression");
+    }
+    json_t *graph;
+    tc_status status = json_parse_object(handle->text, strlen(handle->text), &graph);
+    if (status == TC_OK) {
+        status = graph_expression(graph, graph_root(graph), arena, variables, text);
+        json_decref(graph);
+    }
+    return status;
+}
+
+static tc_status read_pickled_param(const struct pickle_value *object, struct arena *arena,
+                                    struct kernel_param *param, struct variables *variables)
+{
+    const char *dtype = pickled_dtype(pickle_attribute(object, "dtype"));
+    const struct pickle_value *shape = pickle_attribute(object, "shape");
+    if (!dtype || !shape || shape->kind != PICKLE_SEQUENCE) {
+        return fail_param();
+    }
+    tc_status status = start_param(dtype, shape->count, arena, param);
+    for (size_t axis = 0; status == TC_OK && axis < param->ndim; axis++) {
+        status = read_pickled_dimension(shape->items[axis], arena, variables, &param->shape[axis]);
+    }
+    return status;
+}
+
+tc_status params_from_pickle(const struct bytes *file, struct arena *arena,
+                             struct kernel_params *params)
+{
+    const struct pickle_value *list;
+    tc_status status = pickle_parse(file, arena, &list);
+    if (status != TC_OK) {
+        return status;
+    }
+    if (list->kind != PICKLE_SEQUENCE) {
+        return fail(TC_ERROR_CORRUPT, "it holds no list of parameters");
+    }
+    status = start_params(list->count, arena, params);
+    for (size_t i = 0; status == TC_OK && i < params->count; i++) {
+        status = read_pickled_param(list->items[i], arena, &params->items[i], &params->variables);
+    }
+    return status;
+}
+
+static bool names_a_param(const struct kernel_params *params, const char *name)
+{
+    for (size_t i = 0; i < params->count; i++) {
+        if (same_text(params->items[i].name, name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+tc_status params_declare(struct kernel_params *params, const char *name, const char *dtype,
+                         struct arena *arena)
+{
+    struct variables *variables = &params->variables;
+    size_t index = 0;
+    while (index < variables->count && !same_text(variables->items[index].name, name)) {
+        index++;
+    }
+    if (index == variables->count) {
+        struct variable *items = arena_grow(arena, variables->items, index, sizeof *items);
+        if (!items) {
+            return fail_no_memory();
+        }
+        variables->items = items;
+        variables->count++;
+    }
+    variables->items[index] = (struct variable){name, arena_string(arena, dtype)};
+    return arena_status(arena);
+}
+
+static tc_status print_dtype(const char *name, struct text *text)
+{
+    tc_dtype dtype;
+    if (!dtype_parse(name, strlen(name), &dtype)) {
+        return fail(TC_ERROR_UNSUPPORTED, "it uses the dtype '%s', which signatures lack", name);
+    }
+    text_add(text, "%s", dtype_name(dtype).text);
+    return TC_OK;
+}
+
+static tc_status print_param(const struct kernel_param *param, struct text *text)
+{
+    text_separate(text, ", ");
+    text_add(text, "%s: ", param->name);
+    if (same_text(param->dtype, "handle")) {
+        text_add(text, "void*");
+        return TC_OK;
+    }
+    tc_status status = print_dtype(param->dtype, text);
+    if (param->is_memory) {
+        text_add(text, "[");
+        for (size_t axis = 0; axis < param->ndim; axis++) {
+            text_add(text, "%s%s", axis > 0 ? ", " : "", param->shape[axis]);
+        }
+        text_add(text, "]");
+    }
+    return status;
+}
+
+tc_status params_to_signature(const struct kernel_params *params, tc_entry *entry)
+{
+    struct text text = {0};
+    tc_status status = TC_OK;
+    for (size_t i = 0; status == TC_OK && i < params->count; i++) {
+        status = print_param(&params->items[i], &text);
+    }
+    const char *separator = " where ";
+    for (size_t i = 0; status == TC_OK && i < params->variables.count; i++) {
+        const struct variable *variable = &params->variables.items[i];
+        if (!names_a_param(params, variable->name)) {
+            text_add(&text, "%s%s: ", separator, variable->name);
+            status = print_dtype(variable->dtype, &text);
+            separator = ", ";
+        }
+    }
+    if (status == TC_OK) {
+        status =
+            text.failed ? fail_no_memory() : entry_set_signature(entry, text_view(&text), NULL);
+    }
+    text_free(&text);
+    return status;
+}

@@ -1,0 +1,37 @@
+/* The dtypes and shapes that TileLang records, in params.json or params.pkl. */
+#ifndef TC_SOURCES_TILELANG_PARAMS_H
+#define TC_SOURCES_TILELANG_PARAMS_H
+
+#include "base/os.h"
+#include "model/signature.h"
+#include "sources/tilelang/graph.h"
+
+struct kernel_param {
+    const char *dtype; /* TileLang's name for it; "handle" is a bare pointer */
+    size_t ndim;
+    const char *shape[TC_MAX_RANK];
+
+    /* The file has none of these. They are for the host source to fill in. */
+    const char *name;
+    bool is_memory;
+};
+
+struct kernel_params {
+    struct kernel_param *items;
+    size_t count;
+    struct variables variables;
+};
+
+tc_status params_from_json(const struct bytes *file, struct arena *arena,
+                           struct kernel_params *params);
+tc_status params_from_pickle(const struct bytes *file, struct arena *arena,
+                             struct kernel_params *params);
+
+/* Gives a variable this dtype, adding it if no shape mentions it. A parameter keeps its own. */
+tc_status params_declare(struct kernel_params *params, const char *name, const char *dtype,
+                         struct arena *arena);
+
+/* The signature of parameters that all have their names. */
+tc_status params_to_signature(const struct kernel_params *params, tc_entry *entry);
+
+#endif
