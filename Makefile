@@ -88,15 +88,16 @@ install: all
 	sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@INCLUDEDIR@|$(INCLUDEDIR)|' \
 		-e 's|@VERSION@|$(VERSION)|' pkgconfig/tilecache.pc.in \
 		>'$(DESTDIR)$(LIBDIR)/pkgconfig/tilecache.pc'
+	chmod 644 '$(DESTDIR)$(LIBDIR)/pkgconfig/tilecache.pc'
 
 clean:
 	rm -rf $(BUILD)
 
+include test/rules.mk
+include test/tool/rules.mk
+include test/producers/rules.mk
+include test/gpu/rules.mk
+include test/bench/rules.mk
+include docs/examples/rules.mk
 -include .ci/rules.mk
--include test/rules.mk
--include test/tool/rules.mk
--include test/producers/rules.mk
--include test/gpu/rules.mk
--include test/bench/rules.mk
--include docs/examples/rules.mk
 -include $(if $(wildcard $(BUILD)/obj),$(call find_files,$(BUILD)/obj,*.d))

@@ -76,20 +76,21 @@ static tc_status finish(tc_status status, tc_change *change, tc_entry *entry, st
 }
 
 /* The binary has the last word on its target, but must not contradict the caller. */
-static tc_status check_target(const tc_entry *entry, const struct target *told, const char *text)
+static tc_status check_target(tc_entry *entry, const struct target *told, const char *text)
 {
-    for (size_t i = 0; i < told->image_count; i++) {
-        if (target_affinity(&entry->target, told->images[i].arch) == 0) {
-            return fail(TC_ERROR_ARGUMENT,
-                        "its device code does not run on %s; leave the target out, since it is "
-                        "read from the file",
-                        text);
-        }
+    bool agrees = target_is_host(told) == target_is_host(&entry->target);
+    for (size_t i = 0; agrees && i < told->image_count; i++) {
+        agrees = target_affinity(&entry->target, told->images[i].arch) > 0;
     }
-    if (target_is_host(told) && !target_is_host(&entry->target)) {
-        return fail(TC_ERROR_ARGUMENT, "it holds device code, so its target cannot be the host");
+    if (agrees) {
+        return TC_OK;
     }
-    return TC_OK;
+    const char *actual = target_print(&entry->target, &entry->arena);
+    if (!actual) {
+        return fail_no_memory();
+    }
+    return fail(TC_ERROR_ARGUMENT, "its device code is for %s, not %s; leave the target out",
+                actual, text);
 }
 
 static tc_status describe_binary(const tc_kernel_file *file, tc_entry *entry, struct cargo *cargo)

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "device/device.h"
-
 /* To explain a miss, this many variants that plainly do not fit are read all the same. */
 enum { MAX_EXPLAINED = 64, MAX_CANDIDATES_SHOWN = 16 };
 
@@ -100,85 +98,6 @@ static tc_status gather_variants(struct contest *contest, size_t extra)
     return TC_OK;
 }
 
-/* Pinned memory suits any kernel, and so says nothing. */
-static bool find_tensor_device(const struct query *query, tc_device *device)
-{
-    bool found = false;
-    for (size_t i = 0; i < query->nargs; i++) {
-        const tc_arg *arg = &query->args[i];
-        if (arg->kind != TC_ARG_TENSOR || !arg->value.tensor) {
-            continue;
-        }
-        tc_device own = arg->value.tensor->device;
-        if (own.device_type == TC_DEVICE_CUDA || own.device_type == TC_DEVICE_CUDA_MANAGED) {
-            *device = (tc_device){TC_DEVICE_CUDA, own.device_id};
-            return true;
-        }
-        found |= own.device_type != TC_DEVICE_CUDA_PINNED;
-    }
-    *device = (tc_device){TC_DEVICE_HOST, 0};
-    return found;
-}
-
-/* With no tensor to go by, the variants decide, and then the thread's context. */
-static tc_status infer_device(struct contest *contest, tc_device *device)
-{
-    const tc_cache *cache = contest->query->cache;
-    size_t gpu_count = 0;
-    for (size_t i = 0; i < contest->request.variant_count; i++) {
-        gpu_count += !target_is_host(&contest->variants[i]->target);
-    }
-    if (gpu_count == 0 || (cache->has_target && cache->arch == 0)) {
-        return TC_OK;
-    }
-    *device = (tc_device){TC_DEVICE_CUDA, 0};
-    if (cache->has_target && contest->query->purpose != MATCH_LAUNCH) {
-        return TC_OK;
-    }
-    bool could_be_host = gpu_count < contest->request.variant_count && !cache->has_target;
-    int *current = &contest->answer->context_device;
-    tc_status status = device_current(current);
-    if (status == TC_ERROR_NO_DRIVER && could_be_host) {
-        *current = CONTEXT_NOT_ASKED;
-        *device = (tc_device){TC_DEVICE_HOST, 0};
-        return TC_OK;
-    }
-    if (status == TC_OK && *current == NO_CONTEXT && could_be_host) {
-        return fail(TC_ERROR_AMBIGUOUS,
-                    "'%s' has variants for the host and for GPUs, and there is neither a tensor "
-                    "nor a current context to say which is meant; pass tensors",
-                    contest->query->name);
-    }
-    device->device_id = *current < 0 ? 0 : *current;
-    return status;
-}
-
-static tc_status place(struct contest *contest)
-{
-    const tc_cache *cache = contest->query->cache;
-    struct placement *placement = &contest->request.placement;
-    tc_status status = TC_OK;
-    if (!find_tensor_device(contest->query, &placement->device)) {
-        status = infer_device(contest, &placement->device);
-    }
-    contest->answer->device = placement->device.device_id;
-    if (status != TC_OK || placement->device.device_type == TC_DEVICE_HOST) {
-        return status;
-    }
-    if (cache->has_target && cache->arch != 0) {
-        placement->arch = cache->arch;
-        placement->gpu_model = cache->gpu_model;
-        return TC_OK;
-    }
-    const struct device *device;
-    status = device_find(placement->device.device_id, &device);
-    if (status == TC_OK) {
-        placement->arch = device->arch;
-        placement->gpu_model = device->model;
-    }
-    return status;
-}
-
 /* Free `contest->variants`, whatever the result. */
 static tc_status prepare(const struct query *query, struct answer *answer, struct contest *contest)
 {
@@ -199,7 +118,8 @@ static tc_status prepare(const struct query *query, struct answer *answer, struc
         return fail(TC_ERROR_UNSUPPORTED, "'%s' cannot be loaded: %s", query->name,
                     contest->refused->info.refusal);
     }
-    return status == TC_OK ? place(contest) : status;
+    return status == TC_OK ? place_request(query->cache, &contest->request, &answer->context_device)
+                           : status;
 }
 
 tc_status choose_entry(const struct query *query, struct answer *answer)
@@ -207,6 +127,7 @@ tc_status choose_entry(const struct query *query, struct answer *answer)
     struct contest contest;
     tc_status status = prepare(query, answer, &contest);
     if (status == TC_OK) {
+        answer->device = contest.request.placement.device.device_id;
         status = choice_make(&contest.request, &answer->entry);
         bool is_miss = status != TC_OK && status != TC_ERROR_AMBIGUOUS;
         if (is_miss && contest.request.unseen_count > 0 &&

@@ -1,9 +1,8 @@
-/* From a name and arguments to an entry: where the call is to run, and which variants compete. */
+/* From a name and arguments to an entry. */
 #ifndef TC_CHOOSE_H
 #define TC_CHOOSE_H
 
-#include "cache.h"
-#include "model/choice.h"
+#include "placement.h"
 
 /* A lookup's arguments. */
 struct query {
@@ -13,8 +12,6 @@ struct query {
     size_t nargs;
     enum match_purpose purpose;
 };
-
-enum { NO_CONTEXT = -1, CONTEXT_NOT_ASKED = -2 };
 
 struct answer {
     const struct known_name *name;

@@ -44,6 +44,9 @@ $(LIB_TESTS): TEST_LDFLAGS += -rdynamic $(FAKE_DRIVER) \
 
 wrap = $(foreach function,$(1),-Wl,--wrap=$(function))
 $(BUILD)/test/lib/capacity: TEST_LDFLAGS += $(call wrap,fsync)
+FAULT_TESTS := $(addprefix $(BUILD)/test/lib/,io_faults concurrent_writers)
+$(FAULT_TESTS): $(call objects_of,test/lib/faults/system_calls.c)
+$(FAULT_TESTS): TEST_LDFLAGS += $(call wrap,open close read write fsync stat mkdir link rename unlink)
 $(BUILD)/test/lib/native_call: TEST_LDFLAGS += $(shell $(PKG_CONFIG) --libs libffi)
 $(BUILD)/test/lib/no_driver: TEST_LDFLAGS += $(call wrap,dlopen)
 

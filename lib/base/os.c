@@ -200,13 +200,22 @@ void os_parent(const char *path, char parent[PATH_MAX])
     }
 }
 
+static int sync_retrying(int fd)
+{
+    int result;
+    do {
+        result = fsync(fd);
+    } while (result != 0 && errno == EINTR);
+    return result;
+}
+
 tc_status os_sync_parent(const char *path)
 {
     char parent[PATH_MAX];
     os_parent(path, parent);
     int fd = open_retrying(parent, O_RDONLY | O_DIRECTORY);
     /* EINVAL: this file system has no way to sync a directory. */
-    bool synced = fd >= 0 && (fsync(fd) == 0 || errno == EINVAL);
+    bool synced = fd >= 0 && (sync_retrying(fd) == 0 || errno == EINVAL);
     os_close(fd);
     return synced ? TC_OK : fail_errno("cannot sync %s", parent);
 }
@@ -272,7 +281,7 @@ tc_status os_stage(const char *directory, const void *data, size_t size, bool du
     if (status != TC_OK) {
         return status;
     }
-    if (!write_all(fd, data, size) || (durable && fsync(fd) != 0)) {
+    if (!write_all(fd, data, size) || (durable && sync_retrying(fd) != 0)) {
         status = fail_errno("cannot write %s", staged);
         os_close(fd);
     } else if (close(fd) != 0) {

@@ -113,11 +113,6 @@ struct dtype_name dtype_name(tc_dtype dtype)
     return name;
 }
 
-void tc_dtype_name(tc_dtype dtype, char name[TC_DTYPE_NAME_SIZE])
-{
-    snprintf(name, TC_DTYPE_NAME_SIZE, "%s", dtype_name(dtype).text);
-}
-
 bool dtype_is_integer(tc_dtype dtype)
 {
     bool is_integral = dtype.code == CODE_INT || dtype.code == CODE_UINT || dtype.code == CODE_BOOL;

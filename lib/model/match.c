@@ -203,7 +203,7 @@ static enum verdict check_address(struct matcher *matcher, const struct param *p
                       param->info.name, (size_t)(address & -address), alignment);
     }
     if (is_missing && !is_empty(matcher, param)) {
-        return misfit(matcher, MISFIT_CALL, "the data of %s is NULL; %s", param->info.name,
+        return misfit(matcher, MISFIT_NO_DATA, "the data of %s is NULL; %s", param->info.name,
                       param->info.is_optional ? "pass tc_arg_none to leave it out"
                                               : "allocate it before launching");
     }

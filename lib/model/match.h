@@ -21,6 +21,7 @@ enum verdict {
     MISFIT_CONSTRAINT,
     MISFIT_WORKSPACE,
     MISFIT_LAYOUT,
+    MISFIT_NO_DATA,
     FITS
 };
 

@@ -98,6 +98,7 @@ static tc_status status_of(enum verdict nearest)
     case MISFIT_CALL:
     case MISFIT_DEVICE:
     case MISFIT_SYMBOLS:
+    case MISFIT_NO_DATA:
         return TC_ERROR_ARGUMENT;
     default:
         return TC_ERROR_NO_MATCH;

@@ -175,9 +175,6 @@ static tc_status add_revision(const tc_revision_info *revision, void *rows)
 
 static tc_status show_history(struct command *command, const char *name)
 {
-    if (name[0] == '@') {
-        return fail_usage(command, "revisions belong to a name; give --history one, not an id");
-    }
     json_t *rows = json_array();
     tc_status status = tc_list_revisions(command->cache, name, add_revision, rows);
     if (status == TC_OK) {
@@ -191,6 +188,9 @@ static tc_status show(struct command *command)
 {
     const char *name = command->operands[0];
     tc_status status = command_at_most_one(command, views);
+    if (status == TC_OK && name[0] == '@' && command_has(command, &history_option)) {
+        status = fail_usage(command, "revisions belong to a name; give --history one, not an id");
+    }
     if (status == TC_OK) {
         status = command_open_cache(command);
     }

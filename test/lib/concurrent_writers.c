@@ -82,6 +82,7 @@ static void append_through_faults(void *context)
 
 static void every_acknowledged_entry_is_there(void **state)
 {
+    (void)state;
     const char *path = new_cache();
     int statuses[WRITER_COUNT];
     race_processes(path, append_through_faults, statuses);
@@ -111,6 +112,7 @@ static void claim_the_name(void *context)
 
 static void exactly_one_writer_gets_a_new_name(void **state)
 {
+    (void)state;
     const char *path = new_cache();
     int statuses[WRITER_COUNT];
     race_processes(path, claim_the_name, statuses);
@@ -141,6 +143,7 @@ static void keep_replacing_a_pair(void *path)
 
 static void a_reader_sees_whole_revisions_in_order(void **state)
 {
+    (void)state;
     const char *path = new_cache();
     add_probe(path, "k", 0, "x: f32[n]");
     add_probe(path, "k", 0, "x: f16[n]");
@@ -167,6 +170,7 @@ static void *append_from_thread(void *context)
 
 static void threads_can_write_at_once(void **state)
 {
+    (void)state;
     const char *path = new_cache();
     struct writer writers[THREAD_COUNT];
     pthread_t threads[THREAD_COUNT];
@@ -183,4 +187,15 @@ static void threads_can_write_at_once(void **state)
     }
     inject_faults(NULL);
     assert_int_equal(count_entries(view(path), "k"), THREAD_COUNT);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_acknowledged_entry_is_there),
+        cmocka_unit_test(exactly_one_writer_gets_a_new_name),
+        cmocka_unit_test(a_reader_sees_whole_revisions_in_order),
+        cmocka_unit_test(threads_can_write_at_once),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

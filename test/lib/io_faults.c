@@ -1,4 +1,5 @@
-/* Whichever system call fails, and wherever a writer dies, a name is in its old state or its new. */
+/* Whichever system call fails, and wherever a writer dies, a name is in its old state or its new.
+ */
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
@@ -19,6 +20,7 @@ static tc_kernel_file new_files[] = {TC_KERNEL_FILE_INIT, TC_KERNEL_FILE_INIT};
 
 static int set_up(void **state)
 {
+    (void)state;
     new_files[0].path = probe_library(NEW_TAG);
     new_files[0].signature = "x: f32[n]";
     new_files[1].path = probe_library(OTHER_NEW_TAG);
@@ -103,11 +105,13 @@ static void sweep_kills(bool starts_empty)
 
 static void a_writer_killed_while_creating_the_cache(void **state)
 {
+    (void)state;
     sweep_kills(true);
 }
 
 static void a_writer_killed_while_replacing(void **state)
 {
+    (void)state;
     sweep_kills(false);
 }
 
@@ -132,12 +136,14 @@ static void sweep_failures(bool starts_empty, int error, bool persists)
 
 static void any_one_call_of_a_writer_may_fail(void **state)
 {
+    (void)state;
     sweep_failures(true, EIO, false);
     sweep_failures(false, EIO, false);
 }
 
 static void the_disk_may_fill_at_any_point(void **state)
 {
+    (void)state;
     sweep_failures(false, ENOSPC, true);
 }
 
@@ -165,6 +171,7 @@ static struct fault lose_every_reply(const struct system_call *call)
 
 static void a_link_or_rename_may_succeed_yet_report_failure(void **state)
 {
+    (void)state;
     assert_unharmed_by(lose_every_reply);
 }
 
@@ -175,26 +182,28 @@ static struct fault refuse_clean_up(const struct system_call *call)
 
 static void a_failed_clean_up_is_not_fatal(void **state)
 {
+    (void)state;
     assert_unharmed_by(refuse_clean_up);
 }
 
 static struct fault stutter(const struct system_call *call)
 {
-    static bool was_interrupted;
+    static unsigned count;
     if (call_is(call, "close")) {
         return (struct fault){0};
     }
-    was_interrupted = !was_interrupted;
-    return (struct fault){was_interrupted ? EINTR : 0, .is_short = true};
+    return (struct fault){++count % 3 == 0 ? EINTR : 0, .is_short = true};
 }
 
 static void calls_may_be_interrupted_or_short(void **state)
 {
+    (void)state;
     assert_unharmed_by(stutter);
 }
 
 static void a_reader_that_fails_never_falls_back_to_old_code(void **state)
 {
+    (void)state;
     struct scenario upper = prepare(false, 0);
     assert_ok(replace(upper.path, NULL));
     const char *path = format("%s:%s", upper.path, prepare(false, 0).path);
@@ -218,4 +227,19 @@ static void a_reader_that_fails_never_falls_back_to_old_code(void **state)
         tc_close_cache(cache);
     }
     assert_true(step > FEWEST_STEPS);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_writer_killed_while_creating_the_cache),
+        cmocka_unit_test(a_writer_killed_while_replacing),
+        cmocka_unit_test(any_one_call_of_a_writer_may_fail),
+        cmocka_unit_test(the_disk_may_fill_at_any_point),
+        cmocka_unit_test(a_link_or_rename_may_succeed_yet_report_failure),
+        cmocka_unit_test(a_failed_clean_up_is_not_fatal),
+        cmocka_unit_test(calls_may_be_interrupted_or_short),
+        cmocka_unit_test(a_reader_that_fails_never_falls_back_to_old_code),
+    };
+    return cmocka_run_group_tests(tests, set_up, NULL);
 }

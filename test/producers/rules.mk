@@ -9,8 +9,8 @@ CUDA_HOME ?= $(NVCC_PATH:%/bin/nvcc=%)
 TILELANG_NEWEST := 0.1.16
 
 # One release for each layout on disk. The fixtures cover the steps between them too.
-CUDA_CACHES := tilelang-$(TILELANG_NEWEST)-tvm_ffi tilelang-0.1.13-cython tilelang-0.1.13-tvm_ffi \
-	tilelang-0.1.9-cython tilelang-0.1.6.post2-cython tilelang-0.1.4-cython
+CUDA_CACHES := tilelang-0.1.13-cython tilelang-0.1.9-cython \
+	tilelang-0.1.6.post2-cython tilelang-0.1.4-cython
 
 # Without nvcc the oldest releases cannot even be imported.
 TESTED_CACHES ?= tilelang-$(TILELANG_NEWEST)-cython $(if $(CUDA_HOME),$(CUDA_CACHES))

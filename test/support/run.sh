@@ -9,7 +9,7 @@ failed=
 
 for program; do
     name=${program##*/test/}
-    if "$program" >"$log" 2>&1; then
+    if timeout "${TEST_TIMEOUT:-300}" "$program" >"$log" 2>&1; then
         printf 'ok   %-32s %3d passed\n' "$name" "$(grep -c '^\[       OK \]' "$log")"
         sed -n 's/^skipped: /     &/p' "$log"
     else

@@ -71,7 +71,7 @@ static void code_covers_the_signature_language(void **state)
              "--launch 'int call(float *a, void *bias, void *q, void *raw, float *y, float *w, "
              "float alpha, int t, int m, int s, int k)'");
     const char *code = tool_succeeds("show k --code");
-    assert_contains(code, "double alpha, int64_t t, int64_t m, int64_t k",
+    assert_contains(code, "double alpha, int64_t t, int64_t m,", "int64_t k, int64_t s,",
                     "size_t workspace_size)");
     assert_string_equal(
         paste_and_run(code, "launch_k(cache, x, NULL, x, x, y, 0.5, 5, 2, 17, 3, scratch, 8)"),
@@ -100,7 +100,7 @@ static void no_name_can_break_out_of_the_code(void **state)
              "float int64_t)'");
     const char *code = tool_succeeds("show '%s' --code", name);
     assert_string_equal(
-        paste_and_run(code, "launch________abort___________s____(cache, x, y, 0, 0, 4)"),
+        paste_and_run(code, "launch________abort____________s____(cache, x, y, 0, 0, 4)"),
         "2 4 6 8");
 }
 

@@ -1,0 +1,53 @@
+# make deps       what building, the demo and `make test` need
+# make deps-all   also what lint, the producer tests and the benchmarks need, but for CUDA
+# make lint       clang-format, clang-tidy, ruff and mypy; use -j
+# make format
+
+.PHONY: deps deps-all lint lint-format lint-python format
+
+deps:
+	@.ci/install-packages gcc g++ libc6-dev pkg-config libjansson-dev libxxhash-dev libsodium-dev \
+		libcmocka-dev libffi-dev
+
+deps-all: deps
+	@.ci/install-packages clang-format clang-tidy valgrind python3-venv
+
+CLANG_FORMAT ?= clang-format
+CLANG_TIDY ?= clang-tidy
+LINT_TOOLS := $(BUILD)/lint/venv
+
+# What producers wrote is kept as they wrote it.
+own_files = $(shell find include lib src test docs \
+	-type d -path 'test/fixtures/*' -prune -o -name '$(1)' -print)
+FORMATTED = $(foreach pattern,*.[ch] *.cu *.[ch]pp,$(call own_files,$(pattern)))
+NEEDS_CUDA := test/gpu/% test/bench/launch_time.c
+TIDIED := $(filter-out $(if $(CUDA_HOME),,$(NEEDS_CUDA)),$(call own_files,*.c))
+TIDY_FLAGS = $(PROJECT_CPPFLAGS) -Itest -std=c11 $(if $(CUDA_HOME),-isystem $(CUDA_HOME)/include)
+
+lint: lint-format lint-python $(TIDIED:%=$(BUILD)/lint/%.tidied)
+	$(if $(CUDA_HOME),,@echo 'skipped: clang-tidy on the GPU tests needs the CUDA headers')
+
+lint-format:
+	@$(CLANG_FORMAT) --dry-run --Werror $(FORMATTED)
+
+$(BUILD)/lint/%.tidied: % .clang-tidy $(call own_files,*.h)
+	@mkdir -p $(@D)
+	@$(CLANG_TIDY) --quiet $< -- $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@touch $@
+
+$(LINT_TOOLS)/installed: .ci/requirements.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
+TYPED_PYTHON = $(filter-out test/%,$(call own_files,*.py))
+
+lint-python: $(LINT_TOOLS)/installed
+	@$(LINT_TOOLS)/bin/ruff check --quiet --no-cache $(call own_files,*.py)
+	@$(LINT_TOOLS)/bin/ruff format --quiet --no-cache --diff $(call own_files,*.py)
+	$(if $(TYPED_PYTHON),@$(LINT_TOOLS)/bin/mypy --strict --ignore-missing-imports \
+		--cache-dir $(BUILD)/lint/mypy $(TYPED_PYTHON))
+
+format: $(LINT_TOOLS)/installed
+	@$(CLANG_FORMAT) -i $(FORMATTED)
+	@$(LINT_TOOLS)/bin/ruff format --quiet --no-cache $(call own_files,*.py)

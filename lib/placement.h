@@ -1,0 +1,13 @@
+/* Works out where a call is to run, asking the driver only if nothing else says. */
+#ifndef TC_PLACEMENT_H
+#define TC_PLACEMENT_H
+
+#include "cache.h"
+#include "model/choice.h"
+
+enum { NO_CONTEXT = -1, CONTEXT_NOT_ASKED = -2 };
+
+/* Sets the request's placement, and `context_device` if the thread's context had a say in it. */
+tc_status place_request(const tc_cache *cache, struct choice_request *request, int *context_device);
+
+#endif
