@@ -25,7 +25,7 @@ struct tc_cache {
 /* What `text`, a name or '@' and a prefix, stood for when this cache first read it. */
 tc_status cache_resolve(tc_cache *cache, const char *text, const struct known_name **name);
 
-/* Sets the error for a name that has no family, and returns TC_ERROR_NO_MATCH. */
-tc_status cache_fail_unknown(const tc_cache *cache, const char *text);
+/* Sets the error for a name that has no family. */
+void cache_explain_unknown(const tc_cache *cache, const char *text);
 
 #endif

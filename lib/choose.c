@@ -55,7 +55,8 @@ static tc_status find_family(struct contest *contest)
     struct family *family = contest->answer->name->family;
     contest->answer->is_lasting = true;
     if (!family) {
-        return cache_fail_unknown(query->cache, query->name);
+        cache_explain_unknown(query->cache, query->name);
+        return TC_ERROR_NO_MATCH;
     }
     if (!family->is_filed && (family->roster.count > 1 || family->unreadable)) {
         return fail_shared_name(family);

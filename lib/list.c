@@ -92,7 +92,8 @@ static tc_status find_one_name(struct listing *listing, const char *text)
         return status;
     }
     if (!name->family) {
-        return cache_fail_unknown(listing->cache, text);
+        cache_explain_unknown(listing->cache, text);
+        return TC_ERROR_NO_MATCH;
     }
     if (name->family->unreadable) {
         log_message(&listing->cache->logger, TC_LOG_WARNING, "skipped %s",

@@ -55,7 +55,7 @@ static void note_damage(struct search *search, const char *subject, tc_status st
 
 static tc_status conclude(struct resolution *resolution, const char *text)
 {
-    if (resolution->rival_count > 0) {
+    if (resolution->family && resolution->rival_count > 0) {
         list_rival(resolution, resolution->family, 0);
         return fail(TC_ERROR_AMBIGUOUS, "'%s' could mean several entries; give more of the id%s",
                     text, text_view(&resolution->rivals));
@@ -109,8 +109,8 @@ tc_status cache_resolve(tc_cache *cache, const char *text, const struct known_na
     return name_table_add(&cache->names, text, family, name);
 }
 
-tc_status cache_fail_unknown(const tc_cache *cache, const char *text)
+void cache_explain_unknown(const tc_cache *cache, const char *text)
 {
-    return fail(TC_ERROR_NO_MATCH, "there is no %s '%s' in %s; `tilecache ls` shows what there is",
-                text[0] == '@' ? "id or key" : "kernel called", text, cache->path);
+    error_set("there is no %s '%s' in %s; `tilecache ls` shows what there is",
+              text[0] == '@' ? "id or key" : "kernel called", text, cache->path);
 }

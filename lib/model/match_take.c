@@ -93,14 +93,14 @@ static enum verdict take_memory(struct matcher *matcher, const struct param *par
         return take_tensor(matcher, param, arg->value.tensor);
     }
     bool may_be_output = param->info.role == TC_ROLE_OUT || param->info.role == TC_ROLE_UNKNOWN;
-    if (purpose == MATCH_SOLVE) {
+    bool awaits_allocation = arg->kind == TC_ARG_NONE && !param->info.is_optional &&
+                             purpose != MATCH_LAUNCH && may_be_output;
+    if (purpose == MATCH_SOLVE || awaits_allocation) {
         input->kind = INPUT_UNALLOCATED;
     } else if (arg->kind == TC_ARG_POINTER) {
         matcher->binding.words[param->slot] = (int64_t)(uintptr_t)arg->value.pointer;
     } else if (arg->kind == TC_ARG_NONE && param->info.is_optional) {
         input->kind = INPUT_LEFT_OUT;
-    } else if (arg->kind == TC_ARG_NONE && purpose != MATCH_LAUNCH && may_be_output) {
-        input->kind = INPUT_UNALLOCATED;
     } else {
         return wrong_kind(matcher, param, arg, "a tensor or a pointer");
     }

@@ -10,9 +10,9 @@ typedef void (*any_function)(void);
 
 struct fake_function {
     const char *name;
-    int version; /* the only one that it is handed out for, so a wrong pin is noticed */
     any_function address;
     atomic_long calls;
+    int version; /* the only one that it is handed out for, so a wrong pin is noticed */
     atomic_int scripted_result;
 };
 
