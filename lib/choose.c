@@ -26,7 +26,7 @@ tc_status query_check(const struct query *query, const char *function)
     return TC_OK;
 }
 
-static tc_status fail_shared_name(struct family *family)
+static void explain_shared_name(struct family *family)
 {
     error_set("'%s' is a producer's name, which does not show that its entries compute the same; "
               "look one up by its id, or import those that do under a name of yours",
@@ -42,7 +42,6 @@ static tc_status fail_shared_name(struct family *family)
     if (family->unreadable) {
         error_append("\n  one that cannot be read: %s", family->unreadable);
     }
-    return TC_ERROR_AMBIGUOUS;
 }
 
 static tc_status find_family(struct contest *contest)
@@ -59,7 +58,8 @@ static tc_status find_family(struct contest *contest)
         return TC_ERROR_NO_MATCH;
     }
     if (!family->is_filed && (family->roster.count > 1 || family->unreadable)) {
-        return fail_shared_name(family);
+        explain_shared_name(family);
+        return TC_ERROR_AMBIGUOUS;
     }
     contest->answer->is_lasting = false;
     contest->family = family;
