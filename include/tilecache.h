@@ -249,6 +249,7 @@ TC_API void tc_close_cache(tc_cache *cache);
  * no tensors, the current context's. `name` may also be '@' and an id or a producer's key, or a
  * unique prefix of either. Data pointers may be NULL. Runs no cached code, but may read files.
  * A miss is NO_MATCH, or LAYOUT if a copy would fit; tc_last_error says why each variant lost.
+ * Arguments that no variant could take, such as too few, are ARGUMENT.
  */
 TC_API tc_status tc_lookup(tc_cache *cache, const char *name, const tc_arg *args, size_t nargs,
                            const tc_entry **entry);

@@ -13,6 +13,7 @@ struct callable {
     const void *call;
     const char *(*get_last_error)(void); /* may be NULL */
     bool returns_void;
+    bool init_returns_void;
     struct native_plan plan;
 };
 
@@ -93,7 +94,7 @@ static tc_status bind_library(struct callable *callable, struct code *code,
         static const struct native_plan no_arguments;
         static const int64_t no_words[1];
         int result = native_call(init, &no_arguments, no_words);
-        if (result != 0 && !callable->returns_void) {
+        if (result != 0 && !callable->init_returns_void) {
             return fail_kernel(callable, "init", result);
         }
     }
@@ -104,6 +105,7 @@ static tc_status bind_library(struct callable *callable, struct code *code,
 static void plan_call(struct callable *callable, const struct prototype *prototype)
 {
     callable->returns_void = prototype->returns_void;
+    callable->init_returns_void = prototype->init_returns_void;
     for (size_t i = 0; i < prototype->count; i++) {
         const struct c_argument *argument = &prototype->arguments[i];
         /* CUDA's 16-bit reals are structs around an integer, and travel as one. */

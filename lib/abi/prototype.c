@@ -163,9 +163,19 @@ static tc_status parse_arguments(struct lexer *lexer, struct prototype *prototyp
     return lexer_expect(lexer, ")");
 }
 
+static bool accept_void_init(struct lexer *lexer)
+{
+    if (!token_is(lexer->token, "void") || !token_is(lexer_peek(lexer), "init")) {
+        return false;
+    }
+    skip_past(lexer, ";");
+    return true;
+}
+
 tc_status prototype_parse(const char *text, struct prototype *prototype)
 {
     struct lexer lexer = lexer_start("prototype", text);
+    prototype->init_returns_void = accept_void_init(&lexer);
     struct lexer start = lexer;
     struct declarator function;
     prototype->count = 0;
@@ -176,6 +186,7 @@ tc_status prototype_parse(const char *text, struct prototype *prototype)
     tc_dtype returned;
     bool returns_int = find_scalar_type(function.type, &returned) && dtype_equal(returned, TC_I32);
     prototype->returns_void = same_text(function.type, "void");
+    prototype->init_returns_void |= prototype->returns_void;
     if (!token_is(function.name, "call") || function.is_pointer ||
         !(returns_int || prototype->returns_void)) {
         return fail_syntax(&start, "expected 'int call(' or 'void call('");
@@ -214,6 +225,7 @@ static enum c_kind kind_of(const struct param *param)
 void prototype_default(const struct signature *signature, struct prototype *prototype)
 {
     prototype->returns_void = false;
+    prototype->init_returns_void = false;
     prototype->count = 0;
     for (size_t i = 0; i < signature->param_count; i++) {
         const struct param *param = &signature->params[i];
@@ -290,6 +302,9 @@ bool prototype_has_stream(const struct prototype *prototype)
 const char *prototype_print(const struct prototype *prototype, struct arena *arena)
 {
     struct text text = {0};
+    if (prototype->init_returns_void && !prototype->returns_void) {
+        text_add(&text, "void init(void); ");
+    }
     text_add(&text, "%s call(", prototype->returns_void ? "void" : "int");
     for (size_t i = 0; i < prototype->count; i++) {
         const struct c_argument *argument = &prototype->arguments[i];

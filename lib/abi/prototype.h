@@ -17,11 +17,15 @@ struct c_argument {
 
 struct prototype {
     bool returns_void;
+    bool init_returns_void; /* as it does wherever call() does */
     size_t count;
     struct c_argument arguments[MAX_C_ARGUMENTS];
 };
 
-/* Reads a declaration up to its closing parenthesis. Bad text is TC_ERROR_ARGUMENT. */
+/*
+ * Reads a declaration up to its closing parenthesis. "void init();" may come first.
+ * Bad text is TC_ERROR_ARGUMENT.
+ */
 tc_status prototype_parse(const char *text, struct prototype *prototype);
 
 /* The start of the last line of a C source that declares call(), or NULL. */

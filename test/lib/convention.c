@@ -168,6 +168,16 @@ static void a_void_function_has_no_result_to_check(void **state)
     probe = (struct probe){0};
 }
 
+static void init_alone_may_be_void(void **state)
+{
+    (void)state;
+    probe = (struct probe){.init_result = -1, .call_result = -3};
+    tc_kernel *kernel =
+        kernel_from(probe_library(fresh_tag()), "n: i32", "void init(); int call(int n)");
+    assert_error(launch(kernel, "1"), TC_ERROR_KERNEL, "call() returned -3");
+    probe = (struct probe){0};
+}
+
 static void a_failure_carries_the_kernels_reason(void **state)
 {
     (void)state;
@@ -204,6 +214,7 @@ int main(void)
         cmocka_unit_test(a_prototype_must_suit_the_signature),
         cmocka_unit_test(a_gpu_prototype_needs_a_stream),
         cmocka_unit_test(a_void_function_has_no_result_to_check),
+        cmocka_unit_test(init_alone_may_be_void),
         cmocka_unit_test(a_failure_carries_the_kernels_reason),
         cmocka_unit_test(init_and_get_last_error_are_optional),
     };

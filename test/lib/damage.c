@@ -152,6 +152,16 @@ static void no_index_changes_an_answer(void **state)
     assert_runs(run_k(path), NEW_TAG);
 }
 
+static void verify_notices_a_lost_newest_revision(void **state)
+{
+    (void)state;
+    const char *path = cache_with_a_bug_fix();
+    remove_tree(name_file(path, "2.json"));
+    assert_error(verify(path), TC_ERROR_CORRUPT, "revision 2", "is missing");
+    replace_with_probe(path, "k", NEW_TAG, VECTOR);
+    assert_ok(verify(path));
+}
+
 static void revisions_of_two_caches_do_not_mix(void **state)
 {
     (void)state;
@@ -210,6 +220,7 @@ int main(void)
         cmocka_unit_test(a_damaged_revision_can_be_replaced_or_rolled_back),
         cmocka_unit_test(a_damaged_name_never_uncovers_a_lower_layer),
         cmocka_unit_test(no_index_changes_an_answer),
+        cmocka_unit_test(verify_notices_a_lost_newest_revision),
         cmocka_unit_test(revisions_of_two_caches_do_not_mix),
         cmocka_unit_test(a_format_that_we_do_not_know_is_left_untouched),
     };

@@ -96,6 +96,24 @@ static tc_status probe_past(const char *directory, const struct state *indexed, 
     return status;
 }
 
+tc_status state_check_none_lost(const char *directory, const struct state *latest)
+{
+    struct state indexed = {0};
+    bool is_ahead = index_read(directory, &indexed) && indexed.number > latest->number;
+    roster_free(&indexed.roster);
+    bool exists = true; /* since a writer may have committed it a moment ago */
+    struct hash checksum;
+    tc_status status =
+        is_ahead ? revision_peek(directory, indexed.number, &exists, &checksum) : TC_OK;
+    if (status == TC_OK && !exists) {
+        return fail(TC_ERROR_CORRUPT,
+                    "revision %" PRId64 " in %s is missing, so older code is being served; restore "
+                    "the file, or file the name's kernels again with --replace",
+                    indexed.number, directory);
+    }
+    return status;
+}
+
 tc_status state_read_latest(const char *directory, enum index_use index_use, struct state *state)
 {
     struct state indexed = {0};

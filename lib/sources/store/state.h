@@ -20,4 +20,7 @@ tc_status state_read_latest(const char *directory, enum index_use index_use, str
 
 tc_status state_read_at(const char *directory, int64_t number, struct state *state);
 
+/* Only the index can tell that a name's newest revisions have been deleted. */
+tc_status state_check_none_lost(const char *directory, const struct state *latest);
+
 #endif

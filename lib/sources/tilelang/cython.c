@@ -1,4 +1,6 @@
 /* The cython and ctypes backends: a library with call(), whose prototype ends the host source. */
+#include <string.h>
+
 #include "abi/abi.h"
 #include "abi/prototype.h"
 #include "sources/tilelang/backend.h"
@@ -29,6 +31,13 @@ static tc_status take_names(const struct prototype *prototype, struct tilelang_f
     return status;
 }
 
+/* Up to 0.1.4, an init() with nothing to do lacks its return statement, and so yields garbage. */
+static bool init_forgets_to_return(const char *source, const char *call)
+{
+    const char *init = strstr(source, "int init()");
+    return init && init < call && !memmem(init, (size_t)(call - init), "return", strlen("return"));
+}
+
 tc_status describe_cython_entry(struct tilelang_files *files, tc_entry *entry)
 {
     const char *text = prototype_find(files->host_source.data);
@@ -44,5 +53,10 @@ tc_status describe_cython_entry(struct tilelang_files *files, tc_entry *entry)
         status = params_to_signature(&files->params, entry);
     }
     entry->info.assumed = "compact strides; TileLang records neither strides nor roles";
-    return status == TC_OK ? abi_describe(entry, &files->binary, text) : status;
+    if (status != TC_OK) {
+        return status;
+    }
+    prototype.init_returns_void |= init_forgets_to_return(files->host_source.data, text);
+    const char *launch = prototype_print(&prototype, files->arena);
+    return launch ? abi_describe(entry, &files->binary, launch) : fail_no_memory();
 }

@@ -1,6 +1,7 @@
 #include "producers/support/descriptions.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "producers/support/expected.h"
 
@@ -35,6 +36,10 @@ static void check_description(const tc_entry *entry)
     assert_string_equal(info->target, expected->target);
     assert_string_equal(info->producer, "tilelang");
     assert_contains(info->binary_path, format("/%s/", info->key));
+
+    bool init_yields_garbage =
+        strstr(info->binary_path, "tilelang-0.1.4-") && strcmp(info->target, "host") != 0;
+    assert_int_equal(strstr(info->launch, "void init(") != NULL, init_yields_garbage);
 }
 
 static void reads_exact_signatures_and_targets(void **state)
