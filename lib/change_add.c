@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "base/sized.h"
 #include "change.h"
+#include "model/grid.h"
 #include "sources/store/objects.h"
 #include "sources/store/root.h"
 
@@ -148,8 +149,8 @@ tc_status tc_change_add_file(tc_change *change, const tc_kernel_file *file, char
     return finish(status, change, entry, &cargo, id);
 }
 
-static tc_status describe_copy(const tc_entry *original, const char *refinement, tc_entry *entry,
-                               struct cargo *cargo)
+static tc_status describe_copy(const tc_entry *original, const tc_refinement *refinement,
+                               tc_entry *entry, struct cargo *cargo)
 {
     const tc_entry_info *info = &original->info;
     if (info->refusal) {
@@ -162,7 +163,11 @@ static tc_status describe_copy(const tc_entry *original, const char *refinement,
     entry->info.key = arena_string(&entry->arena, info->key);
     entry->info.config = arena_string(&entry->arena, info->config);
     entry->info.assumed = arena_string(&entry->arena, info->assumed);
-    tc_status status = entry_set_signature(entry, info->signature, refinement);
+    const char *launch = info->launch;
+    tc_status status = entry_set_signature(entry, info->signature, refinement->signature);
+    if (status == TC_OK && refinement->grid) {
+        status = grid_substitute(entry, refinement->grid, &launch);
+    }
     if (status == TC_OK) {
         status = entry_copy_measurements(entry, original);
     }
@@ -172,17 +177,23 @@ static tc_status describe_copy(const tc_entry *original, const char *refinement,
     if (status == TC_OK && original->source.path) {
         status = artifact_read(&original->source, &cargo->source);
     }
-    return status == TC_OK ? abi_describe(entry, &cargo->binary, info->launch) : status;
+    return status == TC_OK ? abi_describe(entry, &cargo->binary, launch) : status;
 }
 
-tc_status tc_change_add_entry(tc_change *change, const tc_entry *entry, const char *refinement,
-                              char id[TC_ID_SIZE])
+tc_status tc_change_add_entry(tc_change *change, const tc_entry *entry,
+                              const tc_refinement *refinement, char id[TC_ID_SIZE])
 {
     if (!change || !entry) {
         return fail(TC_ERROR_ARGUMENT, "tc_change_add_entry: the change or the entry is NULL");
     }
+    tc_refinement given = TC_REFINEMENT_INIT;
+    tc_status status =
+        refinement ? sized_copy(&given, sizeof given, refinement, "tc_refinement") : TC_OK;
+    if (status != TC_OK) {
+        return status;
+    }
     struct cargo cargo = {0};
     tc_entry *copy = entry_new();
-    tc_status status = copy ? describe_copy(entry, refinement, copy, &cargo) : fail_no_memory();
+    status = copy ? describe_copy(entry, &given, copy, &cargo) : fail_no_memory();
     return finish(status, change, copy, &cargo, id);
 }

@@ -57,12 +57,24 @@ typedef struct tc_kernel_file {
 TC_API tc_status tc_change_add_file(tc_change *change, const tc_kernel_file *file,
                                     char id[TC_ID_SIZE]);
 
+/* What a producer did not record. Start from TC_REFINEMENT_INIT; any field may stay NULL. */
+typedef struct tc_refinement {
+    uint32_t size;
+    uint32_t reserved;
+    const char *signature; /* additions to it: "out C, X: strides [s, 1] where m % 16 == 0" */
+    const char *grid;      /* for grid_x, grid_y and grid_z: "ceildiv(m, 64), ceildiv(n, 64)" */
+} tc_refinement;
+
+/* clang-format off */
+#define TC_REFINEMENT_INIT {sizeof(tc_refinement), 0, NULL, NULL}
+/* clang-format on */
+
 /*
- * Copies an entry of any open cache, with its source, config and measurements. `refinement` is NULL
- * or adds to its signature: "out C, X: strides [s, 1] where m % 16 == 0". `id` may be NULL.
+ * Copies an entry of any open cache, with its source, config and measurements. `refinement` and
+ * `id` may be NULL.
  */
 TC_API tc_status tc_change_add_entry(tc_change *change, const tc_entry *entry,
-                                     const char *refinement, char id[TC_ID_SIZE]);
+                                     const tc_refinement *refinement, char id[TC_ID_SIZE]);
 
 /* These take a whole id. The commit fails with NO_MATCH if the name turns out not to hold it. */
 TC_API tc_status tc_change_remove(tc_change *change, const char *id);

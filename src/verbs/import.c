@@ -19,11 +19,16 @@ static const struct option all_option = {.name = "--all", .help = "take every en
 static const struct option refine_option = {
     .name = "--refine",
     .value_name = "TEXT",
-    .help = "add roles, strides or constraints to each signature",
+    .help = "add roles, shapes, strides or constraints to each signature",
+};
+static const struct option grid_option = {
+    .name = "--grid",
+    .value_name = "X[,Y[,Z]]",
+    .help = "the grid of a Triton kernel, as expressions",
 };
 static const struct option *const options[] = {
-    &name_option,   &select_option,  &all_option, &refine_option,
-    &append_option, &replace_option, NULL,
+    &name_option, &select_option, &all_option,     &refine_option,
+    &grid_option, &append_option, &replace_option, NULL,
 };
 
 /* The entries bound for one name, which become one revision of it. */
@@ -158,14 +163,16 @@ static tc_status gather(const struct command *command, struct batches *batches)
 
 static tc_status stage(const struct command *command, tc_write_mode mode, struct batch *batch)
 {
-    const char *refinement = command_value(command, &refine_option);
+    tc_refinement refinement = TC_REFINEMENT_INIT;
+    refinement.signature = command_value(command, &refine_option);
+    refinement.grid = command_value(command, &grid_option);
     batch->ids = allocate(batch->entries.count, TC_ID_SIZE);
     tc_status status =
         tc_begin_change(command_value(command, &cache_option), batch->name, mode, &batch->change);
     for (size_t i = 0; status == TC_OK && i < batch->entries.count; i++) {
         const tc_entry *entry = batch->entries.items[i];
         const tc_entry_info *info = tc_entry_describe(entry);
-        status = tc_change_add_entry(batch->change, entry, refinement, batch->ids[i]);
+        status = tc_change_add_entry(batch->change, entry, &refinement, batch->ids[i]);
         if (status != TC_OK) {
             error_prefix("%s@%.12s", info->name, info->id);
         } else if (info->is_default && same_text(info->name, batch->name)) {
@@ -239,6 +246,8 @@ const struct verb import_verb = {
     .examples = "  tilecache --cache ~/.tilelang/cache ls\n"
                 "  tilecache import ~/.tilelang/cache --select 6aae26 --name matmul \\\n"
                 "      --refine 'out C where m % 16 == 0'\n"
-                "  tilecache import ~/.tilelang/cache --all\n",
+                "  tilecache import ~/.tilelang/cache --all\n"
+                "  tilecache import ~/.triton/cache --select 7QHE --name add \\\n"
+                "      --refine 'x: f32[n], out y: f32[n]' --grid 'ceildiv(n, 1024)'\n",
     .run = import_entries,
 };

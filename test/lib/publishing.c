@@ -165,9 +165,12 @@ static void a_refined_copy_is_checked_by_its_new_signature(void **state)
     const char *path = new_cache();
     char id[TC_ID_SIZE];
     tc_change *change = begin_change(path, "k", TC_WRITE_NEW);
-    assert_error(tc_change_add_entry(change, original, "out z", id), TC_ERROR_ARGUMENT,
+    tc_refinement refinement = TC_REFINEMENT_INIT;
+    refinement.signature = "out z";
+    assert_error(tc_change_add_entry(change, original, &refinement, id), TC_ERROR_ARGUMENT,
                  "no such parameter");
-    assert_ok(tc_change_add_entry(change, original, "out y where m % 2 == 0", id));
+    refinement.signature = "out y where m % 2 == 0";
+    assert_ok(tc_change_add_entry(change, original, &refinement, id));
     commit(change);
 
     assert_string_not_equal(id, tc_entry_describe(original)->id);

@@ -11,9 +11,11 @@ void import_as(const char *path, const char *name, tc_write_mode mode, const cha
                const char *refinement)
 {
     tc_cache *source = open_tilelang_cache();
+    tc_refinement refined = TC_REFINEMENT_INIT;
+    refined.signature = refinement;
     tc_change *change = NULL;
     assert_ok(tc_begin_change(path, name, mode, &change));
-    assert_ok(tc_change_add_entry(change, only_entry(source, kernel), refinement, NULL));
+    assert_ok(tc_change_add_entry(change, only_entry(source, kernel), &refined, NULL));
     assert_ok(tc_commit_change(change, NULL));
     tc_free_change(change);
     tc_close_cache(source);

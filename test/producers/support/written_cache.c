@@ -37,9 +37,11 @@ int run_tests_on(struct written_cache *written, struct CMUnitTest *tests, size_t
 
 void import_entry(const char *path, const char *name, const tc_entry *entry, const char *refinement)
 {
+    tc_refinement refined = TC_REFINEMENT_INIT;
+    refined.signature = refinement;
     tc_change *change = NULL;
     assert_ok(tc_begin_change(path, name, TC_WRITE_NEW, &change));
-    assert_ok(tc_change_add_entry(change, entry, refinement, NULL));
+    assert_ok(tc_change_add_entry(change, entry, &refined, NULL));
     assert_ok(tc_commit_change(change, NULL));
     tc_free_change(change);
 }

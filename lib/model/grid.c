@@ -1,0 +1,106 @@
+#include "model/grid.h"
+
+#include <string.h>
+
+const char *const grid_symbols[GRID_AXES] = {"grid_x", "grid_y", "grid_z"};
+
+struct grid {
+    const struct signature *signature;
+    const struct expr *extents[GRID_AXES];
+};
+
+/* The axis that the word stands for, or -1. */
+static int axis_of(const struct signature *signature, struct token word)
+{
+    for (int axis = 0; axis < GRID_AXES; axis++) {
+        if (token_is(word, grid_symbols[axis])) {
+            const struct symbol *symbol = signature_find_symbol(signature, word);
+            return symbol && !symbol->info.is_param ? axis : -1;
+        }
+    }
+    return -1;
+}
+
+static bool is_open(const struct signature *signature, int axis)
+{
+    return axis < GRID_AXES && axis_of(signature, token_of(grid_symbols[axis])) == axis;
+}
+
+static tc_status take_symbol(struct lexer *lexer, void *context, struct symbol **symbol)
+{
+    const struct grid *grid = context;
+    *symbol = signature_find_symbol(grid->signature, lexer->token);
+    if (!*symbol || axis_of(grid->signature, lexer->token) >= 0) {
+        return fail_syntax(lexer, "expected an integer parameter or a symbol of the refined "
+                                  "signature; for a constant such as a block size, give its value");
+    }
+    lexer_take(lexer);
+    return TC_OK;
+}
+
+static tc_status parse_grid(const char *text, struct arena *arena, struct grid *grid)
+{
+    const struct expr_scope scope = {arena, take_symbol, grid};
+    struct lexer lexer = lexer_start("grid", text);
+    bool is_bracketed = lexer_accept(&lexer, "[");
+    tc_status status;
+    int axis = 0;
+    do {
+        if (!is_open(grid->signature, axis)) {
+            return fail_syntax(&lexer, "there are more than %d axes", axis);
+        }
+        status = expr_parse(&lexer, &scope, &grid->extents[axis++]);
+    } while (status == TC_OK && lexer_accept(&lexer, ","));
+    if (status == TC_OK && is_bracketed) {
+        status = lexer_expect(&lexer, "]");
+    }
+    return status == TC_OK ? lexer_expect_end(&lexer) : status;
+}
+
+/* Copies canonical text, without the declarations of the grid's symbols. */
+static const char *substitute(const struct grid *grid, const char *original, struct arena *arena)
+{
+    struct text text = {0};
+    struct lexer lexer = lexer_start("grid", original);
+    const char *uncopied = original;
+    while (lexer.token.kind != TOKEN_END) {
+        struct token token = lexer_take(&lexer);
+        int axis = axis_of(grid->signature, token);
+        if (axis < 0) {
+            continue;
+        }
+        text_add(&text, "%.*s", (int)(token.text - uncopied), uncopied);
+        if (lexer_accept(&lexer, ":")) {
+            lexer_take(&lexer);
+            lexer_accept(&lexer, ",");
+        } else {
+            text_add(&text, "(");
+            expr_print(grid->extents[axis], &text);
+            text_add(&text, ") ");
+        }
+        uncopied = lexer.token.text;
+    }
+    text_add(&text, "%s", uncopied);
+    static const char empty_clause[] = "where ";
+    if (ends_with(text_view(&text), empty_clause)) {
+        text.length -= strlen(empty_clause);
+        text.data[text.length] = '\0';
+    }
+    return text_finish(&text, arena);
+}
+
+tc_status grid_substitute(tc_entry *entry, const char *grid_text, const char **launch)
+{
+    static const struct expr one = {.operation = EXPR_NUMBER, .number = 1};
+    struct grid grid = {entry->signature, {&one, &one, &one}};
+    if (!is_open(grid.signature, 0)) {
+        return fail(TC_ERROR_ARGUMENT, "grid: the entry has one already; leave it out");
+    }
+    tc_status status = parse_grid(grid_text, &entry->arena, &grid);
+    if (status != TC_OK) {
+        return status;
+    }
+    const char *signature = substitute(&grid, grid.signature->text, &entry->arena);
+    *launch = substitute(&grid, *launch, &entry->arena);
+    return signature && *launch ? entry_set_signature(entry, signature, NULL) : fail_no_memory();
+}
