@@ -32,12 +32,13 @@ static tc_status clear(const tc_kernel *kernel, int64_t address, size_t size, tc
                         "cuMemsetD8Async");
 }
 
-__attribute__((noinline)) static tc_status clear_zeroed(const tc_kernel *kernel,
-                                                        const struct frame *frame, tc_stream stream)
+__attribute__((noinline)) static tc_status clear_and_launch(const tc_kernel *kernel,
+                                                            const struct frame *frame)
 {
     const struct signature *signature = kernel->entry->signature;
+    tc_status status = TC_OK;
     bool has_begun = false;
-    for (size_t i = 0; i < signature->param_count; i++) {
+    for (size_t i = 0; status == TC_OK && i < signature->param_count; i++) {
         const struct param *param = &signature->params[i];
         int64_t address = frame->words[param->slot];
         struct layout layout;
@@ -45,15 +46,17 @@ __attribute__((noinline)) static tc_status clear_zeroed(const tc_kernel *kernel,
             layout.shape.bytes == 0) {
             continue;
         }
-        tc_status status = clear(kernel, address, layout.shape.bytes, stream);
+        status = clear(kernel, address, layout.shape.bytes, frame_stream(frame));
         if (status != TC_OK) {
-            /* No other status may leave work on the stream. */
-            return fail_within(has_begun ? TC_ERROR_KERNEL : status, "cannot clear %s",
-                               param->info.name);
+            error_prefix("cannot clear %s", param->info.name);
         }
-        has_begun = true;
+        has_begun |= status == TC_OK;
     }
-    return TC_OK;
+    if (status == TC_OK) {
+        status = kernel->launch(kernel->state, frame);
+    }
+    /* No other status may leave work on the stream. */
+    return status != TC_OK && has_begun ? TC_ERROR_KERNEL : status;
 }
 
 static inline tc_status run(const tc_kernel *kernel, struct frame *frame, tc_stream stream)
@@ -62,8 +65,8 @@ static inline tc_status run(const tc_kernel *kernel, struct frame *frame, tc_str
         return TC_OK;
     }
     frame->words[SLOT_STREAM] = (int64_t)(uintptr_t)stream;
-    tc_status status = kernel->has_zeroed ? clear_zeroed(kernel, frame, stream) : TC_OK;
-    return status == TC_OK ? kernel->launch(kernel->state, frame) : status;
+    return kernel->has_zeroed ? clear_and_launch(kernel, frame)
+                              : kernel->launch(kernel->state, frame);
 }
 
 static tc_status run_on_device(const tc_kernel *kernel, struct frame *frame, tc_stream stream)

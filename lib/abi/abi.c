@@ -4,7 +4,7 @@
 
 #include "base/elf.h"
 
-static const struct abi *const abis[] = {&call_abi};
+static const struct abi *const abis[] = {&call_abi, &cubin_abi};
 
 enum { ABI_COUNT = sizeof abis / sizeof abis[0] };
 
@@ -25,7 +25,7 @@ static tc_status explain_unrecognised(const struct bytes *file)
     struct elf elf;
     tc_status status = elf_parse(file, &elf);
     if (status != TC_OK) {
-        return fail(status, "%s; expected a compiled kernel library", tc_last_error());
+        return fail(status, "%s; expected a kernel library or a cubin", tc_last_error());
     }
     return fail(TC_ERROR_UNSUPPORTED,
                 "it is not a shared library that exports call(); build it with -shared -fPIC, and "

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/pin.h"
+#include "device/module.h"
 
 enum { BUCKET_COUNT = 256 };
 
@@ -67,6 +68,17 @@ tc_status code_lock(const struct binary *binary, struct code **code)
         pthread_mutex_unlock(&registry_lock);
     }
     return TC_OK;
+}
+
+tc_status code_module(struct code *code, const struct device *device, const void *image,
+                      cu_module *module)
+{
+    *module = code->modules[device->ordinal];
+    tc_status status = *module ? TC_OK : module_load(image, module);
+    if (status == TC_OK) {
+        code->modules[device->ordinal] = *module;
+    }
+    return status;
 }
 
 void code_unlock(struct code *code)

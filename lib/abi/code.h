@@ -18,11 +18,16 @@ struct code {
     void *library;        /* from dlopen, or NULL */
     void *abi_state;
     bool is_ready[MAX_DEVICES + 1];
+    cu_module modules[MAX_DEVICES];
 };
 
 /* Finds or makes the record for a binary, and locks it. Different code loads in parallel. */
 tc_status code_lock(const struct binary *binary, struct code **code);
 void code_unlock(struct code *code);
+
+/* Loads the device code in `image`, unless that has been done. The code must be locked. */
+tc_status code_module(struct code *code, const struct device *device, const void *image,
+                      cu_module *module);
 
 /* Whether the code has been initialised on the device, or on the host if that is NULL. */
 static inline bool *code_readiness(struct code *code, const struct device *device)

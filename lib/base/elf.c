@@ -104,12 +104,17 @@ tc_status elf_parse(const struct bytes *file, struct elf *elf)
     return status == TC_OK ? read_sections(elf) : status;
 }
 
+const char *elf_section_name(const struct elf *elf, size_t index)
+{
+    return string_at(elf, &elf->sections[elf->header->e_shstrndx], elf->sections[index].sh_name);
+}
+
 struct elf_section elf_find_section(const struct elf *elf, const char *name)
 {
-    const Elf64_Shdr *names = &elf->sections[elf->header->e_shstrndx];
     for (size_t i = 0; i < elf->header->e_shnum; i++) {
         const Elf64_Shdr *section = &elf->sections[i];
-        if (occupies_file(section) && strcmp(string_at(elf, names, section->sh_name), name) == 0) {
+        if (section->sh_type != SHT_NOBITS && holds(elf, section->sh_offset, section->sh_size) &&
+            strcmp(elf_section_name(elf, i), name) == 0) {
             return (struct elf_section){elf->data + section->sh_offset, section->sh_size};
         }
     }
@@ -130,6 +135,20 @@ const Elf64_Sym *elf_find_export(const struct elf *elf, const char *name)
         }
     }
     return NULL;
+}
+
+struct elf_section elf_symbol_data(const struct elf *elf, const Elf64_Sym *symbol)
+{
+    if (!symbol || symbol->st_shndx >= elf->header->e_shnum) {
+        return (struct elf_section){0};
+    }
+    const Elf64_Shdr *section = &elf->sections[symbol->st_shndx];
+    uint64_t offset = symbol->st_value - section->sh_addr;
+    if (!occupies_file(section) || offset > section->sh_size ||
+        symbol->st_size > section->sh_size - offset) {
+        return (struct elf_section){0};
+    }
+    return (struct elf_section){elf->data + section->sh_offset + offset, symbol->st_size};
 }
 
 const char *elf_cpu(const struct elf *elf)

@@ -29,10 +29,14 @@ tc_status elf_parse(const struct bytes *file, struct elf *elf);
 struct elf_section elf_find_section(const struct elf *elf, const char *name);
 
 /* Never NULL. */
+const char *elf_section_name(const struct elf *elf, size_t index);
 const char *elf_symbol_name(const struct elf *elf, const Elf64_Sym *symbol);
 
 /* The dynamic symbol of this name that the file defines, or NULL. */
 const Elf64_Sym *elf_find_export(const struct elf *elf, const char *name);
+
+/* The bytes that a defined symbol stands for. It may be NULL. */
+struct elf_section elf_symbol_data(const struct elf *elf, const Elf64_Sym *symbol);
 
 /* The processor that the file is for, or that we run on, as `uname -m` names it. */
 const char *elf_cpu(const struct elf *elf);

@@ -45,6 +45,9 @@ static tc_status describe(int ordinal, struct device *device)
     if (status == TC_OK) {
         status = get_attribute(device, DRIVER_ATTRIBUTE_CAPABILITY_MINOR, &minor);
     }
+    if (status == TC_OK) {
+        status = get_attribute(device, DRIVER_ATTRIBUTE_MAX_SHARED, &device->max_shared_memory);
+    }
     device->ordinal = ordinal;
     device->arch = major * 10 + minor;
     return status;

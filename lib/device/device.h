@@ -11,7 +11,8 @@ enum { MAX_DEVICES = 64, DEVICE_MODEL_SIZE = 256 };
 
 struct device {
     int ordinal;
-    int arch; /* 90 for compute capability 9.0 */
+    int arch;              /* 90 for compute capability 9.0 */
+    int max_shared_memory; /* bytes for one block */
     char model[DEVICE_MODEL_SIZE];
     cu_device handle;
     _Atomic(cu_context) context; /* the primary one, once opened; never released */

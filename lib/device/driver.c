@@ -43,6 +43,13 @@ static const struct {
     {"cuMemcpyHtoD", 3020, &driver.cuMemcpyHtoD},
     {"cuMemcpyDtoH", 3020, &driver.cuMemcpyDtoH},
     {"cuMemsetD8Async", 3020, &driver.cuMemsetD8Async},
+    {"cuModuleLoadData", 2000, &driver.cuModuleLoadData},
+    {"cuModuleGetFunction", 2000, &driver.cuModuleGetFunction},
+    {"cuFuncGetAttribute", 2020, &driver.cuFuncGetAttribute},
+    {"cuFuncSetAttribute", 9000, &driver.cuFuncSetAttribute},
+    {"cuLaunchKernelEx", 11060, &driver.cuLaunchKernelEx},
+    {"cuTensorMapEncodeTiled", 12000, &driver.cuTensorMapEncodeTiled},
+    {"cuTensorMapEncodeIm2col", 12000, &driver.cuTensorMapEncodeIm2col},
 };
 
 static tc_status resolve_functions(void *library)

@@ -8,14 +8,56 @@ typedef int cu_result;
 typedef int cu_device;
 typedef unsigned long long cu_address;
 typedef struct CUctx_st *cu_context;
+typedef struct CUmod_st *cu_module;
+typedef struct CUfunc_st *cu_function;
 
 enum {
     DRIVER_SUCCESS = 0,
     DRIVER_ERROR_OUT_OF_MEMORY = 2,
+    DRIVER_ERROR_INVALID_IMAGE = 200,
+    DRIVER_ERROR_NO_BINARY_FOR_GPU = 209,
+    DRIVER_ERROR_UNSUPPORTED_PTX_VERSION = 222,
     DRIVER_ATTRIBUTE_CAPABILITY_MAJOR = 75,
     DRIVER_ATTRIBUTE_CAPABILITY_MINOR = 76,
+    DRIVER_ATTRIBUTE_MAX_SHARED = 97,
+    DRIVER_FUNCTION_STATIC_SHARED = 1,
+    DRIVER_FUNCTION_MAX_DYNAMIC_SHARED = 8,
+    DRIVER_FUNCTION_LARGE_CLUSTERS = 14,
+    DRIVER_LAUNCH_COOPERATIVE = 2,
+    DRIVER_LAUNCH_CLUSTER = 4,
+    DRIVER_LAUNCH_PROGRAMMATIC = 6,
+    DRIVER_MAP_U8 = 0,
+    DRIVER_MAP_U16 = 1,
+    DRIVER_MAP_U32 = 2,
+    DRIVER_MAP_I32 = 3,
+    DRIVER_MAP_U64 = 4,
+    DRIVER_MAP_I64 = 5,
+    DRIVER_MAP_F16 = 6,
+    DRIVER_MAP_F32 = 7,
+    DRIVER_MAP_F64 = 8,
+    DRIVER_MAP_BF16 = 9,
+    DRIVER_MAP_SWIZZLE_128 = 3,
+    DRIVER_MAP_PROMOTE_128 = 2,
     DRIVER_CAPTURE_MODE_RELAXED = 2,
     DRIVER_STREAM_PER_THREAD = 2 /* the highest of the handles that mean a default stream */
+};
+
+struct cu_launch_attribute {
+    int id;
+    _Alignas(8) unsigned values[16];
+};
+
+struct cu_launch_config {
+    unsigned grid[3];
+    unsigned block[3];
+    unsigned shared_bytes;
+    tc_stream stream;
+    struct cu_launch_attribute *attributes;
+    unsigned attribute_count;
+};
+
+struct cu_tensor_map {
+    _Alignas(64) uint64_t words[16];
 };
 
 /* Each field is the driver's function of the same name, at the version given in driver.c. */
@@ -41,6 +83,23 @@ struct driver {
     cu_result (*cuMemcpyDtoH)(void *to, cu_address from, size_t size);
     cu_result (*cuMemsetD8Async)(cu_address address, unsigned char value, size_t size,
                                  tc_stream stream);
+    cu_result (*cuModuleLoadData)(cu_module *module, const void *image);
+    cu_result (*cuModuleGetFunction)(cu_function *function, cu_module module, const char *name);
+    cu_result (*cuFuncGetAttribute)(int *value, int attribute, cu_function function);
+    cu_result (*cuFuncSetAttribute)(cu_function function, int attribute, int value);
+    cu_result (*cuLaunchKernelEx)(const struct cu_launch_config *config, cu_function function,
+                                  void **params, void **extra);
+    cu_result (*cuTensorMapEncodeTiled)(struct cu_tensor_map *map, int type, uint32_t rank,
+                                        void *address, const uint64_t *shape,
+                                        const uint64_t *strides, const uint32_t *box,
+                                        const uint32_t *steps, int interleave, int swizzle,
+                                        int l2_promotion, int fill);
+    cu_result (*cuTensorMapEncodeIm2col)(struct cu_tensor_map *map, int type, uint32_t rank,
+                                         void *address, const uint64_t *shape,
+                                         const uint64_t *strides, const int *lower_corner,
+                                         const int *upper_corner, uint32_t channels,
+                                         uint32_t pixels, const uint32_t *steps, int interleave,
+                                         int swizzle, int l2_promotion, int fill);
 };
 
 /* Usable once driver_open has succeeded, as it has wherever there is a `struct device`. */

@@ -24,6 +24,11 @@ struct frame {
     bool writes_nothing;        /* so the launch can be skipped */
 };
 
+static inline tc_stream frame_stream(const struct frame *frame)
+{
+    return (tc_stream)(uintptr_t)frame->words[SLOT_STREAM];
+}
+
 struct param {
     tc_param_info info;
     size_t slot;

@@ -85,6 +85,9 @@ static cu_result cuDeviceGetAttribute(int *value, int attribute, cu_device devic
     case DRIVER_ATTRIBUTE_CAPABILITY_MINOR:
         *value = devices[device].arch % 10;
         return DRIVER_SUCCESS;
+    case DRIVER_ATTRIBUTE_MAX_SHARED:
+        *value = FAKE_MAX_SHARED;
+        return DRIVER_SUCCESS;
     default:
         return FAKE_ERROR_INVALID_VALUE;
     }

@@ -6,12 +6,17 @@
 #ifndef TEST_FAKE_DRIVER_H
 #define TEST_FAKE_DRIVER_H
 
+#include <stdbool.h>
+
 #include "device/driver.h"
 
 #define FAKE_API __attribute__((visibility("default")))
 
 enum {
     FAKE_MAX_DEVICES = 8,
+    FAKE_NAME_SIZE = 256,
+    FAKE_MAX_SHARED = 227 * 1024,
+    FAKE_STATIC_SHARED = 1024, /* of every kernel */
     FAKE_ERROR_INVALID_VALUE = 1,
     FAKE_ERROR_NOT_INITIALIZED = 3,
     FAKE_ERROR_NO_DEVICE = 100,
@@ -57,5 +62,42 @@ struct fake_memset {
 
 /* This thread's latest. */
 FAKE_API struct fake_memset fake_last_memset(void);
+
+struct fake_launch {
+    const char *name;
+    cu_context context;
+    tc_stream stream;
+    unsigned grid[3];
+    unsigned block[3];
+    unsigned cluster[3]; /* zeros for none */
+    unsigned shared_bytes;
+    bool is_cooperative;
+    bool is_programmatic;
+    void **params;
+};
+
+/* Shows this thread's launches to `watcher` as they happen; NULL for nobody. */
+typedef void (*fake_launch_watcher)(const struct fake_launch *launch, void *context);
+FAKE_API void fake_watch_launches(fake_launch_watcher watcher, void *context);
+
+/* What the bytes of a tensor map hold. The innermost axis comes first. */
+struct fake_tensor_map {
+    void *address;
+    uint64_t strides[5]; /* the first is 0 */
+    uint32_t shape[5];
+    uint32_t box[5];
+    uint32_t channels;
+    uint32_t pixels;
+    int16_t lower_corner[3];
+    int16_t upper_corner[3];
+    uint8_t steps[5];
+    uint8_t rank;
+    uint8_t element_type;
+    uint8_t interleave;
+    uint8_t swizzle;
+    uint8_t l2_promotion;
+    uint8_t out_of_bounds_fill;
+    uint8_t unused[9];
+};
 
 #endif

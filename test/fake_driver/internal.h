@@ -21,6 +21,8 @@ extern struct fake_function error_functions[];
 extern struct fake_function device_functions[];
 extern struct fake_function context_functions[];
 extern struct fake_function memory_functions[];
+extern struct fake_function module_functions[];
+extern struct fake_function tensor_map_functions[];
 
 /* Every function starts with this. It records the call, and yields the error to fail with. */
 cu_result enter(const char *function);

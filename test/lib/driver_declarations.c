@@ -4,18 +4,27 @@
 
 #include "lib/harness/harness.h"
 
-/* We declare the API's enums as int, which C does not count as the same type. */
-static const char preamble[] =
-    "#include <cuda.h>\n"
-    "_Static_assert(sizeof(CUresult) == sizeof(int), \"CUresult\");\n"
-    "_Static_assert(sizeof(CUdevice_attribute) == sizeof(int), \"CUdevice_attribute\");\n"
-    "_Static_assert(sizeof(CUstreamCaptureMode) == sizeof(int), \"CUstreamCaptureMode\");\n"
-    "#define CUresult int\n"
-    "#define CUdevice_attribute int\n"
-    "#define CUstreamCaptureMode int\n"
-    "#include <cudaTypedefs.h>\n"
+#define AS_INT(type)                                                                               \
+    "_Static_assert(sizeof(" type ") == sizeof(int), \"\");\n#define " type " int\n"
+
+/* We declare the API's enums as int and its structs anew, which C counts as other types. */
+static const char *const preamble[] = {
+    "#include <cuda.h>\n",
+    AS_INT("CUresult"),
+    AS_INT("CUdevice_attribute"),
+    AS_INT("CUstreamCaptureMode"),
+    AS_INT("CUfunction_attribute"),
+    AS_INT("CUtensorMapDataType"),
+    AS_INT("CUtensorMapInterleave"),
+    AS_INT("CUtensorMapSwizzle"),
+    AS_INT("CUtensorMapL2promotion"),
+    AS_INT("CUtensorMapFloatOOBfill"),
     /* cuda.h renames some functions, and so our fields, but does that consistently. */
-    "#include \"device/driver.h\"\n";
+    "#include \"device/driver.h\"\n",
+    "#define CUlaunchConfig struct cu_launch_config\n",
+    "#define CUtensorMap struct cu_tensor_map\n",
+    "#include <cudaTypedefs.h>\n",
+};
 
 static const char *toolkit_headers(void)
 {
@@ -33,7 +42,11 @@ static const char *toolkit_headers(void)
 static void assert_compiles(const char *headers, const char *assertions)
 {
     const char *source = scratch_path("check.c");
-    write_text(source, format("%s%s", preamble, assertions));
+    const char *text = "";
+    for (size_t i = 0; i < COUNT_OF(preamble); i++) {
+        text = format("%s%s", text, preamble[i]);
+    }
+    write_text(source, format("%s%s", text, assertions));
     struct outcome outcome =
         run_shell(format("${CC:-cc} -fsyntax-only -Iinclude -Ilib -I'%s' '%s'", headers, source));
     if (outcome.status != 0) {
@@ -58,7 +71,7 @@ static void each_function_has_the_type_of_its_pinned_version(void **state)
     assert_compiles(headers, assertions);
 }
 
-static void each_constant_has_the_drivers_value(void **state)
+static void each_constant_and_layout_is_the_drivers(void **state)
 {
     (void)state;
     static const char *const pairs[][2] = {
@@ -68,6 +81,42 @@ static void each_constant_has_the_drivers_value(void **state)
         {"DRIVER_ATTRIBUTE_CAPABILITY_MINOR", "CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR"},
         {"DRIVER_CAPTURE_MODE_RELAXED", "CU_STREAM_CAPTURE_MODE_RELAXED"},
         {"DRIVER_STREAM_PER_THREAD", "CU_STREAM_PER_THREAD"},
+        {"DRIVER_ERROR_INVALID_IMAGE", "CUDA_ERROR_INVALID_IMAGE"},
+        {"DRIVER_ERROR_NO_BINARY_FOR_GPU", "CUDA_ERROR_NO_BINARY_FOR_GPU"},
+        {"DRIVER_ERROR_UNSUPPORTED_PTX_VERSION", "CUDA_ERROR_UNSUPPORTED_PTX_VERSION"},
+        {"DRIVER_ATTRIBUTE_MAX_SHARED", "CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN"},
+        {"DRIVER_FUNCTION_STATIC_SHARED", "CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES"},
+        {"DRIVER_FUNCTION_MAX_DYNAMIC_SHARED", "CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES"},
+        {"DRIVER_FUNCTION_LARGE_CLUSTERS", "CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED"},
+        {"DRIVER_LAUNCH_COOPERATIVE", "CU_LAUNCH_ATTRIBUTE_COOPERATIVE"},
+        {"DRIVER_LAUNCH_CLUSTER", "CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION"},
+        {"DRIVER_LAUNCH_PROGRAMMATIC", "CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION"},
+        {"DRIVER_MAP_SWIZZLE_128", "CU_TENSOR_MAP_SWIZZLE_128B"},
+        {"DRIVER_MAP_PROMOTE_128", "CU_TENSOR_MAP_L2_PROMOTION_L2_128B"},
+        {"DRIVER_MAP_U8", "CU_TENSOR_MAP_DATA_TYPE_UINT8"},
+        {"DRIVER_MAP_U16", "CU_TENSOR_MAP_DATA_TYPE_UINT16"},
+        {"DRIVER_MAP_U32", "CU_TENSOR_MAP_DATA_TYPE_UINT32"},
+        {"DRIVER_MAP_I32", "CU_TENSOR_MAP_DATA_TYPE_INT32"},
+        {"DRIVER_MAP_U64", "CU_TENSOR_MAP_DATA_TYPE_UINT64"},
+        {"DRIVER_MAP_I64", "CU_TENSOR_MAP_DATA_TYPE_INT64"},
+        {"DRIVER_MAP_F16", "CU_TENSOR_MAP_DATA_TYPE_FLOAT16"},
+        {"DRIVER_MAP_F32", "CU_TENSOR_MAP_DATA_TYPE_FLOAT32"},
+        {"DRIVER_MAP_F64", "CU_TENSOR_MAP_DATA_TYPE_FLOAT64"},
+        {"DRIVER_MAP_BF16", "CU_TENSOR_MAP_DATA_TYPE_BFLOAT16"},
+        {"sizeof(struct cu_launch_config)", "sizeof(struct CUlaunchConfig_st)"},
+        {"sizeof(struct cu_launch_attribute)", "sizeof(CUlaunchAttribute)"},
+        {"offsetof(struct cu_launch_attribute, values)", "offsetof(CUlaunchAttribute, value)"},
+        {"sizeof(struct cu_tensor_map)", "sizeof(struct CUtensorMap_st)"},
+        {"offsetof(struct cu_launch_config, block)",
+         "offsetof(struct CUlaunchConfig_st, blockDimX)"},
+        {"offsetof(struct cu_launch_config, shared_bytes)",
+         "offsetof(struct CUlaunchConfig_st, sharedMemBytes)"},
+        {"offsetof(struct cu_launch_config, stream)",
+         "offsetof(struct CUlaunchConfig_st, hStream)"},
+        {"offsetof(struct cu_launch_config, attributes)",
+         "offsetof(struct CUlaunchConfig_st, attrs)"},
+        {"offsetof(struct cu_launch_config, attribute_count)",
+         "offsetof(struct CUlaunchConfig_st, numAttrs)"},
     };
     const char *headers = toolkit_headers();
     const char *assertions = "";
@@ -82,7 +131,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_function_has_the_type_of_its_pinned_version),
-        cmocka_unit_test(each_constant_has_the_drivers_value),
+        cmocka_unit_test(each_constant_and_layout_is_the_drivers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

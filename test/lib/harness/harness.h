@@ -8,6 +8,7 @@
 
 #include "fake_driver/fake_driver.h"
 #include "lib/harness/calls.h"
+#include "lib/harness/launches.h"
 #include "lib/harness/probe.h"
 #include "lib/harness/random.h"
 #include "lib/harness/setup.h"
