@@ -78,5 +78,5 @@ int main(void)
         cmocka_unit_test(a_refined_stride_reaches_the_kernel),
         cmocka_unit_test(a_view_offset_by_one_element_is_refused),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_on_each_backend(tests, COUNT_OF(tests));
 }

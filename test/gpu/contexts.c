@@ -172,5 +172,5 @@ int main(void)
         cmocka_unit_test(the_per_thread_stream_works),
         cmocka_unit_test(a_stream_of_another_context_is_refused),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_on_each_backend(tests, COUNT_OF(tests));
 }

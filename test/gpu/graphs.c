@@ -97,5 +97,5 @@ int main(void)
         cmocka_unit_test(a_zeroed_output_is_cleared_on_every_replay),
         cmocka_unit_test(a_refused_launch_leaves_the_capture_valid),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_on_each_backend(tests, COUNT_OF(tests));
 }

@@ -1,4 +1,4 @@
-/* Libraries from every TileLang release in the kit run side by side, though they share names. */
+/* Libraries of every TileLang release and backend run side by side, though they share names. */
 #include "gpu/support/gpu.h"
 #include "gpu/support/problem.h"
 
@@ -6,7 +6,7 @@ static void the_same_kernel_runs_from_every_release(void **state)
 {
     (void)state;
     require_gpu();
-    const char **paths = find_files(build_path("caches/*-cython"));
+    const char **paths = find_files(build_path("caches/tilelang-*/cache"));
     assert_non_null(paths[0]);
     cudaStream_t stream = new_stream();
     for (size_t i = 0; paths[i]; i++) {

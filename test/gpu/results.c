@@ -161,5 +161,5 @@ int main(void)
             tests[count++] = test_of(&workloads[i], &methods[j], true);
         }
     }
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_on_each_backend(tests, COUNT_OF(tests));
 }

@@ -3,10 +3,10 @@
 # make test-gpu GPU_KIT=DIR  runs a kit that was built elsewhere, as DIR/run test does
 
 KIT := $(BUILD)/gpu-kit
-KIT_CACHES := $(filter %-cython,$(TESTED_CACHES))
+KIT_CACHES := $(TESTED_CACHES) $(ZOO_CACHES)
 GPU_TESTS := $(call test_programs_in,test/gpu)
 GPU_BENCHMARK := $(BUILD)/test/bench/launch_time
-GPU_SUPPORT := $(call objects_of,$(wildcard test/gpu/support/*.c))
+GPU_SUPPORT := $(call objects_of,$(wildcard test/gpu/support/*.c) lib/base/half.c)
 
 $(BUILD)/obj/test/gpu/% $(BUILD)/obj/test/bench/launch_time%: \
 	CUDA_CPPFLAGS := -isystem $(CUDA_HOME)/include
@@ -16,7 +16,7 @@ $(BUILD)/obj/test/%: PROJECT_CPPFLAGS += $(CUDA_CPPFLAGS)
 $(GPU_TESTS) $(GPU_BENCHMARK): $(BUILD)/%: $(BUILD)/obj/%.c.o $(GPU_SUPPORT) $(TEST_SUPPORT) $(SHARED)
 	@mkdir -p $(@D)
 	$(LINK) $(filter %.o %.a,$^) -L$(BUILD) -ltilecache -L$(CUDA_HOME)/lib64 -lcudart \
-		$(shell $(PKG_CONFIG) --libs cmocka) -ldl -lm -pthread -o $@
+		$(shell $(PKG_CONFIG) --libs cmocka jansson) -ldl -lm -pthread -o $@
 
 .PHONY: gpu-kit test-gpu
 
@@ -35,8 +35,10 @@ gpu-kit: $(GPU_TESTS) $(GPU_BENCHMARK) $(TOOL) $(call written_caches,$(KIT_CACHE
 	install $(GPU_BENCHMARK) $(KIT)/test/bench
 	LD_LIBRARY_PATH='$(BUILD):$(CUDA_HOME)/lib64' \
 		test/gpu/copy_libraries.sh $(KIT)/lib $(GPU_TESTS) $(TOOL)
-	for name in $(KIT_CACHES); do cp -Rp $(CACHE_DIR)/$$name/cache $(KIT)/caches/$$name; done
-	mv $(KIT)/caches/tilelang-$(TILELANG_NEWEST)-cython $(KIT)/caches/newest-cython
+	cp -Rp $(addprefix $(CACHE_DIR)/,$(KIT_CACHES)) $(KIT)/caches
+	rm -f $(KIT)/caches/*/log
+	ln -s caches/tilelang-$(TILELANG_NEWEST)-cython $(KIT)/newest-cython
+	ln -s caches/tilelang-$(TILELANG_NEWEST)-tvm_ffi $(KIT)/newest-tvm_ffi
 endif
 
 # $(call run_kit,VERB), in a recipe marked "+". Building a kit takes minutes, so look for a GPU first.

@@ -53,5 +53,5 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_threads_alternate_4_and_64_kib),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_on_each_backend(tests, COUNT_OF(tests));
 }

@@ -33,7 +33,7 @@ $(PRODUCER_DIR)/packages/%/installed: test/producers/requirements/%.txt \
 	touch $@
 
 CACHE_WRITER := $(addprefix test/producers/,write_tilelang_cache.sh write_tilelang_cache.py \
-	tilelang_kernels.py)
+	tilelang_kernels.py cases.py zoo/launches.py)
 
 # $(1) is the backend.
 define tilelang_cache_rule
@@ -44,6 +44,13 @@ $$(CACHE_DIR)/tilelang-%-$(1)/kernels.txt: $$(PRODUCER_DIR)/packages/tilelang-%/
 		$$(if $$(filter $$(TILELANG_NEWEST),$$*),,--basic-only)
 endef
 $(foreach backend,cython tvm_ffi,$(eval $(call tilelang_cache_rule,$(backend))))
+
+# The kernels of zoo/, by the newest release. Only the GPU kit needs them.
+ZOO_CACHES := zoo-cython zoo-tvm_ffi
+$(CACHE_DIR)/zoo-%/kernels.txt: $(PRODUCER_DIR)/packages/zoo/installed $(CACHE_WRITER) \
+		$(wildcard test/producers/zoo/*.py)
+	CUDA_HOME='$(CUDA_HOME)' test/producers/write_tilelang_cache.sh $(PRODUCER_PYTHON) \
+		$(<D) $(@D) --backend $* --zoo
 
 written_caches = $(patsubst %,$(CACHE_DIR)/%/kernels.txt,$(1))
 

@@ -4,7 +4,7 @@ To add one, define it here, list it in KERNELS, and give its signature in suppor
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import tilelang
 import tilelang.language as T
@@ -234,6 +234,10 @@ class Kernel:
     on_host: bool = False
     since: tuple = (0,)  # the first release that can express it
     basic: bool = False  # compiled by every release, not only the newest
+    outputs: tuple = ()  # out_idx
+    pass_configs: dict | None = None
+    cases: Callable | None = None  # yields what cases.py saves
+    impossible: dict = field(default_factory=dict)  # why a backend cannot compile it, by backend
 
 
 KERNELS = [

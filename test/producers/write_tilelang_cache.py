@@ -7,7 +7,9 @@ from types import SimpleNamespace
 import tilelang
 from tilelang.jit.adapter.libgen import LibraryGenerator
 
+from cases import save_cases
 from tilelang_kernels import KERNELS, RELEASE
+from zoo import launches
 
 
 def keep_libraries_unloaded():
@@ -27,14 +29,33 @@ def target_options(kernel):
     return {"target": tilelang.tvm.target.Target("cuda -arch=sm_90")}
 
 
+def compile_kernel(kernel, backend):
+    tilelang.compile(
+        kernel.make().with_attr("global_symbol", kernel.name),
+        out_idx=list(kernel.outputs) or None,
+        execution_backend=backend,
+        pass_configs=kernel.pass_configs,
+        **target_options(kernel),
+    )
+
+
+def candidates(options):
+    if options.zoo:
+        from zoo import attention, products, published  # these need the newest release
+
+        return launches.KERNELS + attention.KERNELS + products.KERNELS + published.KERNELS
+    if options.backend == "cython":
+        return KERNELS
+    # TileLang cannot compile CPU kernels for tvm_ffi. That backend leaves launching to us.
+    return [kernel for kernel in KERNELS if not kernel.on_host] + launches.KERNELS
+
+
 def is_wanted(kernel, options):
     if options.basic_only and not kernel.basic:
         return False
     if options.host_only and not kernel.on_host:
         return False
-    if options.backend == "tvm_ffi" and kernel.on_host:
-        return False  # TileLang cannot compile these for that backend
-    return kernel.since <= RELEASE
+    return kernel.since <= RELEASE and options.backend not in kernel.impossible
 
 
 def main():
@@ -42,14 +63,16 @@ def main():
     parser.add_argument("--backend", required=True, choices=["cython", "tvm_ffi"])
     parser.add_argument("--basic-only", action="store_true", help="only the basic kernels")
     parser.add_argument("--host-only", action="store_true", help="only those that need no nvcc")
+    parser.add_argument("--zoo", action="store_true", help="the kernels of zoo/ instead")
     parser.add_argument("names", type=Path, help="gets the name of each kernel, one to a line")
     options = parser.parse_args()
 
     keep_libraries_unloaded()
-    kernels = [kernel for kernel in KERNELS if is_wanted(kernel, options)]
+    kernels = [kernel for kernel in candidates(options) if is_wanted(kernel, options)]
     for kernel in kernels:
-        function = kernel.make().with_attr("global_symbol", kernel.name)
-        tilelang.compile(function, execution_backend=options.backend, **target_options(kernel))
+        compile_kernel(kernel, options.backend)
+        if kernel.cases:
+            save_cases(options.names.with_name("cases"), kernel.name, kernel.cases)
     options.names.write_text("".join(f"{kernel.name}\n" for kernel in kernels))
 
 

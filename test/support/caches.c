@@ -40,6 +40,16 @@ const char *publish(const char *cache, const char *name, const char *library, co
     return publish_file(cache, name, TC_WRITE_APPEND, file);
 }
 
+void publish_entry(const char *cache, const char *name, tc_write_mode mode, const tc_entry *entry,
+                   const tc_refinement *refinement)
+{
+    tc_change *change = NULL;
+    assert_ok(tc_begin_change(cache, name, mode, &change));
+    assert_ok(tc_change_add_entry(change, entry, refinement, NULL));
+    assert_ok(tc_commit_change(change, NULL));
+    tc_free_change(change);
+}
+
 tc_cache *open_cache(const char *path)
 {
     tc_cache *cache = NULL;

@@ -15,6 +15,10 @@ const char *publish_file(const char *cache, const char *name, tc_write_mode mode
 const char *publish(const char *cache, const char *name, const char *library,
                     const char *signature);
 
+/* Copies an entry of another cache as one revision. `refinement` may be NULL. */
+void publish_entry(const char *cache, const char *name, tc_write_mode mode, const tc_entry *entry,
+                   const tc_refinement *refinement);
+
 tc_cache *open_cache(const char *path);
 tc_cache *open_cache_with(const char *path, uint32_t flags, const char *target);
 

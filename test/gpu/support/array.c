@@ -2,53 +2,14 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/random.h>
 
+#include "base/half.h"
 #include "gpu/support/gpu.h"
 
 /* A sum of 1,024 products of these stays below 2,048, up to which f16 holds every integer. */
 enum { LARGEST_ELEMENT = 3 };
 enum { POISON_BYTE = 0xff };
-
-/* How binary16 relates to binary32. Only zeros and normal numbers occur here, and poison. */
-enum { HALF_SIGN = 0x8000, HALF_INFINITY = 0x7c00, HALF_SHIFT = 13, HALF_REBIAS = 112 << 10 };
-
-static uint32_t bits_of(float value)
-{
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-static float float_of(uint32_t bits)
-{
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-static uint16_t encode_16_bits(tc_dtype dtype, float value)
-{
-    if (dtype.code == TC_BF16.code || value == 0) {
-        return (uint16_t)(bits_of(value) >> 16);
-    }
-    uint32_t magnitude = (bits_of(fabsf(value)) >> HALF_SHIFT) - HALF_REBIAS;
-    return (uint16_t)(value < 0 ? magnitude | HALF_SIGN : magnitude);
-}
-
-static float decode_16_bits(tc_dtype dtype, uint32_t bits)
-{
-    uint32_t magnitude = bits % HALF_SIGN;
-    if (dtype.code == TC_BF16.code || magnitude == 0) {
-        return float_of(bits << 16);
-    }
-    if (magnitude >= HALF_INFINITY) {
-        return NAN;
-    }
-    float value = float_of((magnitude + HALF_REBIAS) << HALF_SHIFT);
-    return bits & HALF_SIGN ? -value : value;
-}
 
 static size_t size_in_bytes(const struct array *array)
 {
@@ -59,9 +20,11 @@ static void upload(const struct array *array)
 {
     const void *elements = array->values;
     if (array->tensor.dtype.bits == 16) {
+        uint16_t (*encode)(double) =
+            array->tensor.dtype.code == TC_BF16.code ? bf16_from_double : f16_from_double;
         uint16_t *encoded = scratch_memory(size_in_bytes(array));
         for (size_t i = 0; i < array->count; i++) {
-            encoded[i] = encode_16_bits(array->tensor.dtype, array->values[i]);
+            encoded[i] = encode(array->values[i]);
         }
         elements = encoded;
     }
@@ -78,11 +41,16 @@ static void *download(const struct array *array)
     return elements;
 }
 
-static float element_at(const void *elements, tc_dtype dtype, size_t index)
+double real_at(const void *elements, tc_dtype dtype, size_t index)
 {
-    if (dtype.bits == 16) {
-        return decode_16_bits(dtype, ((const uint16_t *)elements)[index]);
+    if (dtype.code == TC_BF16.code) {
+        return bf16_to_double(((const uint16_t *)elements)[index]);
     }
+    assert_int_equal(dtype.code, TC_F32.code);
+    if (dtype.bits == 16) {
+        return f16_to_double(((const uint16_t *)elements)[index]);
+    }
+    assert_int_equal(dtype.bits, 32);
     return ((const float *)elements)[index];
 }
 
@@ -163,7 +131,7 @@ void assert_holds_values(const struct array *output)
 {
     void *elements = download(output);
     for (size_t i = 0; i < output->count; i++) {
-        float actual = element_at(elements, output->tensor.dtype, i);
+        double actual = real_at(elements, output->tensor.dtype, i);
         if (actual != output->values[i]) {
             fail_test("element %zu of %zu is %g, expected %g", i, output->count, actual,
                       output->values[i]);
@@ -176,7 +144,7 @@ void assert_still_poisoned(const struct array *output)
 {
     void *elements = download(output);
     for (size_t i = 0; i < output->count; i++) {
-        if (!isnan(element_at(elements, output->tensor.dtype, i))) {
+        if (!isnan(real_at(elements, output->tensor.dtype, i))) {
             fail_test("element %zu of %zu was written", i, output->count);
         }
     }

@@ -26,6 +26,9 @@ struct array *output_matrix(tc_dtype dtype, int64_t rows, int64_t columns);
 /* Other memory, poisoned, that should come to hold the same values. */
 struct array *another_output(const struct array *output);
 
+/* An element of a host copy. */
+double real_at(const void *elements, tc_dtype dtype, size_t index);
+
 /* Fills the device's copy with NaN, and waits until that is done. */
 void poison(const struct array *output);
 

@@ -49,7 +49,9 @@ cudaGraphExec_t end_capture(cudaStream_t stream, size_t expected_nodes)
 
     size_t nodes = 0;
     assert_cuda(cudaGraphGetNodes(graph, NULL, &nodes));
-    assert_int_equal(nodes, expected_nodes);
+    if (expected_nodes != ANY_NODE_COUNT) {
+        assert_int_equal(nodes, expected_nodes);
+    }
 
     cudaGraphExec_t executable = NULL;
     assert_cuda(cudaGraphInstantiateWithFlags(&executable, graph, 0));

@@ -22,6 +22,7 @@ cudaStream_t new_stream(void);
 void begin_capture(cudaStream_t stream);
 
 /* Also checks how many operations were captured. */
+#define ANY_NODE_COUNT SIZE_MAX
 cudaGraphExec_t end_capture(cudaStream_t stream, size_t expected_nodes);
 
 /* Launches the graph and waits for it. */

@@ -1,10 +1,28 @@
 #include "gpu/support/kit.h"
 
-#include "support/test.h"
+#include <stdlib.h>
+
+static const char *backend = "cython";
+
+int run_on_each_backend(const struct CMUnitTest *tests, size_t count)
+{
+    static const char *const backends[] = {"cython", "tvm_ffi"};
+    int failures = 0;
+    for (size_t i = 0; i < COUNT_OF(backends); i++) {
+        backend = backends[i];
+        struct CMUnitTest *named = scratch_memory(count * sizeof *named);
+        for (size_t j = 0; j < count; j++) {
+            named[j] = tests[j];
+            named[j].name = format("%s: %s", backend, tests[j].name);
+        }
+        failures += _cmocka_run_group_tests(backend, named, count, NULL, NULL);
+    }
+    return failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
 
 tc_cache *open_tilelang_cache(void)
 {
-    return open_cache(build_path("caches/newest-cython"));
+    return open_cache(build_path(format("newest-%s/cache", backend)));
 }
 
 void import_as(const char *path, const char *name, tc_write_mode mode, const char *kernel,
@@ -13,11 +31,7 @@ void import_as(const char *path, const char *name, tc_write_mode mode, const cha
     tc_cache *source = open_tilelang_cache();
     tc_refinement refined = TC_REFINEMENT_INIT;
     refined.signature = refinement;
-    tc_change *change = NULL;
-    assert_ok(tc_begin_change(path, name, mode, &change));
-    assert_ok(tc_change_add_entry(change, only_entry(source, kernel), &refined, NULL));
-    assert_ok(tc_commit_change(change, NULL));
-    tc_free_change(change);
+    publish_entry(path, name, mode, only_entry(source, kernel), &refined);
     tc_close_cache(source);
 }
 

@@ -2,10 +2,12 @@
 #ifndef TEST_GPU_SUPPORT_KIT_H
 #define TEST_GPU_SUPPORT_KIT_H
 
-#include <tilecache.h>
-#include <tilecache/write.h>
+#include "support/test.h"
 
-/* What the newest TileLang wrote, to be read in place. */
+/* Runs the tests once for each of TileLang's backends. Returns an exit status. */
+int run_on_each_backend(const struct CMUnitTest *tests, size_t count);
+
+/* What the newest TileLang wrote for the backend under test, else cython, to be read in place. */
 tc_cache *open_tilelang_cache(void);
 
 /* Copies one of its kernels into the cache at `path`, as `name`. `refinement` may be NULL. */

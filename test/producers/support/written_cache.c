@@ -39,9 +39,5 @@ void import_entry(const char *path, const char *name, const tc_entry *entry, con
 {
     tc_refinement refined = TC_REFINEMENT_INIT;
     refined.signature = refinement;
-    tc_change *change = NULL;
-    assert_ok(tc_begin_change(path, name, TC_WRITE_NEW, &change));
-    assert_ok(tc_change_add_entry(change, entry, &refined, NULL));
-    assert_ok(tc_commit_change(change, NULL));
-    tc_free_change(change);
+    publish_entry(path, name, TC_WRITE_NEW, entry, &refined);
 }
