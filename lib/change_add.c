@@ -175,7 +175,7 @@ static tc_status describe_copy(const tc_entry *original, const tc_refinement *re
         status = artifact_read(&original->binary, &cargo->binary);
     }
     if (status == TC_OK && original->source.path) {
-        status = artifact_read(&original->source, &cargo->source);
+        status = entry_read_source(original, &cargo->source);
     }
     return status == TC_OK ? abi_describe(entry, &cargo->binary, launch) : status;
 }

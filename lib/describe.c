@@ -19,7 +19,7 @@ tc_status tc_entry_source(const tc_entry *entry, char **source)
                     entry->info.id);
     }
     struct bytes bytes;
-    tc_status status = artifact_read(&entry->source, &bytes);
+    tc_status status = entry_read_source(entry, &bytes);
     *source = bytes.data;
     return status;
 }

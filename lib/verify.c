@@ -40,7 +40,10 @@ static tc_status check_member(struct family *family, size_t index)
     if (status == TC_OK) {
         status = check_artifact(&entry->binary);
     }
-    return status == TC_OK ? check_artifact(&entry->source) : status;
+    if (status == TC_OK) {
+        status = check_artifact(&entry->source);
+    }
+    return status == TC_OK ? check_artifact(&entry->source_sequel) : status;
 }
 
 static tc_status check_family(struct search *search, struct family *family)

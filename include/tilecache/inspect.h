@@ -46,6 +46,7 @@ typedef struct tc_entry_info {
     int64_t created; /* seconds since 1970 */
     int32_t is_default;
     int32_t has_source;
+    int32_t is_filed; /* a person chose the name; 0 for an entry read in a producer's cache */
 } tc_entry_info;
 
 TC_API const tc_entry_info *tc_entry_describe(const tc_entry *entry);

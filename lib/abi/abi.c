@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "abi/hip.h"
 #include "base/elf.h"
 
 static const struct abi *const abis[] = {&call_abi, &cubin_abi};
@@ -34,6 +35,9 @@ static tc_status explain_unrecognised(const struct bytes *file)
 
 tc_status abi_describe(tc_entry *entry, const struct bytes *file, const char *launch)
 {
+    if (hip_recognises(file)) {
+        return fail(TC_ERROR_UNSUPPORTED, HIP_REFUSAL);
+    }
     for (size_t i = 0; i < ABI_COUNT; i++) {
         if (abis[i]->recognises(file)) {
             entry->info.abi = abis[i]->name;

@@ -65,6 +65,35 @@ tc_status artifact_read(const struct artifact *artifact, struct bytes *bytes)
     return status;
 }
 
+static tc_status append_artifact(const struct artifact *artifact, struct bytes *bytes)
+{
+    struct bytes more;
+    tc_status status = artifact_read(artifact, &more);
+    if (status != TC_OK) {
+        return status;
+    }
+    char *joined = realloc(bytes->data, bytes->size + more.size + 1);
+    if (joined) {
+        memcpy(joined + bytes->size, more.data, more.size + 1);
+        *bytes = (struct bytes){joined, bytes->size + more.size};
+    }
+    free(more.data);
+    return joined ? TC_OK : fail_no_memory();
+}
+
+tc_status entry_read_source(const tc_entry *entry, struct bytes *bytes)
+{
+    tc_status status = artifact_read(&entry->source, bytes);
+    if (status == TC_OK && entry->source_sequel.path) {
+        status = append_artifact(&entry->source_sequel, bytes);
+    }
+    if (status != TC_OK) {
+        free(bytes->data);
+        *bytes = (struct bytes){0};
+    }
+    return status;
+}
+
 static tc_status fail_world_writable(const char *path)
 {
     return fail(TC_ERROR_UNTRUSTED,

@@ -22,6 +22,9 @@ void binary_close(struct binary *binary);
 /* The same check, for callers that want only the bytes. */
 tc_status artifact_read(const struct artifact *artifact, struct bytes *bytes);
 
+/* The whole source of an entry that has one, as one text. */
+tc_status entry_read_source(const tc_entry *entry, struct bytes *bytes);
+
 /* Refuses a file that anyone on the machine could have written or put in its place. */
 tc_status binary_check_trust(const struct binary *binary);
 

@@ -143,10 +143,10 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static tc_status read_names(DIR *stream, const char *path, struct arena *arena,
+static tc_status read_names(DIR *stream, const char *path, size_t limit, struct arena *arena,
                             struct directory *directory)
 {
-    for (;;) {
+    while (directory->count < limit) {
         errno = 0;
         const struct dirent *item = readdir(stream);
         if (!item) {
@@ -163,9 +163,16 @@ static tc_status read_names(DIR *stream, const char *path, struct arena *arena,
         names[directory->count++] = name;
         directory->names = names;
     }
+    return TC_OK;
 }
 
 tc_status os_list(const char *path, struct arena *arena, struct directory *directory)
+{
+    return os_list_some(path, SIZE_MAX, arena, directory);
+}
+
+tc_status os_list_some(const char *path, size_t limit, struct arena *arena,
+                       struct directory *directory)
 {
     *directory = (struct directory){0};
     int fd = open_retrying(path, O_RDONLY | O_DIRECTORY);
@@ -174,7 +181,7 @@ tc_status os_list(const char *path, struct arena *arena, struct directory *direc
         os_close(fd);
         return fail_errno("cannot list %s", path);
     }
-    tc_status status = read_names(stream, path, arena, directory);
+    tc_status status = read_names(stream, path, limit, arena, directory);
     int saved_errno = errno;
     closedir(stream);
     errno = saved_errno;

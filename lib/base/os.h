@@ -41,6 +41,10 @@ struct directory {
 };
 
 tc_status os_list(const char *path, struct arena *arena, struct directory *directory);
+
+/* Stops after `limit` names, whichever come first. */
+tc_status os_list_some(const char *path, size_t limit, struct arena *arena,
+                       struct directory *directory);
 bool directory_has(const struct directory *directory, const char *name);
 
 /* Creates whatever is missing of `path`, durably. */

@@ -31,6 +31,7 @@ struct tc_entry {
     struct target target;
     struct artifact binary;
     struct artifact source;
+    struct artifact source_sequel; /* where a producer keeps the source in two files */
     struct measurement *measurements;
     size_t measurement_count;
 

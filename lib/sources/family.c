@@ -53,6 +53,7 @@ tc_status family_entry(struct family *family, size_t index, tc_entry **entry)
     }
     read->cache = source->cache;
     read->info.name = family->name;
+    read->info.is_filed = family->is_filed;
     read->info.is_default = hash_equal(&member->id, &family->roster.default_id);
     if (atomic_compare_exchange_strong(&family->entries[index], entry, read)) {
         *entry = read;

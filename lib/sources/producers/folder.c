@@ -15,7 +15,7 @@ const char *folder_first_of(const struct folder *folder, const char *const *file
     return *files;
 }
 
-static tc_status explain_if_missing(tc_status status, const char *file)
+tc_status folder_explain_if_missing(tc_status status, const char *file)
 {
     if (status == TC_ERROR_IO && os_was_missing()) {
         return fail(TC_ERROR_NO_MATCH, "it has no %s, so it is half-written or being deleted",
@@ -33,7 +33,7 @@ tc_status folder_read(const struct folder *folder, const char *file, size_t limi
     if (status == TC_OK) {
         status = os_read_file(path, limit, bytes);
     }
-    return explain_if_missing(status, file);
+    return folder_explain_if_missing(status, file);
 }
 
 tc_status folder_read_json(const struct folder *folder, const char *file, json_t **object)
@@ -70,11 +70,12 @@ tc_status folder_set_binary(const struct folder *folder, const char *file,
     if (status == TC_OK) {
         entry->info.created = info.st_mtime;
     }
-    return explain_if_missing(status, file);
+    return folder_explain_if_missing(status, file);
 }
 
 tc_status folder_set_source(const struct folder *folder, const char *file,
                             const struct bytes *bytes, tc_entry *entry)
 {
-    return set_artifact(folder, file, bytes, &entry->arena, &entry->source);
+    struct artifact *part = entry->source.path ? &entry->source_sequel : &entry->source;
+    return set_artifact(folder, file, bytes, &entry->arena, part);
 }

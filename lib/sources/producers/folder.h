@@ -23,13 +23,18 @@ bool folder_has(const struct folder *folder, const char *file);
 /* The first of the files, with NULL after the last, that is there; or NULL. */
 const char *folder_first_of(const struct folder *folder, const char *const *files);
 
+/* Turns a call's failure for want of the file into TC_ERROR_NO_MATCH. */
+tc_status folder_explain_if_missing(tc_status status, const char *file);
+
 tc_status folder_read(const struct folder *folder, const char *file, size_t limit,
                       struct bytes *bytes);
 tc_status folder_read_json(const struct folder *folder, const char *file, json_t **object);
 
-/* Makes a file that has been read the entry's binary, whose time is the entry's; or its source. */
+/* Makes a file that has been read the entry's binary, whose time is the entry's. */
 tc_status folder_set_binary(const struct folder *folder, const char *file,
                             const struct bytes *bytes, tc_entry *entry);
+
+/* Likewise for its source. Called a second time, it adds the file that follows the first. */
 tc_status folder_set_source(const struct folder *folder, const char *file,
                             const struct bytes *bytes, tc_entry *entry);
 

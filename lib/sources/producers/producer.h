@@ -16,6 +16,12 @@ struct producer {
 
     /* Fills in an entry that has its name, key and producer, up to but not including sealing. */
     tc_status (*describe)(const struct folder *folder, tc_entry *entry);
+
+    /*
+     * NULL, or adds to a described entry what only some copies of its code record. Copies that
+     * differ in nothing else count as one entry. After a failure the entry is still whole.
+     */
+    tc_status (*annotate)(const struct folder *folder, tc_entry *entry);
 };
 
 extern const struct producer tilelang_producer;

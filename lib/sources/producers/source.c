@@ -6,20 +6,20 @@
 #include "sources/producers/walk.h"
 #include "sources/source.h"
 
-/* An entry whose files are all there but could not be read. It still bears its name. */
-struct casualty {
-    const char *name;
-    const char *problem;
-    struct casualty *next;
+struct find {
+    tc_entry *entry;  /* NULL once a family has taken it */
+    struct hash code; /* its id before it was annotated, which all its copies share */
 };
 
 struct harvest {
     const struct source *source;
     struct search *search;
     struct arena arena;
-    tc_entry **entries; /* those that no family has taken yet; the others are NULL */
+    struct find *finds;
     size_t count;
-    struct casualty *casualties;
+
+    /* By name, what is wrong with an entry whose files are all there. It still bears the name. */
+    json_t *casualties;
 };
 
 static tc_status describe(const struct producer *producer, const struct folder *folder,
@@ -41,47 +41,83 @@ static tc_status describe(const struct producer *producer, const struct folder *
     return status == TC_OK ? entry_seal(entry) : status;
 }
 
+/* The kernel is sound without what this adds, so a failure is reported and no more. */
+static tc_status annotate(const struct harvest *harvest, const struct producer *producer,
+                          const struct folder *folder, tc_entry *entry)
+{
+    struct search *search = harvest->search;
+    const struct signature *plain = entry->signature;
+    tc_status status = producer->annotate(folder, entry);
+    if (status == TC_ERROR_NO_MEMORY) {
+        return status;
+    }
+    if (status != TC_OK) {
+        error_prefix("a file of %s", folder->path);
+        if (search->is_thorough) {
+            search->damaged(search, folder->path, TC_ERROR_CORRUPT);
+        } else {
+            log_message(harvest->source->logger, TC_LOG_WARNING, "skipped %s", tc_last_error());
+        }
+    }
+    return entry->signature == plain ? TC_OK : entry_seal(entry);
+}
+
 static tc_status collect(struct harvest *harvest, const struct producer *producer,
                          const struct folder *folder, const char *name)
 {
-    tc_entry **entries =
-        arena_grow(&harvest->arena, harvest->entries, harvest->count, sizeof(tc_entry *));
-    tc_entry *entry = entries ? entry_new() : NULL;
+    struct find *finds = arena_grow(&harvest->arena, harvest->finds, harvest->count, sizeof *finds);
+    tc_entry *entry = finds ? entry_new() : NULL;
     if (!entry) {
         return fail_no_memory();
     }
-    harvest->entries = entries;
+    harvest->finds = finds;
     const char *prefix = harvest->search->prefix;
     tc_status status = describe(producer, folder, name, entry);
+    struct find find = {entry, entry->id};
+    if (status == TC_OK && producer->annotate) {
+        status = annotate(harvest, producer, folder, entry);
+    }
     if (status == TC_OK && (!prefix || entry_answers_to(entry, prefix))) {
-        entries[harvest->count++] = entry;
+        finds[harvest->count++] = find;
     } else {
         entry_free(entry);
     }
     return status;
 }
 
+/* Whatever is found under a prefix has as rivals the casualties whose key starts so. */
+static const char *rivalry_of(const struct search *search, const char *name)
+{
+    return search->prefix ? search->prefix : name;
+}
+
+/* `name` is NULL if it is not known. */
 static tc_status note_failure(struct harvest *harvest, const struct folder *folder,
                               const char *name, tc_status status)
 {
     struct search *search = harvest->search;
     bool is_whole = status != TC_ERROR_NO_MATCH;
-    error_prefix("%s", folder->path);
-    if (is_whole && name) {
-        struct casualty casualty = {arena_string(&harvest->arena, name),
-                                    arena_string(&harvest->arena, tc_last_error()),
-                                    harvest->casualties};
-        harvest->casualties = arena_copy(&harvest->arena, &casualty, 1, sizeof casualty);
-    }
     bool was_asked_for = search->name     ? is_whole && name
                          : search->prefix ? starts_with(folder->key, search->prefix)
                                           : true;
-    if (was_asked_for) {
-        search->damaged(search, folder->path, is_whole ? status : TC_ERROR_CORRUPT);
-    } else {
+    if (!was_asked_for) {
         log_message(harvest->source->logger, TC_LOG_WARNING, "skipped %s", tc_last_error());
+        return TC_OK;
     }
-    return arena_status(&harvest->arena);
+    const char *rivalry = rivalry_of(search, name);
+    if (is_whole && rivalry &&
+        json_object_set_new_nocheck(harvest->casualties, rivalry,
+                                    json_string_nocheck(tc_last_error())) != 0) {
+        return fail_no_memory();
+    }
+    search->damaged(search, folder->path, is_whole ? status : TC_ERROR_CORRUPT);
+    return TC_OK;
+}
+
+static tc_status note_unlisted(const struct folder *folder, void *harvest)
+{
+    error_prefix("a directory");
+    return note_failure(harvest, folder, NULL, TC_ERROR_IO);
 }
 
 static tc_status visit_folder(const struct producer *producer, const struct folder *folder,
@@ -97,35 +133,47 @@ static tc_status visit_folder(const struct producer *producer, const struct fold
     if (status == TC_OK || status == TC_ERROR_NO_MEMORY) {
         return status;
     }
+    error_prefix("%s", folder->path);
     return note_failure(harvest, folder, name, status);
 }
 
 /* Of several copies of one entry, the one that says most comes first. */
-static int compare_entries(const void *a_pointer, const void *b_pointer)
+static int compare_copies(const void *a_pointer, const void *b_pointer)
 {
-    const tc_entry *a = *(tc_entry *const *)a_pointer;
-    const tc_entry *b = *(tc_entry *const *)b_pointer;
-    int order = strcmp(a->info.name, b->info.name);
+    const struct find *a = a_pointer;
+    const struct find *b = b_pointer;
+    int order = strcmp(a->entry->info.name, b->entry->info.name);
     if (order == 0) {
-        order = hash_compare(&a->id, &b->id);
+        order = hash_compare(&a->code, &b->code);
     }
     if (order == 0) {
-        order = (b->info.config != NULL) - (a->info.config != NULL);
+        order = (b->entry->info.config != NULL) - (a->entry->info.config != NULL);
     }
-    return order != 0 ? order : strcmp(a->binary.path, b->binary.path);
+    return order != 0 ? order : strcmp(a->entry->binary.path, b->entry->binary.path);
 }
 
-static const char *find_casualty(const struct harvest *harvest, const char *name)
+static int compare_ids(const void *a, const void *b)
 {
-    const struct casualty *casualty = harvest->casualties;
-    while (casualty && strcmp(casualty->name, name) != 0) {
-        casualty = casualty->next;
-    }
-    return casualty ? casualty->problem : NULL;
+    return hash_compare(&((const struct find *)a)->entry->id, &((const struct find *)b)->entry->id);
 }
 
-/* Takes over the entries, which are sorted and share a name, but leaves any second copies. */
-static tc_status yield_family(struct harvest *harvest, tc_entry **entries, size_t count)
+/* Moves the first of each run of copies to the front, in order of id, and counts them. */
+static size_t set_copies_aside(struct find *finds, size_t count)
+{
+    size_t kept = 1;
+    for (size_t i = 1; i < count; i++) {
+        struct find find = finds[i];
+        if (!hash_equal(&find.code, &finds[kept - 1].code)) {
+            finds[i] = finds[kept];
+            finds[kept++] = find;
+        }
+    }
+    qsort(finds, kept, sizeof *finds, compare_ids);
+    return kept;
+}
+
+/* Takes over the entries, which share a name. */
+static tc_status yield_family(struct harvest *harvest, struct find *finds, size_t count)
 {
     struct roster roster;
     struct family *family;
@@ -134,24 +182,21 @@ static tc_status yield_family(struct harvest *harvest, tc_entry **entries, size_
         return status;
     }
     roster.count = count;
-    status = family_new(harvest->source, entries[0]->info.name, &roster, &family);
+    status = family_new(harvest->source, finds[0].entry->info.name, &roster, &family);
     if (status != TC_OK) {
         return status;
     }
-    family->roster.count = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!roster_find(&family->roster, &entries[i]->id)) {
-            struct member *member = &family->roster.members[family->roster.count];
-            member->id = entries[i]->id;
-            member_summarise(member, entries[i]);
-            entries[i]->cache = harvest->source->cache;
-            family->entries[family->roster.count++] = entries[i];
-            entries[i] = NULL;
-        }
+        tc_entry *entry = finds[i].entry;
+        family->roster.members[i].id = entry->id;
+        member_summarise(&family->roster.members[i], entry);
+        entry->cache = harvest->source->cache;
+        family->entries[i] = entry;
+        finds[i].entry = NULL;
     }
-    if (!harvest->search->prefix) {
-        family->unreadable = arena_string(&family->arena, find_casualty(harvest, family->name));
-    }
+    const char *rivalry = rivalry_of(harvest->search, family->name);
+    family->unreadable =
+        arena_string(&family->arena, json_get_string(harvest->casualties, rivalry));
     if (family->arena.failed) {
         family_free(family);
         return fail_no_memory();
@@ -161,19 +206,19 @@ static tc_status yield_family(struct harvest *harvest, tc_entry **entries, size_
 
 static tc_status yield_families(struct harvest *harvest)
 {
-    tc_entry **entries = harvest->entries;
+    struct find *finds = harvest->finds;
     if (harvest->count > 1) {
-        qsort(entries, harvest->count, sizeof(tc_entry *), compare_entries);
+        qsort(finds, harvest->count, sizeof *finds, compare_copies);
     }
     tc_status status = TC_OK;
     size_t first = 0;
     while (status == TC_OK && first < harvest->count) {
         size_t end = first + 1;
         while (end < harvest->count &&
-               same_text(entries[end]->info.name, entries[first]->info.name)) {
+               same_text(finds[end].entry->info.name, finds[first].entry->info.name)) {
             end++;
         }
-        status = yield_family(harvest, entries + first, end - first);
+        status = yield_family(harvest, finds + first, set_copies_aside(finds + first, end - first));
         first = end;
     }
     return status;
@@ -188,18 +233,24 @@ static bool could_start_id(const char *prefix)
 
 static tc_status search_tree(const struct source *source, struct search *search)
 {
-    struct harvest harvest = {.source = source, .search = search};
-    struct walk walk = {.logger = source->logger, .visit = visit_folder, .context = &harvest};
+    struct harvest harvest = {.source = source, .search = search, .casualties = json_object()};
+    struct walk walk = {
+        .logger = source->logger,
+        .visit = visit_folder,
+        .stumble = note_unlisted,
+        .context = &harvest,
+    };
     if (search->prefix && !could_start_id(search->prefix)) {
         walk.key_prefix = search->prefix;
     }
-    tc_status status = walk_tree(source->path, &walk);
+    tc_status status = harvest.casualties ? walk_tree(source->path, &walk) : fail_no_memory();
     if (status == TC_OK) {
         status = yield_families(&harvest);
     }
     for (size_t i = 0; i < harvest.count; i++) {
-        entry_free(harvest.entries[i]);
+        entry_free(harvest.finds[i].entry);
     }
+    json_decref(harvest.casualties);
     arena_free(&harvest.arena);
     return status;
 }

@@ -1,10 +1,17 @@
 #include "sources/producers/walk.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/text.h"
 
-enum { MAX_DEPTH = 6, MIN_KEY_LENGTH = 32 };
+enum { MAX_DEPTH = 6, MIN_KEY_LENGTH = 32, MAX_KEY_LENGTH = 64 };
+
+struct walker {
+    const struct walk *walk;
+    json_t *depths; /* the least at which each directory was entered, by device and inode */
+};
 
 /* Directories that hold nothing but entries, each named by its key. */
 static const char *const shelves[] = {"kernels", "autotuner"};
@@ -41,114 +48,161 @@ static bool looks_like_key(const char *name)
     return name[length] == '\0' && length >= MIN_KEY_LENGTH;
 }
 
-/* A directory that cannot be listed is left empty, unless it is the root. */
+static void log_skip(const struct walk *walk, const struct folder *folder, const char *reason)
+{
+    log_message(walk->logger, TC_LOG_INFO, "skipped %s: %s", folder->path, reason);
+}
+
+/* Only the root must be listed. `is_open` is false for a file, and for what cannot be read. */
 static tc_status open_folder(const char *path, int depth, const struct walk *walk,
-                             struct folder *folder)
+                             struct folder *folder, bool *is_open)
 {
     folder->path = path;
     folder->key = strrchr(path, '/') + 1;
     tc_status status = os_list(path, folder->arena, &folder->files);
+    *is_open = status == TC_OK;
     if (status != TC_ERROR_IO || depth == 0) {
         return status;
     }
     if (!os_was_missing()) {
-        log_message(walk->logger, TC_LOG_WARNING, "skipped: %s", tc_last_error());
+        return walk->stumble(folder, walk->context);
     }
-    folder->files = (struct directory){0};
+    if (errno == ENOENT && looks_like_key(folder->key)) {
+        log_skip(walk, folder, "it has been deleted");
+    }
     return TC_OK;
 }
 
-static tc_status visit_if_wanted(const struct producer *producer, const struct folder *folder,
-                                 const struct walk *walk)
+/* Symbolic links are followed, and may lead to one directory in endless ways. */
+static tc_status note_visit(struct walker *walker, const char *path, int depth, bool *is_new)
 {
-    if (walk->key_prefix && !starts_with(folder->key, walk->key_prefix)) {
+    struct stat info;
+    char identity[48];
+    *is_new = true;
+    if (os_stat(path, &info) != TC_OK) {
         return TC_OK;
     }
-    return walk->visit(producer, folder, walk->context);
+    snprintf(identity, sizeof identity, "%llx:%llx", (unsigned long long)info.st_dev,
+             (unsigned long long)info.st_ino);
+    const json_t *earlier = json_object_get(walker->depths, identity);
+    *is_new = !earlier || depth < json_integer_value(earlier);
+    if (*is_new && json_object_set_new(walker->depths, identity, json_integer(depth)) != 0) {
+        return fail_no_memory();
+    }
+    return TC_OK;
 }
 
-static bool is_worth_entering(const char *name, const struct walk *walk)
+static bool is_wanted(const struct walk *walk, const char *key)
 {
-    if (walk->key_prefix && looks_like_key(name)) {
-        return starts_with(name, walk->key_prefix);
-    }
-    return !is_clutter(name);
+    return !walk->key_prefix || starts_with(key, walk->key_prefix);
 }
 
-static tc_status scan(const char *path, int depth, const struct walk *walk);
-
-static tc_status scan_children(const struct folder *folder, int depth, const struct walk *walk)
+static bool is_worth_entering(const struct walk *walk, const char *name)
 {
-    if (looks_like_key(folder->key) && depth > 0 && folder->files.count > 0) {
-        log_message(walk->logger, TC_LOG_INFO, "skipped %s: it is no entry of a known producer",
-                    folder->path);
+    return looks_like_key(name) ? is_wanted(walk, name) : !is_clutter(name);
+}
+
+static tc_status scan(struct walker *walker, const char *path, int depth);
+
+static tc_status scan_children(struct walker *walker, const struct folder *folder, int depth)
+{
+    if (looks_like_key(folder->key) && depth > 0) {
+        log_skip(walker->walk, folder, "it is half-written, or no entry of a known producer");
     }
-    tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && depth < MAX_DEPTH && i < folder->files.count; i++) {
+    bool is_new = false;
+    tc_status status = depth < MAX_DEPTH ? note_visit(walker, folder->path, depth, &is_new) : TC_OK;
+    for (size_t i = 0; status == TC_OK && is_new && i < folder->files.count; i++) {
         const char *name = folder->files.names[i];
-        if (is_worth_entering(name, walk)) {
+        if (is_worth_entering(walker->walk, name)) {
             const char *child = arena_format(folder->arena, "%s/%s", folder->path, name);
-            status = child ? scan(child, depth + 1, walk) : fail_no_memory();
+            status = child ? scan(walker, child, depth + 1) : fail_no_memory();
         }
     }
     return status;
 }
 
-static tc_status scan(const char *path, int depth, const struct walk *walk)
+static tc_status scan(struct walker *walker, const char *path, int depth)
 {
+    const struct walk *walk = walker->walk;
     struct arena arena = {0};
     struct folder folder = {.arena = &arena};
-    tc_status status = open_folder(path, depth, walk, &folder);
-    if (status == TC_OK) {
-        const struct producer *producer = producer_of(&folder);
-        status = producer ? visit_if_wanted(producer, &folder, walk)
-                          : scan_children(&folder, depth, walk);
+    bool is_open;
+    tc_status status = open_folder(path, depth, walk, &folder, &is_open);
+    const struct producer *producer = is_open ? producer_of(&folder) : NULL;
+    if (is_open && !producer) {
+        status = scan_children(walker, &folder, depth);
+    } else if (producer && is_wanted(walk, folder.key)) {
+        status = walk->visit(producer, &folder, walk->context);
     }
     arena_free(&arena);
     return status;
 }
 
-static tc_status probe_in(const char *directory, const char *shelf, const struct walk *walk,
+static tc_status probe_in(struct walker *walker, const char *directory, const char *shelf,
                           bool *found)
 {
     char path[PATH_MAX];
     struct stat info;
-    *found = os_path(path, "%s/%s%s%s", directory, shelf, shelf[0] ? "/" : "", walk->key_prefix) ==
-                 TC_OK &&
+    const char *key = walker->walk->key_prefix;
+    *found = os_path(path, "%s/%s%s%s", directory, shelf, shelf[0] ? "/" : "", key) == TC_OK &&
              os_stat(path, &info) == TC_OK;
-    return *found ? scan(path, MAX_DEPTH, walk) : TC_OK;
+    return *found ? scan(walker, path, MAX_DEPTH) : TC_OK;
 }
 
-/* Looks for the key in the places that it could have, listing only the way there. */
-static tc_status probe(const char *path, int depth, const struct walk *walk, bool *found)
+static tc_status probe(struct walker *walker, const char *path, int depth, bool *found);
+
+/* Namespaces are named after releases and machines, so only a listing shows which there are. */
+static tc_status probe_children(struct walker *walker, const char *path, int depth, bool *found)
 {
-    tc_status status = probe_in(path, "", walk, found);
-    for (size_t i = 0; status == TC_OK && !*found && i < sizeof shelves / sizeof shelves[0]; i++) {
-        status = probe_in(path, shelves[i], walk, found);
-    }
-    if (status != TC_OK || *found || depth == MAX_DEPTH) {
-        return status;
-    }
     struct arena arena = {0};
     struct folder folder = {.arena = &arena};
-    status = open_folder(path, depth, walk, &folder);
-    for (size_t i = 0; status == TC_OK && !*found && i < folder.files.count; i++) {
+    bool is_open;
+    tc_status status = open_folder(path, depth, walker->walk, &folder, &is_open);
+    for (size_t i = 0; status == TC_OK && is_open && !*found && i < folder.files.count; i++) {
         const char *name = folder.files.names[i];
         if (!looks_like_key(name) && !is_shelf(name) && !is_clutter(name)) {
             const char *child = arena_format(&arena, "%s/%s", path, name);
-            status = child ? probe(child, depth + 1, walk, found) : fail_no_memory();
+            status = child ? probe(walker, child, depth + 1, found) : fail_no_memory();
         }
     }
     arena_free(&arena);
     return status;
 }
 
+/* Looks for the key in the places that it could have, listing only the way there. */
+static tc_status probe(struct walker *walker, const char *path, int depth, bool *found)
+{
+    bool is_new = false;
+    tc_status status = depth < MAX_DEPTH ? note_visit(walker, path, depth, &is_new) : TC_OK;
+    if (status != TC_OK || !is_new) {
+        return status;
+    }
+    status = probe_in(walker, path, "", found);
+    for (size_t i = 0; status == TC_OK && !*found && i < sizeof shelves / sizeof shelves[0]; i++) {
+        status = probe_in(walker, path, shelves[i], found);
+    }
+    return status == TC_OK && !*found ? probe_children(walker, path, depth, found) : status;
+}
+
+static tc_status search(struct walker *walker, const char *root)
+{
+    const char *key = walker->walk->key_prefix;
+    bool root_may_be_it = is_wanted(walker->walk, strrchr(root, '/') + 1);
+    if (!root_may_be_it && looks_like_key(key)) {
+        bool found = false;
+        tc_status status = probe(walker, root, 0, &found);
+        if (status != TC_OK || found || strlen(key) >= MAX_KEY_LENGTH) {
+            return status;
+        }
+        json_object_clear(walker->depths);
+    }
+    return scan(walker, root, 0);
+}
+
 tc_status walk_tree(const char *root, const struct walk *walk)
 {
-    bool found = false;
-    tc_status status = TC_OK;
-    if (walk->key_prefix && looks_like_key(walk->key_prefix)) {
-        status = probe(root, 0, walk, &found);
-    }
-    return status == TC_OK && !found ? scan(root, 0, walk) : status;
+    struct walker walker = {walk, json_object()};
+    tc_status status = walker.depths ? search(&walker, root) : fail_no_memory();
+    json_decref(walker.depths);
+    return status;
 }

@@ -9,8 +9,11 @@ struct walk {
     const char *key_prefix; /* visit only entries whose key starts so; or NULL */
     const struct logger *logger;
 
-    /* Failure ends the walk. */
+    /* Failure of either ends the walk. */
     tc_status (*visit)(const struct producer *producer, const struct folder *folder, void *context);
+
+    /* The folder cannot be listed, as the last error says. */
+    tc_status (*stumble)(const struct folder *folder, void *context);
     void *context;
 };
 

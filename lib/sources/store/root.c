@@ -56,9 +56,19 @@ static tc_status read_marker(const char *root, bool *exists)
     return *exists ? status : TC_OK;
 }
 
+static bool has_child(const char *root, const char *name)
+{
+    char path[PATH_MAX];
+    struct stat info;
+    return os_path(path, "%s/%s", root, name) == TC_OK && os_stat(path, &info) == TC_OK;
+}
+
 static tc_status judge_contents(const char *root, const struct directory *contents,
                                 enum root_kind *kind)
 {
+    bool has_our_directories =
+        contents->count > 0 && has_child(root, "names") && has_child(root, "objects");
+
     /* A writer may have made the cache since we looked. */
     bool has_marker = false;
     tc_status status = contents->count > 0 ? read_marker(root, &has_marker) : TC_OK;
@@ -66,7 +76,7 @@ static tc_status judge_contents(const char *root, const struct directory *conten
         *kind = ROOT_OURS;
         return status;
     }
-    if (directory_has(contents, "names") && directory_has(contents, "objects")) {
+    if (has_our_directories) {
         return fail(TC_ERROR_CORRUPT,
                     "%s/" MARKER " is missing; copy that file from another cache of the same "
                     "version",
@@ -87,7 +97,8 @@ tc_status root_examine(const char *root, enum root_kind *kind)
     }
     struct arena arena = {0};
     struct directory contents;
-    status = os_list(root, &arena, &contents);
+    /* Two names show that it is not vacant, and a producer may keep thousands here. */
+    status = os_list_some(root, 2, &arena, &contents);
     if (status == TC_OK || (status == TC_ERROR_IO && errno == ENOENT)) {
         status = judge_contents(root, &contents, kind);
     } else if (status == TC_ERROR_IO && errno == ENOTDIR) {

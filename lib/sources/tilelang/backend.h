@@ -7,6 +7,7 @@
 /* An entry's files, read and verified. */
 struct tilelang_files {
     struct bytes binary;
+    struct bytes device_source;
     struct bytes host_source;
     struct kernel_params params;
     struct arena *arena;
@@ -14,5 +15,10 @@ struct tilelang_files {
 
 /* Each gives the entry its signature, and all that the ABI says of it. */
 tc_status describe_cython_entry(struct tilelang_files *files, tc_entry *entry);
+
+/* These entries are only listed. Each gets a refusal, and what its files say of the rest. */
+tc_status describe_nvrtc_entry(struct tilelang_files *files, tc_entry *entry);
+tc_status describe_cutedsl_entry(struct tilelang_files *files, tc_entry *entry);
+tc_status describe_hip_entry(struct tilelang_files *files, tc_entry *entry);
 
 #endif

@@ -1,9 +1,12 @@
 #ifndef TC_SOURCES_TILELANG_KERNEL_NAME_H
 #define TC_SOURCES_TILELANG_KERNEL_NAME_H
 
-#include "base/arena.h"
+#include "model/lexer.h"
 
-/* The function F whose device source this is, going by its kernels: F_kernel, F_kernel_1... */
-tc_status kernel_name_of(const char *device_source, struct arena *arena, const char **name);
+/*
+ * The function F whose source this is, going by its kernels (F_kernel, F_kernel_1...) or else by
+ * its tvm_ffi entry point. The length is 0 if the source does not say.
+ */
+struct token kernel_name_of(const char *source);
 
 #endif

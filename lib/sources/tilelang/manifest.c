@@ -26,7 +26,7 @@ static tc_status check_size(const struct folder *folder, const char *file, const
                     "%s is corrupt: it has %lld bytes, and " MANIFEST " says %lld; " REPAIR, file,
                     (long long)info.st_size, json_integer_value(size));
     }
-    return status == TC_ERROR_IO && os_was_missing() ? TC_ERROR_NO_MATCH : status;
+    return folder_explain_if_missing(status, file);
 }
 
 static tc_status check_sizes(const struct folder *folder, const json_t *manifest)

@@ -1,22 +1,33 @@
 /* TileLang's entries. Releases and backends are told apart by their files, never by a version. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "abi/binary.h"
+#include "abi/hip.h"
 #include "sources/producers/producer.h"
 #include "sources/tilelang/backend.h"
 #include "sources/tilelang/kernel_name.h"
 #include "sources/tilelang/manifest.h"
+#include "sources/tilelang/tuning.h"
 
 static const char *const params_files[] = {"params.json", "params.pkl", NULL};
-static const char *const device_sources[] = {"device_kernel.cu", "kernel.cu", NULL};
+static const char *const device_sources[] = {"device_kernel.cu", "device_kernel.py", "kernel.cu",
+                                             NULL};
 static const char *const host_sources[] = {"host_kernel.cu", "wrapped_kernel.cu",
                                            "warpped_kernel.cu", NULL};
+static const char *const ascend_sources[] = {"device_kernel.asc", "device_kernel.ptodsl.py", NULL};
 
+/* The host code of nvrtc and cutedsl. Any other host source of theirs is a copy of something. */
+#define PYTHON_LAUNCHER "kernel.py"
+
+/* The first whose binary is there: a cutedsl entry may have a kernel.cubin too. */
 static const struct backend {
     const char *binary;
     tc_status (*describe)(struct tilelang_files *files, tc_entry *entry);
 } backends[] = {
     {"kernel_lib.so", describe_cython_entry},
+    {"launcher_lib.so", describe_cutedsl_entry},
+    {"kernel.cubin", describe_nvrtc_entry},
 };
 
 static const struct backend *backend_of(const struct folder *folder)
@@ -36,23 +47,55 @@ static const char *pick_file(const struct folder *folder, const char *const *fil
     return file ? file : files[0];
 }
 
-static bool recognises(const struct folder *folder)
+static const char *pick_host_source(const struct folder *folder)
 {
-    bool has_params = folder_first_of(folder, params_files) != NULL;
-    bool has_source = folder_first_of(folder, device_sources) != NULL;
-    return backend_of(folder) || folder_first_of(folder, host_sources) ||
-           (has_params && has_source) || folder_has(folder, device_sources[0]);
+    bool needs_python = folder_has(folder, PYTHON_LAUNCHER) || folder_has(folder, "kernel.cubin") ||
+                        folder_has(folder, "launcher_lib.so");
+    return needs_python ? PYTHON_LAUNCHER : pick_file(folder, host_sources);
 }
 
-static tc_status read_name(const struct folder *folder, const char **name)
+/* Other producers and people also call files kernel.cu, kernel.cubin or params.json. */
+static bool recognises(const struct folder *folder)
+{
+    const char *device_source = folder_first_of(folder, device_sources);
+    if (same_text(device_source, "kernel.cu") && !folder_first_of(folder, params_files)) {
+        device_source = NULL;
+    }
+    return device_source || folder_first_of(folder, host_sources) ||
+           folder_first_of(folder, ascend_sources) || folder_has(folder, "kernel_lib.so");
+}
+
+/* Leaves `name` as it is if the source names no function. */
+static tc_status find_name_in(const struct folder *folder, const char *file, const char **name)
 {
     struct bytes source;
-    tc_status status =
-        folder_read(folder, pick_file(folder, device_sources), MAX_SOURCE_SIZE, &source);
-    if (status == TC_OK) {
-        status = kernel_name_of(source.data, folder->arena, name);
+    tc_status status = folder_read(folder, file, MAX_SOURCE_SIZE, &source);
+    if (status != TC_OK) {
+        return status;
+    }
+    struct token found = kernel_name_of(source.data);
+    if (found.length > 0) {
+        *name = arena_substring(folder->arena, found.text, (size_t)found.length);
     }
     free(source.data);
+    return arena_status(folder->arena);
+}
+
+/* An entry must keep its name when one source is damaged, or a rival would have it to itself. */
+static tc_status read_name(const struct folder *folder, const char **name)
+{
+    if (folder_first_of(folder, ascend_sources)) {
+        return fail(TC_ERROR_NO_MATCH, "it is built for an Ascend NPU, and libtilecache launches "
+                                       "only through CUDA");
+    }
+    *name = NULL;
+    tc_status status = find_name_in(folder, pick_file(folder, device_sources), name);
+    if (!*name && status != TC_ERROR_NO_MEMORY) {
+        status = find_name_in(folder, pick_host_source(folder), name);
+    }
+    if (!*name && status == TC_OK) {
+        *name = "unnamed";
+    }
     return status;
 }
 
@@ -80,21 +123,34 @@ static tc_status read_binary(const struct folder *folder, const json_t *manifest
     return status == TC_OK ? folder_set_binary(folder, file, bytes, entry) : status;
 }
 
+static tc_status read_sources(const struct folder *folder, const json_t *manifest,
+                              struct tilelang_files *files, tc_entry *entry)
+{
+    const char *device_file = pick_file(folder, device_sources);
+    const char *host_file = pick_host_source(folder);
+    struct bytes *device = &files->device_source;
+    struct bytes *host = &files->host_source;
+    tc_status status = manifest_read_file(manifest, folder, device_file, MAX_SOURCE_SIZE, device);
+    if (status == TC_OK) {
+        status = manifest_read_file(manifest, folder, host_file, MAX_SOURCE_SIZE, host);
+    }
+    /* The cython backend's host source repeats the device source. */
+    if (status == TC_OK && !memmem(host->data, host->size, device->data, device->size)) {
+        status = folder_set_source(folder, device_file, device, entry);
+    }
+    return status == TC_OK ? folder_set_source(folder, host_file, host, entry) : status;
+}
+
 static tc_status read_files(const struct folder *folder, const struct backend *backend,
                             struct tilelang_files *files, tc_entry *entry)
 {
-    const char *host_source = pick_file(folder, host_sources);
     json_t *manifest;
     tc_status status = manifest_read(folder, &manifest);
     if (status == TC_OK) {
         status = read_params(folder, manifest, &files->params);
     }
     if (status == TC_OK) {
-        status =
-            manifest_read_file(manifest, folder, host_source, MAX_SOURCE_SIZE, &files->host_source);
-    }
-    if (status == TC_OK) {
-        status = folder_set_source(folder, host_source, &files->host_source, entry);
+        status = read_sources(folder, manifest, files, entry);
     }
     if (status == TC_OK) {
         status = read_binary(folder, manifest, backend->binary, &files->binary, entry);
@@ -103,19 +159,26 @@ static tc_status read_files(const struct folder *folder, const struct backend *b
     return status;
 }
 
+static bool is_for_hip(const struct tilelang_files *files)
+{
+    return strstr(files->device_source.data, "#include <tl_templates/hip/") ||
+           hip_recognises(&files->binary);
+}
+
 static tc_status describe(const struct folder *folder, tc_entry *entry)
 {
     const struct backend *backend = backend_of(folder);
     if (!backend) {
-        return fail(TC_ERROR_NO_MATCH, "it has no kernel_lib.so, so it is half-written, or not "
-                                       "compiled with execution_backend=\"cython\"");
+        return fail(TC_ERROR_NO_MATCH, "it has no library, so it is half-written or being deleted");
     }
     struct tilelang_files files = {.arena = folder->arena};
     tc_status status = read_files(folder, backend, &files, entry);
     if (status == TC_OK) {
-        status = backend->describe(&files, entry);
+        status = is_for_hip(&files) ? describe_hip_entry(&files, entry)
+                                    : backend->describe(&files, entry);
     }
     free(files.binary.data);
+    free(files.device_source.data);
     free(files.host_source.data);
     return status;
 }
@@ -125,4 +188,5 @@ const struct producer tilelang_producer = {
     .recognises = recognises,
     .read_name = read_name,
     .describe = describe,
+    .annotate = tuning_annotate,
 };

@@ -1,0 +1,109 @@
+/* Entries that we list but cannot launch: those that need Python, and those for AMD GPUs. */
+#include <string.h>
+
+#include "abi/hip.h"
+#include "base/cubin.h"
+#include "model/entry.h"
+#include "model/lexer.h"
+#include "sources/tilelang/backend.h"
+
+#define RECOMPILE "compile it again with execution_backend=\"tvm_ffi\" or \"cython\""
+
+/* The first word in the file that follows `marker` and starts with `start`, or "unknown". */
+static const char *find_target(const struct bytes *file, const char *marker, const char *start,
+                               struct arena *arena)
+{
+    enum { MAX_TARGET_LENGTH = 16 };
+    const char *wanted = arena_format(arena, "%s%s", marker, start);
+    const char *found = wanted ? memmem(file->data, file->size, wanted, strlen(wanted)) : NULL;
+    if (!found) {
+        return "unknown";
+    }
+    const char *word = found + strlen(marker);
+    size_t length = 0;
+    while (length < MAX_TARGET_LENGTH && is_word_character(word[length])) {
+        length++;
+    }
+    return arena_substring(arena, word, length);
+}
+
+/* Takes one argument of a C or Python declaration. Its name is the last word before any default. */
+static struct token take_argument(struct lexer *lexer, bool *is_pointer)
+{
+    struct token name = {0};
+    bool is_in_default = false;
+    while (lexer->token.kind != TOKEN_END && !token_is(lexer->token, ")") &&
+           !lexer_accept(lexer, ",")) {
+        struct token token = lexer_take(lexer);
+        is_in_default |= token_is(token, "=");
+        *is_pointer |= token_is(token, "*");
+        if (token.kind == TOKEN_WORD && !is_in_default) {
+            name = token;
+        }
+    }
+    return name;
+}
+
+/* `opening` is what stands before the first parameter. Where it is missing, they are numbered. */
+static tc_status name_params(struct tilelang_files *files, const char *opening)
+{
+    const char *declaration = strstr(files->host_source.data, opening);
+    struct lexer lexer = lexer_start("call", declaration ? declaration + strlen(opening) : "");
+    for (size_t i = 0; i < files->params.count; i++) {
+        struct kernel_param *param = &files->params.items[i];
+        param->is_memory = param->ndim > 0;
+        struct token name = take_argument(&lexer, &param->is_memory);
+        bool is_named = name.text && !starts_with(name.text, "_tl_arg_");
+        param->name = is_named ? arena_substring(files->arena, name.text, (size_t)name.length)
+                               : arena_format(files->arena, "arg%zu", i);
+    }
+    return arena_status(files->arena);
+}
+
+static tc_status describe_params(struct tilelang_files *files, const char *opening, tc_entry *entry)
+{
+    /* The host source alone knows the grid, and so must tell entries apart. */
+    char digits[HASH_TEXT_SIZE];
+    struct hash launcher = hash_of(files->host_source.data, files->host_source.size);
+    hash_format(&launcher, digits);
+    entry->info.launch = arena_format(&entry->arena, "as in its host source, %s", digits);
+    entry->info.assumed = "compact strides; TileLang records neither strides nor roles";
+    tc_status status = name_params(files, opening);
+    return status == TC_OK ? params_to_signature(&files->params, entry) : status;
+}
+
+tc_status describe_nvrtc_entry(struct tilelang_files *files, tc_entry *entry)
+{
+    struct elf elf;
+    tc_status status = elf_parse(&files->binary, &elf);
+    if (status == TC_OK) {
+        status = is_cubin(&elf) ? target_add_image(cubin_image(&elf), &entry->target)
+                                : fail(TC_ERROR_CORRUPT, "kernel.cubin is not a cubin");
+    }
+    if (status != TC_OK) {
+        return status;
+    }
+    entry->info.abi = "nvrtc";
+    entry->info.refusal = "TileLang's nvrtc backend launches it from Python; " RECOMPILE;
+    return describe_params(files, "def call(kernels,", entry);
+}
+
+tc_status describe_cutedsl_entry(struct tilelang_files *files, tc_entry *entry)
+{
+    entry->info.abi = "cutedsl";
+    entry->info.refusal = "TileLang's cutedsl backend compiles and launches it from "
+                          "Python; " RECOMPILE ", and the target \"cuda\"";
+    const char *target = find_target(&files->host_source, "--gpu-arch=", "sm_", files->arena);
+    if (!target || target_parse(target, &entry->target) != TC_OK) {
+        entry->info.target = "unknown";
+    }
+    return describe_params(files, "def call(", entry);
+}
+
+tc_status describe_hip_entry(struct tilelang_files *files, tc_entry *entry)
+{
+    entry->info.abi = "hip";
+    entry->info.refusal = HIP_REFUSAL;
+    entry->info.target = find_target(&files->binary, HIP_TRIPLE, "gfx", &entry->arena);
+    return describe_params(files, " int call(", entry);
+}
