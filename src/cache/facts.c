@@ -26,6 +26,7 @@ void facts_add_summary(json_t *facts, const tc_entry *entry)
     set_object(facts, "config", info->config);
     set_flag(facts, "default", info->is_default);
     set_integer(facts, "size", (int64_t)info->binary_size);
+    set_integer(facts, "created", info->created);
     set_text(facts, "refusal", info->refusal);
 }
 
@@ -116,7 +117,6 @@ void facts_add_details(json_t *facts, const tc_entry *entry)
     set_text(facts, "cpu", info->cpu);
     set_text(facts, "producer", info->producer);
     set_text(facts, "binary", info->binary_path);
-    set_integer(facts, "created", info->created);
     set_flag(facts, "has_source", info->has_source);
     json_object_set_new(facts, "params", list_params(entry));
     json_object_set_new(facts, "symbols", list_symbols(entry));

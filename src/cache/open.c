@@ -19,10 +19,12 @@ static void print_warning(tc_log_level level, const char *message, void *context
     }
 }
 
-tc_status command_open_path(struct command *command, const char *path)
+tc_status command_open_logged(struct command *command, const char *path, tc_log_fn log,
+                              void *context)
 {
     tc_options options = TC_OPTIONS_INIT;
-    options.log = print_warning;
+    options.log = log;
+    options.log_context = context;
     if (command_has(command, &trust_option)) {
         options.flags |= TC_OPEN_TRUST_WORLD_WRITABLE;
     }
@@ -30,6 +32,11 @@ tc_status command_open_path(struct command *command, const char *path)
         options.flags |= TC_OPEN_COPY_IF_NOEXEC;
     }
     return tc_open_cache(path, &options, &command->cache);
+}
+
+tc_status command_open_path(struct command *command, const char *path)
+{
+    return command_open_logged(command, path, print_warning, NULL);
 }
 
 tc_status command_open_cache(struct command *command)

@@ -13,4 +13,8 @@ tc_status command_open_cache(struct command *command);
 /* The same for a path other than that of --cache. */
 tc_status command_open_path(struct command *command, const char *path);
 
+/* The same for a verb that deals with the library's log itself. */
+tc_status command_open_logged(struct command *command, const char *path, tc_log_fn log,
+                              void *context);
+
 #endif

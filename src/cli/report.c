@@ -7,8 +7,9 @@
 
 #include "escape.h"
 #include "memory.h"
+#include "terminal.h"
 
-enum { COLUMN_GAP = 2 };
+enum { COLUMN_GAP = 2, FOLD_INDENT = 4 };
 
 const char *show_short_hash(const json_t *value)
 {
@@ -160,17 +161,35 @@ static void print_line(const struct field columns[], const size_t widths[], cons
 
 void print_table(const struct field columns[], const json_t *rows)
 {
+    print_folding_table(columns, 0, rows);
+}
+
+void print_folding_table(const struct field columns[], size_t foldable, const json_t *rows)
+{
     if (json_array_size(rows) == 0) {
         return;
     }
     size_t *widths = NULL;
-    for (size_t i = 0; columns[i].label; i++) {
-        widths = grow(widths, i, sizeof *widths);
-        widths[i] = column_width(&columns[i], rows);
+    size_t count = 0;
+    size_t total = 0;
+    for (; columns[count].label; count++) {
+        widths = grow(widths, count, sizeof *widths);
+        widths[count] = column_width(&columns[count], rows);
+        total += widths[count] > 0 ? widths[count] + COLUMN_GAP : 0;
+    }
+    size_t room = terminal_width();
+    size_t first_folded =
+        total > COLUMN_GAP && total - COLUMN_GAP > room ? count - foldable : count;
+    for (size_t i = first_folded; i < count; i++) {
+        widths[i] = 0;
     }
     print_line(columns, widths, NULL);
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        print_line(columns, widths, json_array_get(rows, i));
+        const json_t *row = json_array_get(rows, i);
+        print_line(columns, widths, row);
+        for (size_t j = first_folded; j < count; j++) {
+            print_wrapped(show_field(&columns[j], row), FOLD_INDENT, room);
+        }
     }
 }
 

@@ -33,6 +33,9 @@ json_t *add_row(json_t *rows);
 /* A line for each object of `rows`. Columns with nothing in them are left out. */
 void print_table(const struct field columns[], const json_t *rows);
 
+/* The same, but on a terminal that is too narrow the last few columns go beneath each line. */
+void print_folding_table(const struct field columns[], size_t foldable, const json_t *rows);
+
 /* A line for each field of `object` that has something in it. */
 void print_fields(const struct field fields[], const json_t *object);
 
