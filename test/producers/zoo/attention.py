@@ -94,7 +94,8 @@ def flash_attention_cases():
 
 
 def make_varlen_attention():
-    batch = symbol("batch")
+    bounds = symbol("bounds")  # the cython backend could not pass the batch of [batch + 1]
+    batch = bounds - 1
     rows = (symbol("tokens"), HEADS, WIDTH)
 
     @T.prim_func
@@ -102,7 +103,7 @@ def make_varlen_attention():
         Q: halves(*rows),
         K: halves(*rows),
         V: halves(*rows),
-        cu_seqlens: T.Tensor((batch + 1,), "int32"),
+        cu_seqlens: T.Tensor((bounds,), "int32"),
         longest: T.int32,
         Out: halves(*rows),
     ):

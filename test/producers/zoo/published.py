@@ -155,5 +155,6 @@ KERNELS = [
         "tilelang_chunk_local_cumsum",
         (4, 64, "float32", "float32", "int32", True, False, False),
         chunk_cumsum_cases,
+        impossible={"cython": "its wrapper cannot pass a symbol that no dimension holds bare"},
     ),
 ]
