@@ -3,7 +3,7 @@
 # make test-gpu GPU_KIT=DIR  runs a kit that was built elsewhere, as DIR/run test does
 
 KIT := $(BUILD)/gpu-kit
-KIT_CACHES := $(TESTED_CACHES) $(ZOO_CACHES)
+KIT_CACHES := $(sort $(TESTED_CACHES) $(TILELANG_CACHES) $(ZOO_CACHES))
 GPU_TESTS := $(call test_programs_in,test/gpu)
 GPU_BENCHMARK := $(BUILD)/test/bench/launch_time
 GPU_SUPPORT := $(call objects_of,$(wildcard test/gpu/support/*.c) lib/base/half.c)
@@ -33,7 +33,7 @@ gpu-kit: $(GPU_TESTS) $(GPU_BENCHMARK) $(TOOL) $(call written_caches,$(KIT_CACHE
 	install $(TOOL) $(KIT)
 	install $(GPU_TESTS) $(KIT)/test/gpu
 	install $(GPU_BENCHMARK) $(KIT)/test/bench
-	LD_LIBRARY_PATH='$(BUILD):$(CUDA_HOME)/lib64' \
+	LD_LIBRARY_PATH='$(abspath $(BUILD)):$(CUDA_HOME)/lib64' \
 		test/gpu/copy_libraries.sh $(KIT)/lib $(GPU_TESTS) $(TOOL)
 	cp -Rp $(addprefix $(CACHE_DIR)/,$(KIT_CACHES)) $(KIT)/caches
 	rm -f $(KIT)/caches/*/log
