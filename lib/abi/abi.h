@@ -33,6 +33,7 @@ struct abi {
 
 extern const struct abi call_abi;
 extern const struct abi cubin_abi;
+extern const struct abi ffi_abi;
 
 /* Fails with TC_ERROR_UNSUPPORTED. */
 tc_status abi_find(const char *name, const struct abi **abi);

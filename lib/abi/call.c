@@ -132,7 +132,7 @@ static tc_status load(const struct load_request *request, const void **state)
     if (status != TC_OK) {
         return status;
     }
-    status = library_load(code, request);
+    status = library_load(code, request, NULL);
     if (status == TC_OK) {
         status = bind_library(callable, code, request->device);
     }

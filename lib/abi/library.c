@@ -58,6 +58,37 @@ static bool protect_own_symbols(const struct elf *elf)
     return patched;
 }
 
+const struct library_import *library_find_import(const struct library_import *imports,
+                                                 const char *name)
+{
+    while (imports && imports->name && strcmp(imports->name, name) != 0) {
+        imports++;
+    }
+    return imports && imports->name ? imports : NULL;
+}
+
+/*
+ * Defines each import, in the library itself, as the address of our function. So we export nothing,
+ * and it does not matter who else in the process does. Returns whether there were any.
+ */
+static bool bind_imports(const struct elf *elf, const struct library_import *imports)
+{
+    bool patched = false;
+    for (size_t i = 0; imports && i < elf->symbol_count; i++) {
+        Elf64_Sym *symbol = &elf->symbols[i];
+        const struct library_import *import =
+            library_find_import(imports, elf_symbol_name(elf, symbol));
+        if (import && symbol->st_shndx == SHN_UNDEF) {
+            symbol->st_info = ELF64_ST_INFO(STB_LOCAL, STT_FUNC);
+            symbol->st_other = STV_HIDDEN;
+            symbol->st_shndx = SHN_ABS;
+            symbol->st_value = (uintptr_t)import->function;
+            patched = true;
+        }
+    }
+    return patched;
+}
+
 /*
  * glibc takes a name that it has seen for the library that it loaded then, and descriptors get
  * reused. So the path spells out the content's hash, each bit as "/" or "./".
@@ -99,10 +130,11 @@ static tc_status explain_loader_failure(const char *spelled_path, const char *pa
                 length, reason);
 }
 
-static tc_status open_descriptor(struct code *code, int fd, const char *path)
+static tc_status open_descriptor(struct code *code, int fd, const struct hash *hash,
+                                 const char *path)
 {
     char spelled_path[PATH_MAX];
-    tc_status status = spell_path(fd, &code->hash, spelled_path);
+    tc_status status = spell_path(fd, hash, spelled_path);
     if (status != TC_OK) {
         return status;
     }
@@ -110,7 +142,8 @@ static tc_status open_descriptor(struct code *code, int fd, const char *path)
     return code->library ? TC_OK : explain_loader_failure(spelled_path, path);
 }
 
-tc_status library_load(struct code *code, const struct load_request *request)
+tc_status library_load(struct code *code, const struct load_request *request,
+                       const struct library_import *imports)
 {
     const struct binary *binary = request->binary;
     const char *path = binary->artifact->path;
@@ -131,13 +164,16 @@ tc_status library_load(struct code *code, const struct load_request *request)
         return fail_within(status, "%s", path);
     }
     bool is_patched = protect_own_symbols(&elf);
+    is_patched |= bind_imports(&elf, imports);
     if (!is_patched && !is_noexec && !code->inode_is_reused) {
-        return open_descriptor(code, binary->fd, path);
+        return open_descriptor(code, binary->fd, &code->hash, path);
     }
+    /* Another copy of libtilecache binds other addresses, and must get a library of its own. */
+    struct hash hash = hash_of(elf.data, elf.size);
     int copy = -1;
     status = os_memory_file(elf.data, elf.size, &copy);
     if (status == TC_OK) {
-        status = open_descriptor(code, copy, path);
+        status = open_descriptor(code, copy, &hash, path);
     }
     os_close(copy);
     return status;

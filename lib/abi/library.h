@@ -7,8 +7,21 @@
 /* Whether the file is a shared library that defines `symbol`. */
 bool library_exports(const struct bytes *file, const char *symbol);
 
+typedef void (*any_function)(void);
+
+/* A function of ours that stands in for one that a library leaves undefined. */
+struct library_import {
+    const char *name;
+    any_function function;
+};
+
+/* `imports` is NULL, or ends with an item that has no name. */
+const struct library_import *library_find_import(const struct library_import *imports,
+                                                 const char *name);
+
 /* Sets `code->library`, unless it is set already. The code must be locked. */
-tc_status library_load(struct code *code, const struct load_request *request);
+tc_status library_load(struct code *code, const struct load_request *request,
+                       const struct library_import *imports);
 
 /* NULL unless the loaded library itself defines the symbol; dlsym also searches what it needs. */
 void *library_own_symbol(const struct code *code, const char *name);

@@ -172,3 +172,20 @@ bool dtype_encode_real(tc_dtype dtype, double value, int64_t *word)
     }
     return isfinite(stored) || !isfinite(value);
 }
+
+double dtype_decode_real(tc_dtype dtype, int64_t word)
+{
+    if (dtype.bits == 32) {
+        uint32_t bits = (uint32_t)word;
+        float single;
+        memcpy(&single, &bits, sizeof single);
+        return single;
+    }
+    if (dtype.bits == 64) {
+        double value;
+        memcpy(&value, &word, sizeof value);
+        return value;
+    }
+    return dtype.code == CODE_BFLOAT ? bf16_to_double((uint16_t)word)
+                                     : f16_to_double((uint16_t)word);
+}

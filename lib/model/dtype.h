@@ -44,5 +44,6 @@ int dtype_packing(tc_dtype wanted, tc_dtype given);
 
 /* The bits in which a real scalar travels. False if a finite value would overflow. */
 bool dtype_encode_real(tc_dtype dtype, double value, int64_t *word);
+double dtype_decode_real(tc_dtype dtype, int64_t word);
 
 #endif

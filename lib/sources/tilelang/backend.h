@@ -15,6 +15,7 @@ struct tilelang_files {
 
 /* Each gives the entry its signature, and all that the ABI says of it. */
 tc_status describe_cython_entry(struct tilelang_files *files, tc_entry *entry);
+tc_status describe_tvm_ffi_entry(struct tilelang_files *files, tc_entry *entry);
 
 /* These entries are only listed. Each gets a refusal, and what its files say of the rest. */
 tc_status describe_nvrtc_entry(struct tilelang_files *files, tc_entry *entry);

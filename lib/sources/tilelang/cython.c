@@ -25,7 +25,8 @@ static tc_status take_names(const struct prototype *prototype, struct tilelang_f
             params->items[i].is_memory = argument->kind == C_POINTER;
         } else if (argument->kind == C_INTEGER) {
             /* Older releases pass an int whatever the variable's own type. */
-            status = params_declare(params, name, dtype_name(argument->dtype).text, files->arena);
+            status = variables_set(&params->variables, name, dtype_name(argument->dtype).text,
+                                   files->arena);
         }
     }
     return status;

@@ -12,7 +12,8 @@ static tc_status start_params(size_t count, struct arena *arena, struct kernel_p
         return fail(TC_ERROR_UNSUPPORTED, "it has %zu parameters, over the limit of %d", count,
                     MAX_PARAMS);
     }
-    *params = (struct kernel_params){arena_array(arena, count, sizeof *params->items), count, {0}};
+    *params =
+        (struct kernel_params){arena_array(arena, count, sizeof *params->items), .count = count};
     return params->items ? TC_OK : fail_no_memory();
 }
 
@@ -144,10 +145,9 @@ static bool names_a_param(const struct kernel_params *params, const char *name)
     return false;
 }
 
-tc_status params_declare(struct kernel_params *params, const char *name, const char *dtype,
-                         struct arena *arena)
+tc_status variables_set(struct variables *variables, const char *name, const char *dtype,
+                        struct arena *arena)
 {
-    struct variables *variables = &params->variables;
     size_t index = 0;
     while (index < variables->count && !same_text(variables->items[index].name, name)) {
         index++;
@@ -164,6 +164,12 @@ tc_status params_declare(struct kernel_params *params, const char *name, const c
     return arena_status(arena);
 }
 
+bool params_is_sub_byte(const struct kernel_param *param)
+{
+    tc_dtype dtype;
+    return dtype_parse(param->dtype, strlen(param->dtype), &dtype) && dtype_bits(dtype) < 8;
+}
+
 static tc_status print_dtype(const char *name, struct text *text)
 {
     tc_dtype dtype;
@@ -174,21 +180,32 @@ static tc_status print_dtype(const char *name, struct text *text)
     return TC_OK;
 }
 
+static void print_axes(const char *const *axes, size_t count, struct text *text)
+{
+    text_add(text, "[");
+    for (size_t axis = 0; axis < count; axis++) {
+        text_add(text, "%s%s", axis > 0 ? ", " : "", axes[axis]);
+    }
+    text_add(text, "]");
+}
+
+/* Beside its outputs, a kernel may write any other buffer too. */
 static tc_status print_param(const struct kernel_param *param, struct text *text)
 {
+    const char *role = param->is_output ? "out " : "unknown ";
     text_separate(text, ", ");
-    text_add(text, "%s: ", param->name);
+    text_add(text, "%s%s: ", param->is_memory ? role : "", param->name);
     if (same_text(param->dtype, "handle")) {
         text_add(text, "void*");
         return TC_OK;
     }
     tc_status status = print_dtype(param->dtype, text);
     if (param->is_memory) {
-        text_add(text, "[");
-        for (size_t axis = 0; axis < param->ndim; axis++) {
-            text_add(text, "%s%s", axis > 0 ? ", " : "", param->shape[axis]);
-        }
-        text_add(text, "]");
+        print_axes(param->shape, param->ndim, text);
+    }
+    if (param->strides[0]) {
+        text_add(text, " strides ");
+        print_axes(param->strides, param->ndim, text);
     }
     return status;
 }
@@ -199,6 +216,10 @@ tc_status params_to_signature(const struct kernel_params *params, tc_entry *entr
     tc_status status = TC_OK;
     for (size_t i = 0; status == TC_OK && i < params->count; i++) {
         status = print_param(&params->items[i], &text);
+    }
+    if (params->scratch_bytes) {
+        text_separate(&text, ", ");
+        text_add(&text, "workspace " SCRATCH_NAME ": u8[%s] wide", params->scratch_bytes);
     }
     const char *separator = " where ";
     for (size_t i = 0; status == TC_OK && i < params->variables.count; i++) {

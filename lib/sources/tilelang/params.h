@@ -6,6 +6,8 @@
 #include "model/signature.h"
 #include "sources/tilelang/graph.h"
 
+#define SCRATCH_NAME "_scratch"
+
 struct kernel_param {
     const char *dtype; /* TileLang's name for it; "handle" is a bare pointer */
     size_t ndim;
@@ -14,12 +16,15 @@ struct kernel_param {
     /* The file has none of these. They are for the host source to fill in. */
     const char *name;
     bool is_memory;
+    bool is_output;
+    const char *strides[TC_MAX_RANK]; /* all NULL if compact */
 };
 
 struct kernel_params {
     struct kernel_param *items;
     size_t count;
     struct variables variables;
+    const char *scratch_bytes; /* of a workspace called SCRATCH_NAME, or NULL */
 };
 
 tc_status params_from_json(const struct bytes *file, struct arena *arena,
@@ -27,9 +32,12 @@ tc_status params_from_json(const struct bytes *file, struct arena *arena,
 tc_status params_from_pickle(const struct bytes *file, struct arena *arena,
                              struct kernel_params *params);
 
-/* Gives a variable this dtype, adding it if no shape mentions it. A parameter keeps its own. */
-tc_status params_declare(struct kernel_params *params, const char *name, const char *dtype,
-                         struct arena *arena);
+/* Gives a variable this dtype, adding it if it is new. In a signature, a parameter keeps its own.
+ */
+tc_status variables_set(struct variables *variables, const char *name, const char *dtype,
+                        struct arena *arena);
+
+bool params_is_sub_byte(const struct kernel_param *param);
 
 /* The signature of parameters that all have their names. */
 tc_status params_to_signature(const struct kernel_params *params, tc_entry *entry);

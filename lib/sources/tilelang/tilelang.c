@@ -26,6 +26,7 @@ static const struct backend {
     tc_status (*describe)(struct tilelang_files *files, tc_entry *entry);
 } backends[] = {
     {"kernel_lib.so", describe_cython_entry},
+    {"executable.so", describe_tvm_ffi_entry},
     {"launcher_lib.so", describe_cutedsl_entry},
     {"kernel.cubin", describe_nvrtc_entry},
 };

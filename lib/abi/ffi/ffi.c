@@ -1,0 +1,196 @@
+/* TileLang's default backend: a library of host code for TVM's runtime, with a cubin inside. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "abi/ffi/invoke.h"
+#include "abi/ffi/needs.h"
+#include "base/cubin.h"
+
+#define ENTRY_POINT "__tvm_ffi_main"
+
+/* All that can be read from the file. Free the blob's image whatever the result. */
+struct survey {
+    struct blob blob;
+    struct convention convention;
+    const char *cpu;
+};
+
+static bool recognises(const struct bytes *file)
+{
+    return library_exports(file, ENTRY_POINT);
+}
+
+static tc_status read_convention(const tc_entry *entry, const char *launch, struct ffi_needs needs,
+                                 struct convention *convention)
+{
+    tc_status status = TC_OK;
+    if (launch) {
+        status = convention_parse(launch, entry->signature, convention);
+    } else {
+        convention_default(entry->signature, needs.allocates_results, needs.allocates_scratch,
+                           convention);
+    }
+    if (status == TC_OK && needs.allocates_results != (convention->results.count > 0)) {
+        return fail(TC_ERROR_ARGUMENT, "launch: its host code %s",
+                    needs.allocates_results
+                        ? "allocates its outputs; mark them out, or list them after 'returns'"
+                        : "returns nothing; pass the outputs as arguments");
+    }
+    if (status == TC_OK && needs.allocates_scratch && !convention->scratch) {
+        return fail(TC_ERROR_ARGUMENT,
+                    "launch: its host code allocates scratch; give the signature a workspace for "
+                    "that, and name it after 'allocates'");
+    }
+    return status;
+}
+
+static tc_status survey_file(const tc_entry *entry, const struct bytes *file, const char *launch,
+                             struct arena *arena, struct survey *survey)
+{
+    struct elf elf;
+    struct ffi_needs needs;
+    survey->blob = (struct blob){0};
+    tc_status status = elf_parse(file, &elf);
+    if (status == TC_OK) {
+        survey->cpu = elf_cpu(&elf);
+        status = blob_read(&elf, arena, &survey->blob);
+    }
+    if (status == TC_OK) {
+        status = ffi_read_needs(&elf, &survey->blob, &needs);
+    }
+    return status == TC_OK ? read_convention(entry, launch, needs, &survey->convention) : status;
+}
+
+static tc_status read_target(const struct bytes *image, struct target *target)
+{
+    *target = (struct target){0};
+    if (!image->data) {
+        return TC_OK;
+    }
+    if (elf_has_magic(image)) {
+        struct elf elf;
+        tc_status status = elf_parse(image, &elf);
+        return status == TC_OK ? target_add_image(cubin_image(&elf), target) : status;
+    }
+    if (fatbin_visit(image->data, image->size, target_add_image, target) != TC_OK ||
+        target_is_host(target)) {
+        return fail(TC_ERROR_UNSUPPORTED, "its device code is neither a cubin nor a fat binary");
+    }
+    return TC_OK;
+}
+
+static tc_status describe(tc_entry *entry, const struct bytes *file, const char *launch)
+{
+    struct arena scratch = {0};
+    struct survey survey;
+    tc_status status = survey_file(entry, file, launch, &scratch, &survey);
+    if (status == TC_OK) {
+        status = read_target(&survey.blob.image, &entry->target);
+    }
+    if (status == TC_OK) {
+        entry->info.cpu = survey.cpu;
+        entry->info.launch = convention_print(&survey.convention, &entry->arena);
+        status = arena_status(&entry->arena);
+    }
+    free(survey.blob.image.data);
+    arena_free(&scratch);
+    return status;
+}
+
+/* On success the program has taken over the arena, which holds the blob's kernels. */
+static tc_status make_program(struct code *code, const struct load_request *request,
+                              const struct blob *blob, struct arena *arena)
+{
+    struct ffi_program *program = arena_array(arena, 1, sizeof *program);
+    struct ffi_function *kernels = arena_array(arena, blob->kernel_count, sizeof *kernels);
+    if (!program || !kernels) {
+        return fail_no_memory();
+    }
+    void *main = library_own_symbol(code, ENTRY_POINT);
+    if (!main) {
+        return fail(TC_ERROR_CORRUPT, "%s does not export " ENTRY_POINT "; add it again",
+                    request->binary->artifact->path);
+    }
+    for (size_t i = 0; i < blob->kernel_count; i++) {
+        const struct blob_kernel *kernel = &blob->kernels[i];
+        kernels[i] = (struct ffi_function){kernel->launch.name, ffi_launch_kernel, kernel, i};
+    }
+    *program = (struct ffi_program){NULL, kernels, blob->kernel_count, *arena};
+    memcpy(&program->main, &main, sizeof main);
+    *arena = (struct arena){0};
+    code->abi_state = program;
+    return TC_OK;
+}
+
+static tc_status load_kernels(struct code *code, const struct load_request *request,
+                              const struct blob *blob, struct invocation *invocation)
+{
+    cu_module module = NULL;
+    cu_function *functions = arena_array(request->arena, blob->kernel_count, sizeof(cu_function));
+    tc_status status = functions ? code_module(code, request->device, blob->image.data, &module)
+                                 : fail_no_memory();
+    for (size_t i = 0; status == TC_OK && i < blob->kernel_count; i++) {
+        const struct blob_kernel *kernel = &blob->kernels[i];
+        status = module_function(request->device, module, kernel->launch.name, kernel->needs,
+                                 &functions[i]);
+    }
+    invocation->functions = functions;
+    invocation->device = (tc_device){TC_DEVICE_CUDA, request->device->ordinal};
+    return status;
+}
+
+static tc_status load_code(const struct load_request *request, const struct blob *blob,
+                           struct arena *arena, struct invocation *invocation)
+{
+    if ((request->device != NULL) != (blob->image.data != NULL)) {
+        return fail(TC_ERROR_CORRUPT, "its code is not for the target on record; add it again");
+    }
+    struct code *code;
+    tc_status status = code_lock(request->binary, &code);
+    if (status != TC_OK) {
+        return status;
+    }
+    status = library_load(code, request, ffi_imports);
+    if (status == TC_OK && !code->abi_state) {
+        status = make_program(code, request, blob, arena);
+    }
+    invocation->program = code->abi_state;
+    invocation->device = (tc_device){TC_DEVICE_HOST, 0};
+    if (status == TC_OK && request->device) {
+        status = load_kernels(code, request, blob, invocation);
+    }
+    code_unlock(code);
+    return status;
+}
+
+static tc_status load(const struct load_request *request, const void **state)
+{
+    const tc_entry *entry = request->entry;
+    struct invocation *invocation = arena_array(request->arena, 1, sizeof *invocation);
+    if (!invocation) {
+        return fail_no_memory();
+    }
+    struct arena arena = {0};
+    struct survey survey;
+    tc_status status =
+        survey_file(entry, &request->binary->bytes, entry->info.launch, &arena, &survey);
+    status = status == TC_ERROR_ARGUMENT ? TC_ERROR_CORRUPT : status;
+    if (status == TC_OK) {
+        status = invocation_plan(&survey.convention, request->arena, invocation);
+    }
+    if (status == TC_OK) {
+        status = load_code(request, &survey.blob, &arena, invocation);
+    }
+    free(survey.blob.image.data);
+    arena_free(&arena);
+    *state = invocation;
+    return status;
+}
+
+const struct abi ffi_abi = {
+    .name = "tvm-ffi",
+    .recognises = recognises,
+    .describe = describe,
+    .load = load,
+    .launch = invoke,
+};

@@ -1,0 +1,137 @@
+#include "abi/ffi/invoke.h"
+
+#include <string.h>
+
+#include "model/layout.h"
+
+/* Kept together, so that a call touches little of the stack. */
+struct tensor_room {
+    struct ffi_tensor object;
+    int64_t shape[TC_MAX_RANK];
+    int64_t strides[TC_MAX_RANK];
+};
+
+tc_status invocation_plan(const struct convention *convention, struct arena *arena,
+                          struct invocation *invocation)
+{
+    const struct param_list *arguments = &convention->arguments;
+    const struct param_list *results = &convention->results;
+    const struct param **params =
+        arena_array(arena, arguments->count + results->count, sizeof(struct param *));
+    if (!params) {
+        return fail_no_memory();
+    }
+    memcpy(params, arguments->items, arguments->count * sizeof(struct param *));
+    memcpy(params + arguments->count, results->items, results->count * sizeof(struct param *));
+    invocation->params = params;
+    invocation->argument_count = arguments->count;
+    invocation->result_count = results->count;
+    invocation->scratch = convention->scratch;
+    return TC_OK;
+}
+
+/* The frame has been checked, so only an optional parameter that was left out can fail. */
+static inline int64_t value_of(const struct expr *expr, const int64_t *words)
+{
+    int64_t value = expr->number;
+    return expr->operation == EXPR_NUMBER || expr_evaluate(expr, words, &value) ? value : 0;
+}
+
+/* The host code takes a sub-byte tensor as the bytes that hold it. */
+static void pack_into_bytes(struct tensor_room *room)
+{
+    tc_tensor *tensor = &room->object.tensor;
+    int per_byte = 8 / dtype_bits(tensor->dtype);
+    int last = tensor->ndim - 1;
+    tensor->dtype = TC_U8;
+    room->shape[last] = (room->shape[last] + per_byte - 1) / per_byte;
+    for (int axis = 0; axis < last; axis++) {
+        room->strides[axis] /= per_byte;
+    }
+}
+
+/* Strides are always given: without them, the host code takes each stride symbol to be 1. */
+static void describe_tensor(const struct param *param, const int64_t *words, tc_device device,
+                            struct tensor_room *room)
+{
+    int64_t compact = 1;
+    for (int axis = param->info.ndim - 1; axis >= 0; axis--) {
+        room->shape[axis] = value_of(param->shape[axis], words);
+        room->strides[axis] =
+            param->strides[axis] ? value_of(param->strides[axis], words) : compact;
+        compact = saturating_product(compact, room->shape[axis]);
+    }
+    room->object.tensor = (tc_tensor){
+        .data = (void *)(uintptr_t)words[param->slot],
+        .device = device,
+        .ndim = param->info.ndim,
+        .dtype = param->info.dtype,
+        .shape = room->shape,
+        .strides = room->strides,
+    };
+    if (dtype_bits(param->info.dtype) < 8 && param->info.ndim > 0) {
+        pack_into_bytes(room);
+    }
+}
+
+static struct ffi_value value_for(const struct param *param, const int64_t *words, tc_device device,
+                                  struct tensor_room *room)
+{
+    int64_t word = words[param->slot];
+    if (param->info.is_optional && word == 0) {
+        return (struct ffi_value){.type = FFI_NONE};
+    }
+    switch (param->info.kind) {
+    case TC_PARAM_TENSOR:
+        describe_tensor(param, words, device, room);
+        return (struct ffi_value){FFI_DLTENSOR, .pointer = &room->object.tensor};
+    case TC_PARAM_POINTER:
+        return (struct ffi_value){FFI_POINTER, .integer = word};
+    case TC_PARAM_INT:
+        return (struct ffi_value){FFI_INT, .integer = word};
+    default:
+        return (struct ffi_value){FFI_FLOAT, .real = dtype_decode_real(param->info.dtype, word)};
+    }
+}
+
+static void lend_scratch(const struct param *scratch, const int64_t *words, struct ffi_call *call)
+{
+    struct layout layout;
+    bool has_room = scratch && layout_of(scratch, words, &layout);
+    call->scratch = has_room ? (uintptr_t)words[scratch->slot] : 0;
+    call->scratch_end = call->scratch + (has_room ? layout.shape.bytes : 0);
+}
+
+tc_status invoke(const void *state, const struct frame *frame)
+{
+    const struct invocation *invocation = state;
+    struct tensor_room rooms[MAX_PARAMS];
+    struct ffi_value values[MAX_PARAMS + 1];
+    struct ffi_tensor *results[MAX_PARAMS];
+    size_t count = invocation->argument_count;
+    for (size_t i = 0; i < count; i++) {
+        values[i] = value_for(invocation->params[i], frame->words, invocation->device, &rooms[i]);
+    }
+    for (size_t i = 0; i < invocation->result_count; i++) {
+        struct tensor_room *room = &rooms[count + i];
+        describe_tensor(invocation->params[count + i], frame->words, invocation->device, room);
+        results[i] = &room->object;
+    }
+    /* Host code that allocates its results takes one more tensor, to learn the device from. */
+    if (invocation->result_count > 0) {
+        values[count++] = (struct ffi_value){FFI_TENSOR, .pointer = results[0]};
+    }
+
+    uintptr_t live_scratch[MAX_LIVE_SCRATCH];
+    struct ffi_call call = {
+        .program = invocation->program,
+        .functions = invocation->functions,
+        .device = invocation->device.device_id,
+        .stream = frame_stream(frame),
+        .results = results,
+        .result_count = invocation->result_count,
+        .live_scratch = live_scratch,
+    };
+    lend_scratch(invocation->scratch, frame->words, &call);
+    return ffi_run(&call, values, count);
+}

@@ -1,0 +1,25 @@
+/* Turns a checked frame into a call of the host code. */
+#ifndef TC_ABI_FFI_INVOKE_H
+#define TC_ABI_FFI_INVOKE_H
+
+#include "abi/ffi/convention.h"
+#include "abi/ffi/runtime.h"
+
+struct invocation {
+    const struct ffi_program *program;
+    const cu_function *functions; /* NULL on the host */
+    tc_device device;
+    const struct param **params; /* the arguments, then the results */
+    size_t argument_count;
+    size_t result_count;
+    const struct param *scratch;
+};
+
+/* Fills in all that the convention says. */
+tc_status invocation_plan(const struct convention *convention, struct arena *arena,
+                          struct invocation *invocation);
+
+/* An ABI's `launch`, whose state is an invocation. */
+tc_status invoke(const void *state, const struct frame *frame);
+
+#endif

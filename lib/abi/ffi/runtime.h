@@ -1,0 +1,95 @@
+/*
+ * Our stand-in for TVM's runtime. The host code in a library checks its arguments, then calls back
+ * to have each kernel launched; the call under way on the thread says where and on what.
+ */
+#ifndef TC_ABI_FFI_RUNTIME_H
+#define TC_ABI_FFI_RUNTIME_H
+
+#include "abi/ffi/blob.h"
+#include "abi/library.h"
+
+#define FFI_ALLOCATES_RESULTS "TVMFFIEnvTensorAlloc"
+#define FFI_ALLOCATES_SCRATCH "TVMBackendAllocWorkspace"
+
+enum {
+    FFI_NONE = 0,
+    FFI_INT = 1,
+    FFI_FLOAT = 3,
+    FFI_POINTER = 4,
+    FFI_DLTENSOR = 7,
+    FFI_STRING = 8,
+    FFI_TENSOR = 70
+};
+
+/* TVMFFIAny */
+struct ffi_value {
+    int32_t type;
+    uint32_t padding;
+    union {
+        int64_t integer;
+        double real;
+        void *pointer;
+    };
+};
+
+/* The host code never looks at the header, and we count no references. */
+struct ffi_tensor {
+    uint64_t header[3];
+    tc_tensor tensor;
+};
+
+struct ffi_call;
+
+/* What the host code asks for by name. It keeps the pointer for good. */
+struct ffi_function {
+    const char *name;
+    tc_status (*run)(struct ffi_call *call, const struct ffi_function *function,
+                     const struct ffi_value *values, size_t count);
+    const struct blob_kernel *kernel;
+    size_t index; /* of the kernel */
+};
+
+/* What every device shares of a library. */
+struct ffi_program {
+    int (*main)(void *self, const struct ffi_value *values, int32_t count,
+                struct ffi_value *result);
+    struct ffi_function *kernels;
+    size_t kernel_count;
+    struct arena arena; /* holds the program */
+};
+
+enum { MAX_LIVE_SCRATCH = 64 };
+
+struct ffi_call {
+    const struct ffi_program *program;
+    const cu_function *functions; /* the kernels on this device */
+    int device;
+    tc_stream stream;
+
+    struct ffi_tensor **results; /* the outputs that the host code has yet to ask for */
+    size_t result_count;
+
+    uintptr_t scratch; /* what is free of it */
+    uintptr_t scratch_end;
+    uintptr_t *live_scratch; /* room for MAX_LIVE_SCRATCH addresses */
+    size_t live_scratch_count;
+
+    tc_status status; /* of the first failure, whose message is the last error */
+    bool has_launched;
+    bool has_empty_map;
+};
+
+/* Runs the host code. */
+tc_status ffi_run(struct ffi_call *call, const struct ffi_value *values, size_t count);
+
+/* The C functions that we supply. The last has no name. */
+extern const struct library_import ffi_imports[];
+
+/* The named functions that we supply, likewise. */
+extern const struct ffi_function ffi_builtins[];
+
+/* The `run` of a kernel. */
+tc_status ffi_launch_kernel(struct ffi_call *call, const struct ffi_function *function,
+                            const struct ffi_value *values, size_t count);
+
+#endif

@@ -1,0 +1,207 @@
+/* The default backend: host code for TVM's runtime, whose source has the parameters' names. */
+#include <string.h>
+
+#include "abi/abi.h"
+#include "sources/tilelang/backend.h"
+#include "sources/tilelang/c_expression.h"
+#include "sources/tilelang/host_code.h"
+
+enum { MAX_SEARCH_STEPS = 20000 };
+
+/*
+ * The host code takes its arguments in the declared order, but nothing records where among them the
+ * outputs that it allocates were declared. Only their types and shapes can tell.
+ */
+struct search {
+    struct kernel_params *params;
+    const struct host_code *code;
+    struct arena *arena;
+    const struct host_value *trial[MAX_PARAMS];
+    const struct host_value *first[MAX_PARAMS];
+    bool is_placed[MAX_PARAMS];
+    int solutions;
+    int steps;
+};
+
+static bool same_dtype(const char *a, const char *b)
+{
+    tc_dtype parsed[2];
+    return dtype_parse(a, strlen(a), &parsed[0]) && dtype_parse(b, strlen(b), &parsed[1]) &&
+           dtype_equal(parsed[0], parsed[1]);
+}
+
+static bool could_be(const struct search *search, const struct host_value *value,
+                     const struct kernel_param *param)
+{
+    if ((!value->is_memory && param->ndim > 0) ||
+        (value->ndim >= 0 && (size_t)value->ndim != param->ndim) ||
+        (value->dtype && !same_dtype(value->dtype, param->dtype))) {
+        return false;
+    }
+    /* The host code sees a sub-byte tensor packed. */
+    size_t comparable =
+        params_is_sub_byte(param) && param->ndim > 0 ? param->ndim - 1 : param->ndim;
+    for (size_t axis = 0; axis < comparable; axis++) {
+        const char *extent = value->shape[axis];
+        if (extent && !expressions_agree(extent, param->shape[axis], search->arena)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Tries arguments first, so that the first solution has the outputs as late as can be. */
+static void place_from(struct search *search, size_t position, size_t next_argument)
+{
+    const struct host_code *code = search->code;
+    if (position == search->params->count) {
+        if (search->solutions++ == 0) {
+            memcpy(search->first, search->trial, sizeof search->first);
+        }
+        return;
+    }
+    for (size_t i = next_argument; i < code->value_count && search->solutions < 2; i++) {
+        bool is_argument = i < code->argument_count;
+        if ((is_argument && i != next_argument) || search->is_placed[i] ||
+            search->steps++ > MAX_SEARCH_STEPS ||
+            !could_be(search, &code->values[i], &search->params->items[position])) {
+            continue;
+        }
+        search->trial[position] = &code->values[i];
+        search->is_placed[i] = true;
+        place_from(search, position + 1, next_argument + is_argument);
+        search->is_placed[i] = false;
+    }
+}
+
+static tc_status place_values(struct search *search)
+{
+    const struct host_code *code = search->code;
+    if (code->value_count != search->params->count) {
+        return fail(TC_ERROR_UNSUPPORTED,
+                    "its host source shows %zu parameters, but %zu are recorded; compile it with "
+                    "execution_backend=\"cython\"",
+                    code->value_count, search->params->count);
+    }
+    if (code->argument_count == code->value_count) {
+        for (size_t i = 0; i < code->value_count; i++) {
+            search->first[i] = &code->values[i];
+        }
+        search->solutions = 1;
+        return TC_OK;
+    }
+    place_from(search, 0, 0);
+    return search->solutions > 0
+               ? TC_OK
+               : fail(TC_ERROR_UNSUPPORTED, "its outputs match none of the recorded parameters; "
+                                            "compile it without out_idx");
+}
+
+/* Strides are stated only if all are known, and some are not the compact ones. */
+static void take_strides(const struct host_value *value, struct kernel_param *param,
+                         struct arena *arena)
+{
+    const char *compact = "1";
+    bool is_compact = true;
+    for (size_t axis = param->ndim; axis-- > 0;) {
+        if (!value->strides[axis] || !compact || params_is_sub_byte(param)) {
+            return;
+        }
+        is_compact &= expressions_agree(value->strides[axis], compact, arena);
+        compact = arena_format(arena, "(%s) * %s", param->shape[axis], compact);
+    }
+    if (!is_compact) {
+        memcpy(param->strides, value->strides, sizeof param->strides);
+    }
+}
+
+static bool is_in_strides(const struct kernel_params *params, const char *name)
+{
+    for (size_t i = 0; i < params->count; i++) {
+        for (size_t axis = 0; axis < params->items[i].ndim; axis++) {
+            if (same_text(params->items[i].strides[axis], name)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static void complete_params(const struct search *search)
+{
+    const struct host_code *code = search->code;
+    struct kernel_params *params = search->params;
+    for (size_t i = 0; i < params->count; i++) {
+        const struct host_value *value = search->first[i];
+        params->items[i].name = value->name;
+        params->items[i].is_memory = value->is_memory;
+        params->items[i].is_output |= value >= code->values + code->argument_count;
+        take_strides(value, &params->items[i], search->arena);
+    }
+    for (size_t i = 0; i < code->stride_variables.count; i++) {
+        const struct variable *variable = &code->stride_variables.items[i];
+        if (is_in_strides(params, variable->name)) {
+            variables_set(&params->variables, variable->name, variable->dtype, search->arena);
+        }
+    }
+    params->scratch_bytes = code->scratch_is_obscure ? NULL : code->scratch_bytes;
+}
+
+static const char *launch_description(const struct host_code *code, struct arena *arena)
+{
+    struct text text = {0};
+    text_add(&text, "main(");
+    for (size_t i = 0; i < code->value_count; i++) {
+        const char *separator = i > 0 ? ", " : "";
+        text_add(&text, "%s%s", i == code->argument_count ? ") returns (" : separator,
+                 code->values[i].name);
+    }
+    text_add(&text, ")%s", code->scratch_bytes ? " allocates " SCRATCH_NAME : "");
+    return text_finish(&text, arena);
+}
+
+/* What we cannot run is still listed. */
+static tc_status describe_binary(struct tilelang_files *files, const struct host_code *code,
+                                 tc_entry *entry)
+{
+    const char *launch = launch_description(code, &entry->arena);
+    if (!launch) {
+        return fail_no_memory();
+    }
+    tc_status status =
+        code->scratch_is_obscure
+            ? fail(TC_ERROR_UNSUPPORTED, "we cannot tell how much scratch it allocates; pass the "
+                                         "buffers as parameters, in place of T.alloc_global")
+            : abi_describe(entry, &files->binary, launch);
+    if (status != TC_ERROR_UNSUPPORTED) {
+        return status;
+    }
+    entry->info.abi = ffi_abi.name;
+    entry->info.launch = launch;
+    entry->info.target = "unknown";
+    entry->info.refusal = arena_string(&entry->arena, tc_last_error());
+    return arena_status(&entry->arena);
+}
+
+tc_status describe_tvm_ffi_entry(struct tilelang_files *files, tc_entry *entry)
+{
+    struct host_code code;
+    struct search search = {.params = &files->params, .code = &code, .arena = files->arena};
+    tc_status status =
+        host_code_read(files->host_source.data, &files->params.variables, files->arena, &code);
+    if (status == TC_OK) {
+        status = place_values(&search);
+    }
+    if (status == TC_OK) {
+        complete_params(&search);
+        status = arena_status(files->arena);
+    }
+    if (status == TC_OK) {
+        status = params_to_signature(&files->params, entry);
+    }
+    if (search.solutions > 1 || search.steps > MAX_SEARCH_STEPS) {
+        entry->info.assumed = "the order of parameters that are alike, since TileLang does not "
+                              "record where outputs were declared";
+    }
+    return status == TC_OK ? describe_binary(files, &code, entry) : status;
+}
