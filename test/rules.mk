@@ -38,8 +38,9 @@ $(PROBE_KERNEL): test/lib/harness/probe_kernel.c test/lib/harness/probe_hooks.h 
 
 # With the fake driver linked, the library's dlopen finds it by its soname, and never a real one.
 # -rdynamic lets the probe kernel call back.
-$(LIB_TESTS): $(call objects_of,$(HARNESS)) $(FAKE_DRIVER) | $(PROBE_KERNEL)
-$(LIB_TESTS): TEST_LDFLAGS += -rdynamic $(FAKE_DRIVER) \
+FAKE_DRIVER_TESTS := $(LIB_TESTS) $(BUILD)/test/producers/launches
+$(FAKE_DRIVER_TESTS): $(call objects_of,$(HARNESS)) $(FAKE_DRIVER) | $(PROBE_KERNEL)
+$(FAKE_DRIVER_TESTS): TEST_LDFLAGS += -rdynamic $(FAKE_DRIVER) \
 	-Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../fake_driver'
 
 wrap = $(foreach function,$(1),-Wl,--wrap=$(function))
