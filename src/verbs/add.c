@@ -15,8 +15,8 @@ static const struct option signature_option = {
 };
 static const struct option launch_option = {
     .name = "--launch",
-    .value_name = "PROTOTYPE",
-    .help = "the C prototype of call(), if not the default one",
+    .value_name = "TEXT",
+    .help = "how to launch a cubin, or an unusual prototype of call()",
 };
 static const struct option target_option = {
     .name = "--target",
@@ -89,12 +89,16 @@ const struct verb add_verb = {
     .max_operands = 1,
     .options = options,
     .summary = "store a compiled kernel under a name",
-    .description = "Stores a shared library that exports call(), creating the cache if need be.\n"
-                   "By default call() receives the parameters, the symbols that are a whole\n"
-                   "dimension, those that are a whole stride, and then the stream. A name that\n"
-                   "holds other code needs --append or --replace.\n",
-    .examples = "  tilecache add scale.so --name scale --signature 'x: f32[n], out y: f32[n]'\n"
-                "  tilecache add fixed.so --name scale --signature 'x: f32[n], out y: f32[n]' \\\n"
-                "      --launch 'int call(int64_t n, float *y, const float *x)' --replace\n",
+    .description =
+        "Stores a shared library that exports call(), or a cubin, creating the cache if\n"
+        "need be. By default call() receives the parameters, the symbols that are a\n"
+        "whole dimension, those that are a whole stride, and then the stream. A name\n"
+        "that holds other code needs --append or --replace.\n",
+    .examples =
+        "  tilecache add scale.so --name scale --signature 'x: f32[n], out y: f32[n]'\n"
+        "  tilecache add fixed.so --name scale --signature 'x: f32[n], out y: f32[n]' \\\n"
+        "      --launch 'int call(int64_t n, float *y, const float *x)' --replace\n"
+        "  tilecache add scale.cubin --name scale --signature 'x: f32[n], out y: f32[n]' \\\n"
+        "      --launch 'scale<<<ceildiv(n, 256), 256>>>(x, y, n)'\n",
     .run = add,
 };

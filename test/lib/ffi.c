@@ -117,6 +117,23 @@ static void an_empty_tensor_matters_only_if_there_is_work(void **state)
                         "k [1, 1, 1] [1, 1, 1] 0 (map(a type 7 swizzle 3 8:0:8))");
 }
 
+static void an_im2col_map_takes_pixels_before_channels(void **state)
+{
+    (void)state;
+    const struct ffi_module module = {"cuda", "k", "30:64", "", NULL};
+    tc_kernel *kernel = kernel_of(
+        module, "x: void*",
+        "char map[128];"
+        "CALL(\"__tvm_tensormap_create_im2col\", POINTER(map), INT(6), INT(3), args[0],"
+        "     INT(64), INT(16), INT(2), INT(2), INT(128), INT(2048), INT(1), INT(1), INT(1),"
+        "     INT(-1), INT(-2), INT(128), INT(64), INT(0), INT(3), INT(2), INT(0));"
+        "CALL(\"k\", POINTER(map));");
+    assert_ok(launch_recorded(kernel, "m", "pointer"));
+    assert_string_equal(recorded_launches(),
+                        "k [1, 1, 1] [1, 1, 1] 0 (map(a type 6 swizzle 3 64:0:0 16:128:0 2:2048:0 "
+                        "im2col 64 channels 128 pixels corners -1:-2))");
+}
+
 static void each_failure_has_its_status_and_reason(void **state)
 {
     (void)state;
@@ -215,6 +232,7 @@ int main(void)
         cmocka_unit_test(results_are_the_callers_buffers),
         cmocka_unit_test(scratch_is_cut_from_the_workspace),
         cmocka_unit_test(an_empty_tensor_matters_only_if_there_is_work),
+        cmocka_unit_test(an_im2col_map_takes_pixels_before_channels),
         cmocka_unit_test(each_failure_has_its_status_and_reason),
         cmocka_unit_test(what_we_do_not_know_is_refused_by_name),
         cmocka_unit_test(a_damaged_module_is_never_a_crash),
