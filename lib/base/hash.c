@@ -4,10 +4,15 @@
 #include <string.h>
 #include <xxhash.h>
 
+/* Uses the widest vectors that the processor has. Only some builds of xxHash for x86 include it. */
+__attribute__((weak)) XXH128_hash_t XXH3_128bits_dispatch(const void *data, size_t size);
+
 struct hash hash_of(const void *data, size_t size)
 {
+    XXH128_hash_t native =
+        XXH3_128bits_dispatch ? XXH3_128bits_dispatch(data, size) : XXH3_128bits(data, size);
     XXH128_canonical_t canonical;
-    XXH128_canonicalFromHash(&canonical, XXH3_128bits(data, size));
+    XXH128_canonicalFromHash(&canonical, native);
     struct hash hash;
     memcpy(hash.bytes, canonical.digest, HASH_SIZE);
     return hash;

@@ -20,6 +20,8 @@ tc_status describe_tvm_ffi_entry(struct tilelang_files *files, tc_entry *entry);
 /* These entries are only listed. Each gets a refusal, and what its files say of the rest. */
 tc_status describe_nvrtc_entry(struct tilelang_files *files, tc_entry *entry);
 tc_status describe_cutedsl_entry(struct tilelang_files *files, tc_entry *entry);
-tc_status describe_hip_entry(struct tilelang_files *files, tc_entry *entry);
+
+/* Either native backend may have compiled for HIP. `status` is that of its description. */
+tc_status refuse_if_hip(tc_status status, const struct tilelang_files *files, tc_entry *entry);
 
 #endif

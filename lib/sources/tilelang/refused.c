@@ -27,46 +27,33 @@ static const char *find_target(const struct bytes *file, const char *marker, con
     return arena_substring(arena, word, length);
 }
 
-/* Takes one argument of a C or Python declaration. Its name is the last word before any default. */
-static struct token take_argument(struct lexer *lexer, bool *is_pointer)
-{
-    struct token name = {0};
-    bool is_in_default = false;
-    while (lexer->token.kind != TOKEN_END && !token_is(lexer->token, ")") &&
-           !lexer_accept(lexer, ",")) {
-        struct token token = lexer_take(lexer);
-        is_in_default |= token_is(token, "=");
-        *is_pointer |= token_is(token, "*");
-        if (token.kind == TOKEN_WORD && !is_in_default) {
-            name = token;
-        }
-    }
-    return name;
-}
-
-/* `opening` is what stands before the first parameter. Where it is missing, they are numbered. */
+/* `opening` stands before the first parameter. Newer releases only number them, and so do we. */
 static tc_status name_params(struct tilelang_files *files, const char *opening)
 {
     const char *declaration = strstr(files->host_source.data, opening);
-    struct lexer lexer = lexer_start("call", declaration ? declaration + strlen(opening) : "");
+    if (!declaration) {
+        return fail(TC_ERROR_CORRUPT, "kernel.py does not define call()");
+    }
+    struct lexer lexer = lexer_start("call", declaration + strlen(opening));
     for (size_t i = 0; i < files->params.count; i++) {
         struct kernel_param *param = &files->params.items[i];
-        param->is_memory = param->ndim > 0;
-        struct token name = take_argument(&lexer, &param->is_memory);
-        bool is_named = name.text && !starts_with(name.text, "_tl_arg_");
+        struct token name = lexer_take(&lexer);
+        lexer_accept(&lexer, ",");
+        bool is_named = name.kind == TOKEN_WORD && !starts_with(name.text, "_tl_arg_");
         param->name = is_named ? arena_substring(files->arena, name.text, (size_t)name.length)
                                : arena_format(files->arena, "arg%zu", i);
+        param->is_memory = param->ndim > 0;
     }
     return arena_status(files->arena);
 }
 
 static tc_status describe_params(struct tilelang_files *files, const char *opening, tc_entry *entry)
 {
-    /* The host source alone knows the grid, and so must tell entries apart. */
+    /* kernel.py alone knows the grid, and so must tell entries apart. */
     char digits[HASH_TEXT_SIZE];
     struct hash launcher = hash_of(files->host_source.data, files->host_source.size);
     hash_format(&launcher, digits);
-    entry->info.launch = arena_format(&entry->arena, "as in its host source, %s", digits);
+    entry->info.launch = arena_format(&entry->arena, "as in kernel.py, %s", digits);
     entry->info.assumed = "compact strides; TileLang records neither strides nor roles";
     tc_status status = name_params(files, opening);
     return status == TC_OK ? params_to_signature(&files->params, entry) : status;
@@ -100,10 +87,16 @@ tc_status describe_cutedsl_entry(struct tilelang_files *files, tc_entry *entry)
     return describe_params(files, "def call(", entry);
 }
 
-tc_status describe_hip_entry(struct tilelang_files *files, tc_entry *entry)
+tc_status refuse_if_hip(tc_status status, const struct tilelang_files *files, tc_entry *entry)
 {
+    bool is_whole = entry->signature && (status == TC_OK || status == TC_ERROR_UNSUPPORTED);
+    if (!is_whole || !(strstr(files->device_source.data, "#include <tl_templates/hip/") ||
+                       hip_recognises(&files->binary))) {
+        return status;
+    }
     entry->info.abi = "hip";
+    entry->info.launch = "";
     entry->info.refusal = HIP_REFUSAL;
     entry->info.target = find_target(&files->binary, HIP_TRIPLE, "gfx", &entry->arena);
-    return describe_params(files, " int call(", entry);
+    return arena_status(&entry->arena);
 }

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "abi/binary.h"
-#include "abi/hip.h"
 #include "sources/producers/producer.h"
 #include "sources/tilelang/backend.h"
 #include "sources/tilelang/kernel_name.h"
@@ -86,8 +85,9 @@ static tc_status find_name_in(const struct folder *folder, const char *file, con
 static tc_status read_name(const struct folder *folder, const char **name)
 {
     if (folder_first_of(folder, ascend_sources)) {
-        return fail(TC_ERROR_NO_MATCH, "it is built for an Ascend NPU, and libtilecache launches "
-                                       "only through CUDA");
+        return fail(TC_ERROR_UNSUPPORTED,
+                    "it is built for an Ascend NPU, and libtilecache launches "
+                    "only through CUDA");
     }
     *name = NULL;
     tc_status status = find_name_in(folder, pick_file(folder, device_sources), name);
@@ -135,8 +135,9 @@ static tc_status read_sources(const struct folder *folder, const json_t *manifes
     if (status == TC_OK) {
         status = manifest_read_file(manifest, folder, host_file, MAX_SOURCE_SIZE, host);
     }
-    /* The cython backend's host source repeats the device source. */
-    if (status == TC_OK && !memmem(host->data, host->size, device->data, device->size)) {
+    /* The cython backend's host source starts with the device source. */
+    if (status == TC_OK &&
+        (device->size > host->size || memcmp(host->data, device->data, device->size) != 0)) {
         status = folder_set_source(folder, device_file, device, entry);
     }
     return status == TC_OK ? folder_set_source(folder, host_file, host, entry) : status;
@@ -160,12 +161,6 @@ static tc_status read_files(const struct folder *folder, const struct backend *b
     return status;
 }
 
-static bool is_for_hip(const struct tilelang_files *files)
-{
-    return strstr(files->device_source.data, "#include <tl_templates/hip/") ||
-           hip_recognises(&files->binary);
-}
-
 static tc_status describe(const struct folder *folder, tc_entry *entry)
 {
     const struct backend *backend = backend_of(folder);
@@ -175,8 +170,7 @@ static tc_status describe(const struct folder *folder, tc_entry *entry)
     struct tilelang_files files = {.arena = folder->arena};
     tc_status status = read_files(folder, backend, &files, entry);
     if (status == TC_OK) {
-        status = is_for_hip(&files) ? describe_hip_entry(&files, entry)
-                                    : backend->describe(&files, entry);
+        status = refuse_if_hip(backend->describe(&files, entry), &files, entry);
     }
     free(files.binary.data);
     free(files.device_source.data);
