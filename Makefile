@@ -96,6 +96,7 @@ clean:
 include test/rules.mk
 include test/tool/rules.mk
 include test/producers/rules.mk
+include test/listing/rules.mk
 include test/gpu/rules.mk
 include test/bench/rules.mk
 include docs/examples/rules.mk
