@@ -8,8 +8,13 @@ CUDA_HOME ?= $(NVCC_PATH:%/bin/nvcc=%)
 
 TILELANG_NEWEST := 0.1.16
 
-# One release for each layout on disk. The fixtures cover the steps between them too.
-CUDA_CACHES := tilelang-0.1.13-cython tilelang-0.1.9-cython \
+# Every release on each backend that it has. The fixtures and the GPU kit hold them all.
+TVM_FFI_RELEASES := $(TILELANG_NEWEST) 0.1.13 0.1.9 0.1.7.post3
+CYTHON_RELEASES := $(TVM_FFI_RELEASES) 0.1.6.post2 0.1.5 0.1.4
+TILELANG_CACHES := $(TVM_FFI_RELEASES:%=tilelang-%-tvm_ffi) $(CYTHON_RELEASES:%=tilelang-%-cython)
+
+# To save time, test-producers has each older release write for its default backend only.
+CUDA_CACHES := $(TVM_FFI_RELEASES:%=tilelang-%-tvm_ffi) \
 	tilelang-0.1.6.post2-cython tilelang-0.1.4-cython
 
 # Without nvcc the oldest releases cannot even be imported.
@@ -69,12 +74,9 @@ test-producers: producer-caches $(PRODUCER_TESTS)
 test-fixtures: $(FIXTURE_TESTS)
 	@$(RUN_TESTS) $^
 
-FIXTURE_RELEASES := $(patsubst test/producers/requirements/%.txt,%, \
-	$(wildcard test/producers/requirements/tilelang-*.txt))
-FIXTURE_CACHES := $(addsuffix -cython,$(FIXTURE_RELEASES))
-
-# Rewrites test/fixtures/tilelang-* with all that the producers wrote but the libraries. Needs nvcc.
-fixtures: $(call written_caches,$(FIXTURE_CACHES))
+# Rewrites test/fixtures/tilelang-* from what the releases write. Needs nvcc.
+fixtures: $(call written_caches,$(TILELANG_CACHES))
 	rm -rf test/fixtures/tilelang-*
-	cd $(CACHE_DIR) && find $(FIXTURE_CACHES) -type f ! -name '*.so' ! -name log \
-		-exec cp --parents --target-directory='$(CURDIR)/test/fixtures' {} +
+	for name in $(TILELANG_CACHES); do \
+		test/producers/save_tilelang_fixture.sh $(CACHE_DIR)/$$name test/fixtures/$$name || exit; \
+	done

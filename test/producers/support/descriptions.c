@@ -31,9 +31,11 @@ static void lists_each_kernel_under_its_name(void **state)
 static void check_description(const tc_entry *entry)
 {
     const tc_entry_info *info = tc_entry_describe(entry);
-    const struct expected_kernel *expected = expected_kernel(info->name);
+    const struct expected_kernel *expected = expected_kernel(info->name, info->binary_path);
     assert_string_equal(info->signature, expected->signature);
     assert_string_equal(info->target, expected->target);
+    assert_string_equal(info->abi, strstr(info->binary_path, "-tvm_ffi/") ? "tvm-ffi" : "call");
+    assert_null(info->refusal);
     assert_string_equal(info->producer, "tilelang");
     assert_contains(info->binary_path, format("/%s/", info->key));
 

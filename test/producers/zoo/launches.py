@@ -15,12 +15,12 @@ def gemm_cases():
     yield Case([given(a), given(b), exactly((a.double() @ b.double()).half())], "out C")
 
 
-def make_extremes():
-    """Two outputs of one type and shape, on either side of the input."""
+def make_extremes(dtype):
+    """Two outputs on either side of the input. If alike, their order is lost when allocated."""
     m = symbol("m")
 
     @T.prim_func
-    def extremes(Least: floats(m), X: floats(m, 2), Most: floats(m)):
+    def extremes(Least: floats(m), X: floats(m, 2), Most: T.Tensor((m,), dtype)):
         with T.Kernel(m, threads=1) as row:
             Least[row] = T.min(X[row, 0], X[row, 1])
             Most[row] = T.max(X[row, 0], X[row, 1])
@@ -30,7 +30,7 @@ def make_extremes():
 
 def extremes_cases():
     x = torch.randn(77, 2)
-    yield Case([exactly(x.amin(1)), given(x), exactly(x.amax(1))], "out Least, out Most")
+    yield Case([exactly(x.amin(1)), given(x), exactly(x.amax(1).half())], "out Least, out Most")
 
 
 def make_cluster_ranks():
@@ -141,7 +141,10 @@ KERNELS = [
         outputs=(2,),
         basic=True,
     ),
-    Kernel("extremes", make_extremes, cases=extremes_cases, outputs=(2, 0)),
+    Kernel("extremes", lambda: make_extremes("float32"), outputs=(2, 0)),
+    Kernel(
+        "mixed_extremes", lambda: make_extremes("float16"), cases=extremes_cases, outputs=(2, 0)
+    ),
     Kernel(
         "cluster_ranks", make_cluster_ranks, cases=cluster_ranks_cases, since=(0, 1, 9), basic=True
     ),

@@ -1,0 +1,23 @@
+#!/bin/sh
+# Usage: save_tilelang_fixture.sh WRITTEN FIXTURE
+#
+# Copies what write_tilelang_cache.sh wrote, less the libraries. The host sources of tvm_ffi are
+# long, so of its entries only those are kept that each show the reader something different.
+set -eu
+
+fixture=$2
+kept='affine|ragged|strided_copy|extremes|global_scratch'
+
+mkdir "$fixture"
+cp -R "$1/cache" "$1/kernels.txt" "$fixture"
+find "$fixture" -name '*.so' -delete
+find "$fixture" -type d -name cuda-binaries -prune -exec rm -r {} +
+
+case $fixture in
+*-tvm_ffi)
+    grep -E -x "$kept" "$1/kernels.txt" >"$fixture/kernels.txt"
+    grep -E -r -L --include=device_kernel.cu " ($kept)_kernel\(" "$fixture" |
+        while read -r source; do rm -r "${source%/*}"; done
+    ;;
+esac
+find "$fixture" -type d -empty -delete
