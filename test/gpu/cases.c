@@ -23,13 +23,24 @@ static void add_arg(struct call *call, tc_arg arg)
     call->args[call->nargs++] = arg;
 }
 
-/* An entry that knows of no strides takes a view as if it were compact, and them as integers. */
-static tc_arg tensor_arg(const tc_tensor *tensor, const tc_param_info *param)
+static bool has_free_symbol(const tc_entry *entry)
 {
+    for (size_t i = 0; tc_entry_symbol(entry, i); i++) {
+        if (tc_entry_symbol(entry, i)->is_free) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* An entry that takes strides as integers takes a view as if it were compact. */
+static tc_arg tensor_arg(const tc_tensor *tensor, const tc_entry *entry, size_t index)
+{
+    const tc_param_info *param = tc_entry_param(entry, index);
     assert_non_null(param);
     tc_tensor *view = scratch_memory(sizeof *view);
     *view = *tensor;
-    if (!param->strides[0]) {
+    if (param->kind == TC_PARAM_POINTER || (!param->strides[0] && has_free_symbol(entry))) {
         view->strides = NULL;
     }
     return tc_arg_tensor(view);
@@ -44,7 +55,7 @@ static void add_params_and_symbols(struct call *call, const tc_entry *entry)
             add_arg(call, saved->others[i]);
         } else if (tensor->role != ROLE_WORKSPACE || !call->is_imported) {
             reset_tensor(tensor);
-            add_arg(call, tensor_arg(&tensor->tensor, tc_entry_param(entry, call->nargs)));
+            add_arg(call, tensor_arg(&tensor->tensor, entry, call->nargs));
         }
     }
     for (size_t i = 0; tc_entry_symbol(entry, i); i++) {

@@ -6,7 +6,7 @@
 set -eu
 
 fixture=$2
-kept='affine|ragged|strided_copy|extremes|global_scratch'
+kept='affine|ragged|strided_planes|extremes|global_scratch'
 
 mkdir "$fixture"
 cp -R "$1/cache" "$1/kernels.txt" "$fixture"

@@ -261,6 +261,22 @@ static void read_assignment(struct reader *reader, struct token type, struct tok
     }
 }
 
+/* A stride that must be a product stands on the right: `((m * pitch) == condval_2)`. */
+static void read_reversed_check(struct reader *reader, const char *line)
+{
+    const char *comparison = strstr(line, "= condval");
+    const struct local *local = comparison ? find_local(reader, token_of(comparison + 1)) : NULL;
+    if (!local || !local->stride || *local->stride) {
+        return;
+    }
+    const char *start = comparison;
+    for (int depth = 1; depth > 0 && start > line;) {
+        start--;
+        depth += (*start == ')') - (*start == '(');
+    }
+    *local->stride = c_operand(start + 1, &reader->scope);
+}
+
 /* A check compares a dimension or a stride with what it must be. */
 static void read_check(struct reader *reader, const char *line)
 {
@@ -301,6 +317,7 @@ static void read_line(struct reader *reader, const char *line)
     } else if (token_is(first, "if")) {
         reader->checked = find_value(reader, line);
         read_check(reader, line);
+        read_reversed_check(reader, line);
     } else if (first.kind == TOKEN_WORD && token_is(second, "=")) {
         read_assignment(reader, token_of(""), first, token_of(second.text + 1).text);
     } else if (second.kind == TOKEN_WORD && starts_with(second.text + second.length, " = ")) {

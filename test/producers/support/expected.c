@@ -31,17 +31,22 @@ static const struct expected_kernel kernels[] = {
      "Residual: f32[128, 64], Weight: f32[128, 64], Scores: f32[128, 64], Mixed: f32[128, 64], "
      "UnusedLengths: f32[128, 64], Out: f32[128, 64]",
      ANYWHERE},
-    {"gemm_returning", "sm_90a", "A: f16[m, 1024], B: f16[1024, 1024], out C: f16[m, 1024]",
-     RETURNS_OUTPUTS},
+    {"gemm_returning", "sm_90a",
+     "unknown A: f16[m, 1024], unknown B: f16[1024, 1024], out C: f16[m, 1024]", RETURNS_OUTPUTS},
     {"gemm_returning", "sm_90a", "A: f16[m, 1024], B: f16[1024, 1024], C: f16[m, 1024]", TVM_FFI},
     /* Least was declared first, but no file says so. */
-    {"extremes", "sm_90a", "out Most: f32[m], X: f32[m, 2], out Least: f32[m]", RETURNS_OUTPUTS},
-    {"mixed_extremes", "sm_90a", "out Least: f32[m], X: f32[m, 2], out Most: f16[m]",
+    {"extremes", "sm_90a", "out Most: f32[m], unknown X: f32[m, 2], out Least: f32[m]",
      RETURNS_OUTPUTS},
+    {"mixed_extremes", "sm_90a", "out Least: f32[m], unknown X: f32[m, 2], out Most: f16[m]",
+     RETURNS_OUTPUTS},
+    {"strided_planes", "sm_90a", "X: f32[b, m, 32] strides [m * pitch, pitch, 1], Y: f32[b, m, 32]",
+     TVM_FFI},
     {"cluster_ranks", "sm_90a", "X: f32[8, 32], Y: f32[8, 32]", TVM_FFI},
     {"grid_sync", "sm_90a", "X: f32[64, 32], Doubled: f32[64, 32], Y: f32[64, 32]", TVM_FFI},
     {"dependent_launch", "sm_90a", "X: f32[64, 32], Doubled: f32[64, 32], Y: f32[64, 32]", TVM_FFI},
-    {"global_scratch", "sm_90a", "X: f32[m, 32], Y: f32[m, 32]", TVM_FFI},
+    {"global_scratch", "sm_90a",
+     "X: f32[m, 32], Y: f32[m, 32], workspace _scratch: u8[4 * (m * 32) + 128 + 256] wide",
+     TVM_FFI},
     {"l2_window", "sm_90a", "X: f32[64, 32], Y: f32[64, 32]", TVM_FFI},
 };
 

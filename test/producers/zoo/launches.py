@@ -33,6 +33,27 @@ def extremes_cases():
     yield Case([exactly(x.amin(1)), given(x), exactly(x.amax(1).half())], "out Least, out Most")
 
 
+def make_strided_planes():
+    """One of its strides is a product."""
+    b, m, pitch = symbol("b"), symbol("m"), symbol("pitch")
+
+    @T.prim_func
+    def strided_planes(
+        X: T.StridedTensor((b, m, 32), (m * pitch, pitch, 1), "float32"), Y: floats(b, m, 32)
+    ):
+        with T.Kernel(b, m, threads=32) as (plane, row):
+            for j in T.Parallel(32):
+                Y[plane, row, j] = X[plane, row, j]
+
+    return strided_planes
+
+
+def strided_planes_cases():
+    x = torch.randn(3, 5, 48)[:, :, :32]
+    refinement = "X: strides [m * pitch, pitch, 1], out Y"
+    yield Case([given(x), exactly(x)], refinement, symbols={"pitch": 48})
+
+
 def make_cluster_ranks():
     """Without a cluster launch, every block's rank is 0."""
     frame = T.ClusterKernel if RELEASE >= (0, 1, 13) else T.Kernel
@@ -145,6 +166,7 @@ KERNELS = [
     Kernel(
         "mixed_extremes", lambda: make_extremes("float16"), cases=extremes_cases, outputs=(2, 0)
     ),
+    Kernel("strided_planes", make_strided_planes, cases=strided_planes_cases, basic=True),
     Kernel(
         "cluster_ranks", make_cluster_ranks, cases=cluster_ranks_cases, since=(0, 1, 9), basic=True
     ),
