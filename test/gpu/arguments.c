@@ -29,14 +29,18 @@ static void an_empty_input_is_still_launched(void **state)
     tc_close_cache(cache);
 }
 
-static void with_unknown_roles_an_empty_grid_is_the_kernels_failure(void **state)
+static void with_unknown_roles_an_empty_grid_does_no_harm(void **state)
 {
     (void)state;
     require_gpu();
     tc_cache *cache = open_tilelang_cache();
     const struct problem *empty = affine_problem(0);
     tc_kernel *kernel = load_for(cache, "affine", empty);
-    assert_error(launch(kernel, empty, NULL), TC_ERROR_KERNEL, "affine");
+    if (backend_is("cython")) { /* its own code launches, so we cannot leave that out */
+        assert_error(launch(kernel, empty, NULL), TC_ERROR_KERNEL, "affine");
+    } else {
+        assert_ok(launch(kernel, empty, NULL));
+    }
 
     const struct problem *next = affine_problem(3);
     assert_ok(launch(kernel, next, NULL));
@@ -74,7 +78,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_empty_output_launches_nothing),
         cmocka_unit_test(an_empty_input_is_still_launched),
-        cmocka_unit_test(with_unknown_roles_an_empty_grid_is_the_kernels_failure),
+        cmocka_unit_test(with_unknown_roles_an_empty_grid_does_no_harm),
         cmocka_unit_test(a_refined_stride_reaches_the_kernel),
         cmocka_unit_test(a_view_offset_by_one_element_is_refused),
     };

@@ -1,6 +1,7 @@
 """The kernels that the tests have TileLang compile.
 
 To add one, define it here, list it in KERNELS, and give its signature in support/expected.c.
+Those of zoo/ are listed there, with the cases that the GPU tests run.
 """
 
 from collections.abc import Callable

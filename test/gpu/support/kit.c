@@ -1,6 +1,7 @@
 #include "gpu/support/kit.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const char *backend = "cython";
 
@@ -18,6 +19,11 @@ int run_on_each_backend(const struct CMUnitTest *tests, size_t count)
         failures += _cmocka_run_group_tests(backend, named, count, NULL, NULL);
     }
     return failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+bool backend_is(const char *name)
+{
+    return strcmp(backend, name) == 0;
 }
 
 tc_cache *open_tilelang_cache(void)

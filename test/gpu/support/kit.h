@@ -7,6 +7,8 @@
 /* Runs the tests once for each of TileLang's backends. Returns an exit status. */
 int run_on_each_backend(const struct CMUnitTest *tests, size_t count);
 
+bool backend_is(const char *name);
+
 /* What the newest TileLang wrote for the backend under test, else cython, to be read in place. */
 tc_cache *open_tilelang_cache(void);
 

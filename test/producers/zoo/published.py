@@ -71,7 +71,9 @@ def mhc_post_cases():
     streams = small_integers(torch.bfloat16, 9, 4, 2048)
     update = small_integers(torch.bfloat16, 9, 2048)
     out = mix.transpose(1, 2) @ streams.float() + gate[:, :, None] * update[:, None, :]
-    yield Case([*map(given, (mix, streams, gate, update)), exactly(out.bfloat16())], "out x")
+    # Not bit for bit, since the sign of a zero depends on the order of the sum.
+    result = roughly(out, torch.bfloat16, 0, 0)
+    yield Case([*map(given, (mix, streams, gate, update)), result], "out x")
 
 
 def fp4_config():
