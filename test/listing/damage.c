@@ -1,4 +1,5 @@
 /* Entries that are half-written or damaged, in every layout. None may fail the rest. */
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -19,20 +20,34 @@ struct victim {
 };
 
 /* Has `harm` damage each file of an entry in turn, and mends it in between. */
+static void harm_entry_in(const char *cache, void (*harm)(const struct victim *victim))
+{
+    struct victim victim = {.cache = cache, .directory = directory_named(cache, "affine")};
+    victim.has_manifest = file_exists(format("%s/manifest.json", victim.directory));
+    victim.others = survey_cache(cache).names + strlen("affine ");
+    assert_string_not_equal(victim.others, "");
+    for (const char **file = find_files(format("%s/*", victim.directory)); *file; file++) {
+        const char *bytes = read_file(*file, &victim.size);
+        victim.file = *file;
+        harm(&victim);
+        write_file(*file, bytes, victim.size);
+    }
+}
+
+/* In the caches that match the pattern $REAL_CACHES, with their libraries; or in the fixtures. */
 static void harm_each_file(void (*harm)(const struct victim *victim))
 {
-    for (const char *const *layout = layouts; *layout; layout++) {
-        struct victim victim = {.cache = copy_two_entries(*layout)};
-        victim.directory = directory_named(victim.cache, "affine");
-        victim.has_manifest = file_exists(format("%s/manifest.json", victim.directory));
-        victim.others = survey_cache(victim.cache).names + strlen("affine ");
-        assert_contains(victim.others, "saxpy");
-        for (const char **file = find_files(format("%s/*", victim.directory)); *file; file++) {
-            const char *bytes = read_file(*file, &victim.size);
-            victim.file = *file;
-            harm(&victim);
-            write_file(*file, bytes, victim.size);
+    const char *pattern = getenv("REAL_CACHES");
+    const char *const *caches = pattern ? find_files(pattern) : layouts;
+    if (!caches[0]) {
+        skip_because("the default backend's entries need nvcc");
+    }
+    for (; *caches; caches++) {
+        const char *copy = pattern ? scratch_path("cache") : copy_two_entries(*caches);
+        if (pattern) {
+            copy_tree(*caches, copy);
         }
+        harm_entry_in(copy, harm);
     }
 }
 
@@ -47,7 +62,8 @@ static const char *assert_skipped(const struct victim *victim)
     assert_string_equal(survey.names, victim->others);
     assert_contains(survey.warnings, format("skipped %s: ", victim->directory));
     assert_int_not_equal(try_verifying(victim->cache), TC_OK);
-    assert_ok(try_listing(victim->cache, "saxpy"));
+    const char *neighbour = format("%.*s", (int)strcspn(victim->others, " "), victim->others);
+    assert_ok(try_listing(victim->cache, neighbour));
     return survey.warnings;
 }
 
@@ -75,7 +91,7 @@ static void cut_file_short(const struct victim *victim)
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         truncate_file(victim->file, sizes[i]);
         if (is_device_source && !victim->has_manifest) {
-            /* The host source repeats it, so nothing is lost. */
+            /* Only the name is taken from it, and the host source has that too. */
             assert_ok(try_listing(victim->cache, "affine"));
         } else {
             assert_skipped(victim);

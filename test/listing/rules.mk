@@ -1,5 +1,5 @@
 # How TileLang's caches are found, read and listed, on copies of the fixtures.
-# extras.c runs twice: on its fixture, and in test-producers on what TileLang writes on the spot.
+# test-producers runs extras.c and damage.c again, on what TileLang writes on the spot.
 
 LISTING_TESTS := $(call test_programs_in,test/listing)
 LISTING_SUPPORT := $(call objects_of,$(wildcard test/listing/support/*.c))
@@ -14,15 +14,18 @@ $(EXTRAS_CACHE)/kernels.txt: $(PRODUCER_DIR)/packages/tilelang-$(TILELANG_NEWEST
 		$(wildcard test/producers/write_tilelang_extras.*)
 	CUDA_HOME='$(CUDA_HOME)' test/producers/write_tilelang_extras.sh $(PRODUCER_PYTHON) $(<D) $(@D)
 
-.PHONY: test-listing test-extras extras-fixture
+.PHONY: test-listing test-extras test-real-damage extras-fixture
 
 test: test-listing
 test-listing: $(LISTING_TESTS) $(TOOL)
 	@$(RUN_TESTS) $(LISTING_TESTS)
 
-test-producers: test-extras
+test-producers: test-extras test-real-damage
 test-extras: $(EXTRAS_CACHE)/kernels.txt $(BUILD)/test/listing/extras $(TOOL)
 	@WRITTEN_EXTRAS='$(EXTRAS_CACHE)' $(RUN_TESTS) $(BUILD)/test/listing/extras
+
+test-real-damage: producer-caches $(BUILD)/test/listing/damage $(TOOL)
+	@REAL_CACHES='$(CACHE_DIR)/tilelang-*-tvm_ffi/cache' $(RUN_TESTS) $(BUILD)/test/listing/damage
 
 # Needs nvcc, clang and lld. We never read function.pkl, which holds paths of the machine.
 fixtures: extras-fixture

@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 #define SUFFIX "_kernel"
-#define ENTRY_POINT "int32_t __tvm_ffi_"
+#define ENTRY_POINT_PREFIX "__tvm_ffi_" /* which 0.1.7 lacks */
 
 /* Whether the suffix at `suffix` ends the name of a function. */
 static bool ends_function_name(const char *suffix)
@@ -15,6 +17,16 @@ static bool ends_function_name(const char *suffix)
     return *rest == '(';
 }
 
+/* `end` may be NULL. */
+static struct token word_before(const char *end, const char *source)
+{
+    const char *start = end;
+    while (start && start > source && is_word_character(start[-1])) {
+        start--;
+    }
+    return (struct token){TOKEN_WORD, start, end ? (int)(end - start) : 0};
+}
+
 static struct token name_from_kernel(const char *source)
 {
     /* A prelude of the author's own may come first, and may name its functions anything. */
@@ -23,22 +35,21 @@ static struct token name_from_kernel(const char *source)
     while (end && !ends_function_name(end)) {
         end = strstr(end + 1, SUFFIX);
     }
-    const char *start = end;
-    while (start && start > source && is_word_character(start[-1])) {
-        start--;
+    return word_before(end, source);
+}
+
+static struct token name_from_entry_point(const char *source)
+{
+    struct token name = word_before(strstr(source, "(void* self_handle,"), source);
+    if (name.length > 0 && starts_with(name.text, ENTRY_POINT_PREFIX)) {
+        name.text += strlen(ENTRY_POINT_PREFIX);
+        name.length -= (int)strlen(ENTRY_POINT_PREFIX);
     }
-    return (struct token){TOKEN_WORD, start, end ? (int)(end - start) : 0};
+    return name;
 }
 
 struct token kernel_name_of(const char *source)
 {
-    struct token name = name_from_kernel(source);
-    const char *entry_point = name.length == 0 ? strstr(source, ENTRY_POINT) : NULL;
-    if (entry_point) {
-        name.text = entry_point + strlen(ENTRY_POINT);
-        while (is_word_character(name.text[name.length])) {
-            name.length++;
-        }
-    }
-    return name;
+    struct token name = name_from_entry_point(source);
+    return name.length > 0 ? name : name_from_kernel(source);
 }

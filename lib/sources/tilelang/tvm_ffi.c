@@ -183,8 +183,22 @@ static tc_status describe_binary(struct tilelang_files *files, const struct host
     return arena_status(&entry->arena);
 }
 
+/* Part of a source would give a wrong signature. Only a function's last brace is not indented. */
+static bool is_cut_short(const char *source)
+{
+    const char *last_mention = NULL;
+    for (const char *at = source; (at = strstr(at, "num_args")) != NULL; at++) {
+        last_mention = at;
+    }
+    return !last_mention || !strstr(last_mention, "\n}");
+}
+
 tc_status describe_tvm_ffi_entry(struct tilelang_files *files, tc_entry *entry)
 {
+    if (is_cut_short(files->host_source.data)) {
+        return fail(TC_ERROR_CORRUPT, "its host source is cut short; delete the entry and have "
+                                      "TileLang compile it again");
+    }
     struct host_code code;
     struct search search = {.params = &files->params, .code = &code, .arena = files->arena};
     tc_status status =
