@@ -25,6 +25,8 @@ struct producer {
 };
 
 extern const struct producer tilelang_producer;
+extern const struct producer triton_producer;
+extern const struct producer bitblas_producer;
 
 /* NULL if none recognises the folder. */
 const struct producer *producer_of(const struct folder *folder);

@@ -1,6 +1,7 @@
 #include "sources/producers/producer.h"
 
-static const struct producer *const producers[] = {&tilelang_producer};
+static const struct producer *const producers[] = {&tilelang_producer, &triton_producer,
+                                                   &bitblas_producer};
 
 const struct producer *producer_of(const struct folder *folder)
 {

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-enum { MAX_DEPTH = 6, MIN_KEY_LENGTH = 32, MAX_KEY_LENGTH = 64 };
+enum { MAX_DEPTH = 6, MIN_KEY_LENGTH = 32, BASE64_KEY_LENGTH = 43, MAX_KEY_LENGTH = 64 };
 
 struct walker {
     const struct walk *walk;
@@ -42,10 +42,13 @@ static bool is_clutter(const char *name)
 static bool looks_like_key(const char *name)
 {
     size_t length = 0;
-    while (is_word_character(name[length]) && name[length] != '_') {
+    while (is_word_character(name[length]) || name[length] == '-') {
         length++;
     }
-    return name[length] == '\0' && length >= MIN_KEY_LENGTH;
+    /* Only Triton's keys in base64 have punctuation. */
+    bool is_long_enough =
+        strpbrk(name, "-_") ? length == BASE64_KEY_LENGTH : length >= MIN_KEY_LENGTH;
+    return name[length] == '\0' && is_long_enough;
 }
 
 static void log_skip(const struct walk *walk, const struct folder *folder, const char *reason)
@@ -158,11 +161,13 @@ static tc_status probe_children(struct walker *walker, const char *path, int dep
     struct folder folder = {.arena = &arena};
     bool is_open;
     tc_status status = open_folder(path, depth, walker->walk, &folder, &is_open);
-    for (size_t i = 0; status == TC_OK && is_open && !*found && i < folder.files.count; i++) {
+    for (size_t i = 0; status == TC_OK && is_open && i < folder.files.count; i++) {
         const char *name = folder.files.names[i];
         if (!looks_like_key(name) && !is_shelf(name) && !is_clutter(name)) {
             const char *child = arena_format(&arena, "%s/%s", path, name);
-            status = child ? probe(walker, child, depth + 1, found) : fail_no_memory();
+            bool is_there = false; /* BitBLAS gives an operator the same key for every GPU */
+            status = child ? probe(walker, child, depth + 1, &is_there) : fail_no_memory();
+            *found |= is_there;
         }
     }
     arena_free(&arena);

@@ -4,6 +4,7 @@
 
 #include "sources/store/commit.h"
 #include "sources/store/record.h"
+#include "sources/triton/variants.h"
 
 /* How many of a name's variants a new one is held against. They agree among themselves. */
 enum { MAX_PEERS = 16 };
@@ -164,6 +165,51 @@ static tc_status check_interfaces(const struct proposal *proposal, const struct 
     return status;
 }
 
+/* Sets `*found` to NULL if none of Triton's entries is to stay. */
+static tc_status read_triton_peer(const struct proposal *proposal, const struct roster *current,
+                                  tc_entry **found)
+{
+    *found = NULL;
+    for (size_t i = 0; !*found && i < current->count; i++) {
+        const struct member *member = &current->members[i];
+        tc_entry *entry = NULL;
+        tc_status status =
+            survives(proposal, &member->id) ? record_read(proposal->root, member, &entry) : TC_OK;
+        if (status != TC_OK && status != TC_ERROR_CORRUPT) {
+            return status;
+        }
+        if (entry && is_triton_entry(entry)) {
+            *found = entry;
+        } else {
+            entry_free(entry);
+        }
+    }
+    return TC_OK;
+}
+
+/* Those that a name holds agree among themselves, so one stands for all. */
+static tc_status check_triton_entries(const struct proposal *proposal, const struct roster *current)
+{
+    tc_entry *stored = NULL;
+    const tc_entry *peer = NULL;
+    tc_status status = TC_OK;
+    for (size_t i = 0; status == TC_OK && i < proposal->count; i++) {
+        const tc_entry *entry = proposal->items[i]->added;
+        if (!is_new(proposal->items[i], current) || !is_triton_entry(entry)) {
+            continue;
+        }
+        if (!peer) {
+            status = read_triton_peer(proposal, current, &stored);
+            peer = stored ? stored : entry;
+        }
+        if (status == TC_OK) {
+            status = triton_check_variants(proposal->name, entry, peer);
+        }
+    }
+    entry_free(stored);
+    return status;
+}
+
 /* What is known of an id stays known when it is filed again. */
 static tc_status merge_entries(const tc_entry *stored, const struct proposed *item,
                                tc_entry *merged)
@@ -264,6 +310,9 @@ static tc_status draft_proposal(struct draft *draft, void *context)
     tc_status status = check_ids_exist(proposal, current);
     if (status == TC_OK && proposal->mode == TC_WRITE_NEW) {
         status = check_name_is_free(proposal, current);
+    }
+    if (status == TC_OK) {
+        status = check_triton_entries(proposal, current);
     }
     if (status == TC_OK) {
         status = check_interfaces(proposal, current);

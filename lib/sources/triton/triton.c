@@ -1,0 +1,189 @@
+/* Triton's entries: NAME.cubin, NAME.json, the IR, and __grp__NAME.json, which is written last. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "abi/abi.h"
+#include "abi/hip.h"
+#include "sources/producers/producer.h"
+#include "sources/triton/convention.h"
+
+#define GROUP_PREFIX "__grp__"
+#define GROUP_SUFFIX ".json"
+
+struct triton_files {
+    const struct folder *folder;
+    const char *stem;
+    json_t *metadata;
+    struct bytes ir;
+    struct bytes binary;
+};
+
+static bool is_group_file(const char *file)
+{
+    return starts_with(file, GROUP_PREFIX) && ends_with(file, GROUP_SUFFIX);
+}
+
+static bool recognises(const struct folder *folder)
+{
+    for (size_t i = 0; i < folder->files.count; i++) {
+        const char *file = folder->files.names[i];
+        if (is_group_file(file) || ends_with(file, ".ttir")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The group file holds absolute paths, which are wrong once the cache has moved, so is not read. */
+static tc_status read_stem(const struct folder *folder, const char **stem)
+{
+    for (size_t i = 0; i < folder->files.count; i++) {
+        const char *file = folder->files.names[i];
+        if (is_group_file(file)) {
+            file += strlen(GROUP_PREFIX);
+            *stem = arena_substring(folder->arena, file, strlen(file) - strlen(GROUP_SUFFIX));
+            return *stem ? TC_OK : fail_no_memory();
+        }
+    }
+    return fail(TC_ERROR_NO_MATCH,
+                "it has no " GROUP_PREFIX "NAME.json, so Triton is compiling it or failed to");
+}
+
+static tc_status read_name(const struct folder *folder, const char **name)
+{
+    const char *stem;
+    tc_status status = read_stem(folder, &stem);
+    if (status == TC_OK) {
+        *name = word_from(stem, folder->arena);
+        status = *name ? TC_OK : fail_no_memory();
+    }
+    return status;
+}
+
+/* The first of these files that is there, else the first; NULL if memory runs out. */
+static const char *pick_file(const struct triton_files *files, const char *const *extensions)
+{
+    struct arena *arena = files->folder->arena;
+    for (size_t i = 0; extensions[i]; i++) {
+        const char *file = arena_format(arena, "%s.%s", files->stem, extensions[i]);
+        if (!file || folder_has(files->folder, file)) {
+            return file;
+        }
+    }
+    return arena_format(arena, "%s.%s", files->stem, extensions[0]);
+}
+
+static tc_status read_files(struct triton_files *files, tc_entry *entry)
+{
+    /* Gluon kernels have no .ttir, and nor has any under TRITON_STORE_BINARY_ONLY. */
+    const char *ir = pick_file(files, (const char *const[]){"ttir", "source", "ttgir", NULL});
+    const char *binary = pick_file(files, (const char *const[]){"cubin", "hsaco", NULL});
+    const char *metadata = pick_file(files, (const char *const[]){"json", NULL});
+    if (!ir || !binary || !metadata) {
+        return fail_no_memory();
+    }
+    const struct folder *folder = files->folder;
+    tc_status status = folder_read_json(folder, metadata, &files->metadata);
+    if (status == TC_OK) {
+        status = folder_read(folder, ir, MAX_SOURCE_SIZE, &files->ir);
+    }
+    if (status == TC_OK) {
+        status = folder_set_source(folder, ir, &files->ir, entry);
+    }
+    if (status == TC_OK) {
+        status = folder_read(folder, binary, MAX_BINARY_SIZE, &files->binary);
+    }
+    return status == TC_OK ? folder_set_binary(folder, binary, &files->binary, entry) : status;
+}
+
+static tc_status keep_config(const json_t *metadata, tc_entry *entry)
+{
+    static const char *const keys[] = {"num_warps", "num_ctas", "num_stages", "maxnreg"};
+    json_t *config = json_object();
+    bool is_whole = config != NULL;
+    for (size_t i = 0; is_whole && i < sizeof keys / sizeof keys[0]; i++) {
+        json_t *value = json_object_get(metadata, keys[i]);
+        is_whole = !json_is_integer(value) || json_object_set(config, keys[i], value) == 0;
+    }
+    entry->info.config = is_whole ? json_to_text(config, &entry->arena) : NULL;
+    json_decref(config);
+    return entry->info.config ? TC_OK : fail_no_memory();
+}
+
+static tc_status refuse(const json_t *metadata, const char *abi, const char *reason,
+                        tc_entry *entry)
+{
+    const json_t *arch = json_object_get(json_object_get(metadata, "target"), "arch");
+    struct arena *arena = &entry->arena;
+    entry->info.refusal = arena_string(arena, reason);
+    entry->info.abi = abi;
+    entry->info.launch = "";
+    if (json_is_string(arch)) {
+        entry->info.target = word_from(json_string_value(arch), arena);
+    } else {
+        entry->info.target =
+            arena_format(arena, "sm_%" JSON_INTEGER_FORMAT, json_integer_value(arch));
+    }
+    return arena_status(arena);
+}
+
+static tc_status describe_launch(const struct triton_kernel *kernel, const struct bytes *binary,
+                                 tc_entry *entry)
+{
+    if (ends_with(entry->binary.path, ".hsaco")) {
+        return refuse(kernel->metadata, "hip", HIP_REFUSAL, entry);
+    }
+    const char *launch = NULL;
+    tc_status status = triton_launch(kernel, &launch);
+    if (status == TC_OK) {
+        status = abi_describe(entry, binary, launch);
+    }
+    if (status == TC_ERROR_ARGUMENT) {
+        status = fail_within(TC_ERROR_UNSUPPORTED,
+                             "its cubin is not called as in the Triton releases that we know");
+    }
+    if (status == TC_ERROR_UNSUPPORTED) {
+        return refuse(kernel->metadata, cubin_abi.name, tc_last_error(), entry);
+    }
+    return status;
+}
+
+static tc_status describe_kernel(const struct triton_files *files, tc_entry *entry)
+{
+    struct triton_kernel kernel = {.metadata = files->metadata, .arena = files->folder->arena};
+    tc_status status = ir_read_function(files->ir.data, kernel.arena, &kernel.function);
+    if (status != TC_OK) {
+        return fail_within(status, "%s", basename(entry->source.path));
+    }
+    entry->info.assumed = "signed integers, descriptors that pad with zeros, and that arguments "
+                          "that were constexpr, None or 1, which Triton built in, still are";
+    const char *signature = triton_signature(&kernel);
+    status = signature ? entry_set_signature(entry, signature, NULL) : fail_no_memory();
+    if (status == TC_OK) {
+        status = keep_config(files->metadata, entry);
+    }
+    return status == TC_OK ? describe_launch(&kernel, &files->binary, entry) : status;
+}
+
+static tc_status describe(const struct folder *folder, tc_entry *entry)
+{
+    struct triton_files files = {.folder = folder};
+    tc_status status = read_stem(folder, &files.stem);
+    if (status == TC_OK) {
+        status = read_files(&files, entry);
+    }
+    if (status == TC_OK) {
+        status = describe_kernel(&files, entry);
+    }
+    json_decref(files.metadata);
+    free(files.ir.data);
+    free(files.binary.data);
+    return status;
+}
+
+const struct producer triton_producer = {
+    .name = "triton",
+    .recognises = recognises,
+    .read_name = read_name,
+    .describe = describe,
+};
