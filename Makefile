@@ -1,5 +1,5 @@
 # make                 the libraries and the tool, under $(BUILD)
-# make install         honours PREFIX, LIBDIR, INCLUDEDIR, BINDIR and DESTDIR
+# make install         honours PREFIX, LIBDIR, INCLUDEDIR, BINDIR, PYTHONDIR and DESTDIR
 # make deps            installs missing Debian or Ubuntu packages; combines with any other goal
 # make demo            compiles, adds and launches a kernel, on the GPU if there is one
 # make test            needs no GPU, CUDA toolkit or Python
@@ -13,6 +13,7 @@ PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
+PYTHONDIR ?= $(PREFIX)/share/tilecache/python
 
 CFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
@@ -77,8 +78,11 @@ $(TOOL): $(TOOL_OBJECTS) $(LIB_OBJECTS)
 
 install: all
 	install -d '$(DESTDIR)$(BINDIR)' '$(DESTDIR)$(LIBDIR)/pkgconfig' \
-		'$(DESTDIR)$(INCLUDEDIR)/tilecache'
+		'$(DESTDIR)$(INCLUDEDIR)/tilecache' '$(DESTDIR)$(PYTHONDIR)/tilecache'
 	install -m 755 $(TOOL) '$(DESTDIR)$(BINDIR)'
+	install -m 644 src/python/tilecache/*.py src/python/tilecache/py.typed \
+		'$(DESTDIR)$(PYTHONDIR)/tilecache'
+	ln -sfr '$(DESTDIR)$(BINDIR)/tilecache' '$(DESTDIR)$(PYTHONDIR)/tilecache/program'
 	install -m 644 include/tilecache.h '$(DESTDIR)$(INCLUDEDIR)'
 	install -m 644 include/tilecache/*.h '$(DESTDIR)$(INCLUDEDIR)/tilecache'
 	install -m 644 $(STATIC) '$(DESTDIR)$(LIBDIR)'
@@ -97,6 +101,7 @@ include test/rules.mk
 include test/tool/rules.mk
 include test/producers/rules.mk
 include test/listing/rules.mk
+include test/producers/triton.mk
 include test/gpu/rules.mk
 include test/bench/rules.mk
 include docs/examples/rules.mk

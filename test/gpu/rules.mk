@@ -4,6 +4,7 @@
 
 KIT := $(BUILD)/gpu-kit
 KIT_CACHES := $(sort $(TESTED_CACHES) $(TILELANG_CACHES) $(ZOO_CACHES))
+KIT_CACHES += $(TRITON_CACHES) $(BITBLAS_CACHE)
 GPU_TESTS := $(call test_programs_in,test/gpu)
 GPU_BENCHMARK := $(BUILD)/test/bench/launch_time
 GPU_SUPPORT := $(call objects_of,$(wildcard test/gpu/support/*.c) lib/base/half.c)

@@ -74,6 +74,8 @@ static const char *show_argument(char type, const void *bytes)
         return format("%" PRId32, *(const int32_t *)bytes);
     case 'l':
         return format("%" PRId64, *(const int64_t *)bytes);
+    case 'b':
+        return format("%d", *(const uint8_t *)bytes);
     case 'h':
         return format("0x%04x", *(const uint16_t *)bytes);
     case 'f':

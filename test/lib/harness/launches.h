@@ -9,7 +9,7 @@
  * Starts a new record. `types` says how to read the arguments of each launch to come, a word for
  * each launch and a letter for each argument:
  *
- *     p pointer    i int32    l int64    h 16 bits    f float    d double    m tensor map
+ *     p pointer    i int32    l int64    h 16 bits    b byte    f float    d double    m tensor map
  */
 void record_launches(const char *types);
 

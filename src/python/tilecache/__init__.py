@@ -1,0 +1,112 @@
+"""Files a compiled TileLang or Triton kernel under a name, for programs that use libtilecache.
+
+    tilecache.add(tilelang.compile(program, out_idx=[2]), "matmul")
+    tilecache.add(add[grid](x, y, n, BLOCK=1024), "add", outputs=["y"], grid="ceildiv(n, BLOCK)")
+
+It imports neither producer, and leaves the work to the tilecache program.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tilecache._producers import Compiled, Error, examine
+
+__all__ = ["Error", "add"]
+
+
+def add(
+    kernel: object,
+    name: str,
+    *,
+    outputs: Sequence[str | int] | None = None,
+    grid: str | None = None,
+    refine: str | None = None,
+    append: bool = False,
+    replace: bool = False,
+    cache: str | os.PathLike[str] | None = None,
+) -> str:
+    """Copies a kernel from its producer's cache to ours, as `tilecache import`, and returns its id.
+
+    kernel   what tilelang.compile or a @tilelang.jit function returned, or a Triton launch did
+    outputs  the parameters that it writes, by name or position; by default TileLang's out_idx
+    grid     Triton's grid, as one to three expressions
+    refine   more for the signature, such as "x: f32[n] where n <= 4096"
+    append   keep what the name holds, as interchangeable variants
+    replace  drop what the name holds
+    cache    by default the one that the program uses
+
+    In `grid` and `refine`, the integers that Triton built in may be written by name.
+    Raises Error if the kernel cannot be filed, and then the name stays as it was.
+    """
+    if isinstance(outputs, str):
+        raise TypeError(f"outputs is a list, such as [{outputs!r}]")
+    compiled = examine(kernel)
+    roles = _read_roles(compiled)
+    refinement = [f"{p}: {dtype}*" for p, dtype in compiled.unsigned.items() if p in roles]
+    if outputs is None:
+        # out_idx lists what TileLang allocates. The kernel may write to its other tensors too.
+        outputs = compiled.outputs
+        refinement += [f"unknown {p}" for p, role in roles.items() if role == "unknown"]
+    refinement += [f"out {_name_of(output, list(roles))}" for output in outputs]
+    if refine:
+        refinement.append(compiled.with_constants(refine))
+
+    arguments = ["import", str(compiled.directory), f"--name={name}"]
+    if refinement:
+        arguments.append(f"--refine={', '.join(refinement)}")
+    if grid is not None:
+        arguments.append(f"--grid={compiled.with_constants(grid)}")
+    if append:
+        arguments.append("--append")
+    if replace:
+        arguments.append("--replace")
+    if cache is not None:
+        arguments.append(f"--cache={os.fspath(cache)}")
+    return str(_run(arguments)[0]["id"])
+
+
+def _read_roles(compiled: Compiled) -> dict[str, str | None]:
+    """By the names that the library reads, which for old releases are not Python's."""
+    cache = f"--cache={compiled.directory}"
+    entry = _run([cache, "show", f"@{compiled.directory.name}"])[0]
+    if entry["refusal"]:
+        raise Error(f"{entry['name']} cannot be loaded: {entry['refusal']}")
+    return {param["name"]: param["role"] for param in entry["params"]}
+
+
+def _name_of(output: str | int, params: list[str]) -> str:
+    if isinstance(output, int) and -len(params) <= output < len(params):
+        return params[output]
+    if isinstance(output, str) and output in params:
+        return output
+    raise Error(f"the output {output!r} is none of the parameters, which are {', '.join(params)}")
+
+
+def _find_program() -> str:
+    """`make install` links the program that it installed from here."""
+    installed = Path(__file__).with_name("program")
+    program = str(installed.resolve()) if installed.exists() else shutil.which("tilecache")
+    if program is None:
+        raise Error("the tilecache program is not installed, or not on the PATH")
+    return program
+
+
+def _run(arguments: list[str]) -> Any:
+    outcome = subprocess.run(
+        [_find_program(), "--json", *arguments],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        check=False,
+    )
+    if outcome.returncode != 0:
+        raise Error(outcome.stderr.strip() or f"tilecache ended with status {outcome.returncode}")
+    return json.loads(outcome.stdout)
