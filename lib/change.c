@@ -68,6 +68,11 @@ static tc_status find_item(tc_change *change, const char *id, struct proposed **
     return proposal_item(&change->proposal, &hash, item);
 }
 
+const char *tc_change_path(const tc_change *change)
+{
+    return change ? change->proposal.root : NULL;
+}
+
 tc_status tc_change_remove(tc_change *change, const char *id)
 {
     struct proposed *item;

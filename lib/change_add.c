@@ -165,6 +165,9 @@ static tc_status describe_copy(const tc_entry *original, const tc_refinement *re
     entry->info.assumed = arena_string(&entry->arena, info->assumed);
     const char *launch = info->launch;
     tc_status status = entry_set_signature(entry, info->signature, refinement->signature);
+    if (status == TC_OK && refinement->config) {
+        status = json_tidy_object(refinement->config, &entry->arena, &entry->info.config);
+    }
     if (status == TC_OK && refinement->grid) {
         status = grid_substitute(entry, refinement->grid, &launch);
     }

@@ -19,7 +19,8 @@
 extern "C" {
 #endif
 
-#define TC_ID_SIZE 33 /* 32 hex digits and a terminator */
+#define TC_ID_SIZE 33        /* 32 hex digits and a terminator */
+#define TC_MAX_NAME_SIZE 200 /* in bytes, without a terminator */
 
 typedef struct tc_change tc_change;
 
@@ -36,6 +37,9 @@ typedef enum tc_write_mode {
  */
 TC_API tc_status tc_begin_change(const char *path, const char *name, tc_write_mode mode,
                                  tc_change **change);
+
+/* The absolute path of the cache that the change writes to. Valid as long as the change. */
+TC_API const char *tc_change_path(const tc_change *change);
 
 /* Start from TC_KERNEL_FILE_INIT. Only `path` and `signature` are required. */
 typedef struct tc_kernel_file {
@@ -63,10 +67,11 @@ typedef struct tc_refinement {
     uint32_t reserved;
     const char *signature; /* additions to it: "out C, X: strides [s, 1] where m % 16 == 0" */
     const char *grid;      /* for grid_x, grid_y and grid_z: "ceildiv(m, 64), ceildiv(n, 64)" */
+    const char *config;    /* a JSON object, in place of the entry's own */
 } tc_refinement;
 
 /* clang-format off */
-#define TC_REFINEMENT_INIT {sizeof(tc_refinement), 0, NULL, NULL}
+#define TC_REFINEMENT_INIT {sizeof(tc_refinement), 0, NULL, NULL, NULL}
 /* clang-format on */
 
 /*

@@ -10,6 +10,7 @@ typedef unsigned long long cu_address;
 typedef struct CUctx_st *cu_context;
 typedef struct CUmod_st *cu_module;
 typedef struct CUfunc_st *cu_function;
+typedef struct CUevent_st *cu_event;
 
 enum {
     DRIVER_SUCCESS = 0,
@@ -17,6 +18,7 @@ enum {
     DRIVER_ERROR_INVALID_IMAGE = 200,
     DRIVER_ERROR_NO_BINARY_FOR_GPU = 209,
     DRIVER_ERROR_UNSUPPORTED_PTX_VERSION = 222,
+    DRIVER_ATTRIBUTE_L2_SIZE = 38,
     DRIVER_ATTRIBUTE_CAPABILITY_MAJOR = 75,
     DRIVER_ATTRIBUTE_CAPABILITY_MINOR = 76,
     DRIVER_ATTRIBUTE_MAX_SHARED = 97,
@@ -63,6 +65,7 @@ struct cu_tensor_map {
 /* Each field is the driver's function of the same name, at the version given in driver.c. */
 struct driver {
     cu_result (*cuInit)(unsigned flags);
+    cu_result (*cuDriverGetVersion)(int *version);
     cu_result (*cuGetErrorName)(cu_result result, const char **name);
     cu_result (*cuGetErrorString)(cu_result result, const char **meaning);
     cu_result (*cuDeviceGetCount)(int *count);
@@ -83,6 +86,10 @@ struct driver {
     cu_result (*cuMemcpyDtoH)(void *to, cu_address from, size_t size);
     cu_result (*cuMemsetD8Async)(cu_address address, unsigned char value, size_t size,
                                  tc_stream stream);
+    cu_result (*cuMemcpyDtoDAsync)(cu_address to, cu_address from, size_t size, tc_stream stream);
+    cu_result (*cuEventCreate)(cu_event *event, unsigned flags);
+    cu_result (*cuEventRecord)(cu_event event, tc_stream stream);
+    cu_result (*cuEventElapsedTime)(float *milliseconds, cu_event start, cu_event end);
     cu_result (*cuModuleLoadData)(cu_module *module, const void *image);
     cu_result (*cuModuleGetFunction)(cu_function *function, cu_module module, const char *name);
     cu_result (*cuFuncGetAttribute)(int *value, int attribute, cu_function function);

@@ -65,3 +65,10 @@ const char *entries_text(const struct entries *entries)
     }
     return finish(&text);
 }
+
+const char *entry_label(const tc_entry *entry)
+{
+    const tc_entry_info *info = tc_entry_describe(entry);
+    return format("@%.12s%s%s", info->id, info->config ? " " : "",
+                  info->config ? info->config : "");
+}

@@ -26,4 +26,7 @@ tc_status entries_check_variants(tc_cache *cache, const char *name);
 /* For a message: a line for each of the first few, each after a newline. */
 const char *entries_text(const struct entries *entries);
 
+/* The start of its id, and its config. */
+const char *entry_label(const tc_entry *entry);
+
 #endif

@@ -1,5 +1,6 @@
 #include "open.h"
 
+#include "../cli/memory.h"
 #include "../cli/report.h"
 
 const struct option trust_option = {
@@ -42,4 +43,13 @@ tc_status command_open_path(struct command *command, const char *path)
 tc_status command_open_cache(struct command *command)
 {
     return command_open_path(command, command_value(command, &cache_option));
+}
+
+tc_status command_open_another(const struct command *command, const char *path, tc_cache **cache)
+{
+    struct command *own = allocate(1, sizeof *own);
+    *own = *command;
+    tc_status status = command_open_path(own, path);
+    *cache = own->cache;
+    return status;
 }

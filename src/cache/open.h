@@ -17,4 +17,7 @@ tc_status command_open_path(struct command *command, const char *path);
 tc_status command_open_logged(struct command *command, const char *path, tc_log_fn log,
                               void *context);
 
+/* A further cache, with the same options, that stays open until exit. */
+tc_status command_open_another(const struct command *command, const char *path, tc_cache **cache);
+
 #endif

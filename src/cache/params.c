@@ -109,3 +109,13 @@ bool strides_mention(const tc_param_info *param, const char *symbol)
 {
     return any_mentions(param->strides, param->ndim, symbol);
 }
+
+bool is_in_a_shape(const tc_entry *entry, const char *symbol)
+{
+    for (size_t i = 0; tc_entry_param(entry, i); i++) {
+        if (shape_mentions(tc_entry_param(entry, i), symbol)) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -19,6 +19,7 @@ bool takes_memory(const tc_param_info *param);
 const char *role_name(const tc_param_info *param);
 
 bool shape_mentions(const tc_param_info *param, const char *symbol);
+bool is_in_a_shape(const tc_entry *entry, const char *symbol);
 bool strides_mention(const tc_param_info *param, const char *symbol);
 
 /* The length of the name or number at the start of an expression, or 0. */

@@ -94,16 +94,6 @@ static tc_status take_memory(struct operand *operand, struct assignment *assignm
     return take_count(operand, colon ? colon + 1 : NULL);
 }
 
-static bool is_in_a_shape(const tc_entry *entry, const char *symbol)
-{
-    for (size_t i = 0; tc_entry_param(entry, i); i++) {
-        if (shape_mentions(tc_entry_param(entry, i), symbol)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Whether a tensor that is passed has the symbol in its shape or strides. */
 static bool is_in_use(const struct plan *plan, const char *symbol)
 {

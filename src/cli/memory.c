@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 static struct arena arena;
 
@@ -29,6 +30,12 @@ void memory_setup(void)
 void *allocate(size_t count, size_t item_size)
 {
     return or_exit(arena_array(&arena, count, item_size));
+}
+
+void *allocate_shared(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    return or_exit(memory == MAP_FAILED ? NULL : memory);
 }
 
 void *grow(void *items, size_t count, size_t item_size)

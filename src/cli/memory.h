@@ -16,6 +16,9 @@ void memory_setup(void);
 /* Zeroed. */
 NEVER_NULL void *allocate(size_t count, size_t item_size);
 
+/* Zeroed, and shared with processes that are forked later. */
+NEVER_NULL void *allocate_shared(size_t size);
+
 /* Returns `items` with room for one more than `count`. The array must have grown only this way. */
 NEVER_NULL void *grow(void *items, size_t count, size_t item_size);
 

@@ -44,29 +44,6 @@ const char *show_duration(const json_t *nanoseconds)
     return format("%.3f us", json_number_value(nanoseconds) / 1000);
 }
 
-void set_text(json_t *object, const char *key, const char *text)
-{
-    json_t *value = text ? json_string(text) : json_null();
-    json_object_set_new(object, key, value ? value : json_string(escape_lines(text)));
-}
-
-void set_integer(json_t *object, const char *key, int64_t value)
-{
-    json_object_set_new(object, key, json_integer(value));
-}
-
-void set_flag(json_t *object, const char *key, bool value)
-{
-    json_object_set_new(object, key, json_boolean(value));
-}
-
-json_t *add_row(json_t *rows)
-{
-    json_t *row = json_object();
-    json_array_append_new(rows, row);
-    return row;
-}
-
 static const char *show_plain(const json_t *value);
 
 static const char *show_array(const json_t *array)

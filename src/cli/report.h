@@ -8,6 +8,7 @@
 #include <jansson.h>
 
 #include "command.h"
+#include "values.h"
 
 /* One fact of an object, as people see it. An array of these ends with {0}. */
 struct field {
@@ -21,14 +22,6 @@ const char *show_short_hash(const json_t *value);
 const char *show_size(const json_t *bytes);
 const char *show_time(const json_t *seconds);
 const char *show_duration(const json_t *nanoseconds);
-
-/* These set a fact. NULL text becomes null, and text that is not UTF-8 is escaped. */
-void set_text(json_t *object, const char *key, const char *text);
-void set_integer(json_t *object, const char *key, int64_t value);
-void set_flag(json_t *object, const char *key, bool value);
-
-/* Adds an empty object to `rows`, which owns it. */
-json_t *add_row(json_t *rows);
 
 /* A line for each object of `rows`. Columns with nothing in them are left out. */
 void print_table(const struct field columns[], const json_t *rows);

@@ -82,3 +82,45 @@ struct array_summary array_summarise(const struct array *array)
     }
     return summary;
 }
+
+static bool are_close(tc_dtype dtype, const void *actual, const void *expected,
+                      const struct comparison *comparison)
+{
+    if (!element_is_real(dtype)) {
+        return memcmp(actual, expected, element_size(dtype)) == 0;
+    }
+    double a = element_load(dtype, actual);
+    double b = element_load(dtype, expected);
+    return a == b ||
+           (isfinite(a - b) && fabs(a - b) <= comparison->atol + comparison->rtol * fabs(b));
+}
+
+void array_compare(const struct array *actual, const struct array *expected,
+                   struct comparison *comparison)
+{
+    struct cursor left = {.array = actual};
+    struct cursor right = {.array = expected};
+    size_t count = array_count(actual);
+    *comparison =
+        (struct comparison){comparison->rtol, comparison->atol, .first_ndim = actual->ndim};
+    for (size_t i = 0; i < count; i++) {
+        const void *a = next_element(&left);
+        const void *b = next_element(&right);
+        if (are_close(actual->dtype, a, b, comparison)) {
+            continue;
+        }
+        double values[] = {element_load(actual->dtype, a), element_load(actual->dtype, b)};
+        if (comparison->mismatches + comparison->nans == 0) {
+            comparison->first_actual = values[0];
+            comparison->first_expected = values[1];
+            size_t rest = i;
+            for (int axis = actual->ndim - 1; axis >= 0; axis--) {
+                comparison->first_index[axis] = (int64_t)(rest % (size_t)actual->shape[axis]);
+                rest /= (size_t)actual->shape[axis];
+            }
+        }
+        bool is_nan = isnan(values[0]) || isnan(values[1]);
+        comparison->nans += is_nan;
+        comparison->mismatches += !is_nan;
+    }
+}

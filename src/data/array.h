@@ -34,4 +34,22 @@ struct array_summary {
 
 struct array_summary array_summarise(const struct array *array);
 
+struct comparison {
+    double rtol; /* for reals; integers must be equal */
+    double atol;
+
+    size_t mismatches;
+    size_t nans; /* on either side; they are not among the mismatches */
+
+    /* The first of either kind. */
+    int first_ndim;
+    int64_t first_index[ARRAY_MAX_RANK];
+    double first_actual;
+    double first_expected;
+};
+
+/* Both have one shape and dtype. */
+void array_compare(const struct array *actual, const struct array *expected,
+                   struct comparison *comparison);
+
 #endif

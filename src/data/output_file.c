@@ -87,3 +87,17 @@ void output_file_discard(struct output_file *file)
         file->staged[0] = '\0';
     }
 }
+
+tc_status output_file_write(const char *path, const void *data, size_t size)
+{
+    struct output_file file = {0};
+    tc_status status = output_file_plan(path, &file);
+    if (status == TC_OK) {
+        status = output_file_stage(&file, data, size);
+    }
+    if (status == TC_OK) {
+        status = output_file_commit(&file);
+    }
+    output_file_discard(&file);
+    return status;
+}

@@ -23,4 +23,7 @@ tc_status output_file_commit(struct output_file *file);
 /* Removes what was staged but not committed. */
 void output_file_discard(struct output_file *file);
 
+/* All the steps, for one file. */
+tc_status output_file_write(const char *path, const void *data, size_t size);
+
 #endif

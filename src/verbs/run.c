@@ -2,6 +2,7 @@
 #include "../call/results.h"
 #include "../call/saving.h"
 #include "../cli/memory.h"
+#include "../measure/method.h"
 #include "base/hash.h"
 #include "verbs.h"
 
@@ -12,11 +13,6 @@ static const struct option out_option = {
     .value_name = "PARAM=FILE",
     .help = "save a tensor as .npy after the run; may be repeated",
     .is_repeatable = true,
-};
-static const struct option seed_option = {
-    .name = "--seed",
-    .value_name = "N",
-    .help = "the seed of random inputs (default: 0)",
 };
 static const struct option device_option = {
     .name = "--device",

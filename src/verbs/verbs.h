@@ -12,5 +12,7 @@ extern const struct verb rollback_verb;
 extern const struct verb run_verb;
 extern const struct verb show_verb;
 extern const struct verb verify_verb;
+extern const struct verb tune_verb;
+extern const struct verb bench_verb;
 
 #endif

@@ -36,6 +36,12 @@ static cu_result cuInit(unsigned flags)
     return device_count > 0 ? DRIVER_SUCCESS : FAKE_ERROR_NO_DEVICE;
 }
 
+static cu_result cuDriverGetVersion(int *version)
+{
+    *version = 12080;
+    return enter(__func__);
+}
+
 static cu_result cuDeviceGetCount(int *count)
 {
     cu_result result = enter(__func__);
@@ -88,6 +94,9 @@ static cu_result cuDeviceGetAttribute(int *value, int attribute, cu_device devic
     case DRIVER_ATTRIBUTE_MAX_SHARED:
         *value = FAKE_MAX_SHARED;
         return DRIVER_SUCCESS;
+    case DRIVER_ATTRIBUTE_L2_SIZE:
+        *value = 4096;
+        return DRIVER_SUCCESS;
     default:
         return FAKE_ERROR_INVALID_VALUE;
     }
@@ -113,5 +122,6 @@ struct fake_function device_functions[] = {
     {.name = "cuDevicePrimaryCtxRetain",
      .version = 7000,
      .address = (any_function)cuDevicePrimaryCtxRetain},
+    {.name = "cuDriverGetVersion", .version = 2020, .address = (any_function)cuDriverGetVersion},
     {0},
 };

@@ -11,9 +11,9 @@ FAKE_API cu_result cuGetProcAddress_v2(const char *name, void **address, int ver
 
 enum { LEGACY_STREAM_ENTRY_POINTS = 1, SYMBOL_FOUND = 0, SYMBOL_NOT_FOUND = 1 };
 
-static struct fake_function *const areas[] = {error_functions,   device_functions,
-                                              context_functions, memory_functions,
-                                              module_functions,  tensor_map_functions};
+static struct fake_function *const areas[] = {
+    error_functions, device_functions, context_functions,   memory_functions,
+    event_functions, module_functions, tensor_map_functions};
 
 static atomic_long total_calls;
 static atomic_bool is_initialised;

@@ -21,6 +21,7 @@ extern struct fake_function error_functions[];
 extern struct fake_function device_functions[];
 extern struct fake_function context_functions[];
 extern struct fake_function memory_functions[];
+extern struct fake_function event_functions[];
 extern struct fake_function module_functions[];
 extern struct fake_function tensor_map_functions[];
 

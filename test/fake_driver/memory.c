@@ -62,6 +62,16 @@ static cu_result cuMemcpyDtoH(void *to, cu_address from, size_t size)
     return result;
 }
 
+static cu_result cuMemcpyDtoDAsync(cu_address to, cu_address from, size_t size, tc_stream stream)
+{
+    (void)stream;
+    cu_result result = enter_in_context(__func__);
+    if (result == DRIVER_SUCCESS && size > 0) {
+        memcpy(host_pointer(to), host_pointer(from), size);
+    }
+    return result;
+}
+
 static cu_result cuMemsetD8Async(cu_address address, unsigned char value, size_t size,
                                  tc_stream stream)
 {
@@ -79,5 +89,6 @@ struct fake_function memory_functions[] = {
     {.name = "cuMemcpyHtoD", .version = 3020, .address = (any_function)cuMemcpyHtoD},
     {.name = "cuMemcpyDtoH", .version = 3020, .address = (any_function)cuMemcpyDtoH},
     {.name = "cuMemsetD8Async", .version = 3020, .address = (any_function)cuMemsetD8Async},
+    {.name = "cuMemcpyDtoDAsync", .version = 3020, .address = (any_function)cuMemcpyDtoDAsync},
     {0},
 };

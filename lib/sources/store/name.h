@@ -2,9 +2,11 @@
 #ifndef TC_SOURCES_STORE_NAME_H
 #define TC_SOURCES_STORE_NAME_H
 
+#include <tilecache/write.h>
+
 #include "base/os.h"
 
-enum { MAX_NAME_LENGTH = 200 };
+enum { MAX_NAME_LENGTH = TC_MAX_NAME_SIZE };
 
 /* A bad name is TC_ERROR_ARGUMENT. */
 tc_status name_check(const char *name);

@@ -1,0 +1,31 @@
+/* Making JSON values, with no failure to check for. */
+#ifndef TOOL_CLI_VALUES_H
+#define TOOL_CLI_VALUES_H
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Takes over a reference, which may be NULL, and holds it until exit. */
+json_t *keep_json(json_t *value);
+
+/* An empty one that lasts until exit. */
+json_t *new_object(void);
+
+/* These set a fact. NULL text becomes null, and text that is not UTF-8 is escaped. */
+void set_text(json_t *object, const char *key, const char *text);
+void set_integer(json_t *object, const char *key, int64_t value);
+void set_real(json_t *object, const char *key, double value);
+void set_flag(json_t *object, const char *key, bool value);
+
+/* Adds an empty object to `rows`, which owns it. */
+json_t *add_row(json_t *rows);
+
+/* Compact, with sorted keys, so that equal values give equal text. */
+const char *json_text(const json_t *value);
+
+/* In hex. */
+const char *hash_text(const void *data, size_t size);
+const char *json_hash(const json_t *value);
+
+#endif

@@ -1,0 +1,224 @@
+#include "judge.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../cli/memory.h"
+#include "../data/tensor_view.h"
+#include "gpu_compare.h"
+
+static double default_bound(tc_dtype dtype)
+{
+    switch (dtype.bits) {
+    case 64:
+        return 1e-9;
+    case 32:
+        return 1e-4;
+    case 16:
+        return dtype.code == DTYPE_BFLOAT ? 2e-2 : 1e-2;
+    default:
+        return 0.13;
+    }
+}
+
+static struct comparison comparison_for(const tc_shape *shape, const struct tolerance *tolerance)
+{
+    return (struct comparison){
+        .rtol = tolerance->rtol < 0 ? default_bound(shape->dtype) : tolerance->rtol,
+        .atol = tolerance->atol < 0 ? default_bound(shape->dtype) : tolerance->atol,
+    };
+}
+
+static tc_status compare_on_host(const struct rig *rig, const tc_shape *shape, const char *actual,
+                                 const char *expected, struct comparison *comparison)
+{
+    const char *memories[] = {actual, expected};
+    void *copies[2] = {0};
+    struct array arrays[2];
+    tc_status status = TC_OK;
+    for (size_t i = 0; status == TC_OK && i < 2; i++) {
+        status = rig_fetch(rig, memories[i], shape->bytes, &copies[i]);
+        if (status == TC_OK) {
+            status = tensor_as_array(shape, copies[i], &arrays[i]);
+        }
+    }
+    if (status == TC_OK) {
+        array_compare(&arrays[0], &arrays[1], comparison);
+    }
+    free(copies[0]);
+    free(copies[1]);
+    return status;
+}
+
+static size_t element_count(const tc_shape *shape)
+{
+    size_t count = shape->dtype.lanes;
+    for (int axis = 0; axis < shape->ndim; axis++) {
+        count *= (size_t)shape->shape[axis];
+    }
+    return count;
+}
+
+static bool compare_on_gpu(const struct rig *rig, const tc_shape *shape, const char *actual,
+                           const char *expected, struct comparison *comparison)
+{
+    bool is_dense = element_count(shape) * shape->dtype.bits == shape->bytes * 8;
+    tc_dtype lane = {shape->dtype.code, shape->dtype.bits, 1};
+    return is_dense &&
+           gpu_compare(rig->processor, actual, expected, shape->bytes, lane, comparison);
+}
+
+static bool passes(const tc_shape *shape, const struct comparison *comparison,
+                   const struct tolerance *tolerance)
+{
+    double allowed = tolerance->mismatches * (double)element_count(shape);
+    return comparison->nans == 0 && (double)comparison->mismatches <= allowed;
+}
+
+static tc_status have_same_bytes(const struct rig *rig, const char *a, const char *b, size_t size,
+                                 bool *are_same)
+{
+    const tc_shape bytes = {TC_U8, 1, {(int64_t)size}, {1}, size};
+    struct comparison comparison = {0};
+    if (!rig->processor->gpu) {
+        *are_same = memcmp(a, b, size) == 0;
+        return TC_OK;
+    }
+    tc_status status = compare_on_gpu(rig, &bytes, a, b, &comparison)
+                           ? TC_OK
+                           : compare_on_host(rig, &bytes, a, b, &comparison);
+    *are_same = comparison.mismatches == 0;
+    return status;
+}
+
+static const char *index_text(const struct comparison *comparison)
+{
+    struct text text = {0};
+    for (int axis = 0; axis < comparison->first_ndim; axis++) {
+        text_separate(&text, ", ");
+        text_add(&text, "%" PRId64, comparison->first_index[axis]);
+    }
+    return finish(&text);
+}
+
+static const char *explain(const struct operand *operand, const struct comparison *comparison)
+{
+    const char *name = operand->param->name;
+    size_t count = element_count(&operand->shape);
+    if (comparison->nans > 0) {
+        return format("%zu of %zu elements of %s are NaN, as are those never written or only added "
+                      "to; the first that differs is [%s]",
+                      comparison->nans, count, name, index_text(comparison));
+    }
+    return format("%zu of %zu elements of %s differ: [%s] is %.9g, not %.9g",
+                  comparison->mismatches, count, name, index_text(comparison),
+                  comparison->first_actual, comparison->first_expected);
+}
+
+/* The GPU settles the usual case, which is a pass. The host finds where a failure lies. */
+static tc_status judge_values(const struct rig *rig, size_t index,
+                              const struct tolerance *tolerance, const char **fault)
+{
+    const struct operand *operand = &rig->plan->operands[index];
+    const struct station *station = &rig->stations[index];
+    const tc_shape *shape = &operand->shape;
+    struct comparison comparison = comparison_for(shape, tolerance);
+    if (compare_on_gpu(rig, shape, station->live, station->expected, &comparison) &&
+        passes(shape, &comparison, tolerance) &&
+        (element_is_real(shape->dtype) || comparison.mismatches == 0)) {
+        return TC_OK;
+    }
+    tc_status status = compare_on_host(rig, shape, station->live, station->expected, &comparison);
+    if (status == TC_OK && !passes(shape, &comparison, tolerance)) {
+        *fault = explain(operand, &comparison);
+    }
+    return status;
+}
+
+static tc_status judge_station(const struct rig *rig, size_t index,
+                               const struct tolerance *tolerance, const char **fault)
+{
+    const struct station *station = &rig->stations[index];
+    bool is_workspace = index == rig->plan->operand_count;
+    const struct operand *operand = is_workspace ? NULL : &rig->plan->operands[index];
+    const char *name = operand ? operand->param->name : "the workspace";
+    const char *poison = station->initial - GUARD_SIZE;
+    bool is_intact = true;
+    tc_status status =
+        have_same_bytes(rig, station->live - GUARD_SIZE, poison, GUARD_SIZE, &is_intact);
+    if (status == TC_OK && is_intact) {
+        status =
+            have_same_bytes(rig, station->live + station->size, poison, GUARD_SIZE, &is_intact);
+    }
+    if (status != TC_OK || !is_intact) {
+        *fault = format("it writes outside %s", name);
+        return status;
+    }
+    if (operand && !operand_is_result(operand)) {
+        status = have_same_bytes(rig, station->live, station->initial, station->size, &is_intact);
+        *fault = is_intact ? NULL : format("it changes its input %s", name);
+    } else if (operand && station->expected) {
+        status = judge_values(rig, index, tolerance, fault);
+    }
+    return status;
+}
+
+tc_status judge_results(const struct rig *rig, const struct tolerance *tolerance,
+                        const char **fault)
+{
+    tc_status status = TC_OK;
+    *fault = NULL;
+    for (size_t i = 0; status == TC_OK && !*fault && i < rig->count; i++) {
+        status = rig->stations[i].live ? judge_station(rig, i, tolerance, fault) : TC_OK;
+    }
+    return status;
+}
+
+static tc_status count_differences(const struct rig *rig, size_t index,
+                                   struct comparison *comparison)
+{
+    const tc_shape *shape = &rig->plan->operands[index].shape;
+    const struct station *station = &rig->stations[index];
+    return compare_on_gpu(rig, shape, station->live, station->expected, comparison)
+               ? TC_OK
+               : compare_on_host(rig, shape, station->live, station->expected, comparison);
+}
+
+static tc_status judge_expectation(const struct rig *rig, size_t index,
+                                   const struct tolerance *tolerance)
+{
+    const struct operand *operand = &rig->plan->operands[index];
+    const struct station *station = &rig->stations[index];
+    struct comparison loose = comparison_for(&operand->shape, tolerance);
+    struct comparison exact = {0};
+    tc_status status = processor_set(rig->processor, station->live, 0, station->size);
+    if (status == TC_OK) {
+        status = count_differences(rig, index, &loose);
+    }
+    if (status == TC_OK && loose.nans > 0) {
+        return fail(TC_ERROR_ARGUMENT,
+                    "%zu of the expected elements of %s are NaN; correct the reference, or give "
+                    "inputs that suit the kernel",
+                    loose.nans, operand->param->name);
+    }
+    if (status == TC_OK && loose.mismatches == 0 && operand->param->role == TC_ROLE_OUT) {
+        status = count_differences(rig, index, &exact);
+    }
+    if (status == TC_OK && exact.mismatches > 0) {
+        return fail(TC_ERROR_ARGUMENT,
+                    "zeros would pass for %s, whose expected values are all within atol (%g); set "
+                    "a lower one in \"tolerance\"",
+                    operand->param->name, loose.atol);
+    }
+    return status;
+}
+
+tc_status judge_expectations(const struct rig *rig, const struct tolerance *tolerance)
+{
+    tc_status status = TC_OK;
+    for (size_t i = 0; status == TC_OK && i < rig->plan->operand_count; i++) {
+        status = rig->stations[i].expected ? judge_expectation(rig, i, tolerance) : TC_OK;
+    }
+    return status;
+}

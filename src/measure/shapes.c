@@ -1,0 +1,68 @@
+#include "shapes.h"
+
+#include "../cli/files.h"
+#include "../cli/memory.h"
+#include "../cli/number.h"
+
+const char *shape_value_from(const char *directory, const char *value)
+{
+    double number;
+    bool is_word = same_text(value, "random") || same_text(value, "zeros") ||
+                   starts_with(value, "random:") || starts_with(value, "zeros:") ||
+                   same_text(value, "true") || same_text(value, "false");
+    return is_word || parse_real(value, &number) ? value : path_from(directory, value);
+}
+
+void shape_set(struct assignments *assignments, const char *name, const char *value)
+{
+    struct assignment *assignment = assignments_find(assignments, name);
+    if (!assignment) {
+        assignments->items = grow(assignments->items, assignments->count, sizeof *assignment);
+        assignment = &assignments->items[assignments->count++];
+    }
+    *assignment = (struct assignment){.name = name, .value = value};
+}
+
+static void add_missing(struct assignments *to, const struct assignments *from)
+{
+    for (size_t i = 0; i < from->count; i++) {
+        if (!assignments_find(to, from->items[i].name)) {
+            shape_set(to, from->items[i].name, from->items[i].value);
+        }
+    }
+}
+
+tc_status shapes_add_combinations(struct shapes *shapes, const struct shape *base, json_t *choices)
+{
+    const char *name;
+    json_t *values;
+    size_t count = 1;
+    json_object_foreach (choices, name, values) {
+        count *= json_array_size(values);
+        if (count > MAX_SHAPES - shapes->count) {
+            return fail(TC_ERROR_ARGUMENT, "%s: there are over %d shapes", base->origin,
+                        MAX_SHAPES);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct shape shape = {.origin = base->origin};
+        size_t period = count;
+        json_object_foreach (choices, name, values) {
+            period /= json_array_size(values);
+            const json_t *value = json_array_get(values, i / period % json_array_size(values));
+            shape_set(&shape.inputs, name, json_string_value(value));
+        }
+        add_missing(&shape.inputs, &base->inputs);
+        add_missing(&shape.expected, &base->expected);
+        shapes->items = grow(shapes->items, shapes->count, sizeof shape);
+        shapes->items[shapes->count++] = shape;
+    }
+    return TC_OK;
+}
+
+void shapes_share(struct shapes *shapes, const struct assignments *shared)
+{
+    for (size_t i = 0; i < shapes->count; i++) {
+        add_missing(&shapes->items[i].inputs, shared);
+    }
+}

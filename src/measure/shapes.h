@@ -1,0 +1,38 @@
+/* The calls to measure, as the user gave them. */
+#ifndef TOOL_MEASURE_SHAPES_H
+#define TOOL_MEASURE_SHAPES_H
+
+#include <jansson.h>
+
+#include "../call/assignments.h"
+
+enum { MAX_SHAPES = 100000 };
+
+struct shape {
+    const char *origin; /* such as "shapes.csv:3", for errors */
+    struct assignments inputs;
+    struct assignments expected; /* files that outputs must match */
+};
+
+/* Starts zeroed. */
+struct shapes {
+    struct shape *items;
+    size_t count;
+};
+
+/* A value from a file in `directory`, with any path in it made to hold from here. */
+const char *shape_value_from(const char *directory, const char *value);
+
+/* Sets a value, in place of any that the name has. */
+void shape_set(struct assignments *assignments, const char *name, const char *value);
+
+/*
+ * Adds a shape for each combination of `choices`, an object whose members are lists of text.
+ * They start as copies of `base`.
+ */
+tc_status shapes_add_combinations(struct shapes *shapes, const struct shape *base, json_t *choices);
+
+/* Gives every shape those of `shared` that it lacks. */
+void shapes_share(struct shapes *shapes, const struct assignments *shared);
+
+#endif

@@ -1,0 +1,63 @@
+#include "stopwatch.h"
+
+#include "../cli/process.h"
+
+enum { BALLAST_IN_L2_CACHES = 3 };
+
+tc_status stopwatch_open(const struct processor *processor, struct stopwatch *stopwatch)
+{
+    *stopwatch = (struct stopwatch){.processor = processor};
+    if (!processor->gpu) {
+        return TC_OK;
+    }
+    int l2_size = 0;
+    cu_result result =
+        driver.cuDeviceGetAttribute(&l2_size, DRIVER_ATTRIBUTE_L2_SIZE, processor->gpu->handle);
+    tc_status status = driver_check(result, "cuDeviceGetAttribute");
+    if (status == TC_OK) {
+        status = driver_check(driver.cuEventCreate(&stopwatch->start, 0), "cuEventCreate");
+    }
+    if (status == TC_OK) {
+        status = driver_check(driver.cuEventCreate(&stopwatch->stop, 0), "cuEventCreate");
+    }
+    stopwatch->ballast_size = (size_t)l2_size * BALLAST_IN_L2_CACHES;
+    return status == TC_OK
+               ? processor_allocate(processor, stopwatch->ballast_size, &stopwatch->ballast)
+               : status;
+}
+
+tc_status stopwatch_prepare(const struct stopwatch *stopwatch)
+{
+    return processor_set(stopwatch->processor, stopwatch->ballast, 0, stopwatch->ballast_size);
+}
+
+tc_status stopwatch_start(struct stopwatch *stopwatch)
+{
+    if (stopwatch->processor->gpu) {
+        return driver_check(driver.cuEventRecord(stopwatch->start, NULL), "cuEventRecord");
+    }
+    stopwatch->start_seconds = seconds_now();
+    return TC_OK;
+}
+
+tc_status stopwatch_stop(const struct stopwatch *stopwatch, double *nanoseconds)
+{
+    if (!stopwatch->processor->gpu) {
+        *nanoseconds = (seconds_now() - stopwatch->start_seconds) * 1e9;
+        return TC_OK;
+    }
+    /* After a fault this fails too, but waiting gives the better account. */
+    cu_result recorded = driver.cuEventRecord(stopwatch->stop, NULL);
+    tc_status status = processor_wait(stopwatch->processor);
+    if (status == TC_OK) {
+        status = driver_check(recorded, "cuEventRecord");
+    }
+    float milliseconds = 0;
+    if (status == TC_OK) {
+        cu_result result =
+            driver.cuEventElapsedTime(&milliseconds, stopwatch->start, stopwatch->stop);
+        status = driver_check(result, "cuEventElapsedTime");
+    }
+    *nanoseconds = (double)milliseconds * 1e6;
+    return status;
+}

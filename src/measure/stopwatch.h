@@ -1,0 +1,27 @@
+/* Times single runs, on the GPU or on the host. */
+#ifndef TOOL_MEASURE_STOPWATCH_H
+#define TOOL_MEASURE_STOPWATCH_H
+
+#include "../data/processor.h"
+
+struct stopwatch {
+    const struct processor *processor;
+    cu_event start;
+    cu_event stop;
+    void *ballast; /* written to empty the L2 cache */
+    size_t ballast_size;
+    double start_seconds;
+};
+
+/* It lasts as long as the process. */
+tc_status stopwatch_open(const struct processor *processor, struct stopwatch *stopwatch);
+
+/* Empties the L2 cache. That keeps the GPU busy until the run is queued, so no gap is timed. */
+tc_status stopwatch_prepare(const struct stopwatch *stopwatch);
+
+tc_status stopwatch_start(struct stopwatch *stopwatch);
+
+/* Waits for the run. A fault in it is TC_ERROR_KERNEL. */
+tc_status stopwatch_stop(const struct stopwatch *stopwatch, double *nanoseconds);
+
+#endif

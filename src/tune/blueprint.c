@@ -1,0 +1,221 @@
+#include "blueprint.h"
+
+#include <string.h>
+
+#include "../cli/memory.h"
+#include "../cli/report.h"
+#include "../cli/template.h"
+#include "abi/prototype.h"
+#include "abi/recipe.h"
+#include "base/utf8.h"
+#include "model/entry.h"
+
+static const char *const no_texts[] = {NULL};
+
+bool blueprint_is_cuda_source(const struct blueprint *blueprint)
+{
+    return blueprint->kind == FROM_SOURCE && ends_with(blueprint->source, ".cu");
+}
+
+bool blueprint_needs_gpu_target(const struct blueprint *blueprint)
+{
+    bool is_mentioned = false;
+    for (size_t i = 0; blueprint->command[i]; i++) {
+        is_mentioned |= strstr(blueprint->command[i], "{target}") != NULL;
+    }
+    return is_mentioned || blueprint_is_cuda_source(blueprint);
+}
+
+bool is_safe_for_a_shell(const char *text)
+{
+    while (is_word_character(*text) || (*text != '\0' && strchr("-+=,.:/@%", *text))) {
+        text++;
+    }
+    return *text == '\0';
+}
+
+static tc_status read_members(struct node node, struct blueprint *blueprint)
+{
+    const struct {
+        const char *key;
+        const char **text;
+        const char *const **texts;
+    } members[] = {
+        {"source", &blueprint->source, NULL},   {"compiler", &blueprint->compiler, NULL},
+        {"from", &blueprint->from, NULL},       {"signature", &blueprint->signature, NULL},
+        {"launch", &blueprint->launch, NULL},   {"refine", &blueprint->refine, NULL},
+        {"grid", &blueprint->grid, NULL},       {"include", NULL, &blueprint->include},
+        {"depends", NULL, &blueprint->depends}, {"version", NULL, &blueprint->version},
+        {"entries", NULL, &blueprint->entries}, {"flags", NULL, &blueprint->flags},
+        {"command", NULL, &blueprint->command},
+    };
+    tc_status status = TC_OK;
+    for (size_t i = 0; status == TC_OK && i < COUNT_OF(members); i++) {
+        struct node member = node_member(node, members[i].key);
+        if (members[i].text) {
+            status = node_text(member, members[i].text);
+        } else {
+            *members[i].texts = no_texts;
+            status = node_texts(member, members[i].texts);
+        }
+    }
+    return status;
+}
+
+/* A key that would be ignored is more likely a mistake. */
+static tc_status refuse_idle_keys(const struct blueprint *blueprint)
+{
+    static const char *const kinds[] = {"source", "command", "entries"};
+    static const char *const idle[][8] = {
+        [FROM_SOURCE] = {"refine", "grid", "version", "from"},
+        [FROM_COMMAND] = {"flags", "include", "compiler", "from"},
+        [FROM_ENTRIES] = {"flags", "include", "compiler", "signature", "launch", "space",
+                          "constraints"},
+    };
+    for (const char *const *key = idle[blueprint->kind]; *key; key++) {
+        struct node member = node_member(blueprint->node, *key);
+        if (member.value) {
+            return fail_at(member, "it has no use with \"%s\"", kinds[blueprint->kind]);
+        }
+    }
+    return TC_OK;
+}
+
+static tc_status check_source(const struct blueprint *blueprint)
+{
+    const char *source = blueprint->source;
+    struct node node = node_member(blueprint->node, "source");
+    if (!ends_with(source, ".c") && !ends_with(source, ".cc") && !ends_with(source, ".cpp") &&
+        !ends_with(source, ".cu")) {
+        return fail_at(node, "expected a .c, .cc, .cpp or .cu file; build others with \"command\"");
+    }
+    if (strchr(basename(source), '"') || !utf8_is_printable(source)) {
+        return fail_at(node, "C cannot include a file of that name; rename it");
+    }
+    if (!blueprint->signature) {
+        return fail_at(node_member(blueprint->node, "signature"), "a source needs one");
+    }
+    return TC_OK;
+}
+
+tc_status blueprint_read(struct node node, const char *signature, struct blueprint *blueprint)
+{
+    *blueprint = (struct blueprint){.node = node};
+    tc_status status = read_members(node, blueprint);
+    if (status != TC_OK) {
+        return status;
+    }
+    bool has_command = blueprint->command[0] != NULL;
+    bool has_entries = blueprint->entries[0] != NULL;
+    if ((blueprint->source != NULL) + has_command + has_entries != 1) {
+        return fail_at(node, "give one of \"source\", \"command\" and \"entries\"");
+    }
+    if (blueprint->source) {
+        blueprint->signature = blueprint->signature ? blueprint->signature : signature;
+        status = check_source(blueprint);
+    } else {
+        blueprint->kind = has_command ? FROM_COMMAND : FROM_ENTRIES;
+    }
+    return status == TC_OK ? refuse_idle_keys(blueprint) : status;
+}
+
+json_t *blueprint_values(const json_t *config, const char *target, const char *output)
+{
+    json_t *values = keep_json(json_deep_copy(config));
+    set_text(values, "config", json_text(config));
+    set_text(values, "target", target);
+    set_text(values, "output", output);
+    return values;
+}
+
+static tc_status check_flags(const struct blueprint *filled)
+{
+    for (size_t i = 0; blueprint_is_cuda_source(filled) && filled->flags[i]; i++) {
+        if (!is_safe_for_a_shell(filled->flags[i])) {
+            return fail_at(node_item(node_member(filled->node, "flags"), i),
+                           "nvcc would hand '%s' to a shell; use only letters, digits and "
+                           "_-+=,.:/@%%, and put macros in \"space\"",
+                           filled->flags[i]);
+        }
+    }
+    return TC_OK;
+}
+
+static tc_status check_launch(const char *launch, const struct signature *signature,
+                              struct arena *arena)
+{
+    if (strstr(launch, "<<<")) {
+        struct recipe recipe;
+        return recipe_parse(launch, signature, arena, &recipe);
+    }
+    struct prototype prototype;
+    tc_status status = prototype_parse(launch, &prototype);
+    return status == TC_OK ? prototype_bind(&prototype, signature) : status;
+}
+
+static tc_status check_signature(const struct blueprint *filled)
+{
+    struct arena arena = {0};
+    const struct signature *signature;
+    const char *key = "signature";
+    tc_status status = signature_parse(filled->signature, NULL, &arena, &signature);
+    if (status == TC_OK && filled->launch) {
+        key = "launch";
+        status = check_launch(filled->launch, signature, &arena);
+    }
+    arena_free(&arena);
+    return status == TC_OK ? TC_OK
+                           : fail_within(status, "%s", node_place(node_member(filled->node, key)));
+}
+
+tc_status blueprint_fill(const struct blueprint *blueprint, const json_t *values,
+                         struct blueprint *filled)
+{
+    *filled = *blueprint;
+    const struct {
+        const char *key;
+        const char **text;
+        const char *const **texts;
+    } templates[] = {
+        {"signature", &filled->signature, NULL}, {"launch", &filled->launch, NULL},
+        {"refine", &filled->refine, NULL},       {"grid", &filled->grid, NULL},
+        {"flags", NULL, &filled->flags},         {"command", NULL, &filled->command},
+    };
+    for (size_t i = 0; i < COUNT_OF(templates); i++) {
+        tc_status status = templates[i].text
+                               ? template_fill(*templates[i].text, values, templates[i].text)
+                               : template_fill_all(*templates[i].texts, values, templates[i].texts);
+        if (status != TC_OK) {
+            return fail_at(node_member(blueprint->node, templates[i].key), "%s", tc_last_error());
+        }
+    }
+    tc_status status = check_flags(filled);
+    return status == TC_OK && filled->signature ? check_signature(filled) : status;
+}
+
+const tc_entry *blueprint_draft(const struct blueprint *filled)
+{
+    if (!filled->signature) {
+        return NULL;
+    }
+    tc_entry *entry = allocate(1, sizeof *entry);
+    if (entry_set_signature(entry, filled->signature, NULL) != TC_OK) {
+        return NULL;
+    }
+    entry->info =
+        (tc_entry_info){.name = "signature", .id = "", .signature = entry->signature->text};
+    return entry;
+}
+
+json_t *blueprint_facts(const struct blueprint *blueprint)
+{
+    static const char *const keys[] = {"source", "command", "launch",  "flags",
+                                       "refine", "grid",    "compiler"};
+    json_t *facts = new_object();
+    set_text(facts, "signature", blueprint->signature);
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        json_t *value = node_member(blueprint->node, keys[i]).value;
+        json_object_set(facts, keys[i], value ? value : json_null());
+    }
+    return facts;
+}

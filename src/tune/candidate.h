@@ -1,0 +1,49 @@
+/* One kernel to try, and the place where it is built. */
+#ifndef TOOL_TUNE_CANDIDATE_H
+#define TOOL_TUNE_CANDIDATE_H
+
+#include "../cli/command.h"
+#include "../cli/process.h"
+#include "blueprint.h"
+
+struct candidate {
+    const struct blueprint *blueprint;
+    json_t *config;
+    const char *label;
+    const char *identity;     /* which candidate of the spec it is, on any machine */
+    const tc_entry *original; /* if it comes from a cache */
+    bool is_ours;             /* it falls to this shard */
+
+    /* Once it has been built, it has either an entry or a failure. */
+    const tc_entry *entry;
+    const char *failure;
+    const char *log;
+    const char *recipe;  /* a hash of the blueprint and the files that it names */
+    const char *sources; /* the same with all that they include */
+    bool was_reused;
+
+    const char *rejection; /* why measuring has ruled it out, or NULL */
+};
+
+struct workshop {
+    struct command *command;
+    const char *name;
+    const char *directory; /* absolute */
+    const char *target;
+    const char *const *include;
+    double timeout;
+    size_t jobs;
+    bool may_build;
+};
+
+/* A build under way. */
+struct job {
+    struct candidate *candidate;
+    struct blueprint filled;
+    const char *directory; /* temporary */
+    const char *output;
+    json_t *files; /* what it depends on: a hash for each name */
+    struct process process;
+};
+
+#endif

@@ -1,0 +1,188 @@
+#include "document.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "../cli/files.h"
+#include "../cli/memory.h"
+#include "../cli/report.h"
+
+enum { MAX_DOCUMENT_SIZE = 16 << 20 };
+
+static tc_status take_text(const struct bytes *file, struct document *document)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    if (strlen(file->data) != file->size) {
+        return fail(TC_ERROR_ARGUMENT, "%s:1: it is UTF-16 or binary; save it as UTF-8",
+                    document->path);
+    }
+    size_t skipped = starts_with(file->data, byte_order_mark) ? strlen(byte_order_mark) : 0;
+    document->text = format("%s", file->data + skipped);
+    return TC_OK;
+}
+
+static tc_status parse(struct document *document)
+{
+    json_error_t error;
+    document->root = keep_json(json_loads(document->text, JSON_REJECT_DUPLICATES, &error));
+    if (!document->root) {
+        return fail(TC_ERROR_ARGUMENT, "%s:%d: it is not valid JSON: %s", document->path,
+                    error.line > 0 ? error.line : 1, error.text);
+    }
+    if (!json_is_object(document->root)) {
+        return fail(TC_ERROR_ARGUMENT, "%s:1: expected an object, in braces", document->path);
+    }
+    return TC_OK;
+}
+
+tc_status document_read(const char *path, struct document *document)
+{
+    struct bytes file = {0};
+    char parent[PATH_MAX];
+    *document = (struct document){.path = path};
+    os_parent(path, parent);
+    tc_status status = os_read_file(path, MAX_DOCUMENT_SIZE, &file);
+    if (status == TC_OK) {
+        status = take_text(&file, document);
+    }
+    free(file.data);
+    if (status == TC_OK) {
+        status = path_resolve(parent, &document->directory);
+    }
+    return status == TC_OK ? parse(document) : status;
+}
+
+struct node document_root(const struct document *document)
+{
+    return (struct node){document, NULL, document->root, "the spec"};
+}
+
+struct node node_member(struct node object, const char *name)
+{
+    return (struct node){object.document, object.value, json_object_get(object.value, name), name};
+}
+
+struct node node_item(struct node array, size_t index)
+{
+    return (struct node){array.document, array.value, json_array_get(array.value, index),
+                         array.name};
+}
+
+/* jansson keeps no positions, but it keeps the order. So count the values that come first. */
+static bool count_before(struct node wanted, const json_t *parent, json_t *value, size_t *count)
+{
+    if (wanted.value ? value == wanted.value && parent == wanted.parent : value == wanted.parent) {
+        return true;
+    }
+    ++*count;
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        if (count_before(wanted, value, json_array_get(value, i), count)) {
+            return true;
+        }
+    }
+    for (void *item = json_object_iter(value); item; item = json_object_iter_next(value, item)) {
+        if (count_before(wanted, value, json_object_iter_value(item), count)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const char *skip_token(const char *text)
+{
+    if (*text != '"') {
+        size_t length = strcspn(text, "{}[],: \t\r\n");
+        return text + (length > 0 ? length : 1);
+    }
+    text++;
+    while (*text != '"') {
+        text += *text == '\\' ? 2 : 1;
+    }
+    return text + 1;
+}
+
+static size_t line_of_value(const char *text, size_t index)
+{
+    size_t line = 1;
+    while (*text != '\0') {
+        const char *next = skip_token(text);
+        bool is_key = *text == '"' && next[strspn(next, " \t\r\n")] == ':';
+        if (!is_key && !strchr("}],: \t\r\n", *text) && index-- == 0) {
+            break;
+        }
+        line += *text == '\n' || (*text == '\r' && text[1] != '\n');
+        text = next;
+    }
+    return line;
+}
+
+const char *node_place(struct node node)
+{
+    size_t index = 0;
+    count_before(node, NULL, node.document->root, &index);
+    return format("%s:%zu", node.document->path, line_of_value(node.document->text, index));
+}
+
+tc_status node_check_members(struct node object, const char *const *names)
+{
+    if (!json_is_object(object.value)) {
+        return fail_at(object, "expected an object, in braces");
+    }
+    const char *key;
+    json_t *value;
+    json_object_foreach (object.value, key, value) {
+        struct text known = {0};
+        const char *const *name = names;
+        for (; *name && !same_text(*name, key); name++) {
+            text_separate(&known, ", ");
+            text_add(&known, "%s", *name);
+        }
+        const char *list = finish(&known);
+        if (!*name) {
+            return fail_at(node_member(object, key), "there is no such key; the keys are %s", list);
+        }
+    }
+    return TC_OK;
+}
+
+tc_status node_text(struct node node, const char **text)
+{
+    if (node.value && !json_is_string(node.value)) {
+        return fail_at(node, "expected text, in quotes");
+    }
+    *text = node.value ? json_string_value(node.value) : *text;
+    return TC_OK;
+}
+
+tc_status node_texts(struct node node, const char *const **texts)
+{
+    if (!node.value) {
+        return TC_OK;
+    }
+    if (!json_is_array(node.value)) {
+        return fail_at(node, "expected a list of texts, such as [\"a\", \"b\"]");
+    }
+    size_t count = json_array_size(node.value);
+    const char **items = allocate(count + 1, sizeof *items);
+    tc_status status = TC_OK;
+    for (size_t i = 0; status == TC_OK && i < count; i++) {
+        status = node_text(node_item(node, i), &items[i]);
+    }
+    *texts = items;
+    return status;
+}
+
+tc_status node_number(struct node node, double min, double max, double *number)
+{
+    double value = json_number_value(node.value);
+    if (node.value && (!json_is_number(node.value) || value < min || value > max)) {
+        return fail_at(node, "expected a number from %g to %g", min, max);
+    }
+    *number = node.value ? value : *number;
+    return TC_OK;
+}
+
+bool node_is_scalar(struct node node)
+{
+    return json_is_string(node.value) || json_is_number(node.value) || json_is_boolean(node.value);
+}

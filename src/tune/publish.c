@@ -1,0 +1,285 @@
+/*
+ * Merges this run's winners with what the name holds. Shards do so at the same time, each against
+ * the name as it then stands, until that changes nothing; so they end alike in any order.
+ */
+#include <math.h>
+#include <string.h>
+
+#include <tilecache/write.h>
+
+#include "../cli/memory.h"
+#include "../cli/report.h"
+#include "base/json.h"
+#include "space.h"
+#include "tuning.h"
+
+enum { MAX_ROUNDS = 100 };
+
+/* An entry that the name holds, or might. */
+struct finalist {
+    const tc_entry *entry;
+    const char *id;
+    const char *config;
+    bool is_stored;
+    size_t contestant; /* NOBODY unless this run has measured it */
+    json_t *latencies; /* by conditions */
+};
+
+struct merge {
+    struct tuning *tuning;
+    tc_change *change;
+    struct finalist *finalists;
+    size_t count;
+};
+
+static const char *conditions_of(const char *model, const char *target, const int64_t *point,
+                                 size_t size)
+{
+    struct text text = {0};
+    text_add(&text, "%s\n%s\n", model ? model : "", target);
+    for (size_t i = 0; i < size; i++) {
+        text_add(&text, " %lld", (long long)point[i]);
+    }
+    return finish(&text);
+}
+
+static const char *conditions_here(const struct contest *contest, size_t problem)
+{
+    const struct machine *machine = &contest->machine;
+    return conditions_of(machine_gpu_model(machine), machine_target(machine),
+                         contest->problems[problem].point, contest->problems[problem].point_size);
+}
+
+static const struct candidate *find_candidate(const struct tuning *tuning, const char *identity)
+{
+    for (size_t i = 0; i < tuning->candidate_count; i++) {
+        if (same_text(tuning->candidates[i].identity, identity)) {
+            return &tuning->candidates[i];
+        }
+    }
+    return NULL;
+}
+
+static const char *recipe_of(const struct tuning *tuning)
+{
+    size_t i = 0;
+    while (i + 1 < tuning->candidate_count && !tuning->candidates[i].recipe) {
+        i++;
+    }
+    return tuning->candidates[i].recipe;
+}
+
+/* Whether this spec, as it now stands, would have filed the entry with such a measurement. */
+static bool vouches(const struct tuning *tuning, const tc_measurement_info *measurement)
+{
+    const json_t *details =
+        keep_json(json_loads(measurement->details ? measurement->details : "", 0, NULL));
+    const struct candidate *candidate =
+        find_candidate(tuning, json_get_string(details, "candidate"));
+    if (!candidate || !same_text(json_get_string(details, "recipe"), recipe_of(tuning))) {
+        return false;
+    }
+    bool is_here = same_text(measurement->target, machine_target(&tuning->study.contest.machine));
+    if (candidate->failure || candidate->rejection) {
+        return !is_here;
+    }
+    /* Only the shard that has built a candidate knows whether its headers have changed. */
+    return !candidate->entry || same_text(json_get_string(details, "sources"), candidate->sources);
+}
+
+static struct finalist *find_or_add(struct merge *merge, const tc_entry *entry)
+{
+    const tc_entry_info *info = tc_entry_describe(entry);
+    for (size_t i = 0; i < merge->count; i++) {
+        if (same_text(merge->finalists[i].id, info->id)) {
+            return &merge->finalists[i];
+        }
+    }
+    merge->finalists = grow(merge->finalists, merge->count, sizeof *merge->finalists);
+    merge->finalists[merge->count] = (struct finalist){
+        entry, info->id, info->config, .contestant = NOBODY, .latencies = new_object()};
+    return &merge->finalists[merge->count++];
+}
+
+static void take_stored(struct merge *merge, const tc_entry *entry)
+{
+    struct finalist *finalist = find_or_add(merge, entry);
+    finalist->is_stored = true;
+    bool is_current = false;
+    for (size_t i = 0; tc_entry_measurement(entry, i); i++) {
+        const tc_measurement_info *found = tc_entry_measurement(entry, i);
+        is_current |= vouches(merge->tuning, found);
+        if (found->point_size > 0 || found->details) {
+            const char *key =
+                conditions_of(found->gpu_model, found->target, found->point, found->point_size);
+            set_integer(finalist->latencies, key, found->latency_ns);
+        }
+    }
+    if (!is_current) {
+        json_object_clear(finalist->latencies);
+    }
+}
+
+/* The same code may be listed twice, and then counts once. */
+static void take_measured(struct merge *merge, size_t contestant)
+{
+    const struct study *study = &merge->tuning->study;
+    const struct candidate *candidate = merge->tuning->entrants[contestant];
+    if (!candidate || candidate->rejection) {
+        return;
+    }
+    struct finalist *finalist = find_or_add(merge, candidate->entry);
+    if (finalist->contestant != NOBODY) {
+        return;
+    }
+    finalist->contestant = contestant;
+    finalist->entry = candidate->entry;
+    for (size_t i = 0; i < study->contest.problem_count; i++) {
+        const struct score *score = &study_scores(study, i)[contestant];
+        if (score->verdict == VERDICT_PASSED) {
+            set_integer(finalist->latencies, conditions_here(&study->contest, i),
+                        (int64_t)score->latency);
+        }
+    }
+}
+
+static bool wins_somewhere(const struct merge *merge, const struct finalist *finalist)
+{
+    const char *conditions;
+    json_t *own;
+    json_object_foreach (finalist->latencies, conditions, own) {
+        bool is_beaten = false;
+        for (size_t i = 0; !is_beaten && i < merge->count; i++) {
+            const json_t *other = json_object_get(merge->finalists[i].latencies, conditions);
+            json_int_t lead = json_integer_value(own) - json_integer_value(other);
+            is_beaten = other && (lead > 0 ||
+                                  (lead == 0 && strcmp(merge->finalists[i].id, finalist->id) < 0));
+        }
+        if (!is_beaten) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Lower is better: the one asked for; else the one for the most shapes, and then the fastest. */
+static double rank_as_default(const struct merge *merge, const struct finalist *finalist)
+{
+    const struct contest *contest = &merge->tuning->study.contest;
+    json_t *wanted = merge->tuning->spec.default_config;
+    const json_t *config = keep_json(json_loads(finalist->config ? finalist->config : "", 0, NULL));
+    double missed = 0;
+    double log_sum = 0;
+    for (size_t i = 0; i < contest->problem_count; i++) {
+        const json_t *latency = json_object_get(finalist->latencies, conditions_here(contest, i));
+        missed += latency == NULL;
+        log_sum += latency ? log(json_number_value(latency)) : 0;
+    }
+    if (missed == (double)contest->problem_count) {
+        return INFINITY;
+    }
+    const double beyond_any_logarithm = 100;
+    return wanted && space_config_has(config, wanted)
+               ? -1
+               : missed * beyond_any_logarithm + log_sum / (double)contest->problem_count;
+}
+
+static struct finalist *choose_default(const struct merge *merge)
+{
+    struct finalist *best = NULL;
+    double best_rank = INFINITY;
+    for (size_t i = 0; i < merge->count; i++) {
+        struct finalist *finalist = &merge->finalists[i];
+        double rank = rank_as_default(merge, finalist);
+        if (rank < best_rank || (best && rank == best_rank && strcmp(finalist->id, best->id) < 0)) {
+            best = finalist;
+            best_rank = rank;
+        }
+    }
+    return best;
+}
+
+static tc_status file_finalist(const struct merge *merge, const struct finalist *finalist)
+{
+    const struct candidate *candidate = merge->tuning->entrants[finalist->contestant];
+    json_t *provenance = new_object();
+    set_text(provenance, "candidate", candidate->identity);
+    set_text(provenance, "recipe", candidate->recipe);
+    set_text(provenance, "sources", candidate->sources);
+    tc_status status = tc_change_add_entry(merge->change, finalist->entry, NULL, NULL);
+    return status == TC_OK ? study_record(&merge->tuning->study, finalist->contestant, provenance,
+                                          merge->change)
+                           : status;
+}
+
+static tc_status draft_change(struct merge *merge)
+{
+    struct tuning *tuning = merge->tuning;
+    const struct finalist *fallback = choose_default(merge);
+    tc_status status = TC_OK;
+    tuning->filed = new_object();
+    for (size_t i = 0; status == TC_OK && i < merge->count; i++) {
+        const struct finalist *finalist = &merge->finalists[i];
+        bool is_kept = finalist == fallback || wins_somewhere(merge, finalist);
+        if (is_kept) {
+            set_flag(tuning->filed, finalist->id, true);
+        }
+        if (is_kept && finalist->contestant != NOBODY) {
+            status = file_finalist(merge, finalist);
+        } else if (!is_kept && finalist->is_stored) {
+            status = tc_change_remove(merge->change, finalist->id);
+        }
+    }
+    if (status == TC_OK && fallback) {
+        tuning->default_id = format("%s", fallback->id);
+        status = tc_change_set_default(merge->change, fallback->id);
+    }
+    return status;
+}
+
+/* A name that cannot be read is replaced whole. */
+static tc_status merge_once(struct tuning *tuning, int64_t *revision)
+{
+    struct merge merge = {.tuning = tuning};
+    tc_cache *cache = NULL;
+    struct entries stored = {0};
+    tc_status status = tc_open_cache(tuning->cache, NULL, &cache);
+    if (status == TC_OK) {
+        status = entries_list(cache, tuning->spec.name, &stored);
+    }
+    bool is_damaged = cache && status == TC_ERROR_CORRUPT;
+    for (size_t i = 0; status == TC_OK && i < stored.count; i++) {
+        take_stored(&merge, stored.items[i]);
+    }
+    for (size_t i = 0; i < tuning->study.contest.contestant_count; i++) {
+        take_measured(&merge, i);
+    }
+    if (status == TC_OK || status == TC_ERROR_NO_MATCH || is_damaged) {
+        status = tc_begin_change(tuning->cache, tuning->spec.name,
+                                 is_damaged ? TC_WRITE_REPLACE : TC_WRITE_APPEND, &merge.change);
+    }
+    if (status == TC_OK) {
+        status = draft_change(&merge);
+    }
+    if (status == TC_OK) {
+        status = tc_commit_change(merge.change, revision);
+    }
+    tc_free_change(merge.change);
+    tc_close_cache(cache);
+    return status;
+}
+
+tc_status tuning_publish(struct tuning *tuning)
+{
+    tc_status status = os_make_directories(tuning->cache);
+    for (int round = 0; round < MAX_ROUNDS && (status == TC_OK || status == TC_ERROR_NO_MATCH);
+         round++) {
+        int64_t revision = 0;
+        status = merge_once(tuning, &revision);
+        if (status == TC_OK && revision == 0) {
+            break;
+        }
+        tuning->revision = status == TC_OK ? revision : tuning->revision;
+    }
+    return status;
+}

@@ -1,0 +1,191 @@
+/* Scores every problem, and saves each one's scores so that a later run need not. */
+#include "../cli/files.h"
+#include "../cli/memory.h"
+#include "../cli/progress.h"
+#include "../cli/report.h"
+#include "../measure/worker.h"
+#include "tuning.h"
+
+static json_t *contestant_facts(const struct contestant *contestant)
+{
+    struct entries entries = {0};
+    if (contestant->entry) {
+        entries_add(&entries, contestant->entry);
+    } else {
+        entries_list(contestant->cache, contestant->name, &entries);
+    }
+    json_t *ids = json_array();
+    for (size_t i = 0; i < entries.count; i++) {
+        json_array_append_new(ids, json_string(tc_entry_describe(entries.items[i])->id));
+    }
+    return ids;
+}
+
+/* All but the problem that could sway a score. */
+static const char *hash_conditions(const struct contest *contest)
+{
+    json_t *facts = method_facts(&contest->method, contest->machine.arch != 0);
+    set_real(facts, "timeout", contest->method.timeout);
+    set_real(facts, "rtol", contest->tolerance.rtol);
+    set_real(facts, "atol", contest->tolerance.atol);
+    set_real(facts, "mismatches", contest->tolerance.mismatches);
+    set_text(facts, "model", contest->machine.model);
+    set_text(facts, "driver", contest->machine.driver);
+    for (size_t i = 0; i < contest->contestant_count; i++) {
+        json_object_set_new(facts, format("contestant %zu", i),
+                            contestant_facts(&contest->contestants[i]));
+    }
+    for (size_t i = 0; contest->checker.argv && contest->checker.argv[i]; i++) {
+        const char *word = contest->checker.argv[i];
+        const char *contents = file_hash(path_from(contest->checker.working_directory, word));
+        set_text(facts, format("checker %zu", i), format("%s %s", word, contents));
+    }
+    return json_hash(facts);
+}
+
+static const char *saved_path(const struct tuning *tuning, const char *conditions, size_t problem)
+{
+    json_t *facts = problem_facts(&tuning->study.contest.problems[problem]);
+    set_text(facts, "conditions", conditions);
+    return format("%s/scores/%s.json", tuning->workshop.directory, json_hash(facts));
+}
+
+static bool recall(const char *path, size_t count, struct score *scores)
+{
+    const json_t *saved = json_object_get(file_read_json(path), "scores");
+    bool is_whole = json_array_size(saved) == count;
+    for (size_t i = 0; is_whole && i < count; i++) {
+        is_whole = score_from_facts(json_array_get(saved, i), &scores[i]);
+    }
+    return is_whole;
+}
+
+static tc_status save(const char *path, size_t count, const struct score *scores)
+{
+    json_t *saved = new_object();
+    json_t *rows = json_array();
+    json_object_set_new(saved, "scores", rows);
+    for (size_t i = 0; i < count; i++) {
+        score_add_facts(&scores[i], add_row(rows));
+    }
+    return file_write_json(path, saved);
+}
+
+/* Returns whether that is news. */
+static bool reject_failures(const struct tuning *tuning, size_t problem)
+{
+    const struct contest *contest = &tuning->study.contest;
+    const struct score *scores = study_scores(&tuning->study, problem);
+    bool is_news = false;
+    for (size_t i = 0; i < contest->contestant_count; i++) {
+        struct candidate *candidate = tuning->entrants[i];
+        if (candidate && !candidate->rejection && scores[i].verdict >= VERDICT_WRONG) {
+            candidate->rejection =
+                format("at %s, %s", contest->problems[problem].label, scores[i].reason);
+            is_news = true;
+        }
+    }
+    return is_news;
+}
+
+static bool is_rejected(const struct tuning *tuning, size_t contestant)
+{
+    return contestant != NOBODY && tuning->entrants[contestant] &&
+           tuning->entrants[contestant]->rejection;
+}
+
+/* Saved scores may leave a candidate out for a failure at a shape that is no longer asked for. */
+static bool is_sound(const struct tuning *tuning, const struct score *scores)
+{
+    const struct contest *contest = &tuning->study.contest;
+    for (size_t i = 0; i < contest->contestant_count; i++) {
+        if (scores[i].verdict == VERDICT_REJECTED && !is_rejected(tuning, i)) {
+            return false;
+        }
+    }
+    return !is_rejected(tuning, contest_winner(contest, scores));
+}
+
+static tc_status score_afresh(struct tuning *tuning, struct worker *worker, size_t problem,
+                              const char *path)
+{
+    const struct contest *contest = &tuning->study.contest;
+    struct score *scores = study_scores(&tuning->study, problem);
+    for (size_t i = 0; i < contest->contestant_count; i++) {
+        if (scores[i].verdict < VERDICT_WRONG) {
+            score_set(&scores[i], is_rejected(tuning, i) ? VERDICT_REJECTED : VERDICT_PENDING, "");
+        }
+    }
+    progress_show("measuring", problem, contest->problem_count, contest->problems[problem].label);
+    tc_status status = worker_measure(worker, problem, scores);
+    return status == TC_OK ? save(path, contest->contestant_count, scores) : status;
+}
+
+/* A rejection can take the winner from an earlier problem, whose runners-up were timed too little.
+ */
+static tc_status settle(struct tuning *tuning, struct worker *worker, const char **paths,
+                        bool *is_scored)
+{
+    const struct contest *contest = &tuning->study.contest;
+    bool is_settled = false;
+    while (!is_settled) {
+        is_settled = true;
+        for (size_t i = 0; i < contest->problem_count; i++) {
+            if (is_scored[i] && is_sound(tuning, study_scores(&tuning->study, i))) {
+                continue;
+            }
+            tc_status status = score_afresh(tuning, worker, i, paths[i]);
+            if (status != TC_OK) {
+                return status;
+            }
+            is_scored[i] = true;
+            tuning->measured_count++;
+            is_settled &= !reject_failures(tuning, i);
+        }
+    }
+    return TC_OK;
+}
+
+/* What passed here but failed elsewhere has no place in the ranking. */
+static void strike_rejected(const struct tuning *tuning)
+{
+    const struct contest *contest = &tuning->study.contest;
+    for (size_t problem = 0; problem < contest->problem_count; problem++) {
+        struct score *scores = study_scores(&tuning->study, problem);
+        for (size_t i = 0; i < contest->contestant_count; i++) {
+            if (is_rejected(tuning, i) && scores[i].verdict < VERDICT_WRONG) {
+                score_set(&scores[i], VERDICT_REJECTED, tuning->entrants[i]->rejection);
+            }
+        }
+    }
+}
+
+tc_status tuning_measure(struct tuning *tuning)
+{
+    const struct contest *contest = &tuning->study.contest;
+    size_t count = contest->contestant_count;
+    const char *conditions = hash_conditions(contest);
+    const char **paths = allocate(contest->problem_count, sizeof *paths);
+    bool *is_scored = allocate(contest->problem_count, sizeof *is_scored);
+    for (size_t i = 0; i < contest->problem_count; i++) {
+        struct score *scores = study_scores(&tuning->study, i);
+        paths[i] = saved_path(tuning, conditions, i);
+        is_scored[i] = !tuning->remeasures && recall(paths[i], count, scores);
+        for (size_t j = 0; !is_scored[i] && j < count; j++) {
+            score_set(&scores[j], VERDICT_PENDING, "");
+        }
+        reject_failures(tuning, i);
+    }
+
+    double start = seconds_now();
+    struct worker worker;
+    tc_status status = worker_open(contest, &worker);
+    if (status == TC_OK) {
+        status = settle(tuning, &worker, paths, is_scored);
+    }
+    tuning->measure_seconds += seconds_now() - start;
+    worker_close(&worker);
+    progress_clear();
+    strike_rejected(tuning);
+    return status;
+}

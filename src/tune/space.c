@@ -1,0 +1,247 @@
+#include "space.h"
+
+#include <string.h>
+
+#include "../cli/memory.h"
+#include "../cli/report.h"
+#include "../cli/template.h"
+#include "base/utf8.h"
+#include "model/expr.h"
+
+enum { MAX_KEYS = 64, MAX_COMBINATIONS = 1000000, MAX_CONFIGS = 10000 };
+
+/* One object of the space. */
+struct grid {
+    const char *keys[MAX_KEYS];
+    json_t *values[MAX_KEYS]; /* lists */
+    size_t key_count;
+    size_t size;
+    struct arena arena;
+    const struct expr **constraints;
+    size_t constraint_count;
+};
+
+static tc_status check_key(struct node member)
+{
+    struct token word = token_of(member.name);
+    if (word.kind != TOKEN_WORD || !token_is(word, member.name)) {
+        return fail_at(member, "a key becomes a macro, so use only letters, digits and '_'");
+    }
+    if (same_text(member.name, "config") || same_text(member.name, "target") ||
+        same_text(member.name, "output")) {
+        return fail_at(member, "{%s} has a meaning of its own; use another key", member.name);
+    }
+    return TC_OK;
+}
+
+static tc_status check_value(struct node value)
+{
+    const char *text = json_string_value(value.value);
+    if (!node_is_scalar(value)) {
+        return fail_at(value, "expected numbers, texts, true or false");
+    }
+    if (text && (!utf8_is_printable(text) || ends_with(text, "\\") || strstr(text, "/*"))) {
+        return fail_at(value, "a value becomes a macro, so it must be one line, with no comment");
+    }
+    return TC_OK;
+}
+
+tc_status space_check_config(struct node config)
+{
+    if (!json_is_object(config.value)) {
+        return fail_at(config, "expected an object, such as { \"BLOCK\": 64 }");
+    }
+    const char *key;
+    json_t *value;
+    json_object_foreach (config.value, key, value) {
+        if (check_key(node_member(config, key)) != TC_OK ||
+            check_value(node_member(config, key)) != TC_OK) {
+            return TC_ERROR_ARGUMENT;
+        }
+    }
+    return TC_OK;
+}
+
+static tc_status read_axis(struct node member, struct grid *grid)
+{
+    bool is_list = json_is_array(member.value);
+    size_t count = is_list ? json_array_size(member.value) : 1;
+    tc_status status = check_key(member);
+    for (size_t i = 0; status == TC_OK && i < count; i++) {
+        status = check_value(is_list ? node_item(member, i) : member);
+    }
+    if (status != TC_OK) {
+        return status;
+    }
+    grid->size *= count;
+    if (count == 0) {
+        return fail_at(member, "the list is empty");
+    }
+    if (grid->key_count == MAX_KEYS || grid->size > MAX_COMBINATIONS) {
+        return fail_at(member, "a space has at most %d keys and %d combinations", MAX_KEYS,
+                       MAX_COMBINATIONS);
+    }
+    grid->keys[grid->key_count] = member.name;
+    grid->values[grid->key_count++] =
+        is_list ? member.value : keep_json(json_pack("[O]", member.value));
+    return TC_OK;
+}
+
+static bool are_integers(const json_t *values)
+{
+    for (size_t i = 0; i < json_array_size(values); i++) {
+        const json_t *value = json_array_get(values, i);
+        if (!json_is_integer(value) && !json_is_boolean(value)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static tc_status find_key(struct lexer *lexer, void *context, struct symbol **symbol)
+{
+    struct grid *grid = context;
+    for (size_t i = 0; i < grid->key_count; i++) {
+        if (token_is(lexer->token, grid->keys[i]) && are_integers(grid->values[i])) {
+            *symbol = allocate(1, sizeof **symbol);
+            (*symbol)->slot = i;
+            lexer_take(lexer);
+            return TC_OK;
+        }
+    }
+    return fail_syntax(lexer, "expected a key of the space whose values are integers");
+}
+
+static tc_status read_constraint(struct node node, struct grid *grid, const struct expr **test)
+{
+    const char *text = "";
+    tc_status status = node_text(node, &text);
+    if (status != TC_OK) {
+        return status;
+    }
+    struct lexer lexer = lexer_start("constraint", text);
+    struct expr_scope scope = {&grid->arena, find_key, grid};
+    status = expr_parse_comparison(&lexer, &scope, test);
+    if (status == TC_OK && lexer.token.kind != TOKEN_END) {
+        status = fail_syntax(&lexer, "expected the end; give each comparison on its own");
+    }
+    return status == TC_OK ? TC_OK : fail_within(status, "%s", node_place(node));
+}
+
+static tc_status read_grid(struct node node, struct node constraints, struct grid *grid)
+{
+    if (node.value && !json_is_object(node.value)) {
+        return fail_at(node, "expected an object, such as { \"BLOCK\": [64, 128] }");
+    }
+    if (constraints.value && !json_is_array(constraints.value)) {
+        return fail_at(constraints, "expected a list, such as [\"BM * BN <= 32768\"]");
+    }
+    tc_status status = TC_OK;
+    void *item = json_object_iter(node.value);
+    for (; status == TC_OK && item; item = json_object_iter_next(node.value, item)) {
+        status = read_axis(node_member(node, json_object_iter_key(item)), grid);
+    }
+    grid->constraint_count = json_array_size(constraints.value);
+    grid->constraints = allocate(grid->constraint_count, sizeof(struct expr *));
+    for (size_t i = 0; status == TC_OK && i < grid->constraint_count; i++) {
+        status = read_constraint(node_item(constraints, i), grid, &grid->constraints[i]);
+    }
+    return status;
+}
+
+/* NULL if a constraint rules it out, or cannot be worked out for it. */
+static json_t *make_config(const struct grid *grid, size_t index)
+{
+    json_t *chosen[MAX_KEYS] = {0};
+    int64_t words[MAX_KEYS] = {0};
+    for (size_t key = grid->key_count; key-- > 0;) {
+        size_t count = json_array_size(grid->values[key]);
+        chosen[key] = json_array_get(grid->values[key], index % count);
+        words[key] = json_is_true(chosen[key]) ? 1 : json_integer_value(chosen[key]);
+        index /= count;
+    }
+    for (size_t i = 0; i < grid->constraint_count; i++) {
+        int64_t holds;
+        if (!expr_evaluate(grid->constraints[i], words, &holds) || !holds) {
+            return NULL;
+        }
+    }
+    json_t *config = new_object();
+    for (size_t key = 0; key < grid->key_count; key++) {
+        json_object_set(config, grid->keys[key], chosen[key]);
+    }
+    return config;
+}
+
+static tc_status add_grid(struct node node, struct node constraints, json_t *seen, json_t *configs)
+{
+    struct grid grid = {.size = 1};
+    tc_status status = read_grid(node, constraints, &grid);
+    for (size_t i = 0; status == TC_OK && i < grid.size; i++) {
+        json_t *config = make_config(&grid, i);
+        if (config && !json_object_get(seen, json_text(config))) {
+            set_flag(seen, json_text(config), true);
+            json_array_append(configs, config);
+        }
+        if (json_array_size(configs) > MAX_CONFIGS) {
+            status = fail_at(node, "there are over %d configs; add constraints", MAX_CONFIGS);
+        }
+    }
+    arena_free(&grid.arena);
+    return status;
+}
+
+tc_status space_enumerate(struct node space, struct node constraints, json_t **configs)
+{
+    json_t *seen = new_object();
+    bool is_union = json_is_array(space.value);
+    tc_status status = TC_OK;
+    *configs = keep_json(json_array());
+    for (size_t i = 0; status == TC_OK && i < (is_union ? json_array_size(space.value) : 1); i++) {
+        status = add_grid(is_union ? node_item(space, i) : space, constraints, seen, *configs);
+    }
+    if (status == TC_OK && json_array_size(*configs) == 0) {
+        struct node culprit = constraints.value ? constraints : space;
+        return fail_at(culprit, "no config is left");
+    }
+    return status;
+}
+
+static bool varies(const char *key, const json_t *value, const json_t *configs)
+{
+    for (size_t i = 0; i < json_array_size(configs); i++) {
+        if (!json_equal(json_object_get(json_array_get(configs, i), key), value)) {
+            return true;
+        }
+    }
+    return json_array_size(configs) <= 1;
+}
+
+const char *space_label(json_t *config, const json_t *configs)
+{
+    struct text label = {0};
+    const char *key;
+    json_t *value;
+    json_object_foreach (config, key, value) {
+        if (varies(key, value, configs)) {
+            text_separate(&label, " ");
+            text_add(&label, "%s=%s", key,
+                     json_is_array(value) || json_is_object(value) ? json_text(value)
+                                                                   : value_text(value));
+        }
+    }
+    const char *text = finish(&label);
+    return text[0] != '\0' ? text : "no options";
+}
+
+bool space_config_has(const json_t *config, json_t *values)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach (values, key, value) {
+        if (!json_equal(json_object_get(config, key), value)) {
+            return false;
+        }
+    }
+    return true;
+}

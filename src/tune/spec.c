@@ -1,0 +1,231 @@
+#include "spec.h"
+
+#include <string.h>
+
+#include <tilecache/write.h>
+
+#include "../cli/memory.h"
+#include "../cli/report.h"
+#include "../cli/template.h"
+#include "base/utf8.h"
+#include "model/target.h"
+#include "space.h"
+
+enum { DEFAULT_BUILD_TIMEOUT = 600 };
+
+static const char *const spec_keys[] = {
+    "name",      BLUEPRINT_KEYS,  "entries",     "from",        "space",     "constraints",
+    "default",   "target",        "shapes",      "inputs",      "reference", "checker",
+    "tolerance", "search",        "warmup",      "repetitions", "timeout",   "l2",
+    "seed",      "build_timeout", "description", NULL,
+};
+
+static tc_status read_name(struct node node, struct spec *spec)
+{
+    tc_status status = node_text(node, &spec->name);
+    if (status != TC_OK || !spec->name) {
+        return status != TC_OK ? status : fail_at(node, "the spec needs one");
+    }
+    bool is_valid = spec->name[0] != '\0' && spec->name[0] != '@' &&
+                    strlen(spec->name) <= TC_MAX_NAME_SIZE && utf8_is_printable(spec->name);
+    return is_valid
+               ? TC_OK
+               : fail_at(node, "expected one line of up to %d bytes that does not start with '@'",
+                         TC_MAX_NAME_SIZE);
+}
+
+bool is_build_target(const char *text)
+{
+    struct target target;
+    return same_text(text, "host") || (starts_with(text, "sm_") && is_safe_for_a_shell(text) &&
+                                       !strchr(text, ',') && target_parse(text, &target) == TC_OK);
+}
+
+static tc_status read_target(struct node node, struct spec *spec)
+{
+    tc_status status = node_text(node, &spec->target);
+    if (status == TC_OK && spec->target && !is_build_target(spec->target)) {
+        return fail_at(node, "expected one such as sm_90a, or host");
+    }
+    return status;
+}
+
+static tc_status read_method(struct node root, struct method *method)
+{
+    *method = default_method;
+    for (const struct option *const *option = method_options; *option; option++) {
+        struct node node = node_member(root, (*option)->name + strlen("--"));
+        bool is_plain = node_is_scalar(node) && !json_is_boolean(node.value);
+        if (node.value &&
+            method_set(method, *option,
+                       is_plain ? value_text(node.value) : json_text(node.value)) != TC_OK) {
+            return fail_at(node, "it %s", tc_last_error());
+        }
+    }
+    return TC_OK;
+}
+
+static tc_status read_tolerance(struct node node, struct tolerance *tolerance)
+{
+    static const char *const keys[] = {"rtol", "atol", "mismatches", NULL};
+    *tolerance = default_tolerance;
+    tc_status status = node.value ? node_check_members(node, keys) : TC_OK;
+    if (status == TC_OK) {
+        status = node_number(node_member(node, "rtol"), 0, 0.999, &tolerance->rtol);
+    }
+    if (status == TC_OK) {
+        status = node_number(node_member(node, "atol"), 0, 1e30, &tolerance->atol);
+    }
+    if (status == TC_OK) {
+        status = node_number(node_member(node, "mismatches"), 0, 0.5, &tolerance->mismatches);
+    }
+    return status;
+}
+
+static tc_status read_checker(struct node node, struct spec *spec)
+{
+    const char *const *argv = NULL;
+    tc_status status = node_texts(node, &argv);
+    if (status != TC_OK || !argv) {
+        return status;
+    }
+    spec->checker = (struct checker){argv, spec->document.directory};
+    json_t *values = new_object();
+    set_text(values, "directory", "");
+    if (!argv[0]) {
+        return fail_at(node, "the list is empty");
+    }
+    return template_fill_all(argv, values, &argv) == TC_OK ? TC_OK
+                                                           : fail_at(node, "%s", tc_last_error());
+}
+
+static tc_status try_config(const struct blueprint *blueprint, const json_t *config,
+                            struct blueprint *filled)
+{
+    return blueprint_fill(blueprint, blueprint_values(config, "host", "output"), filled);
+}
+
+static tc_status read_reference(struct node node, struct spec *spec)
+{
+    static const char *const keys[] = {BLUEPRINT_KEYS, "config", NULL};
+    if (!node.value || json_is_string(node.value)) {
+        return node_text(node, &spec->reference_name);
+    }
+    struct node config = node_member(node, "config");
+    tc_status status = node_check_members(node, keys);
+    if (status == TC_OK && config.value) {
+        status = space_check_config(config);
+    }
+    if (status == TC_OK) {
+        status = blueprint_read(node, spec->blueprint.signature, &spec->reference);
+    }
+    spec->reference_config = config.value ? config.value : new_object();
+    struct blueprint filled;
+    return status == TC_OK ? try_config(&spec->reference, spec->reference_config, &filled) : status;
+}
+
+static tc_status try_configs(struct spec *spec)
+{
+    json_t *signatures = new_object();
+    for (size_t i = 0; i < json_array_size(spec->configs); i++) {
+        json_t *config = json_array_get(spec->configs, i);
+        struct blueprint filled;
+        tc_status status = try_config(&spec->blueprint, config, &filled);
+        if (status != TC_OK) {
+            error_append(" (with %s)", space_label(config, spec->configs));
+            return status;
+        }
+        if (filled.signature && !json_object_get(signatures, filled.signature)) {
+            set_flag(signatures, filled.signature, true);
+            const tc_entry *draft = blueprint_draft(&filled);
+            if (!draft) {
+                return TC_ERROR_NO_MEMORY;
+            }
+            entries_add(&spec->drafts, draft);
+        }
+    }
+    return TC_OK;
+}
+
+static tc_status read_default(struct node node, struct spec *spec)
+{
+    spec->default_config = node.value;
+    tc_status status = node.value ? space_check_config(node) : TC_OK;
+    if (status != TC_OK || !node.value || spec->blueprint.kind == FROM_ENTRIES) {
+        return status;
+    }
+    size_t matches = 0;
+    for (size_t i = 0; i < json_array_size(spec->configs); i++) {
+        matches += space_config_has(json_array_get(spec->configs, i), node.value);
+    }
+    return matches == 1 ? TC_OK : fail_at(node, "it must pick one config, and picks %zu", matches);
+}
+
+static tc_status read_candidates(struct node root, struct spec *spec)
+{
+    tc_status status = blueprint_read(root, NULL, &spec->blueprint);
+    if (status == TC_OK) {
+        status = space_enumerate(node_member(root, "space"), node_member(root, "constraints"),
+                                 &spec->configs);
+    }
+    if (status == TC_OK) {
+        status = try_configs(spec);
+    }
+    if (status == TC_OK) {
+        status = read_default(node_member(root, "default"), spec);
+    }
+    if (status == TC_OK) {
+        status = read_target(node_member(root, "target"), spec);
+    }
+    if (status == TC_OK) {
+        status = node_number(node_member(root, "build_timeout"), 0.001, 1e6, &spec->build_timeout);
+    }
+    return status;
+}
+
+static tc_status read_checks(struct node root, struct spec *spec)
+{
+    tc_status status = read_reference(node_member(root, "reference"), spec);
+    if (status == TC_OK) {
+        status = read_checker(node_member(root, "checker"), spec);
+    }
+    if (status == TC_OK) {
+        status = read_tolerance(node_member(root, "tolerance"), &spec->tolerance);
+    }
+    return status == TC_OK ? read_method(root, &spec->method) : status;
+}
+
+tc_status spec_read(const char *path, struct spec *spec)
+{
+    *spec = (struct spec){.build_timeout = DEFAULT_BUILD_TIMEOUT};
+    tc_status status = document_read(path, &spec->document);
+    if (status != TC_OK) {
+        return status;
+    }
+    struct node root = document_root(&spec->document);
+    status = node_check_members(root, spec_keys);
+    if (status == TC_OK) {
+        status = read_name(node_member(root, "name"), spec);
+    }
+    if (status == TC_OK) {
+        status = read_candidates(root, spec);
+    }
+    if (status == TC_OK) {
+        status = read_checks(root, spec);
+    }
+    return status == TC_OK ? spec_read_shapes(root, spec) : status;
+}
+
+tc_status spec_check_judgeable(const struct spec *spec, const struct shapes *shapes)
+{
+    bool has_judge = spec->reference_name || spec->reference_config || spec->checker.argv;
+    for (size_t i = 0; !has_judge && i < shapes->count; i++) {
+        if (shapes->items[i].expected.count == 0) {
+            return fail(TC_ERROR_ARGUMENT,
+                        "%s: nothing says what is correct here; give the spec a \"reference\" or a "
+                        "\"checker\", or the shape its \"expected\" files",
+                        shapes->items[i].origin);
+        }
+    }
+    return TC_OK;
+}

@@ -1,0 +1,142 @@
+#include "summary.h"
+
+#include <stdio.h>
+
+#include "../cli/escape.h"
+#include "../cli/memory.h"
+#include "../cli/report.h"
+#include "../measure/ranking.h"
+#include "base/json.h"
+
+enum { MAX_FAILURES_SHOWN = 20 };
+
+static const char *state_of(const struct tuning *tuning, const struct candidate *candidate)
+{
+    if (candidate->failure) {
+        return "build failed";
+    }
+    if (candidate->rejection) {
+        return "rejected";
+    }
+    return json_object_get(tuning->filed, tc_entry_describe(candidate->entry)->id) ? "filed"
+                                                                                   : "built";
+}
+
+static json_t *candidate_facts(const struct tuning *tuning)
+{
+    json_t *rows = json_array();
+    for (size_t i = 0; i < tuning->candidate_count; i++) {
+        const struct candidate *candidate = &tuning->candidates[i];
+        if (!candidate->entry && !candidate->failure) {
+            continue;
+        }
+        const char *id = candidate->entry ? tc_entry_describe(candidate->entry)->id : NULL;
+        json_t *row = add_row(rows);
+        set_text(row, "label", candidate->label);
+        json_object_set(row, "config", candidate->config);
+        set_text(row, "id", id);
+        set_text(row, "state", state_of(tuning, candidate));
+        set_text(row, "reason", candidate->failure ? candidate->failure : candidate->rejection);
+        set_text(row, "log", candidate->log);
+        set_flag(row, "reused", candidate->was_reused);
+        set_flag(row, "default", id && same_text(id, tuning->default_id));
+    }
+    return rows;
+}
+
+json_t *summary_facts(const struct tuning *tuning)
+{
+    json_t *facts = new_object();
+    set_text(facts, "name", tuning->spec.name);
+    set_text(facts, "build_target", tuning->workshop.target);
+    set_text(facts, "work", tuning->workshop.directory);
+    set_real(facts, "build_seconds", tuning->build_seconds);
+    json_object_set_new(facts, "candidates", candidate_facts(tuning));
+    if (tuning->study.scores) {
+        study_add_facts(&tuning->study, facts);
+        set_real(facts, "measure_seconds", tuning->measure_seconds);
+        set_integer(facts, "shapes_measured", (int64_t)tuning->measured_count);
+    }
+    if (tuning->filed) {
+        set_integer(facts, "revision", tuning->revision);
+        set_integer(facts, "variants", (int64_t)json_object_size(tuning->filed));
+    }
+    return facts;
+}
+
+static size_t count_where(const json_t *candidates, const char *key, json_t *value)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(candidates); i++) {
+        count += json_equal(json_object_get(json_array_get(candidates, i), key), value) != 0;
+    }
+    json_decref(value);
+    return count;
+}
+
+static void print_failures(const json_t *candidates)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(candidates); i++) {
+        const json_t *row = json_array_get(candidates, i);
+        const char *reason = json_get_string(row, "reason");
+        if (!reason || count++ >= MAX_FAILURES_SHOWN) {
+            continue;
+        }
+        const char *log = json_get_string(row, "id") ? NULL : json_get_string(row, "log");
+        printf("%s: %s: %s\n", escape(json_get_string(row, "label")), json_get_string(row, "state"),
+               escape(reason));
+        if (log) {
+            printf("    log: %s\n", escape(log));
+        }
+    }
+    if (count > MAX_FAILURES_SHOWN) {
+        printf("and %zu more; --json lists them all\n", count - MAX_FAILURES_SHOWN);
+    }
+    printf("%s", count > 0 ? "\n" : "");
+}
+
+static void print_filing(const json_t *facts)
+{
+    const char *name = escape(json_get_string(facts, "name"));
+    json_int_t revision = json_integer_value(json_object_get(facts, "revision"));
+    json_int_t variants = json_integer_value(json_object_get(facts, "variants"));
+    printf("'%s' holds %lld variant%s%s.\n", name, variants, variants == 1 ? "" : "s",
+           revision > 0 ? format(", as of revision %lld", revision) : ", as it did before");
+    const json_t *candidates = json_object_get(facts, "candidates");
+    for (size_t i = 0; i < json_array_size(candidates); i++) {
+        const json_t *row = json_array_get(candidates, i);
+        if (json_is_true(json_object_get(row, "default"))) {
+            printf("The default is %s.\n", escape(json_get_string(row, "label")));
+            break;
+        }
+    }
+}
+
+void summary_print(const json_t *facts, size_t top)
+{
+    const json_t *candidates = json_object_get(facts, "candidates");
+    const json_t *shapes = json_object_get(facts, "shapes");
+    if (shapes) {
+        ranking_print(facts, top);
+    }
+    print_failures(candidates);
+    printf("Built %zu candidates for %s in %.1f s: %zu were up to date, and %zu failed.\n",
+           json_array_size(candidates), escape(json_get_string(facts, "build_target")),
+           json_number_value(json_object_get(facts, "build_seconds")),
+           count_where(candidates, "reused", json_true()),
+           count_where(candidates, "state", json_string("build failed")));
+    if (shapes) {
+        printf("Measured %zu shapes in %.1f s%s.\n", json_array_size(shapes),
+               json_number_value(json_object_get(facts, "measure_seconds")),
+               json_integer_value(json_object_get(facts, "shapes_measured")) == 0
+                   ? ", all from saved results"
+                   : "");
+    }
+    if (json_object_get(facts, "revision")) {
+        print_filing(facts);
+    }
+    if (json_get_string(facts, "plot")) {
+        printf("The plot is %s\n", escape(json_get_string(facts, "plot")));
+    }
+}

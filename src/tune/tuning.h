@@ -1,0 +1,50 @@
+/* One run of the tuner, from a spec to a revision. */
+#ifndef TOOL_TUNE_TUNING_H
+#define TOOL_TUNE_TUNING_H
+
+#include "../measure/study.h"
+#include "candidate.h"
+#include "spec.h"
+
+struct tuning {
+    struct spec spec;
+    struct workshop workshop;
+    const char *cache;      /* the layer that is written */
+    const char *shape_list; /* or NULL for the spec's own shapes */
+    int ordinal;            /* of the GPU, should the candidates need one */
+    size_t shard;           /* from 0 */
+    size_t shard_count;
+    bool remeasures;
+
+    struct candidate *candidates;
+    size_t candidate_count;
+    struct candidate reference; /* if it is built */
+
+    struct shapes shapes;
+    struct study study;
+    struct candidate **entrants; /* for each contestant; NULL for the reference */
+    size_t measured_count;       /* of the problems, whose scores were not recalled */
+    double build_seconds;
+    double measure_seconds;
+
+    int64_t revision;
+    const char *default_id;
+    json_t *filed; /* the ids that the name now holds */
+};
+
+/* Lists the candidates, and checks all that can be checked before anything is built. */
+tc_status tuning_plan(struct tuning *tuning, bool will_measure);
+
+/* Builds the reference, and this shard's candidates among the first `count`. */
+tc_status tuning_build(struct tuning *tuning, size_t count);
+
+/* Sets up the contest among all that have been built. */
+tc_status tuning_enter(struct tuning *tuning);
+
+/* Scores each problem, or recalls its saved scores. */
+tc_status tuning_measure(struct tuning *tuning);
+
+/* Merges the winners into the name. */
+tc_status tuning_publish(struct tuning *tuning);
+
+#endif

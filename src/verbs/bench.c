@@ -1,0 +1,239 @@
+#include <string.h>
+
+#include "../cache/open.h"
+#include "../cli/memory.h"
+#include "../cli/number.h"
+#include "../cli/progress.h"
+#include "../cli/report.h"
+#include "../data/output_file.h"
+#include "../measure/plot.h"
+#include "../measure/ranking.h"
+#include "../measure/shape_list.h"
+#include "../measure/study.h"
+#include "../measure/worker.h"
+#include "verbs.h"
+
+static const struct option reference_option = {
+    .name = "--reference",
+    .value_name = "NAME",
+    .help = "check the outputs against this kernel's, and time it too",
+};
+static const struct option tolerance_option = {
+    .name = "--tolerance",
+    .value_name = "BOUND",
+    .help = "both rtol and atol for that check (default: by dtype)",
+};
+static const struct option save_option = {
+    .name = "--save",
+    .help = "record the timings, so that they steer the choice",
+};
+static const struct option *const options[] = {
+    &shapes_option, &reference_option, &tolerance_option,   &save_option,    &plot_option,
+    &top_option,    &warmup_option,    &repetitions_option, &timeout_option, &l2_option,
+    &seed_option,   &gpu_option,       &trust_option,       &copy_option,    NULL,
+};
+
+static tc_status read_shapes(struct command *command, const struct entries *variants,
+                             struct shapes *shapes)
+{
+    struct assignments given = {0};
+    tc_status status = TC_OK;
+    for (size_t i = 1; status == TC_OK && i < command->operand_count; i++) {
+        status = assignments_add(&given, command, command->operands[i]);
+    }
+    const char *list = command_value(command, &shapes_option);
+    if (status != TC_OK || list) {
+        status = status == TC_OK ? shape_list_read(list, command->operands[0], variants, shapes)
+                                 : status;
+        shapes_share(shapes, &given);
+        return status;
+    }
+    json_t *choices = new_object();
+    for (size_t i = 0; i < given.count; i++) {
+        json_t *values = json_array();
+        json_object_set_new(choices, given.items[i].name, values);
+        char *rest = format("%s", given.items[i].value);
+        while (rest) {
+            json_array_append_new(values, json_string_nocheck(strsep(&rest, ",")));
+        }
+    }
+    return shapes_add_combinations(shapes, &(struct shape){.origin = "the command line"}, choices);
+}
+
+static tc_status read_settings(struct command *command, struct contest *contest)
+{
+    contest->method = default_method;
+    contest->method.search = SEARCH_EXHAUSTIVE;
+    contest->tolerance = default_tolerance;
+    const char *bound = command_value(command, &tolerance_option);
+    if (bound && !(parse_real(bound, &contest->tolerance.rtol) && contest->tolerance.rtol >= 0 &&
+                   contest->tolerance.rtol < 1)) {
+        return fail_usage(command, "--tolerance is '%s'; give a number below 1, such as 0.01",
+                          bound);
+    }
+    contest->tolerance.atol = contest->tolerance.rtol;
+    return method_read_options(command, &contest->method);
+}
+
+static tc_status enter(struct command *command, const struct entries *variants, struct study *study)
+{
+    const char *reference = command_value(command, &reference_option);
+    struct entries references;
+    if (reference) {
+        study_add(study,
+                  (struct contestant){PART_REFERENCE, reference, NULL, command->cache, reference});
+    }
+    for (size_t i = 0; i < variants->count; i++) {
+        study_add(study, (struct contestant){PART_CANDIDATE, entry_label(variants->items[i]),
+                                             .entry = variants->items[i]});
+    }
+    study_add(study, (struct contestant){PART_DISPATCH, "tc_dispatch", NULL, command->cache,
+                                         command->operands[0]});
+    return reference ? entries_list(command->cache, reference, &references) : TC_OK;
+}
+
+static tc_status measure(const struct study *study)
+{
+    const struct contest *contest = &study->contest;
+    struct worker worker;
+    tc_status status = worker_open(contest, &worker);
+    for (size_t i = 0; status == TC_OK && i < contest->problem_count; i++) {
+        progress_show("measuring", i, contest->problem_count, contest->problems[i].label);
+        status = worker_measure(&worker, i, study_scores(study, i));
+    }
+    worker_close(&worker);
+    progress_clear();
+    return status;
+}
+
+/* What a tuner noted of an entry's origin must outlive the measurement that it came with. */
+static json_t *provenance_of(const tc_entry *entry)
+{
+    json_t *provenance = new_object();
+    for (size_t i = 0; tc_entry_measurement(entry, i); i++) {
+        const char *details = tc_entry_measurement(entry, i)->details;
+        json_t *known = details ? keep_json(json_loads(details, 0, NULL)) : NULL;
+        if (json_object_get(known, "recipe")) {
+            json_object_del(known, "reference_ns");
+            provenance = known;
+        }
+    }
+    return provenance;
+}
+
+static tc_status save(const struct command *command, const struct study *study, json_t *facts)
+{
+    const struct contest *contest = &study->contest;
+    tc_change *change = NULL;
+    int64_t revision = 0;
+    tc_status status = tc_begin_change(command_value(command, &cache_option), command->operands[0],
+                                       TC_WRITE_APPEND, &change);
+    for (size_t i = 0; status == TC_OK && i < contest->contestant_count; i++) {
+        const tc_entry *entry = contest->contestants[i].entry;
+        status = entry ? study_record(study, i, provenance_of(entry), change) : TC_OK;
+    }
+    if (status == TC_OK) {
+        status = tc_commit_change(change, &revision);
+        set_integer(facts, "revision", revision);
+    }
+    tc_free_change(change);
+    return status;
+}
+
+static tc_status report_failures(const struct study *study)
+{
+    const struct contest *contest = &study->contest;
+    size_t failures = 0;
+    for (size_t problem = 0; problem < contest->problem_count; problem++) {
+        for (size_t i = 0; i < contest->contestant_count; i++) {
+            const struct score *score = &study_scores(study, problem)[i];
+            if (score->verdict >= VERDICT_WRONG) {
+                print_message("%s at %s: %s", contest->contestants[i].label,
+                              contest->problems[problem].label, score->reason);
+                failures++;
+            }
+        }
+    }
+    if (failures > 0) {
+        return fail(TC_ERROR_KERNEL, "%zu runs failed or were wrong", failures);
+    }
+    size_t unsolved = study_count_unsolved(study);
+    return unsolved == 0 ? TC_OK
+                         : fail(TC_ERROR_NO_MATCH, "no variant fits %zu of the shapes", unsolved);
+}
+
+static tc_status report(const struct command *command, const struct study *study, size_t top)
+{
+    json_t *facts = new_object();
+    set_text(facts, "name", command->operands[0]);
+    study_add_facts(study, facts);
+    tc_status status = command_has(command, &save_option) ? save(command, study, facts) : TC_OK;
+    const char *plot = command_value(command, &plot_option);
+    if (status == TC_OK && plot) {
+        const char *svg = plot_draw(facts);
+        status = output_file_write(plot, svg, strlen(svg));
+    }
+    if (command_has(command, &json_option)) {
+        print_json(facts);
+    } else {
+        ranking_print(facts, top);
+    }
+    return status == TC_OK ? report_failures(study) : status;
+}
+
+static tc_status prepare(struct command *command, struct study *study)
+{
+    const char *name = command->operands[0];
+    struct entries variants;
+    struct shapes *shapes = allocate(1, sizeof *shapes);
+    int64_t ordinal = 0;
+    tc_status status = command_number(command, &gpu_option, MAX_DEVICES - 1, &ordinal);
+    if (status == TC_OK) {
+        status = command_open_cache(command);
+    }
+    if (status == TC_OK) {
+        status = entries_list(command->cache, name, &variants);
+    }
+    if (status == TC_OK) {
+        status = entries_check_variants(command->cache, name);
+    }
+    if (status == TC_OK) {
+        status = read_shapes(command, &variants, shapes);
+    }
+    if (status == TC_OK) {
+        status = enter(command, &variants, study);
+    }
+    return status == TC_OK ? study_plan(study, &variants, shapes, (int)ordinal) : status;
+}
+
+static tc_status bench(struct command *command)
+{
+    struct study study = {0};
+    int64_t top = INT32_MAX;
+    tc_status status = read_settings(command, &study.contest);
+    if (status == TC_OK) {
+        status = command_number(command, &top_option, INT32_MAX, &top);
+    }
+    if (status == TC_OK) {
+        status = prepare(command, &study);
+    }
+    if (status == TC_OK) {
+        status = measure(&study);
+    }
+    return status == TC_OK ? report(command, &study, (size_t)top) : status;
+}
+
+const struct verb bench_verb = {
+    .name = "bench",
+    .operands = "NAME|@ID [NAME=VALUE[,VALUE]...]...",
+    .min_operands = 1,
+    .max_operands = ANY_NUMBER,
+    .options = options,
+    .summary = "time the variants of a name",
+    .description =
+        "Times every variant of a name, and tc_dispatch on it, side by side. Give values\n"
+        "as for 'run'; a list of them gives a shape for each.\n",
+    .examples = "  tilecache bench matmul m=1,16,256 n=4096 k=4096\n"
+                "  tilecache bench matmul --shapes shapes.csv --reference cublas --save\n",
+    .run = bench,
+};

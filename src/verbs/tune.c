@@ -1,0 +1,271 @@
+#include <sched.h>
+#include <string.h>
+
+#include "../cache/open.h"
+#include "../cli/files.h"
+#include "../cli/memory.h"
+#include "../cli/number.h"
+#include "../cli/report.h"
+#include "../data/output_file.h"
+#include "../measure/plot.h"
+#include "../measure/ranking.h"
+#include "../measure/shape_list.h"
+#include "../tune/summary.h"
+#include "verbs.h"
+
+enum { MAX_JOBS = 1024, MAX_SHARDS = 100000 };
+
+static const struct option work_option = {
+    .name = "--work",
+    .value_name = "DIR",
+    .help = "where builds and results are kept (default: in the cache)",
+};
+static const struct option only_option = {
+    .name = "--only",
+    .value_name = "build|measure",
+    .help = "do one half, for when they are on different machines",
+};
+static const struct option shard_option = {
+    .name = "--shard",
+    .value_name = "I/N",
+    .help = "take every Nth candidate, from the Ith",
+};
+static const struct option jobs_option = {
+    .name = "--jobs",
+    .value_name = "N",
+    .help = "builds at a time (default: one for each processor)",
+};
+static const struct option target_option = {
+    .name = "--target",
+    .value_name = "TARGET",
+    .help = "what to build for, such as sm_90a (default: the GPU's)",
+};
+static const struct option include_option = {
+    .name = "--include",
+    .value_name = "DIR",
+    .help = "a further directory of headers; may be repeated",
+    .is_repeatable = true,
+};
+static const struct option remeasure_option = {
+    .name = "--remeasure",
+    .help = "ignore saved timings",
+};
+static const struct option *const options[] = {
+    &shapes_option,      &plot_option,    &top_option,   &search_option, &warmup_option,
+    &repetitions_option, &timeout_option, &l2_option,    &seed_option,   &remeasure_option,
+    &work_option,        &only_option,    &shard_option, &jobs_option,   &target_option,
+    &include_option,     &gpu_option,     &trust_option, &copy_option,   NULL,
+};
+
+static tc_status read_shard(struct command *command, struct tuning *tuning)
+{
+    const char *text = command_value(command, &shard_option);
+    const char *slash = text ? strchr(text, '/') : NULL;
+    int64_t index = 1;
+    int64_t count = 1;
+    if (text && !(slash && parse_integer(format("%.*s", (int)(slash - text), text), &index) &&
+                  parse_integer(slash + 1, &count) && index >= 1 && index <= count &&
+                  count <= MAX_SHARDS)) {
+        return fail_usage(command, "--shard is '%s'; give I/N, with I from 1 to N", text);
+    }
+    tuning->shard = (size_t)index - 1;
+    tuning->shard_count = (size_t)count;
+    return TC_OK;
+}
+
+static tc_status read_includes(const struct command *command, struct workshop *workshop)
+{
+    const char **include = allocate(command->setting_count + 1, sizeof *include);
+    tc_status status = TC_OK;
+    for (size_t i = 0; status == TC_OK && command_nth_value(command, &include_option, i); i++) {
+        status = path_resolve(command_nth_value(command, &include_option, i), &include[i]);
+    }
+    workshop->include = include;
+    return status;
+}
+
+static tc_status read_workshop(struct command *command, struct workshop *workshop)
+{
+    cpu_set_t processors;
+    int64_t jobs =
+        sched_getaffinity(0, sizeof processors, &processors) == 0 ? CPU_COUNT(&processors) : 1;
+    const char *only = command_value(command, &only_option);
+    if (only && !same_text(only, "build") && !same_text(only, "measure")) {
+        return fail_usage(command, "--only is '%s'; give build or measure", only);
+    }
+    workshop->command = command;
+    workshop->may_build = !same_text(only, "measure");
+    workshop->target = command_value(command, &target_option);
+    if (workshop->target && !is_build_target(workshop->target)) {
+        return fail_usage(command, "--target is '%s'; give one such as sm_90a, or host",
+                          workshop->target);
+    }
+    tc_status status = command_number(command, &jobs_option, MAX_JOBS, &jobs);
+    workshop->jobs = jobs > 0 ? (size_t)jobs : 1;
+    return status == TC_OK ? read_includes(command, workshop) : status;
+}
+
+static tc_status find_directories(const struct command *command, struct tuning *tuning)
+{
+    tc_change *change = NULL;
+    tc_status status = tc_begin_change(command_value(command, &cache_option), tuning->spec.name,
+                                       TC_WRITE_NEW, &change);
+    if (status == TC_OK) {
+        tuning->cache = format("%s", tc_change_path(change));
+    }
+    tc_free_change(change);
+    const char *work = command_value(command, &work_option);
+    if (status == TC_OK && work && strchr(work, ':')) {
+        return fail(TC_ERROR_ARGUMENT, "--work is '%s'; a cache's path cannot hold ':'", work);
+    }
+    tuning->workshop.directory =
+        work || status != TC_OK ? work : format("%s/.tuning", tuning->cache);
+    return status;
+}
+
+static tc_status read_command(struct command *command, struct tuning *tuning, int64_t *top)
+{
+    int64_t ordinal = 0;
+    tc_status status = read_shard(command, tuning);
+    if (status == TC_OK) {
+        status = read_workshop(command, &tuning->workshop);
+    }
+    if (status == TC_OK) {
+        status = command_number(command, &gpu_option, MAX_DEVICES - 1, &ordinal);
+    }
+    if (status == TC_OK) {
+        status = command_number(command, &top_option, INT32_MAX, top);
+    }
+    if (status == TC_OK) {
+        status = spec_read(command->operands[0], &tuning->spec);
+    }
+    if (status == TC_OK) {
+        status = method_read_options(command, &tuning->spec.method);
+    }
+    tuning->ordinal = (int)ordinal;
+    tuning->shape_list = command_value(command, &shapes_option);
+    tuning->remeasures = command_has(command, &remeasure_option);
+    tuning->workshop.name = tuning->spec.name;
+    tuning->workshop.timeout = tuning->spec.build_timeout;
+    return status == TC_OK ? find_directories(command, tuning) : status;
+}
+
+static tc_status open_workshop(struct workshop *workshop)
+{
+    tc_status status = os_make_directories(workshop->directory);
+    return status == TC_OK ? path_resolve(workshop->directory, &workshop->directory) : status;
+}
+
+/* To take the first valid config, it is enough to build a few at a time. */
+static tc_status search(struct tuning *tuning)
+{
+    size_t total = tuning->candidate_count;
+    bool is_lazy = tuning->spec.method.search == SEARCH_FIRST;
+    size_t count = is_lazy ? tuning->workshop.jobs * tuning->shard_count : total;
+    for (;; count *= 2) {
+        tc_status status = tuning_build(tuning, count);
+        if (status == TC_OK) {
+            status = tuning_enter(tuning);
+        }
+        if (status == TC_OK) {
+            status = tuning_measure(tuning);
+        }
+        const struct study *study = &tuning->study;
+        bool is_solved = study->contest.problem_count > 0 && study_count_unsolved(study) == 0;
+        if (status != TC_OK || count >= total || is_solved) {
+            return status;
+        }
+    }
+}
+
+static tc_status draw(const struct command *command, const struct tuning *tuning, json_t *facts)
+{
+    const char *path = command_value(command, &plot_option);
+    const char *svg = plot_draw(facts);
+    const char *own =
+        format("%s/plots/%s.svg", tuning->workshop.directory, word_for_file(tuning->spec.name));
+    set_text(facts, "plot", path ? path : own);
+    return path ? output_file_write(path, svg, strlen(svg)) : file_write(own, svg, strlen(svg));
+}
+
+/* One shard alone need not have a kernel for every shape, or any kernel at all. */
+static tc_status conclude(const struct tuning *tuning, bool has_measured)
+{
+    bool has_built = false;
+    for (size_t i = 0; i < tuning->candidate_count; i++) {
+        has_built |= tuning->candidates[i].entry != NULL;
+    }
+    size_t unsolved = has_measured ? study_count_unsolved(&tuning->study) : 0;
+    if (tuning->shard_count > 1 || (has_built && unsolved == 0)) {
+        return TC_OK;
+    }
+    if (!has_built) {
+        return fail(TC_ERROR_NO_MATCH, "no candidate could be built");
+    }
+    return fail(TC_ERROR_NO_MATCH, "no candidate passed at %zu of the %zu shapes%s", unsolved,
+                tuning->study.contest.problem_count, tuning->filed ? "" : ", so nothing was filed");
+}
+
+static tc_status perform(struct command *command, struct tuning *tuning, size_t top)
+{
+    bool will_measure = !same_text(command_value(command, &only_option), "build");
+    const char *plot = command_value(command, &plot_option);
+    struct output_file plot_file;
+    tc_status status = plot ? output_file_plan(plot, &plot_file) : TC_OK;
+    if (status == TC_OK) {
+        status = tuning_plan(tuning, will_measure);
+    }
+    if (status == TC_OK) {
+        status = open_workshop(&tuning->workshop);
+    }
+    if (status == TC_OK) {
+        status = will_measure ? search(tuning) : tuning_build(tuning, tuning->candidate_count);
+    }
+    bool has_winners = status == TC_OK && will_measure &&
+                       study_count_unsolved(&tuning->study) < tuning->study.contest.problem_count;
+    bool is_busy_shard = status == TC_OK && will_measure && tuning->shard_count > 1 &&
+                         tuning->shard < tuning->candidate_count;
+    if (has_winners || is_busy_shard) {
+        status = tuning_publish(tuning);
+    }
+    if (status != TC_OK) {
+        return status;
+    }
+    json_t *facts = summary_facts(tuning);
+    status = has_winners ? draw(command, tuning, facts) : TC_OK;
+    if (command_has(command, &json_option)) {
+        print_json(facts);
+    } else {
+        summary_print(facts, top);
+    }
+    return status == TC_OK ? conclude(tuning, will_measure) : status;
+}
+
+static tc_status tune(struct command *command)
+{
+    struct tuning *tuning = allocate(1, sizeof *tuning);
+    int64_t top = DEFAULT_TOP;
+    tc_status status = read_command(command, tuning, &top);
+    return status == TC_OK ? perform(command, tuning, (size_t)top) : status;
+}
+
+const struct verb tune_verb = {
+    .name = "tune",
+    .operands = "SPEC",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options = options,
+    .summary = "build candidates, and file the fastest correct one for each shape",
+    .description =
+        "Builds a kernel for each config of a spec, checks and times them at each shape,\n"
+        "and files the winners under the spec's name. Builds and results are kept, so an\n"
+        "interrupted run goes on where it stopped. The smallest spec:\n"
+        "\n"
+        "  { \"name\": \"scale\", \"signature\": \"x: f32[n], out y: f32[n]\",\n"
+        "    \"source\": \"scale.c\", \"reference\": \"scale_ref\",\n"
+        "    \"space\": { \"UNROLL\": [1, 4] }, \"shapes\": [{ \"n\": 4096 }] }\n",
+    .examples = "  tilecache tune scale.json\n"
+                "  tilecache tune gemm.json --shapes missed.jsonl --plot gemm.svg\n"
+                "  tilecache tune gemm.json --only build --target sm_90a --work work --shard 1/4\n",
+    .run = tune,
+};
