@@ -48,6 +48,10 @@ static tc_status describe(int ordinal, struct device *device)
     if (status == TC_OK) {
         status = get_attribute(device, DRIVER_ATTRIBUTE_MAX_SHARED, &device->max_shared_memory);
     }
+    if (status == TC_OK) {
+        status =
+            driver_check(driver.cuDriverGetVersion(&device->driver_version), "cuDriverGetVersion");
+    }
     device->ordinal = ordinal;
     device->arch = major * 10 + minor;
     return status;

@@ -13,6 +13,7 @@ struct device {
     int ordinal;
     int arch;              /* 90 for compute capability 9.0 */
     int max_shared_memory; /* bytes for one block */
+    int driver_version;    /* 13000 for CUDA 13.0 */
     char model[DEVICE_MODEL_SIZE];
     cu_device handle;
     _Atomic(cu_context) context; /* the primary one, once opened; never released */

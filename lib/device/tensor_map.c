@@ -89,6 +89,37 @@ static tc_status ask_driver(const struct tensor_map_spec *spec, struct cu_tensor
     return driver_check(result, "cuTensorMapEncodeTiled");
 }
 
+/* The types that follow these are 32-bit reals, and packed ones of less than a byte. */
+static uint64_t element_size(int type)
+{
+    static const uint8_t sizes[] = {
+        [DRIVER_MAP_U8] = 1,  [DRIVER_MAP_U16] = 2, [DRIVER_MAP_U32] = 4, [DRIVER_MAP_I32] = 4,
+        [DRIVER_MAP_U64] = 8, [DRIVER_MAP_I64] = 8, [DRIVER_MAP_F16] = 2, [DRIVER_MAP_F32] = 4,
+        [DRIVER_MAP_F64] = 8, [DRIVER_MAP_BF16] = 2};
+    if (type >= 0 && (size_t)type < sizeof sizes) {
+        return sizes[type];
+    }
+    return type < DRIVER_MAP_FIRST_PACKED ? 4 : 1;
+}
+
+/*
+ * Up to CUDA 13.1 the driver sets a bit that can make TMA fault beside a small tensor. CUTLASS and
+ * Triton clear it in the same way.
+ */
+static void work_round_driver(const struct tensor_map_spec *spec, struct cu_tensor_map *map)
+{
+    enum { LAST_FAULTY_DRIVER = 13010, SMALL_TENSOR_BYTES = 128 * 1024, FAULTY_BIT = 21 };
+    uint64_t span = spec->shape[0] * element_size(spec->element_type);
+    for (size_t axis = 1; axis < spec->rank; axis++) {
+        span += (spec->shape[axis] - 1) * spec->strides[axis - 1];
+    }
+    const struct device *device;
+    if (span < SMALL_TENSOR_BYTES && device_find(spec->device, &device) == TC_OK &&
+        device->driver_version <= LAST_FAULTY_DRIVER) {
+        map->words[1] &= ~(UINT64_C(1) << FAULTY_BIT);
+    }
+}
+
 tc_status tensor_map_encode(const struct tensor_map_spec *spec, struct cu_tensor_map *map)
 {
     struct slot *slot = slot_for(spec);
@@ -101,6 +132,7 @@ tc_status tensor_map_encode(const struct tensor_map_spec *spec, struct cu_tensor
                     "address and strides that are multiples of 16 bytes",
                     tc_last_error());
     }
+    work_round_driver(spec, map);
     remember(slot, spec, map);
     return TC_OK;
 }

@@ -83,7 +83,8 @@ FAKE_API void fake_watch_launches(fake_launch_watcher watcher, void *context);
 /* What the bytes of a tensor map hold. The innermost axis comes first. */
 struct fake_tensor_map {
     void *address;
-    uint64_t strides[5]; /* the first is 0 */
+    uint64_t flags;      /* every one is set */
+    uint64_t strides[4]; /* from the second axis on */
     uint32_t shape[5];
     uint32_t box[5];
     uint32_t channels;

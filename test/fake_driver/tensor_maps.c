@@ -15,9 +15,11 @@ static cu_result finish(struct cu_tensor_map *map, struct fake_tensor_map *fake,
     for (size_t axis = 0; axis < fake->rank; axis++) {
         fake->shape[axis] = (uint32_t)shape[axis];
         fake->steps[axis] = (uint8_t)steps[axis];
-        fake->strides[axis] = axis > 0 ? strides[axis - 1] : 0;
         is_valid &= shape[axis] > 0 && steps[axis] > 0;
-        is_valid &= fake->strides[axis] % TENSOR_ALIGNMENT == 0;
+    }
+    for (size_t axis = 0; axis + 1 < fake->rank; axis++) {
+        fake->strides[axis] = strides[axis];
+        is_valid &= strides[axis] % TENSOR_ALIGNMENT == 0;
     }
     memcpy(map, fake, sizeof *fake);
     return is_valid ? DRIVER_SUCCESS : FAKE_ERROR_INVALID_VALUE;
@@ -28,6 +30,7 @@ static struct fake_tensor_map start(int type, uint32_t rank, void *address, int 
 {
     return (struct fake_tensor_map){
         .address = address,
+        .flags = UINT64_MAX,
         .rank = (uint8_t)rank,
         .element_type = (uint8_t)type,
         .interleave = (uint8_t)interleave,

@@ -149,6 +149,25 @@ static void a_tensor_map_is_encoded_once_for_the_same_tensor(void **state)
     assert_error(launch(kernel, "f32[8, 8] strides [1, 8] cuda 0"), TC_ERROR_LAYOUT, "last stride");
 }
 
+static void note_map_flags(const struct fake_launch *launch, void *flags)
+{
+    *(uint64_t *)flags = ((const struct fake_tensor_map *)launch->params[0])->flags;
+}
+
+static void a_small_tensors_map_is_mended_for_older_drivers(void **state)
+{
+    (void)state;
+    tc_kernel *kernel =
+        load(entry_of("k(128)", "x: f32[m, 64]", "k<<<1, 1>>>(tensormap(x, [8, 8]))"), 0);
+    uint64_t flags = 0;
+    fake_watch_launches(note_map_flags, &flags);
+    assert_ok(launch(kernel, "f32[511, 64] cuda 0"));
+    assert_int_equal(~flags, 1 << 21);
+    assert_ok(launch(kernel, "f32[512, 64] cuda 0"));
+    assert_int_equal(~flags, 0);
+    fake_watch_launches(NULL, NULL);
+}
+
 static void a_module_is_loaded_once_for_each_device(void **state)
 {
     (void)state;
@@ -208,6 +227,7 @@ int main(void)
         cmocka_unit_test(an_empty_grid_launches_nothing),
         cmocka_unit_test(only_a_kernel_failure_leaves_work_behind),
         cmocka_unit_test(a_tensor_map_is_encoded_once_for_the_same_tensor),
+        cmocka_unit_test(a_small_tensors_map_is_mended_for_older_drivers),
         cmocka_unit_test(a_module_is_loaded_once_for_each_device),
         cmocka_unit_test(a_cubin_too_new_for_the_driver_is_unsupported),
         cmocka_unit_test(what_nvcc_writes_is_read),

@@ -169,6 +169,18 @@ static void read_message(struct reader *reader, const char *message)
     }
 }
 
+static void read_assumption(struct reader *reader, const char *text)
+{
+    struct host_code *code = reader->code;
+    struct arena *arena = reader->scope.arena;
+    const char **items = arena_grow(arena, code->assumptions, code->assumption_count, sizeof text);
+    const char *copy = arena_substring(arena, text, strcspn(text, "\""));
+    if (items && copy && code->assumption_count < MAX_CONSTRAINTS) {
+        items[code->assumption_count++] = copy;
+        code->assumptions = items;
+    }
+}
+
 /* The one whose DLTensor the text mentions first, or NULL. */
 static struct host_value *find_value(const struct reader *reader, const char *text)
 {
@@ -309,9 +321,12 @@ static void read_line(struct reader *reader, const char *line)
         second = token_of(second.text + 1);
     }
     const char *message = strstr(line, "\"kernel ");
+    const char *assumption = after(line, "\"Assume: ");
     const char *result_extent = after(line, "_output_shape_storage)[");
     if (message) {
         read_message(reader, message);
+    } else if (assumption) {
+        read_assumption(reader, assumption);
     } else if (token_is(first, "if") && reader->newest_argument) {
         read_kind(reader, line);
     } else if (token_is(first, "if")) {

@@ -24,6 +24,8 @@ struct host_code {
     const char *scratch_bytes; /* an expression; NULL if it allocates none */
     bool scratch_is_obscure;   /* it allocates an amount that no signature can express */
     struct variables stride_variables;
+    const char **assumptions; /* from T.assume, as TVM prints them */
+    size_t assumption_count;
 };
 
 /* `known` has the symbols that expressions may use, besides the scalar arguments. */

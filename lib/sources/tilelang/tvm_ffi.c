@@ -147,6 +147,23 @@ static void complete_params(const struct search *search)
     params->scratch_bytes = code->scratch_is_obscure ? NULL : code->scratch_bytes;
 }
 
+/* One that signatures cannot express is left for the host code to check. */
+static void take_assumptions(const struct host_code *code, struct arena *arena, tc_entry *entry)
+{
+    const char *text = entry->signature->text;
+    for (size_t i = 0; i < code->assumption_count; i++) {
+        const struct signature *refined;
+        const char *refinement = arena_format(arena, "where %s", code->assumptions[i]);
+        if (refinement && signature_parse(text, refinement, arena, &refined) == TC_OK &&
+            refined->symbol_count == entry->signature->symbol_count) {
+            text = refined->text;
+        }
+    }
+    if (text != entry->signature->text) {
+        entry->arena.failed |= entry_set_signature(entry, text, NULL) != TC_OK;
+    }
+}
+
 static const char *launch_description(const struct host_code *code, struct arena *arena)
 {
     struct text text = {0};
@@ -212,6 +229,10 @@ tc_status describe_tvm_ffi_entry(struct tilelang_files *files, tc_entry *entry)
     }
     if (status == TC_OK) {
         status = params_to_signature(&files->params, entry);
+    }
+    if (status == TC_OK) {
+        take_assumptions(&code, files->arena, entry);
+        status = arena_status(files->arena);
     }
     if (search.solutions > 1 || search.steps > MAX_SEARCH_STEPS) {
         entry->info.assumed = "the order of parameters that are alike, since TileLang does not "

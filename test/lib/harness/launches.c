@@ -53,8 +53,8 @@ static const char *show_map(const struct fake_tensor_map *map)
     const char *text = format("map(%s type %d swizzle %d", show_pointer(map->address),
                               map->element_type, map->swizzle);
     for (size_t axis = 0; axis < map->rank; axis++) {
-        text = format("%s %u:%" PRIu64 ":%u", text, map->shape[axis], map->strides[axis],
-                      map->box[axis]);
+        text = format("%s %u:%" PRIu64 ":%u", text, map->shape[axis],
+                      axis > 0 ? map->strides[axis - 1] : 0, map->box[axis]);
     }
     if (map->pixels != 0) {
         text = format("%s im2col %u channels %u pixels corners", text, map->channels, map->pixels);
