@@ -1,4 +1,6 @@
 /* tc_lookup and tc_dispatch: a choice, remembered. */
+#include "lookup.h"
+
 #include "kernel.h"
 #include "memo.h"
 
@@ -24,8 +26,7 @@ tc_status tc_lookup(tc_cache *cache, const char *name, const tc_arg *args, size_
     if (!is_usable(&query)) {
         return query_check(&query, "tc_lookup");
     }
-    uint64_t key = memo_key(&query);
-    const struct memo_slot *slot = memo_find(&query, key);
+    const struct memo_slot *slot = memo_find(&query);
     if (slot) {
         *entry = slot->entry;
         return slot->entry ? TC_OK : repeat_miss(slot);
@@ -33,7 +34,7 @@ tc_status tc_lookup(tc_cache *cache, const char *name, const tc_arg *args, size_
     struct answer answer;
     tc_status status = choose_entry(&query, &answer);
     if (answer.is_lasting) {
-        memo_store(&query, key, &answer, status, NULL);
+        memo_store(&query, &answer, status, NULL);
     }
     *entry = answer.entry;
     return status;
@@ -55,33 +56,47 @@ static tc_status obtain_kernel(const struct query *query, const struct answer *a
     return TC_OK;
 }
 
-__attribute__((noinline)) static tc_status dispatch_afresh(const struct query *query, uint64_t key,
-                                                           tc_stream stream)
+__attribute__((noinline)) static tc_status choose_kernel(const struct query *query,
+                                                         tc_kernel **kernel)
 {
     struct answer answer;
-    tc_kernel *kernel = NULL;
+    *kernel = NULL;
     tc_status status = choose_entry(query, &answer);
     if (status == TC_OK) {
-        status = obtain_kernel(query, &answer, &kernel);
+        status = obtain_kernel(query, &answer, kernel);
         answer.is_lasting = status == TC_OK;
     }
     if (answer.is_lasting) {
-        memo_store(query, key, &answer, status, kernel);
+        memo_store(query, &answer, status, *kernel);
     }
-    return status == TC_OK ? tc_launch(kernel, query->args, query->nargs, stream) : status;
+    return status;
 }
 
-tc_status tc_dispatch(tc_cache *cache, const char *name, const tc_arg *args, size_t nargs,
-                      tc_stream stream)
+static inline tc_status find_kernel(const struct query *query, const char *function,
+                                    tc_kernel **kernel)
+{
+    if (__builtin_expect(!is_usable(query), false)) {
+        return query_check(query, function);
+    }
+    const struct memo_slot *slot = memo_find(query);
+    if (!slot) {
+        return choose_kernel(query, kernel);
+    }
+    *kernel = slot->kernel;
+    return slot->kernel ? TC_OK : repeat_miss(slot);
+}
+
+__attribute__((flatten)) tc_status lookup_kernel(const struct query *query, const char *function,
+                                                 tc_kernel **kernel)
+{
+    return find_kernel(query, function, kernel);
+}
+
+__attribute__((flatten)) tc_status tc_dispatch(tc_cache *cache, const char *name,
+                                               const tc_arg *args, size_t nargs, tc_stream stream)
 {
     const struct query query = {cache, name, args, nargs, MATCH_LAUNCH};
-    if (!is_usable(&query)) {
-        return query_check(&query, "tc_dispatch");
-    }
-    uint64_t key = memo_key(&query);
-    const struct memo_slot *slot = memo_find(&query, key);
-    if (!slot) {
-        return dispatch_afresh(&query, key, stream);
-    }
-    return slot->kernel ? tc_launch(slot->kernel, args, nargs, stream) : repeat_miss(slot);
+    tc_kernel *kernel = NULL;
+    tc_status status = find_kernel(&query, "tc_dispatch", &kernel);
+    return status == TC_OK ? tc_launch(kernel, args, nargs, stream) : status;
 }

@@ -5,6 +5,7 @@
 
 #include "base/pin.h"
 #include "device/device.h"
+#include "memo_key.h"
 
 enum { SET_COUNT = 1024, WAYS = 4, MAX_MISS_TEXT_BYTES = 2 << 20 };
 
@@ -65,21 +66,22 @@ static struct memo *make_memo(void)
     return memo;
 }
 
-static bool context_is_on(int device)
+__attribute__((noinline)) static bool context_is_on(int device)
 {
     int current;
     return device_current(&current) == TC_OK && current == device;
 }
 
-const struct memo_slot *memo_find(const struct query *query, uint64_t key)
+__attribute__((flatten)) const struct memo_slot *memo_find(const struct query *query)
 {
     struct memo *memo = own_memo;
     if (!memo) {
         return NULL;
     }
+    uint64_t key = memo_key(query);
     struct memo_slot *set = memo->sets[key % SET_COUNT];
     for (struct memo_slot *slot = set; slot < set + WAYS; slot++) {
-        if (slot->key == key && slot->serial == query->cache->serial &&
+        if (__builtin_expect(slot->key == key, true) && slot->serial == query->cache->serial &&
             strcmp(slot->name, query->name) == 0 &&
             (slot->context_device == CONTEXT_NOT_ASKED || context_is_on(slot->context_device))) {
             return slot;
@@ -101,8 +103,8 @@ static struct memo_slot *make_room(struct memo *memo, uint64_t key)
     return slot;
 }
 
-void memo_store(const struct query *query, uint64_t key, const struct answer *answer,
-                tc_status status, tc_kernel *kernel)
+void memo_store(const struct query *query, const struct answer *answer, tc_status status,
+                tc_kernel *kernel)
 {
     if (!own_memo) {
         own_memo = make_memo();
@@ -116,6 +118,7 @@ void memo_store(const struct query *query, uint64_t key, const struct answer *an
         forget_misses(memo);
     }
     memo->miss_text_bytes += miss_text ? strlen(miss_text) : 0;
+    uint64_t key = memo_key(query);
     *make_room(memo, key) = (struct memo_slot){
         .key = key,
         .serial = query->cache->serial,

@@ -18,14 +18,11 @@ struct memo_slot {
     int context_device;
 };
 
-/* A hash of everything in the query that can sway its answer. */
-uint64_t memo_key(const struct query *query);
-
-/* The result is valid until this thread next stores something. NULL if there is none. */
-const struct memo_slot *memo_find(const struct query *query, uint64_t key);
+/* NULL if there is none. The result is valid until this thread next stores something. */
+const struct memo_slot *memo_find(const struct query *query);
 
 /* A miss is stored with the last error. Does nothing if memory runs out. */
-void memo_store(const struct query *query, uint64_t key, const struct answer *answer,
-                tc_status status, tc_kernel *kernel);
+void memo_store(const struct query *query, const struct answer *answer, tc_status status,
+                tc_kernel *kernel);
 
 #endif

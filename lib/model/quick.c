@@ -170,14 +170,14 @@ static always_inline bool take_step(const struct step *step, const tc_arg *arg, 
         return take_compact(step, arg, 3, false, words);
     case FORM_KNOWN_4:
         return take_compact(step, arg, 4, false, words);
-    default:
+    case FORM_OTHER:
         return take_other(step, arg, step->sets_integer, words);
     }
+    __builtin_unreachable();
 }
 
 /* There is at least one step. */
-__attribute__((noinline)) static bool take_tensors(const struct quick_plan *plan,
-                                                   const tc_arg *args, int64_t *words)
+static bool take_tensors(const struct quick_plan *plan, const tc_arg *args, int64_t *words)
 {
     const struct step *step = plan->steps;
     const struct step *end = step + plan->step_count;
