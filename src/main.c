@@ -1,6 +1,8 @@
 #include <stdio.h>
 
 #include "cli/help.h"
+#include "cli/interrupt.h"
+#include "cli/janitor.h"
 #include "cli/memory.h"
 #include "cli/report.h"
 #include "verbs/verbs.h"
@@ -62,5 +64,7 @@ int main(int argc, char *argv[])
     }
     int exit_status = explain(&command, status);
     tc_close_cache(command.cache);
+    janitor_finish();
+    interrupt_allow();
     return exit_status;
 }

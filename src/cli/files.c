@@ -9,11 +9,9 @@
 
 #include "base/json.h"
 #include "memory.h"
-#include "report.h"
+#include "values.h"
 
 #define MAX_FILE_SIZE ((size_t)1 << 30)
-
-enum { MAX_GIST = 300 };
 
 const char *path_from(const char *directory, const char *path)
 {
@@ -34,15 +32,22 @@ bool file_is_regular(const char *path)
     return stat(path, &info) == 0 && S_ISREG(info.st_mode);
 }
 
-const char *program_find(const char *name)
+static bool is_executable(const char *path)
 {
-    const char *search = getenv("PATH");
-    if (strchr(name, '/') || !search) {
-        return name[0] == '/' ? name : NULL;
+    return file_is_regular(path) && access(path, X_OK) == 0;
+}
+
+const char *program_find(const char *directory, const char *name)
+{
+    if (strchr(name, '/')) {
+        const char *path = path_from(directory, name);
+        return is_executable(path) ? path : NULL;
     }
-    for (char *rest = format("%s", search); rest;) {
-        const char *path = format("%s/%s", strsep(&rest, ":"), name);
-        if (file_is_regular(path) && access(path, X_OK) == 0) {
+    const char *search = getenv("PATH");
+    char *rest = format("%s", search ? search : "/bin:/usr/bin");
+    while (rest) {
+        const char *path = format("%s/%s", path_from(directory, strsep(&rest, ":")), name);
+        if (is_executable(path)) {
             return path;
         }
     }
@@ -67,16 +72,24 @@ tc_status file_write(const char *path, const void *data, size_t size)
     if (status == TC_OK) {
         status = os_stage(directory, data, size, false, staged);
     }
-    if (status == TC_OK && (status = os_rename(staged, path)) != TC_OK) {
+    if (status != TC_OK) {
+        return status;
+    }
+    status = os_rename(staged, path);
+    if (status != TC_OK) {
         os_discard(staged);
     }
     return status;
 }
 
+tc_status file_write_text(const char *path, const char *text)
+{
+    return file_write(path, text, strlen(text));
+}
+
 tc_status file_write_json(const char *path, const json_t *value)
 {
-    const char *text = format("%s\n", json_text(value));
-    return file_write(path, text, strlen(text));
+    return file_write_text(path, format("%s\n", json_text(value)));
 }
 
 json_t *file_read_json(const char *path)
@@ -100,14 +113,6 @@ const char *file_hash(const char *path)
     return json_get_string(known, path);
 }
 
-tc_status temporary_directory(const char **path)
-{
-    const char *parent = getenv("TMPDIR");
-    parent = parent && parent[0] == '/' ? parent : "/tmp";
-    *path = mkdtemp(format("%s/tilecache-XXXXXX", parent));
-    return *path ? TC_OK : fail_errno("cannot make a directory in %s", parent);
-}
-
 static int remove_one(const char *path, const struct stat *info, int kind, struct FTW *place)
 {
     (void)info;
@@ -122,26 +127,4 @@ void directory_remove(const char *path)
     if (path) {
         nftw(path, remove_one, 16, FTW_DEPTH | FTW_PHYS);
     }
-}
-
-/* A compiler puts its first error near the top, and Python its exception on the last line. */
-const char *log_gist(const char *path)
-{
-    struct bytes log = {0};
-    const char *gist = "it printed nothing";
-    if (os_read_file(path, MAX_FILE_SIZE, &log) != TC_OK) {
-        return gist;
-    }
-    const char *chosen = NULL;
-    char *rest = log.data;
-    for (char *line; (line = strsep(&rest, "\r\n"));) {
-        line += strspn(line, " \t");
-        chosen = line[0] != '\0' ? line : chosen;
-        if (strstr(line, "error:") || strstr(line, "error   :") || strstr(line, "undefined ref")) {
-            break;
-        }
-    }
-    gist = chosen ? format("%.*s", MAX_GIST, chosen) : gist;
-    free(log.data);
-    return gist;
 }

@@ -14,14 +14,15 @@ tc_status path_resolve(const char *path, const char **resolved);
 
 bool file_is_regular(const char *path);
 
-/* Where $PATH has a program, or NULL. */
-const char *program_find(const char *name);
+/* The file that running `name` in `directory` would execute, or NULL. */
+const char *program_find(const char *directory, const char *name);
 
 /* The text with '_' for all but letters and digits. */
 const char *word_for_file(const char *text);
 
 /* Creates missing directories, and puts the whole file in place at once. */
 tc_status file_write(const char *path, const void *data, size_t size);
+tc_status file_write_text(const char *path, const char *text);
 tc_status file_write_json(const char *path, const json_t *value);
 
 /* An object that lasts until exit; NULL if the file is missing or damaged. */
@@ -30,13 +31,7 @@ json_t *file_read_json(const char *path);
 /* A hash of its contents as first seen by this process; "missing" if it cannot be read. */
 const char *file_hash(const char *path);
 
-/* A new, private one under $TMPDIR. */
-tc_status temporary_directory(const char **path);
-
 /* With all that it holds, and following no links. Accepts NULL. */
 void directory_remove(const char *path);
-
-/* The line of a program's output that best says what went wrong. */
-const char *log_gist(const char *path);
 
 #endif

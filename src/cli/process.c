@@ -10,34 +10,12 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "interrupt.h"
+#include "janitor.h"
+#include "log.h"
 #include "memory.h"
 
-static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP};
-static volatile sig_atomic_t was_interrupted;
-
-static void note_interrupt(int number)
-{
-    (void)number;
-    was_interrupted = true;
-}
-
-/* One that is ignored, as under nohup, stays so. */
-static void handle_interrupts(void (*handler)(int))
-{
-    for (size_t i = 0; i < COUNT_OF(interrupts); i++) {
-        struct sigaction action;
-        if (sigaction(interrupts[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN) {
-            action = (struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART};
-            sigaction(interrupts[i], &action, NULL);
-        }
-    }
-}
-
-tc_status process_check_interrupt(void)
-{
-    return was_interrupted ? fail(TC_ERROR_IO, "interrupted; run the same command to go on")
-                           : TC_OK;
-}
+enum { PAUSE_NANOSECONDS = 2000000 };
 
 double seconds_now(void)
 {
@@ -48,29 +26,41 @@ double seconds_now(void)
 
 void process_pause(void)
 {
-    nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
+    nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
+}
+
+static _Noreturn void live_as_child(pid_t parent, void (*body)(void *context), void *context)
+{
+    setpgid(0, 0);
+    janitor_watch_group(getpid());
+    interrupt_allow();
+    signal(SIGTTOU, SIG_IGN); /* a group in the background may still write to the terminal */
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent) {
+        body(context);
+    }
+    _exit(EXIT_SUCCESS);
 }
 
 tc_status process_fork(void (*body)(void *context), void *context, struct process *process)
 {
-    handle_interrupts(note_interrupt);
+    *process = (struct process){.started = seconds_now()};
+    interrupt_defer();
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, no status would be kept for us */
+    tc_status status = janitor_start();
+    if (status != TC_OK) {
+        return status;
+    }
     fflush(NULL);
     pid_t parent = getpid();
-    *process = (struct process){.pid = fork(), .started = seconds_now()};
-    if (process->pid < 0) {
-        process->pid = 0;
+    pid_t child = fork();
+    if (child < 0) {
         return fail_errno("cannot start a process");
     }
-    setpgid(process->pid, 0);
-    if (process->pid == 0) {
-        handle_interrupts(SIG_DFL);
-        signal(SIGTTOU, SIG_IGN); /* a group in the background may still write to the terminal */
-        if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent) {
-            body(context);
-        }
-        _exit(EXIT_SUCCESS);
+    if (child == 0) {
+        live_as_child(parent, body, context);
     }
+    setpgid(child, child); /* the child may not have got so far when we come to kill it */
+    process->pid = child;
     return TC_OK;
 }
 
@@ -94,19 +84,19 @@ static void execute(void *context)
         execvp(program->argv[0], (char *const *)program->argv);
     }
     int cause = errno;
-    _exit(write(execution->complaints, &cause, sizeof cause) > 0 ? EXIT_FAILURE : 127);
+    while (write(execution->complaints, &cause, sizeof cause) < 0 && errno == EINTR) {
+    }
+    _exit(EXIT_FAILURE);
 }
 
-tc_status process_start(const struct program *program, struct process *process)
+static tc_status start_logged(const struct program *program, int log, struct process *process)
 {
     int ends[2];
-    int log = open(program->log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-    if (log < 0 || pipe2(ends, O_CLOEXEC) != 0) {
-        return fail_errno("cannot write %s", program->log);
+    if (pipe2(ends, O_CLOEXEC) != 0) {
+        return fail_errno("cannot run %s", program->argv[0]);
     }
     struct execution execution = {program, log, ends[1]};
     tc_status status = process_fork(execute, &execution, process);
-    close(log);
     close(ends[1]);
     int cause = 0;
     if (status == TC_OK && read(ends[0], &cause, sizeof cause) == sizeof cause) {
@@ -117,11 +107,23 @@ tc_status process_start(const struct program *program, struct process *process)
     return status;
 }
 
+tc_status process_start(const struct program *program, struct process *process)
+{
+    int log;
+    tc_status status = log_start(program->log, program->argv, &log);
+    if (status == TC_OK) {
+        status = start_logged(program, log, process);
+        close(log);
+    }
+    return status;
+}
+
 void process_kill(struct process *process)
 {
     if (process->pid > 0) {
         kill(-process->pid, SIGKILL);
         waitpid(process->pid, &process->status, 0);
+        janitor_forget_group(process->pid);
         process->pid = 0;
     }
 }
@@ -143,11 +145,17 @@ bool process_has_ended(struct process *process, double timeout)
 tc_status process_wait(struct process *process, double timeout)
 {
     timeout += seconds_now() - process->started;
-    while (!was_interrupted && !process_has_ended(process, timeout)) {
+    while (interrupt_check() == TC_OK && !process_has_ended(process, timeout)) {
         process_pause();
     }
     process_kill(process);
-    return process_check_interrupt();
+    return interrupt_check();
+}
+
+tc_status process_run(const struct program *program, double timeout, struct process *process)
+{
+    tc_status status = process_start(program, process);
+    return status == TC_OK ? process_wait(process, timeout) : status;
 }
 
 bool process_succeeded(const struct process *process)

@@ -19,24 +19,35 @@ static struct {
     long seconds_shown;
 } progress;
 
+static long seconds_passed(void)
+{
+    return (long)(seconds_now() - progress.started);
+}
+
+/* A line that wrapped could not be drawn over. It is cut between two characters. */
+static size_t length_that_fits(const char *line)
+{
+    struct winsize window = {0};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+    size_t width = window.ws_col > 0 ? window.ws_col : USUAL_WIDTH;
+    size_t length = strnlen(line, width - 1);
+    while (length > 0 && (line[length] & 0xc0) == 0x80) {
+        length--;
+    }
+    return length;
+}
+
 static void draw(void)
 {
     char bar[BAR_WIDTH + 1] = {0};
     memset(bar, '.', BAR_WIDTH);
     memset(bar, '#', progress.total == 0 ? 0 : BAR_WIDTH * progress.done / progress.total);
-    long seconds = progress.seconds_shown = (long)(seconds_now() - progress.started);
+    long seconds = seconds_passed();
+    progress.seconds_shown = seconds;
     char line[LINE_SIZE];
     snprintf(line, sizeof line, "%s [%s] %zu/%zu %ld:%02ld  %s", progress.activity, bar,
              progress.done, progress.total, seconds / 60, seconds % 60, progress.detail);
-
-    /* A line that wrapped could not be drawn over. */
-    struct winsize window = {0};
-    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
-    size_t length = strnlen(line, window.ws_col > 0 ? window.ws_col - 1U : USUAL_WIDTH - 1);
-    while (length > 0 && (line[length] & 0xc0) == 0x80) {
-        length--;
-    }
-    fprintf(stderr, "\r%.*s\x1b[K", (int)length, line);
+    fprintf(stderr, "\r%.*s\x1b[K", (int)length_that_fits(line), line);
 }
 
 void progress_show(const char *activity, size_t done, size_t total, const char *detail)
@@ -56,7 +67,7 @@ void progress_show(const char *activity, size_t done, size_t total, const char *
 
 void progress_tick(void)
 {
-    if (progress.activity && (long)(seconds_now() - progress.started) != progress.seconds_shown) {
+    if (progress.activity && seconds_passed() != progress.seconds_shown) {
         draw();
     }
 }

@@ -4,12 +4,13 @@
 #include <string.h>
 
 #include "memory.h"
+#include "values.h"
 
 /* The shortest that reads back as the same number, and still as a real one in C. */
 static const char *real_text(double real)
 {
-    const char *text = "";
-    for (int digits = 1; digits <= 17 && (digits == 1 || strtod(text, NULL) != real); digits++) {
+    const char *text = format("%.1g", real);
+    for (int digits = 2; strtod(text, NULL) != real; digits++) {
         text = format("%.*g", digits, real);
     }
     return strpbrk(text, ".e") ? text : format("%s.0", text);
@@ -23,35 +24,51 @@ const char *value_text(const json_t *value)
     if (json_is_real(value)) {
         return real_text(json_real_value(value));
     }
-    return format("%lld", json_is_true(value) ? 1 : json_integer_value(value));
+    if (json_is_boolean(value)) {
+        return json_is_true(value) ? "1" : "0";
+    }
+    return json_is_integer(value) ? format("%lld", json_integer_value(value)) : json_text(value);
+}
+
+/* Adds the next brace, value or stretch of plain text, and moves past it. */
+static tc_status fill_piece(const char **rest, const json_t *values, struct text *filled)
+{
+    const char *start = *rest;
+    if (starts_with(start, "{{") || starts_with(start, "}}")) {
+        text_add(filled, "%c", *start);
+        *rest = start + 2;
+        return TC_OK;
+    }
+    const char *next_brace = start + 1 + strcspn(start + 1, "{}");
+    int length = (int)(next_brace - start);
+    if (*start != '{') {
+        text_add(filled, "%.*s", length, start);
+        *rest = next_brace;
+        return TC_OK;
+    }
+    const char *key = format("%.*s", length - 1, start + 1);
+    const json_t *value = json_object_get(values, key);
+    if (!value || *next_brace != '}') {
+        return fail(TC_ERROR_ARGUMENT, "there is no value for {%.60s}; write {{ for a brace", key);
+    }
+    text_add(filled, "%s", value_text(value));
+    *rest = next_brace + 1;
+    return TC_OK;
 }
 
 tc_status template_fill(const char *template, const json_t *values, const char **text)
 {
-    struct text filled = {0};
-    *text = NULL;
-    for (const char *at = template; at && *at != '\0';) {
-        size_t length = strcspn(at + 1, "{}") + 1;
-        if (starts_with(at, "{{") || starts_with(at, "}}")) {
-            text_add(&filled, "%c", *at);
-            at += 2;
-        } else if (*at != '{') {
-            text_add(&filled, "%.*s", (int)length, at);
-            at += length;
-        } else {
-            const char *key = format("%.*s", (int)length - 1, at + 1);
-            const json_t *value = at[length] == '}' ? json_object_get(values, key) : NULL;
-            if (!value) {
-                text_free(&filled);
-                return fail(TC_ERROR_ARGUMENT,
-                            "there is no value for {%.60s}; write {{ for a brace", key);
-            }
-            text_add(&filled, "%s", value_text(value));
-            at += length + 1;
-        }
+    if (!template) {
+        *text = NULL;
+        return TC_OK;
     }
-    *text = template ? finish(&filled) : NULL;
-    return TC_OK;
+    struct text filled = {0};
+    tc_status status = TC_OK;
+    while (status == TC_OK && *template != '\0') {
+        status = fill_piece(&template, values, &filled);
+    }
+    *text = finish(&filled);
+    return status;
 }
 
 tc_status template_fill_all(const char *const *templates, const json_t *values,

@@ -6,11 +6,10 @@
 
 #include "base/error.h"
 
-/* A string as it is, a number in decimal, and a truth value as 1 or 0. */
+/* A string as it is, a truth value as 1 or 0, and the rest as JSON. */
 const char *value_text(const json_t *value);
 
-/* NULL gives NULL. A key that `values` lacks is TC_ERROR_ARGUMENT. Values are not filled in again.
- */
+/* NULL gives NULL. A key that `values` lacks is TC_ERROR_ARGUMENT. Values stay as they are. */
 tc_status template_fill(const char *template, const json_t *values, const char **text);
 
 /* The same for lists that end with NULL. */

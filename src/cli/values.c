@@ -20,6 +20,11 @@ json_t *new_object(void)
     return keep_json(json_object());
 }
 
+json_t *parse_json(const char *text)
+{
+    return text ? keep_json(json_loads(text, 0, NULL)) : NULL;
+}
+
 void set_text(json_t *object, const char *key, const char *text)
 {
     json_t *value = text ? json_string(text) : json_null();
@@ -39,6 +44,16 @@ void set_real(json_t *object, const char *key, double value)
 void set_flag(json_t *object, const char *key, bool value)
 {
     json_object_set_new(object, key, json_boolean(value));
+}
+
+double get_number(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
+bool get_flag(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
 }
 
 json_t *add_row(json_t *rows)

@@ -12,11 +12,18 @@ json_t *keep_json(json_t *value);
 /* An empty one that lasts until exit. */
 json_t *new_object(void);
 
+/* The value of a JSON text, which lasts until exit. NULL if the text is NULL or not JSON. */
+json_t *parse_json(const char *text);
+
 /* These set a fact. NULL text becomes null, and text that is not UTF-8 is escaped. */
 void set_text(json_t *object, const char *key, const char *text);
 void set_integer(json_t *object, const char *key, int64_t value);
 void set_real(json_t *object, const char *key, double value);
 void set_flag(json_t *object, const char *key, bool value);
+
+/* A member's value; 0 or false if there is none. */
+double get_number(const json_t *object, const char *key);
+bool get_flag(const json_t *object, const char *key);
 
 /* Adds an empty object to `rows`, which owns it. */
 json_t *add_row(json_t *rows);

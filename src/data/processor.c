@@ -33,15 +33,20 @@ tc_status processor_wait(const struct processor *processor)
     return TC_OK;
 }
 
+static tc_status allocate_on_host(size_t size, void **memory)
+{
+    if (posix_memalign(memory, MEMORY_ALIGNMENT, size) != 0) {
+        return fail(TC_ERROR_NO_MEMORY, "cannot allocate %zu bytes; choose smaller sizes", size);
+    }
+    return TC_OK;
+}
+
 tc_status processor_allocate(const struct processor *processor, size_t size, void **memory)
 {
     size_t capacity = size > 0 ? size : 1;
     *memory = NULL;
     if (!processor->gpu) {
-        return posix_memalign(memory, MEMORY_ALIGNMENT, capacity) == 0
-                   ? TC_OK
-                   : fail(TC_ERROR_NO_MEMORY, "cannot allocate %zu bytes; choose smaller sizes",
-                          size);
+        return allocate_on_host(capacity, memory);
     }
     cu_address address = 0;
     tc_status status = driver_check(driver.cuMemAlloc(&address, capacity), "cuMemAlloc");
@@ -82,24 +87,27 @@ static tc_status copy_on_host(void *to, const void *from, size_t size)
 
 tc_status processor_copy(const struct processor *processor, void *to, const void *from, size_t size)
 {
-    return processor->gpu && size > 0
-               ? driver_check(driver.cuMemcpyDtoDAsync((uintptr_t)to, (uintptr_t)from, size, NULL),
-                              "cuMemcpyDtoDAsync")
-               : copy_on_host(to, from, size);
+    if (!processor->gpu || size == 0) {
+        return copy_on_host(to, from, size);
+    }
+    return driver_check(driver.cuMemcpyDtoDAsync((uintptr_t)to, (uintptr_t)from, size, NULL),
+                        "cuMemcpyDtoDAsync");
 }
 
 tc_status processor_upload(const struct processor *processor, void *to, const void *from,
                            size_t size)
 {
-    return processor->gpu && size > 0
-               ? driver_check(driver.cuMemcpyHtoD((uintptr_t)to, from, size), "cuMemcpyHtoD")
-               : copy_on_host(to, from, size);
+    if (!processor->gpu || size == 0) {
+        return copy_on_host(to, from, size);
+    }
+    return driver_check(driver.cuMemcpyHtoD((uintptr_t)to, from, size), "cuMemcpyHtoD");
 }
 
 tc_status processor_download(const struct processor *processor, void *to, const void *from,
                              size_t size)
 {
-    return processor->gpu && size > 0
-               ? driver_check(driver.cuMemcpyDtoH(to, (uintptr_t)from, size), "cuMemcpyDtoH")
-               : copy_on_host(to, from, size);
+    if (!processor->gpu || size == 0) {
+        return copy_on_host(to, from, size);
+    }
+    return driver_check(driver.cuMemcpyDtoH(to, (uintptr_t)from, size), "cuMemcpyDtoH");
 }

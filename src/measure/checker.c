@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "../cli/files.h"
+#include "../cli/log.h"
 #include "../cli/memory.h"
 #include "../cli/process.h"
 #include "../cli/report.h"
@@ -71,19 +72,18 @@ tc_status checker_run(const struct checker *checker, const struct rig *rig, cons
         status = template_fill_all(checker->argv, values, &program.argv);
     }
     if (status == TC_OK) {
-        status = process_start(&program, &process);
-    }
-    if (status == TC_OK) {
-        status = process_wait(&process, timeout);
+        status = process_run(&program, timeout, &process);
     }
     if (status != TC_OK) {
         return fail_within(status, "the checker");
     }
     if (process.timed_out || !WIFEXITED(process.status)) {
-        return fail(TC_ERROR_KERNEL, "the checker %s", process_ending(&process));
+        return fail(TC_ERROR_ARGUMENT, "the checker %s%s", process_ending(&process),
+                    process.timed_out ? "; raise \"timeout\"" : "");
     }
-    *fault = process_succeeded(&process)
-                 ? NULL
-                 : format("the checker %s: %s", process_ending(&process), log_gist(program.log));
+    *fault = NULL;
+    if (!process_succeeded(&process)) {
+        *fault = format("the checker %s: %s", process_ending(&process), log_gist(program.log));
+    }
     return TC_OK;
 }

@@ -7,6 +7,7 @@
 #include "checker.h"
 #include "machine.h"
 #include "method.h"
+#include "score.h"
 #include "stopwatch.h"
 
 enum part { PART_CANDIDATE, PART_REFERENCE, PART_DISPATCH };
@@ -28,29 +29,6 @@ struct contest {
     size_t contestant_count;
     struct problem *problems;
     size_t problem_count;
-};
-
-enum verdict {
-    VERDICT_PENDING,
-    VERDICT_PASSED,
-    VERDICT_UNFIT,
-    VERDICT_SKIPPED,
-    VERDICT_REJECTED, /* for what it did at another shape */
-    /* These disqualify. */
-    VERDICT_WRONG,
-    VERDICT_FAILED,
-    VERDICT_TIMED_OUT,
-    VERDICT_COUNT
-};
-
-enum { REASON_SIZE = 400 };
-
-struct score {
-    enum verdict verdict;
-    char reason[REASON_SIZE];
-    double latency; /* in nanoseconds */
-    double spread;
-    size_t samples;
 };
 
 #define NOBODY SIZE_MAX
@@ -78,7 +56,7 @@ struct venue {
  */
 tc_status contest_hold(const struct contest *contest, struct venue *venue, struct board *board);
 
-void score_set(struct score *score, enum verdict verdict, const char *reason);
+bool contest_has_reference(const struct contest *contest);
 
 /* The fastest candidate that passed, or NOBODY. */
 size_t contest_winner(const struct contest *contest, const struct score *scores);

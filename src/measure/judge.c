@@ -76,18 +76,25 @@ static bool passes(const tc_shape *shape, const struct comparison *comparison,
     return comparison->nans == 0 && (double)comparison->mismatches <= allowed;
 }
 
+static tc_status count_differences(const struct rig *rig, const tc_shape *shape, const char *actual,
+                                   const char *expected, struct comparison *comparison)
+{
+    if (compare_on_gpu(rig, shape, actual, expected, comparison)) {
+        return TC_OK;
+    }
+    return compare_on_host(rig, shape, actual, expected, comparison);
+}
+
 static tc_status have_same_bytes(const struct rig *rig, const char *a, const char *b, size_t size,
                                  bool *are_same)
 {
-    const tc_shape bytes = {TC_U8, 1, {(int64_t)size}, {1}, size};
-    struct comparison comparison = {0};
     if (!rig->processor->gpu) {
         *are_same = memcmp(a, b, size) == 0;
         return TC_OK;
     }
-    tc_status status = compare_on_gpu(rig, &bytes, a, b, &comparison)
-                           ? TC_OK
-                           : compare_on_host(rig, &bytes, a, b, &comparison);
+    const tc_shape bytes = {TC_U8, 1, {(int64_t)size}, {1}, size};
+    struct comparison comparison = {0};
+    tc_status status = count_differences(rig, &bytes, a, b, &comparison);
     *are_same = comparison.mismatches == 0;
     return status;
 }
@@ -175,16 +182,6 @@ tc_status judge_results(const struct rig *rig, const struct tolerance *tolerance
     return status;
 }
 
-static tc_status count_differences(const struct rig *rig, size_t index,
-                                   struct comparison *comparison)
-{
-    const tc_shape *shape = &rig->plan->operands[index].shape;
-    const struct station *station = &rig->stations[index];
-    return compare_on_gpu(rig, shape, station->live, station->expected, comparison)
-               ? TC_OK
-               : compare_on_host(rig, shape, station->live, station->expected, comparison);
-}
-
 static tc_status judge_expectation(const struct rig *rig, size_t index,
                                    const struct tolerance *tolerance)
 {
@@ -194,7 +191,7 @@ static tc_status judge_expectation(const struct rig *rig, size_t index,
     struct comparison exact = {0};
     tc_status status = processor_set(rig->processor, station->live, 0, station->size);
     if (status == TC_OK) {
-        status = count_differences(rig, index, &loose);
+        status = count_differences(rig, &operand->shape, station->live, station->expected, &loose);
     }
     if (status == TC_OK && loose.nans > 0) {
         return fail(TC_ERROR_ARGUMENT,
@@ -202,14 +199,15 @@ static tc_status judge_expectation(const struct rig *rig, size_t index,
                     "inputs that suit the kernel",
                     loose.nans, operand->param->name);
     }
-    if (status == TC_OK && loose.mismatches == 0 && operand->param->role == TC_ROLE_OUT) {
-        status = count_differences(rig, index, &exact);
+    bool is_output = operand->param->role == TC_ROLE_OUT;
+    if (status == TC_OK && is_output && passes(&operand->shape, &loose, tolerance)) {
+        status = count_differences(rig, &operand->shape, station->live, station->expected, &exact);
     }
     if (status == TC_OK && exact.mismatches > 0) {
         return fail(TC_ERROR_ARGUMENT,
-                    "zeros would pass for %s, whose expected values are all within atol (%g); set "
-                    "a lower one in \"tolerance\"",
-                    operand->param->name, loose.atol);
+                    "zeros would pass for %s, with atol %g and mismatches %g; tighten the "
+                    "\"tolerance\"",
+                    operand->param->name, loose.atol, tolerance->mismatches);
     }
     return status;
 }

@@ -6,6 +6,8 @@
 #include "../cli/memory.h"
 #include "../cli/process.h"
 
+enum { DRIVER_TIMEOUT_SECONDS = 120 };
+
 const struct option gpu_option = {
     .name = "--device",
     .value_name = "N",
@@ -60,7 +62,7 @@ tc_status machine_identify(int ordinal, struct machine *machine)
     struct process child;
     tc_status status = process_fork(identify_gpu, inquiry, &child);
     if (status == TC_OK) {
-        status = process_wait(&child, 120);
+        status = process_wait(&child, DRIVER_TIMEOUT_SECONDS);
     }
     *machine = inquiry->machine;
     if (status == TC_OK && inquiry->status != TC_OK) {
@@ -69,12 +71,17 @@ tc_status machine_identify(int ordinal, struct machine *machine)
     return status;
 }
 
+bool machine_is_gpu(const struct machine *machine)
+{
+    return machine->arch != 0;
+}
+
 const char *machine_target(const struct machine *machine)
 {
-    return machine->arch == 0 ? "host" : format("sm_%d", machine->arch);
+    return machine_is_gpu(machine) ? format("sm_%d", machine->arch) : "host";
 }
 
 const char *machine_gpu_model(const struct machine *machine)
 {
-    return machine->arch == 0 ? NULL : machine->model;
+    return machine_is_gpu(machine) ? machine->model : NULL;
 }

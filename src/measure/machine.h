@@ -17,6 +17,8 @@ struct machine {
 /* Asks in a child process, since one that has called the driver can fork no workers. */
 tc_status machine_identify(int ordinal, struct machine *machine);
 
+bool machine_is_gpu(const struct machine *machine);
+
 /* "host", or such as "sm_90". */
 const char *machine_target(const struct machine *machine);
 

@@ -86,9 +86,8 @@ static tc_status set_value(struct method *method, const struct option *setting, 
         return is_valid ? TC_OK : fail(TC_ERROR_ARGUMENT, "a positive number of seconds");
     }
     method->keeps_l2_warm = same_text(value, "warm");
-    return method->keeps_l2_warm || same_text(value, "cold")
-               ? TC_OK
-               : fail(TC_ERROR_ARGUMENT, "cold or warm");
+    bool is_valid = method->keeps_l2_warm || same_text(value, "cold");
+    return is_valid ? TC_OK : fail(TC_ERROR_ARGUMENT, "cold or warm");
 }
 
 tc_status method_set(struct method *method, const struct option *setting, const char *value)

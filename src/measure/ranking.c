@@ -11,7 +11,7 @@
 const struct option top_option = {
     .name = "--top",
     .value_name = "N",
-    .help = "how many to rank at each shape (default: 5)",
+    .help = "how many to rank at each shape (default: 5; for bench, all)",
 };
 
 static const char *show_share(const json_t *share)
@@ -24,9 +24,9 @@ static const char *show_ratio(const json_t *ratio)
     return format("%.3f", json_number_value(ratio));
 }
 
-static double number_at(const json_t *object, const char *key)
+static const char *rank_text(const json_t *result, size_t rank)
 {
-    return json_number_value(json_object_get(object, key));
+    return get_flag(result, "tied") ? "tie" : format("%zu", rank);
 }
 
 static void print_shape(const json_t *shape, size_t top)
@@ -48,18 +48,15 @@ static void print_shape(const json_t *shape, size_t top)
     for (size_t i = 0; i < json_array_size(results); i++) {
         json_t *result = json_array_get(results, i);
         bool is_candidate = same_text(json_get_string(result, "part"), "candidate");
-        if (number_at(result, "latency_ns") == 0) {
+        if (get_number(result, "latency_ns") == 0) {
             first_reason = first_reason ? first_reason : json_get_string(result, "reason");
             others += is_candidate;
         } else if (!is_candidate || ++ranked <= top) {
             json_t *row = add_row(rows);
             json_object_update(row, result);
             set_real(row, "ratio",
-                     number_at(result, "latency_ns") / number_at(shape, "latency_ns"));
-            set_text(row, "rank",
-                     !is_candidate                                   ? ""
-                     : json_is_true(json_object_get(result, "tied")) ? "tie"
-                                                                     : format("%zu", ranked));
+                     get_number(result, "latency_ns") / get_number(shape, "latency_ns"));
+            set_text(row, "rank", is_candidate ? rank_text(result, ranked) : "");
         }
     }
     printf("%s\n", escape(json_get_string(shape, "label")));
@@ -69,8 +66,11 @@ static void print_shape(const json_t *shape, size_t top)
         return;
     }
     print_table(columns, rows);
-    if (ranked > top || others > 0) {
-        printf("(%zu more ranked, %zu not timed)\n", ranked > top ? ranked - top : 0, others);
+    if (ranked > top) {
+        printf("%zu more ranked; --top shows them.\n", ranked - top);
+    }
+    if (others > 0) {
+        printf("%zu not timed.\n", others);
     }
     printf("\n");
 }
@@ -91,8 +91,8 @@ static void print_winners(const json_t *shapes)
     for (size_t i = 0; i < json_array_size(shapes); i++) {
         json_t *row = add_row(rows);
         json_object_update(row, json_array_get(shapes, i));
-        if (number_at(row, "reference_ns") > 0) {
-            double speed_up = number_at(row, "reference_ns") / number_at(row, "latency_ns");
+        if (get_number(row, "reference_ns") > 0) {
+            double speed_up = get_number(row, "reference_ns") / get_number(row, "latency_ns");
             set_real(row, "speed_up", speed_up);
             log_sum += log(speed_up);
             compared++;

@@ -88,9 +88,10 @@ static tc_status fill(const struct rig *rig, size_t index, uint64_t seed)
     if (operand->origin == ORIGIN_FILE) {
         return fill_from_file(rig, &operand->shape, &operand->assignment->file.array, memory);
     }
-    return operand->origin == ORIGIN_RANDOM
-               ? fill_at_random(rig, index, seed, memory)
-               : processor_set(rig->processor, memory, 0, operand->shape.bytes);
+    if (operand->origin == ORIGIN_RANDOM) {
+        return fill_at_random(rig, index, seed, memory);
+    }
+    return processor_set(rig->processor, memory, 0, operand->shape.bytes);
 }
 
 static tc_status set_up_station(const struct rig *rig, size_t index, size_t size, uint64_t seed)
@@ -115,9 +116,10 @@ tc_status rig_set_up(const struct processor *processor, struct problem *problem,
     *rig = (struct rig){processor, plan, allocate(last + 1, sizeof *rig->stations), last + 1};
     for (size_t i = 0; i < last; i++) {
         struct operand *operand = &plan->operands[i];
-        tc_status status = operand_has_memory(operand)
-                               ? set_up_station(rig, i, operand->shape.bytes, seed)
-                               : TC_OK;
+        if (!operand_has_memory(operand)) {
+            continue;
+        }
+        tc_status status = set_up_station(rig, i, operand->shape.bytes, seed);
         if (status != TC_OK) {
             return fail_within(status, "%s", operand->param->name);
         }

@@ -25,14 +25,14 @@ static inline struct score *study_scores(const struct study *study, size_t probl
 /* How many problems have no winner. */
 size_t study_count_unsolved(const struct study *study);
 
+/* 0 if there is none. */
+double study_reference_latency(const struct study *study, size_t problem);
+
 /* Adds a contestant's timings to a change, with `details` among each one's. */
 tc_status study_record(const struct study *study, size_t contestant, const json_t *details,
                        tc_change *change);
 
 /* Scripts read these keys, so add to them but never rename one. */
 void study_add_facts(const struct study *study, json_t *facts);
-
-void score_add_facts(const struct score *score, json_t *facts);
-bool score_from_facts(const json_t *facts, struct score *score);
 
 #endif

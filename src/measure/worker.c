@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "../cli/files.h"
+#include "../cli/interrupt.h"
+#include "../cli/janitor.h"
 #include "../cli/memory.h"
 #include "../cli/progress.h"
 
@@ -84,7 +86,7 @@ static tc_status await(const struct worker *worker, enum ending *ending)
     double last_step = seconds_now();
     struct pollfd answer = {.fd = worker->socket, .events = POLLIN};
     while (poll(&answer, 1, POLL_MILLISECONDS) <= 0) {
-        tc_status status = process_check_interrupt();
+        tc_status status = interrupt_check();
         if (status != TC_OK) {
             return status;
         }
@@ -101,7 +103,7 @@ static tc_status await(const struct worker *worker, enum ending *ending)
     }
     char byte;
     *ending = read(worker->socket, &byte, 1) == 1 ? ENDED_WELL : ENDED_DEAD;
-    return process_check_interrupt();
+    return interrupt_check();
 }
 
 /* Succeeds if the blame falls on a candidate, so that the others can go on. */
@@ -124,7 +126,7 @@ static tc_status hold_inquest(struct worker *worker, enum ending ending)
     if (ending == ENDED_STUCK) {
         score_set(score, VERDICT_TIMED_OUT,
                   format("it ran for over %g seconds", worker->contest->method.timeout));
-    } else if (score->verdict <= VERDICT_PASSED) {
+    } else if (score_is_in_play(score)) {
         score_set(score, VERDICT_FAILED, format("it %s", process_ending(&worker->process)));
     }
     if (worker->contest->contestants[culprit].part == PART_REFERENCE) {
@@ -136,7 +138,7 @@ static tc_status hold_inquest(struct worker *worker, enum ending ending)
 static bool has_work(const struct contest *contest, const struct score *scores)
 {
     for (size_t i = 0; i < contest->contestant_count; i++) {
-        if (contest->contestants[i].part == PART_CANDIDATE && scores[i].verdict <= VERDICT_PASSED) {
+        if (contest->contestants[i].part == PART_CANDIDATE && score_is_in_play(&scores[i])) {
             return true;
         }
     }

@@ -2,13 +2,21 @@
 
 #include <string.h>
 
+#include "../cli/files.h"
 #include "../cli/memory.h"
 #include "../cli/report.h"
 #include "../cli/template.h"
 #include "abi/prototype.h"
 #include "abi/recipe.h"
 #include "base/utf8.h"
-#include "model/entry.h"
+#include "model/signature.h"
+
+/* Where a key's value goes: in either a text or a list of them. */
+struct slot {
+    const char *key;
+    const char **text;
+    const char *const **texts;
+};
 
 static const char *const no_texts[] = {NULL};
 
@@ -17,13 +25,24 @@ bool blueprint_is_cuda_source(const struct blueprint *blueprint)
     return blueprint->kind == FROM_SOURCE && ends_with(blueprint->source, ".cu");
 }
 
+static bool command_mentions(const struct blueprint *blueprint, const char *placeholder)
+{
+    for (size_t i = 0; blueprint->command[i]; i++) {
+        if (strstr(blueprint->command[i], placeholder)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool blueprint_needs_gpu_target(const struct blueprint *blueprint)
 {
-    bool is_mentioned = false;
-    for (size_t i = 0; blueprint->command[i]; i++) {
-        is_mentioned |= strstr(blueprint->command[i], "{target}") != NULL;
-    }
-    return is_mentioned || blueprint_is_cuda_source(blueprint);
+    return command_mentions(blueprint, "{target}") || blueprint_is_cuda_source(blueprint);
+}
+
+const char *blueprint_path(const struct blueprint *blueprint, const char *path)
+{
+    return path_from(blueprint->node.document->directory, path);
 }
 
 bool is_safe_for_a_shell(const char *text)
@@ -36,11 +55,7 @@ bool is_safe_for_a_shell(const char *text)
 
 static tc_status read_members(struct node node, struct blueprint *blueprint)
 {
-    const struct {
-        const char *key;
-        const char **text;
-        const char *const **texts;
-    } members[] = {
+    const struct slot members[] = {
         {"source", &blueprint->source, NULL},   {"compiler", &blueprint->compiler, NULL},
         {"from", &blueprint->from, NULL},       {"signature", &blueprint->signature, NULL},
         {"launch", &blueprint->launch, NULL},   {"refine", &blueprint->refine, NULL},
@@ -66,11 +81,11 @@ static tc_status read_members(struct node node, struct blueprint *blueprint)
 static tc_status refuse_idle_keys(const struct blueprint *blueprint)
 {
     static const char *const kinds[] = {"source", "command", "entries"};
-    static const char *const idle[][8] = {
+    static const char *const idle[][10] = {
         [FROM_SOURCE] = {"refine", "grid", "version", "from"},
         [FROM_COMMAND] = {"flags", "include", "compiler", "from"},
         [FROM_ENTRIES] = {"flags", "include", "compiler", "signature", "launch", "space",
-                          "constraints"},
+                          "constraints", "depends", "version"},
     };
     for (const char *const *key = idle[blueprint->kind]; *key; key++) {
         struct node member = node_member(blueprint->node, *key);
@@ -92,8 +107,19 @@ static tc_status check_source(const struct blueprint *blueprint)
     if (strchr(basename(source), '"') || !utf8_is_printable(source)) {
         return fail_at(node, "C cannot include a file of that name; rename it");
     }
-    if (!blueprint->signature) {
-        return fail_at(node_member(blueprint->node, "signature"), "a source needs one");
+    return TC_OK;
+}
+
+/* Only a producer's cache says what its kernel takes. */
+static tc_status settle_signature(struct blueprint *blueprint, const char *fallback)
+{
+    if (blueprint->signature || !(blueprint->source || command_mentions(blueprint, "{output}"))) {
+        return TC_OK;
+    }
+    blueprint->signature = fallback;
+    if (!fallback) {
+        return fail_at(node_member(blueprint->node, "signature"), "%s needs one",
+                       blueprint->source ? "a source" : "a command that writes {output}");
     }
     return TC_OK;
 }
@@ -111,10 +137,12 @@ tc_status blueprint_read(struct node node, const char *signature, struct bluepri
         return fail_at(node, "give one of \"source\", \"command\" and \"entries\"");
     }
     if (blueprint->source) {
-        blueprint->signature = blueprint->signature ? blueprint->signature : signature;
         status = check_source(blueprint);
     } else {
         blueprint->kind = has_command ? FROM_COMMAND : FROM_ENTRIES;
+    }
+    if (status == TC_OK) {
+        status = settle_signature(blueprint, signature);
     }
     return status == TC_OK ? refuse_idle_keys(blueprint) : status;
 }
@@ -168,43 +196,30 @@ static tc_status check_signature(const struct blueprint *filled)
                            : fail_within(status, "%s", node_place(node_member(filled->node, key)));
 }
 
+static tc_status fill_slot(const struct slot *slot, const json_t *values)
+{
+    if (slot->text) {
+        return template_fill(*slot->text, values, slot->text);
+    }
+    return template_fill_all(*slot->texts, values, slot->texts);
+}
+
 tc_status blueprint_fill(const struct blueprint *blueprint, const json_t *values,
                          struct blueprint *filled)
 {
     *filled = *blueprint;
-    const struct {
-        const char *key;
-        const char **text;
-        const char *const **texts;
-    } templates[] = {
+    const struct slot templates[] = {
         {"signature", &filled->signature, NULL}, {"launch", &filled->launch, NULL},
         {"refine", &filled->refine, NULL},       {"grid", &filled->grid, NULL},
         {"flags", NULL, &filled->flags},         {"command", NULL, &filled->command},
     };
     for (size_t i = 0; i < COUNT_OF(templates); i++) {
-        tc_status status = templates[i].text
-                               ? template_fill(*templates[i].text, values, templates[i].text)
-                               : template_fill_all(*templates[i].texts, values, templates[i].texts);
-        if (status != TC_OK) {
+        if (fill_slot(&templates[i], values) != TC_OK) {
             return fail_at(node_member(blueprint->node, templates[i].key), "%s", tc_last_error());
         }
     }
     tc_status status = check_flags(filled);
     return status == TC_OK && filled->signature ? check_signature(filled) : status;
-}
-
-const tc_entry *blueprint_draft(const struct blueprint *filled)
-{
-    if (!filled->signature) {
-        return NULL;
-    }
-    tc_entry *entry = allocate(1, sizeof *entry);
-    if (entry_set_signature(entry, filled->signature, NULL) != TC_OK) {
-        return NULL;
-    }
-    entry->info =
-        (tc_entry_info){.name = "signature", .id = "", .signature = entry->signature->text};
-    return entry;
 }
 
 json_t *blueprint_facts(const struct blueprint *blueprint)

@@ -43,8 +43,8 @@ json_t *blueprint_values(const json_t *config, const char *target, const char *o
 tc_status blueprint_fill(const struct blueprint *blueprint, const json_t *values,
                          struct blueprint *filled);
 
-/* An entry with a filled blueprint's signature and no code, to try shapes on; or NULL. */
-const tc_entry *blueprint_draft(const struct blueprint *filled);
+/* A path of the spec's, made absolute. */
+const char *blueprint_path(const struct blueprint *blueprint, const char *path);
 
 bool blueprint_is_cuda_source(const struct blueprint *blueprint);
 bool blueprint_needs_gpu_target(const struct blueprint *blueprint);

@@ -2,6 +2,8 @@
 #ifndef TOOL_TUNE_CANDIDATE_H
 #define TOOL_TUNE_CANDIDATE_H
 
+#include <time.h>
+
 #include "../cli/command.h"
 #include "../cli/process.h"
 #include "blueprint.h"
@@ -18,8 +20,9 @@ struct candidate {
     const tc_entry *entry;
     const char *failure;
     const char *log;
-    const char *recipe;  /* a hash of the blueprint and the files that it names */
-    const char *sources; /* the same with all that they include */
+    const char *recipe;    /* a hash of the blueprint and the files that it names */
+    const char *sources;   /* the same with what they include, as on any machine */
+    const char *toolchain; /* a hash of the compiler and this machine's own headers */
     bool was_reused;
 
     const char *rejection; /* why measuring has ruled it out, or NULL */
@@ -34,6 +37,7 @@ struct workshop {
     double timeout;
     size_t jobs;
     bool may_build;
+    bool retries; /* builds that failed before */
 };
 
 /* A build under way. */
@@ -42,7 +46,10 @@ struct job {
     struct blueprint filled;
     const char *directory; /* temporary */
     const char *output;
-    json_t *files; /* what it depends on: a hash for each name */
+    const char *producer_cache;
+    const char *tool;        /* a hash of what builds it */
+    json_t *files;           /* what it depends on: a hash for each name */
+    struct timespec started; /* by the calendar */
     struct process process;
 };
 

@@ -9,9 +9,11 @@
 #include <unistd.h>
 
 #include "../cli/files.h"
+#include "../cli/log.h"
 #include "../cli/memory.h"
 #include "../cli/report.h"
 #include "../cli/template.h"
+#include "make_rule.h"
 
 #define SOURCE_LINK "source"
 #define INCLUDE_LINK "include"
@@ -44,22 +46,32 @@ static void add_each(struct words *words, const char *text)
     }
 }
 
-static struct words compiler_of(const struct blueprint *blueprint)
+static struct words words_of_variable(const char *variable, const char *fallback)
 {
-    bool is_cuda = blueprint_is_cuda_source(blueprint);
-    bool is_c = ends_with(blueprint->source, ".c");
-    const char *chosen = getenv(is_cuda ? "NVCC" : is_c ? "CC" : "CXX");
-    const char *named = blueprint->compiler;
     struct words words = {0};
-    if (named) {
-        add(&words,
-            strchr(named, '/') ? path_from(blueprint->node.document->directory, named) : named);
-    } else if (chosen && chosen[strspn(chosen, " ")] != '\0') {
-        add_each(&words, chosen);
-    } else {
-        add(&words, is_cuda ? "nvcc" : is_c ? "cc" : "c++");
+    const char *value = getenv(variable);
+    add_each(&words, value ? value : "");
+    if (words.count == 0) {
+        add(&words, fallback);
     }
     return words;
+}
+
+static struct words compiler_of(const struct blueprint *blueprint)
+{
+    const char *named = blueprint->compiler;
+    if (named) {
+        struct words words = {0};
+        add(&words, strchr(named, '/') ? blueprint_path(blueprint, named) : named);
+        return words;
+    }
+    if (blueprint_is_cuda_source(blueprint)) {
+        return words_of_variable("NVCC", "nvcc");
+    }
+    if (ends_with(blueprint->source, ".c")) {
+        return words_of_variable("CC", "cc");
+    }
+    return words_of_variable("CXX", "c++");
 }
 
 const char *const *compile_version_command(const struct blueprint *blueprint)
@@ -73,13 +85,12 @@ const char *const *compile_version_command(const struct blueprint *blueprint)
 static struct words linked_directories(const struct workshop *workshop,
                                        const struct blueprint *blueprint)
 {
-    const char *base = blueprint->node.document->directory;
     char parent[PATH_MAX];
-    os_parent(path_from(base, blueprint->source), parent);
+    os_parent(blueprint_path(blueprint, blueprint->source), parent);
     struct words directories = {0};
     add(&directories, format("%s", parent));
     for (size_t i = 0; blueprint->include[i]; i++) {
-        add(&directories, path_from(base, blueprint->include[i]));
+        add(&directories, blueprint_path(blueprint, blueprint->include[i]));
     }
     for (size_t i = 0; workshop->include[i]; i++) {
         add(&directories, workshop->include[i]);
@@ -124,19 +135,21 @@ static tc_status write_unit(const struct job *job)
         text_add(&unit, "#define %s %s\n", key, value_text(value));
     }
     text_add(&unit, "#include \"" SOURCE_LINK "/%s\"\n", basename(job->filled.source));
-    const char *text = finish(&unit);
-    return file_write(format("%s/%s", job->directory, unit_name(&job->filled)), text, strlen(text));
+    return file_write_text(format("%s/%s", job->directory, unit_name(&job->filled)), finish(&unit));
 }
 
 /* So that the library finds the shared runtime of the toolkit that built it. */
 static void add_runtime_path(struct words *argv)
 {
-    const char *nvcc = program_find(argv->items[0]);
+    const char *nvcc = program_find(".", argv->items[0]);
+    if (!nvcc || path_resolve(nvcc, &nvcc) != TC_OK) {
+        return;
+    }
+    char programs[PATH_MAX];
+    os_parent(nvcc, programs);
     const char *libraries;
-    if (nvcc && path_resolve(nvcc, &nvcc) == TC_OK &&
-        path_resolve(format("%.*s/../lib64", (int)(strrchr(nvcc, '/') - nvcc), nvcc), &libraries) ==
-            TC_OK &&
-        is_safe_for_a_shell(libraries) && !strchr(libraries, ',')) {
+    bool is_found = path_resolve(format("%s/../lib64", programs), &libraries) == TC_OK;
+    if (is_found && is_safe_for_a_shell(libraries) && !strchr(libraries, ',')) {
         add_each(argv, format("-Xlinker -rpath=%s", libraries));
     }
 }
@@ -145,7 +158,7 @@ static void add_options(const struct workshop *workshop, const struct blueprint 
                         struct words *argv)
 {
     if (!blueprint_is_cuda_source(filled)) {
-        add_each(argv, "-O2 -shared -fPIC -s -Wl,--version-script=exports");
+        add_each(argv, "-O2 -shared -fPIC -s -Wl,--version-script=exports,-z,defs");
         return;
     }
     const char *architecture = workshop->target + strlen("sm_");
@@ -176,28 +189,13 @@ tc_status compile_prepare(const struct workshop *workshop, const struct job *job
     for (size_t i = 0; job->filled.flags[i]; i++) {
         add(&argv, job->filled.flags[i]);
     }
+    if (!blueprint_is_cuda_source(&job->filled)) {
+        add_each(&argv, "-Wl,--as-needed -lm"); /* the tool has it loaded, but a server may not */
+    }
     program->argv = argv.items;
     program->directory = job->directory;
-    tc_status status = file_write(format("%s/exports", job->directory), EXPORTS, strlen(EXPORTS));
+    tc_status status = file_write_text(format("%s/exports", job->directory), EXPORTS);
     return status == TC_OK ? write_unit(job) : status;
-}
-
-/* Cuts the next name out of a rule for make, undoing its escapes. NULL after the last. */
-static char *take_name(char **rest)
-{
-    char *from = *rest;
-    while (*from == ' ' || *from == '\t' || *from == '\n' || starts_with(from, "\\\n")) {
-        from++;
-    }
-    char *name = from;
-    char *to = from;
-    while (*from != '\0' && *from != ' ' && *from != '\n') {
-        from += starts_with(from, "\\ ") || starts_with(from, "\\#") || starts_with(from, "$$");
-        *to++ = *from++;
-    }
-    *rest = *from == '\0' ? from : from + 1;
-    *to = '\0';
-    return to == name ? NULL : name;
 }
 
 bool compile_list_headers(const struct workshop *workshop, const struct job *job)
@@ -208,7 +206,7 @@ bool compile_list_headers(const struct workshop *workshop, const struct job *job
     }
     struct words directories = linked_directories(workshop, &job->filled);
     char *rest = rule.data;
-    for (char *name; (name = take_name(&rest));) {
+    for (char *name; (name = make_rule_take_name(&rest));) {
         if (strchr(name, '/')) { /* which leaves out the rule's target and our own unit */
             json_object_set_new_nocheck(job->files, name,
                                         json_string(file_hash(locate_among(&directories, name))));
@@ -216,4 +214,10 @@ bool compile_list_headers(const struct workshop *workshop, const struct job *job
     }
     free(rule.data);
     return true;
+}
+
+const char *compile_complaint(const char *log)
+{
+    const char *gist = log_gist(log);
+    return starts_with(gist, SOURCE_LINK "/") ? gist + strlen(SOURCE_LINK "/") : gist;
 }

@@ -18,4 +18,7 @@ bool compile_list_headers(const struct workshop *workshop, const struct job *job
 const char *compile_locate(const struct workshop *workshop, const struct blueprint *blueprint,
                            const char *name);
 
+/* Why it failed, in one line. */
+const char *compile_complaint(const char *log);
+
 #endif

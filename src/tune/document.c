@@ -54,34 +54,56 @@ tc_status document_read(const char *path, struct document *document)
 
 struct node document_root(const struct document *document)
 {
-    return (struct node){document, NULL, document->root, "the spec"};
+    return (struct node){document, NULL, document->root, .name = "the spec"};
 }
 
 struct node node_member(struct node object, const char *name)
 {
-    return (struct node){object.document, object.value, json_object_get(object.value, name), name};
+    return (struct node){object.document, object.value, json_object_get(object.value, name),
+                         .name = name};
 }
 
 struct node node_item(struct node array, size_t index)
 {
     return (struct node){array.document, array.value, json_array_get(array.value, index),
-                         array.name};
+                         array.name, index};
+}
+
+size_t node_choice_count(struct node node)
+{
+    return json_is_array(node.value) ? json_array_size(node.value) : 1;
+}
+
+struct node node_choice(struct node node, size_t index)
+{
+    return json_is_array(node.value) ? node_item(node, index) : node;
+}
+
+static bool is_same_node(struct node a, struct node b)
+{
+    if (a.parent != b.parent) {
+        return false;
+    }
+    /* Values alone would not do, since every true is the same one. */
+    return json_is_object(a.parent) ? same_text(a.name, b.name) : a.index == b.index;
 }
 
 /* jansson keeps no positions, but it keeps the order. So count the values that come first. */
-static bool count_before(struct node wanted, const json_t *parent, json_t *value, size_t *count)
+static bool count_before(struct node wanted, struct node node, size_t *count)
 {
-    if (wanted.value ? value == wanted.value && parent == wanted.parent : value == wanted.parent) {
+    if (wanted.value ? is_same_node(node, wanted) : node.value == wanted.parent) {
         return true;
     }
     ++*count;
-    for (size_t i = 0; i < json_array_size(value); i++) {
-        if (count_before(wanted, value, json_array_get(value, i), count)) {
+    for (size_t i = 0; i < json_array_size(node.value); i++) {
+        if (count_before(wanted, node_item(node, i), count)) {
             return true;
         }
     }
-    for (void *item = json_object_iter(value); item; item = json_object_iter_next(value, item)) {
-        if (count_before(wanted, value, json_object_iter_value(item), count)) {
+    const char *key;
+    json_t *value;
+    json_object_foreach (node.value, key, value) {
+        if (count_before(wanted, node_member(node, key), count)) {
             return true;
         }
     }
@@ -107,10 +129,13 @@ static size_t line_of_value(const char *text, size_t index)
     while (*text != '\0') {
         const char *next = skip_token(text);
         bool is_key = *text == '"' && next[strspn(next, " \t\r\n")] == ':';
-        if (!is_key && !strchr("}],: \t\r\n", *text) && index-- == 0) {
+        bool is_value = !is_key && !strchr("}],: \t\r\n", *text);
+        if (is_value && index-- == 0) {
             break;
         }
-        line += *text == '\n' || (*text == '\r' && text[1] != '\n');
+        if (*text == '\n') {
+            line++;
+        }
         text = next;
     }
     return line;
@@ -119,8 +144,23 @@ static size_t line_of_value(const char *text, size_t index)
 const char *node_place(struct node node)
 {
     size_t index = 0;
-    count_before(node, NULL, node.document->root, &index);
+    count_before(node, document_root(node.document), &index);
     return format("%s:%zu", node.document->path, line_of_value(node.document->text, index));
+}
+
+static tc_status check_member(struct node member, const char *const *names)
+{
+    for (size_t i = 0; names[i]; i++) {
+        if (same_text(names[i], member.name)) {
+            return TC_OK;
+        }
+    }
+    struct text known = {0};
+    for (size_t i = 0; names[i]; i++) {
+        text_separate(&known, ", ");
+        text_add(&known, "%s", names[i]);
+    }
+    return fail_at(member, "there is no such key; the keys are %s", finish(&known));
 }
 
 tc_status node_check_members(struct node object, const char *const *names)
@@ -131,15 +171,8 @@ tc_status node_check_members(struct node object, const char *const *names)
     const char *key;
     json_t *value;
     json_object_foreach (object.value, key, value) {
-        struct text known = {0};
-        const char *const *name = names;
-        for (; *name && !same_text(*name, key); name++) {
-            text_separate(&known, ", ");
-            text_add(&known, "%s", *name);
-        }
-        const char *list = finish(&known);
-        if (!*name) {
-            return fail_at(node_member(object, key), "there is no such key; the keys are %s", list);
+        if (check_member(node_member(object, key), names) != TC_OK) {
+            return TC_ERROR_ARGUMENT;
         }
     }
     return TC_OK;

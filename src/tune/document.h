@@ -20,6 +20,7 @@ struct node {
     const json_t *parent; /* NULL for the root */
     json_t *value;        /* NULL if the member is absent */
     const char *name;     /* of the member that it is, or that it lies in */
+    size_t index;         /* in the parent, if that is a list */
 };
 
 /* The root must be an object. */
@@ -28,6 +29,10 @@ tc_status document_read(const char *path, struct document *document);
 struct node document_root(const struct document *document);
 struct node node_member(struct node object, const char *name);
 struct node node_item(struct node array, size_t index);
+
+/* Where a single value may stand for a list of one. */
+size_t node_choice_count(struct node node);
+struct node node_choice(struct node node, size_t index);
 
 /* Such as "spec.json:7". An absent member is placed at its object. */
 const char *node_place(struct node node);

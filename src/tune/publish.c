@@ -8,8 +8,9 @@
 #include <tilecache/write.h>
 
 #include "../cli/memory.h"
-#include "../cli/report.h"
-#include "base/json.h"
+#include "../cli/values.h"
+#include "base/os.h"
+#include "provenance.h"
 #include "space.h"
 #include "tuning.h"
 
@@ -21,6 +22,7 @@ struct finalist {
     const char *id;
     const char *config;
     bool is_stored;
+    bool is_doubtful;  /* it may be stale, so it displaces no other */
     size_t contestant; /* NOBODY unless this run has measured it */
     json_t *latencies; /* by conditions */
 };
@@ -50,43 +52,6 @@ static const char *conditions_here(const struct contest *contest, size_t problem
                          contest->problems[problem].point, contest->problems[problem].point_size);
 }
 
-static const struct candidate *find_candidate(const struct tuning *tuning, const char *identity)
-{
-    for (size_t i = 0; i < tuning->candidate_count; i++) {
-        if (same_text(tuning->candidates[i].identity, identity)) {
-            return &tuning->candidates[i];
-        }
-    }
-    return NULL;
-}
-
-static const char *recipe_of(const struct tuning *tuning)
-{
-    size_t i = 0;
-    while (i + 1 < tuning->candidate_count && !tuning->candidates[i].recipe) {
-        i++;
-    }
-    return tuning->candidates[i].recipe;
-}
-
-/* Whether this spec, as it now stands, would have filed the entry with such a measurement. */
-static bool vouches(const struct tuning *tuning, const tc_measurement_info *measurement)
-{
-    const json_t *details =
-        keep_json(json_loads(measurement->details ? measurement->details : "", 0, NULL));
-    const struct candidate *candidate =
-        find_candidate(tuning, json_get_string(details, "candidate"));
-    if (!candidate || !same_text(json_get_string(details, "recipe"), recipe_of(tuning))) {
-        return false;
-    }
-    bool is_here = same_text(measurement->target, machine_target(&tuning->study.contest.machine));
-    if (candidate->failure || candidate->rejection) {
-        return !is_here;
-    }
-    /* Only the shard that has built a candidate knows whether its headers have changed. */
-    return !candidate->entry || same_text(json_get_string(details, "sources"), candidate->sources);
-}
-
 static struct finalist *find_or_add(struct merge *merge, const tc_entry *entry)
 {
     const tc_entry_info *info = tc_entry_describe(entry);
@@ -104,19 +69,16 @@ static struct finalist *find_or_add(struct merge *merge, const tc_entry *entry)
 static void take_stored(struct merge *merge, const tc_entry *entry)
 {
     struct finalist *finalist = find_or_add(merge, entry);
+    enum standing standing = provenance_judge(merge->tuning, entry);
     finalist->is_stored = true;
-    bool is_current = false;
-    for (size_t i = 0; tc_entry_measurement(entry, i); i++) {
+    finalist->is_doubtful = standing == STANDING_DOUBTFUL;
+    for (size_t i = 0; standing != STANDING_STALE && tc_entry_measurement(entry, i); i++) {
         const tc_measurement_info *found = tc_entry_measurement(entry, i);
-        is_current |= vouches(merge->tuning, found);
+        const char *conditions =
+            conditions_of(found->gpu_model, found->target, found->point, found->point_size);
         if (found->point_size > 0 || found->details) {
-            const char *key =
-                conditions_of(found->gpu_model, found->target, found->point, found->point_size);
-            set_integer(finalist->latencies, key, found->latency_ns);
+            set_integer(finalist->latencies, conditions, found->latency_ns);
         }
-    }
-    if (!is_current) {
-        json_object_clear(finalist->latencies);
     }
 }
 
@@ -134,6 +96,7 @@ static void take_measured(struct merge *merge, size_t contestant)
     }
     finalist->contestant = contestant;
     finalist->entry = candidate->entry;
+    finalist->is_doubtful = false;
     for (size_t i = 0; i < study->contest.problem_count; i++) {
         const struct score *score = &study_scores(study, i)[contestant];
         if (score->verdict == VERDICT_PASSED) {
@@ -143,19 +106,34 @@ static void take_measured(struct merge *merge, size_t contestant)
     }
 }
 
+/* Lower is better, and ties go to the lower id, as they do in the library. */
+static bool is_ahead(const struct finalist *a, double a_rank, const struct finalist *b,
+                     double b_rank)
+{
+    return a_rank != b_rank ? a_rank < b_rank : strcmp(a->id, b->id) < 0;
+}
+
+static bool wins_at(const struct merge *merge, const struct finalist *finalist,
+                    const char *conditions)
+{
+    double own = get_number(finalist->latencies, conditions);
+    for (size_t i = 0; i < merge->count; i++) {
+        const struct finalist *rival = &merge->finalists[i];
+        const json_t *latency = json_object_get(rival->latencies, conditions);
+        if (latency && !rival->is_doubtful &&
+            is_ahead(rival, json_number_value(latency), finalist, own)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool wins_somewhere(const struct merge *merge, const struct finalist *finalist)
 {
     const char *conditions;
-    json_t *own;
-    json_object_foreach (finalist->latencies, conditions, own) {
-        bool is_beaten = false;
-        for (size_t i = 0; !is_beaten && i < merge->count; i++) {
-            const json_t *other = json_object_get(merge->finalists[i].latencies, conditions);
-            json_int_t lead = json_integer_value(own) - json_integer_value(other);
-            is_beaten = other && (lead > 0 ||
-                                  (lead == 0 && strcmp(merge->finalists[i].id, finalist->id) < 0));
-        }
-        if (!is_beaten) {
+    json_t *latency;
+    json_object_foreach (finalist->latencies, conditions, latency) {
+        if (wins_at(merge, finalist, conditions)) {
             return true;
         }
     }
@@ -166,22 +144,28 @@ static bool wins_somewhere(const struct merge *merge, const struct finalist *fin
 static double rank_as_default(const struct merge *merge, const struct finalist *finalist)
 {
     const struct contest *contest = &merge->tuning->study.contest;
-    json_t *wanted = merge->tuning->spec.default_config;
-    const json_t *config = keep_json(json_loads(finalist->config ? finalist->config : "", 0, NULL));
-    double missed = 0;
+    size_t missed = 0;
     double log_sum = 0;
     for (size_t i = 0; i < contest->problem_count; i++) {
-        const json_t *latency = json_object_get(finalist->latencies, conditions_here(contest, i));
-        missed += latency == NULL;
-        log_sum += latency ? log(json_number_value(latency)) : 0;
+        double latency = get_number(finalist->latencies, conditions_here(contest, i));
+        if (latency > 0) {
+            log_sum += log(latency);
+        } else {
+            missed++;
+        }
     }
-    if (missed == (double)contest->problem_count) {
+    if (missed == contest->problem_count) {
+        return INFINITY;
+    }
+    json_t *wanted = merge->tuning->spec.default_config;
+    if (wanted && space_config_has(parse_json(finalist->config), wanted)) {
+        return -INFINITY;
+    }
+    if (finalist->is_doubtful) {
         return INFINITY;
     }
     const double beyond_any_logarithm = 100;
-    return wanted && space_config_has(config, wanted)
-               ? -1
-               : missed * beyond_any_logarithm + log_sum / (double)contest->problem_count;
+    return (double)missed * beyond_any_logarithm + log_sum / (double)contest->problem_count;
 }
 
 static struct finalist *choose_default(const struct merge *merge)
@@ -191,7 +175,7 @@ static struct finalist *choose_default(const struct merge *merge)
     for (size_t i = 0; i < merge->count; i++) {
         struct finalist *finalist = &merge->finalists[i];
         double rank = rank_as_default(merge, finalist);
-        if (rank < best_rank || (best && rank == best_rank && strcmp(finalist->id, best->id) < 0)) {
+        if (rank < INFINITY && (!best || is_ahead(finalist, rank, best, best_rank))) {
             best = finalist;
             best_rank = rank;
         }
@@ -202,10 +186,7 @@ static struct finalist *choose_default(const struct merge *merge)
 static tc_status file_finalist(const struct merge *merge, const struct finalist *finalist)
 {
     const struct candidate *candidate = merge->tuning->entrants[finalist->contestant];
-    json_t *provenance = new_object();
-    set_text(provenance, "candidate", candidate->identity);
-    set_text(provenance, "recipe", candidate->recipe);
-    set_text(provenance, "sources", candidate->sources);
+    const json_t *provenance = provenance_of_candidate(candidate);
     tc_status status = tc_change_add_entry(merge->change, finalist->entry, NULL, NULL);
     return status == TC_OK ? study_record(&merge->tuning->study, finalist->contestant, provenance,
                                           merge->change)
@@ -272,14 +253,20 @@ static tc_status merge_once(struct tuning *tuning, int64_t *revision)
 tc_status tuning_publish(struct tuning *tuning)
 {
     tc_status status = os_make_directories(tuning->cache);
-    for (int round = 0; round < MAX_ROUNDS && (status == TC_OK || status == TC_ERROR_NO_MATCH);
-         round++) {
+    for (int round = 0; status == TC_OK && round < MAX_ROUNDS; round++) {
         int64_t revision = 0;
         status = merge_once(tuning, &revision);
-        if (status == TC_OK && revision == 0) {
-            break;
+        if (status == TC_ERROR_NO_MATCH) {
+            status = TC_OK; /* another shard has just removed an entry that the change names */
+        } else if (revision == 0) {
+            return status;
+        } else {
+            tuning->revision = revision;
         }
-        tuning->revision = status == TC_OK ? revision : tuning->revision;
     }
-    return status;
+    if (status != TC_OK) {
+        return status;
+    }
+    return fail(TC_ERROR_IO, "'%s' keeps changing; is another spec being tuned under that name?",
+                tuning->spec.name);
 }

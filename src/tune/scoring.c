@@ -2,7 +2,7 @@
 #include "../cli/files.h"
 #include "../cli/memory.h"
 #include "../cli/progress.h"
-#include "../cli/report.h"
+#include "../cli/values.h"
 #include "../measure/worker.h"
 #include "tuning.h"
 
@@ -24,7 +24,7 @@ static json_t *contestant_facts(const struct contestant *contestant)
 /* All but the problem that could sway a score. */
 static const char *hash_conditions(const struct contest *contest)
 {
-    json_t *facts = method_facts(&contest->method, contest->machine.arch != 0);
+    json_t *facts = method_facts(&contest->method, machine_is_gpu(&contest->machine));
     set_real(facts, "timeout", contest->method.timeout);
     set_real(facts, "rtol", contest->tolerance.rtol);
     set_real(facts, "atol", contest->tolerance.atol);
@@ -71,21 +71,17 @@ static tc_status save(const char *path, size_t count, const struct score *scores
     return file_write_json(path, saved);
 }
 
-/* Returns whether that is news. */
-static bool reject_failures(const struct tuning *tuning, size_t problem)
+static void reject_failures(const struct tuning *tuning, size_t problem)
 {
     const struct contest *contest = &tuning->study.contest;
     const struct score *scores = study_scores(&tuning->study, problem);
-    bool is_news = false;
     for (size_t i = 0; i < contest->contestant_count; i++) {
         struct candidate *candidate = tuning->entrants[i];
-        if (candidate && !candidate->rejection && scores[i].verdict >= VERDICT_WRONG) {
+        if (candidate && !candidate->rejection && score_disqualifies(&scores[i])) {
             candidate->rejection =
                 format("at %s, %s", contest->problems[problem].label, scores[i].reason);
-            is_news = true;
         }
     }
-    return is_news;
 }
 
 static bool is_rejected(const struct tuning *tuning, size_t contestant)
@@ -94,16 +90,23 @@ static bool is_rejected(const struct tuning *tuning, size_t contestant)
            tuning->entrants[contestant]->rejection;
 }
 
-/* Saved scores may leave a candidate out for a failure at a shape that is no longer asked for. */
+/*
+ * Scores may leave a candidate out for a failure at a shape that is no longer asked for, or for the
+ * sake of a first valid one that has failed since.
+ */
 static bool is_sound(const struct tuning *tuning, const struct score *scores)
 {
     const struct contest *contest = &tuning->study.contest;
+    size_t winner = contest_winner(contest, scores);
     for (size_t i = 0; i < contest->contestant_count; i++) {
         if (scores[i].verdict == VERDICT_REJECTED && !is_rejected(tuning, i)) {
             return false;
         }
+        if (scores[i].verdict == VERDICT_SKIPPED && winner == NOBODY) {
+            return false;
+        }
     }
-    return !is_rejected(tuning, contest_winner(contest, scores));
+    return !is_rejected(tuning, winner);
 }
 
 static tc_status score_afresh(struct tuning *tuning, struct worker *worker, size_t problem,
@@ -112,7 +115,7 @@ static tc_status score_afresh(struct tuning *tuning, struct worker *worker, size
     const struct contest *contest = &tuning->study.contest;
     struct score *scores = study_scores(&tuning->study, problem);
     for (size_t i = 0; i < contest->contestant_count; i++) {
-        if (scores[i].verdict < VERDICT_WRONG) {
+        if (!score_disqualifies(&scores[i])) {
             score_set(&scores[i], is_rejected(tuning, i) ? VERDICT_REJECTED : VERDICT_PENDING, "");
         }
     }
@@ -121,8 +124,7 @@ static tc_status score_afresh(struct tuning *tuning, struct worker *worker, size
     return status == TC_OK ? save(path, contest->contestant_count, scores) : status;
 }
 
-/* A rejection can take the winner from an earlier problem, whose runners-up were timed too little.
- */
+/* A rejection can take the winner from an earlier problem, whose others were timed too little. */
 static tc_status settle(struct tuning *tuning, struct worker *worker, const char **paths,
                         bool *is_scored)
 {
@@ -140,7 +142,8 @@ static tc_status settle(struct tuning *tuning, struct worker *worker, const char
             }
             is_scored[i] = true;
             tuning->measured_count++;
-            is_settled &= !reject_failures(tuning, i);
+            is_settled = false;
+            reject_failures(tuning, i);
         }
     }
     return TC_OK;
@@ -153,7 +156,7 @@ static void strike_rejected(const struct tuning *tuning)
     for (size_t problem = 0; problem < contest->problem_count; problem++) {
         struct score *scores = study_scores(&tuning->study, problem);
         for (size_t i = 0; i < contest->contestant_count; i++) {
-            if (is_rejected(tuning, i) && scores[i].verdict < VERDICT_WRONG) {
+            if (is_rejected(tuning, i) && !score_disqualifies(&scores[i])) {
                 score_set(&scores[i], VERDICT_REJECTED, tuning->entrants[i]->rejection);
             }
         }

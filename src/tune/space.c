@@ -12,8 +12,7 @@ enum { MAX_KEYS = 64, MAX_COMBINATIONS = 1000000, MAX_CONFIGS = 10000 };
 
 /* One object of the space. */
 struct grid {
-    const char *keys[MAX_KEYS];
-    json_t *values[MAX_KEYS]; /* lists */
+    struct node axes[MAX_KEYS]; /* each key, with its values */
     size_t key_count;
     size_t size;
     struct arena arena;
@@ -64,11 +63,10 @@ tc_status space_check_config(struct node config)
 
 static tc_status read_axis(struct node member, struct grid *grid)
 {
-    bool is_list = json_is_array(member.value);
-    size_t count = is_list ? json_array_size(member.value) : 1;
+    size_t count = node_choice_count(member);
     tc_status status = check_key(member);
     for (size_t i = 0; status == TC_OK && i < count; i++) {
-        status = check_value(is_list ? node_item(member, i) : member);
+        status = check_value(node_choice(member, i));
     }
     if (status != TC_OK) {
         return status;
@@ -81,16 +79,14 @@ static tc_status read_axis(struct node member, struct grid *grid)
         return fail_at(member, "a space has at most %d keys and %d combinations", MAX_KEYS,
                        MAX_COMBINATIONS);
     }
-    grid->keys[grid->key_count] = member.name;
-    grid->values[grid->key_count++] =
-        is_list ? member.value : keep_json(json_pack("[O]", member.value));
+    grid->axes[grid->key_count++] = member;
     return TC_OK;
 }
 
-static bool are_integers(const json_t *values)
+static bool are_integers(struct node axis)
 {
-    for (size_t i = 0; i < json_array_size(values); i++) {
-        const json_t *value = json_array_get(values, i);
+    for (size_t i = 0; i < node_choice_count(axis); i++) {
+        const json_t *value = node_choice(axis, i).value;
         if (!json_is_integer(value) && !json_is_boolean(value)) {
             return false;
         }
@@ -102,7 +98,7 @@ static tc_status find_key(struct lexer *lexer, void *context, struct symbol **sy
 {
     struct grid *grid = context;
     for (size_t i = 0; i < grid->key_count; i++) {
-        if (token_is(lexer->token, grid->keys[i]) && are_integers(grid->values[i])) {
+        if (token_is(lexer->token, grid->axes[i].name) && are_integers(grid->axes[i])) {
             *symbol = allocate(1, sizeof **symbol);
             (*symbol)->slot = i;
             lexer_take(lexer);
@@ -155,8 +151,8 @@ static json_t *make_config(const struct grid *grid, size_t index)
     json_t *chosen[MAX_KEYS] = {0};
     int64_t words[MAX_KEYS] = {0};
     for (size_t key = grid->key_count; key-- > 0;) {
-        size_t count = json_array_size(grid->values[key]);
-        chosen[key] = json_array_get(grid->values[key], index % count);
+        size_t count = node_choice_count(grid->axes[key]);
+        chosen[key] = node_choice(grid->axes[key], index % count).value;
         words[key] = json_is_true(chosen[key]) ? 1 : json_integer_value(chosen[key]);
         index /= count;
     }
@@ -168,7 +164,7 @@ static json_t *make_config(const struct grid *grid, size_t index)
     }
     json_t *config = new_object();
     for (size_t key = 0; key < grid->key_count; key++) {
-        json_object_set(config, grid->keys[key], chosen[key]);
+        json_object_set(config, grid->axes[key].name, chosen[key]);
     }
     return config;
 }
@@ -194,11 +190,10 @@ static tc_status add_grid(struct node node, struct node constraints, json_t *see
 tc_status space_enumerate(struct node space, struct node constraints, json_t **configs)
 {
     json_t *seen = new_object();
-    bool is_union = json_is_array(space.value);
     tc_status status = TC_OK;
     *configs = keep_json(json_array());
-    for (size_t i = 0; status == TC_OK && i < (is_union ? json_array_size(space.value) : 1); i++) {
-        status = add_grid(is_union ? node_item(space, i) : space, constraints, seen, *configs);
+    for (size_t i = 0; status == TC_OK && i < node_choice_count(space); i++) {
+        status = add_grid(node_choice(space, i), constraints, seen, *configs);
     }
     if (status == TC_OK && json_array_size(*configs) == 0) {
         struct node culprit = constraints.value ? constraints : space;
@@ -225,9 +220,7 @@ const char *space_label(json_t *config, const json_t *configs)
     json_object_foreach (config, key, value) {
         if (varies(key, value, configs)) {
             text_separate(&label, " ");
-            text_add(&label, "%s=%s", key,
-                     json_is_array(value) || json_is_object(value) ? json_text(value)
-                                                                   : value_text(value));
+            text_add(&label, "%s=%s", key, value_text(value));
         }
     }
     const char *text = finish(&label);

@@ -8,6 +8,7 @@
 #include "../cli/report.h"
 #include "../cli/template.h"
 #include "base/utf8.h"
+#include "model/entry.h"
 #include "model/target.h"
 #include "space.h"
 
@@ -23,22 +24,29 @@ static const char *const spec_keys[] = {
 static tc_status read_name(struct node node, struct spec *spec)
 {
     tc_status status = node_text(node, &spec->name);
-    if (status != TC_OK || !spec->name) {
-        return status != TC_OK ? status : fail_at(node, "the spec needs one");
+    if (status != TC_OK) {
+        return status;
     }
-    bool is_valid = spec->name[0] != '\0' && spec->name[0] != '@' &&
-                    strlen(spec->name) <= TC_MAX_NAME_SIZE && utf8_is_printable(spec->name);
-    return is_valid
-               ? TC_OK
-               : fail_at(node, "expected one line of up to %d bytes that does not start with '@'",
-                         TC_MAX_NAME_SIZE);
+    const char *name = spec->name;
+    if (!name) {
+        return fail_at(node, "the spec needs one");
+    }
+    if (name[0] == '\0' || name[0] == '@' || strlen(name) > TC_MAX_NAME_SIZE ||
+        !utf8_is_printable(name)) {
+        return fail_at(node, "expected one line of up to %d bytes that does not start with '@'",
+                       TC_MAX_NAME_SIZE);
+    }
+    return TC_OK;
 }
 
 bool is_build_target(const char *text)
 {
+    if (same_text(text, "host")) {
+        return true;
+    }
     struct target target;
-    return same_text(text, "host") || (starts_with(text, "sm_") && is_safe_for_a_shell(text) &&
-                                       !strchr(text, ',') && target_parse(text, &target) == TC_OK);
+    bool is_one_gpu = starts_with(text, "sm_") && !strchr(text, ',');
+    return is_one_gpu && is_safe_for_a_shell(text) && target_parse(text, &target) == TC_OK;
 }
 
 static tc_status read_target(struct node node, struct spec *spec)
@@ -55,10 +63,9 @@ static tc_status read_method(struct node root, struct method *method)
     *method = default_method;
     for (const struct option *const *option = method_options; *option; option++) {
         struct node node = node_member(root, (*option)->name + strlen("--"));
-        bool is_plain = node_is_scalar(node) && !json_is_boolean(node.value);
-        if (node.value &&
-            method_set(method, *option,
-                       is_plain ? value_text(node.value) : json_text(node.value)) != TC_OK) {
+        const char *text =
+            json_is_string(node.value) ? value_text(node.value) : json_text(node.value);
+        if (node.value && method_set(method, *option, text) != TC_OK) {
             return fail_at(node, "it %s", tc_last_error());
         }
     }
@@ -95,8 +102,8 @@ static tc_status read_checker(struct node node, struct spec *spec)
     if (!argv[0]) {
         return fail_at(node, "the list is empty");
     }
-    return template_fill_all(argv, values, &argv) == TC_OK ? TC_OK
-                                                           : fail_at(node, "%s", tc_last_error());
+    status = template_fill_all(argv, values, &argv);
+    return status == TC_OK ? TC_OK : fail_at(node, "%s", tc_last_error());
 }
 
 static tc_status try_config(const struct blueprint *blueprint, const json_t *config,
@@ -124,6 +131,19 @@ static tc_status read_reference(struct node node, struct spec *spec)
     return status == TC_OK ? try_config(&spec->reference, spec->reference_config, &filled) : status;
 }
 
+/* An entry with a signature and no code, to try shapes on. */
+static tc_status add_draft(const char *signature, struct entries *drafts)
+{
+    tc_entry *draft = allocate(1, sizeof *draft);
+    tc_status status = entry_set_signature(draft, signature, NULL);
+    if (status == TC_OK) {
+        draft->info =
+            (tc_entry_info){.name = "signature", .id = "", .signature = draft->signature->text};
+        entries_add(drafts, draft);
+    }
+    return status;
+}
+
 static tc_status try_configs(struct spec *spec)
 {
     json_t *signatures = new_object();
@@ -137,11 +157,10 @@ static tc_status try_configs(struct spec *spec)
         }
         if (filled.signature && !json_object_get(signatures, filled.signature)) {
             set_flag(signatures, filled.signature, true);
-            const tc_entry *draft = blueprint_draft(&filled);
-            if (!draft) {
-                return TC_ERROR_NO_MEMORY;
-            }
-            entries_add(&spec->drafts, draft);
+            status = add_draft(filled.signature, &spec->drafts);
+        }
+        if (status != TC_OK) {
+            return status;
         }
     }
     return TC_OK;
@@ -150,15 +169,7 @@ static tc_status try_configs(struct spec *spec)
 static tc_status read_default(struct node node, struct spec *spec)
 {
     spec->default_config = node.value;
-    tc_status status = node.value ? space_check_config(node) : TC_OK;
-    if (status != TC_OK || !node.value || spec->blueprint.kind == FROM_ENTRIES) {
-        return status;
-    }
-    size_t matches = 0;
-    for (size_t i = 0; i < json_array_size(spec->configs); i++) {
-        matches += space_config_has(json_array_get(spec->configs, i), node.value);
-    }
-    return matches == 1 ? TC_OK : fail_at(node, "it must pick one config, and picks %zu", matches);
+    return node.value ? space_check_config(node) : TC_OK;
 }
 
 static tc_status read_candidates(struct node root, struct spec *spec)

@@ -29,8 +29,7 @@ struct spec {
     const char *shape_list; /* or the file that does */
 };
 
-/* Checks all that can be checked without the files that it names. It must not be moved afterwards.
- */
+/* Checks all that can be checked without the files that it names. Do not move `spec` later. */
 tc_status spec_read(const char *path, struct spec *spec);
 
 /* "host", or one GPU's, such as "sm_90a". */

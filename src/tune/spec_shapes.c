@@ -37,13 +37,12 @@ static tc_status read_assignments(struct node node, struct assignments *assignme
 
 static tc_status read_choices(struct node node, json_t *choices)
 {
-    bool is_list = json_is_array(node.value);
-    size_t count = is_list ? json_array_size(node.value) : 1;
+    size_t count = node_choice_count(node);
     json_t *texts = json_array();
     json_object_set_new(choices, node.name, texts);
     for (size_t i = 0; i < count; i++) {
         const char *text = NULL;
-        if (read_value(is_list ? node_item(node, i) : node, &text) != TC_OK) {
+        if (read_value(node_choice(node, i), &text) != TC_OK) {
             return TC_ERROR_ARGUMENT;
         }
         json_array_append_new(texts, json_string_nocheck(text));
@@ -79,11 +78,8 @@ tc_status spec_read_shapes(struct node root, struct spec *spec)
         spec->shape_list = path_from(spec->document.directory, json_string_value(node.value));
         return TC_OK;
     }
-    if (!json_is_array(node.value)) {
-        return read_shape(node, &spec->shapes);
-    }
-    for (size_t i = 0; status == TC_OK && i < json_array_size(node.value); i++) {
-        status = read_shape(node_item(node, i), &spec->shapes);
+    for (size_t i = 0; status == TC_OK && i < node_choice_count(node); i++) {
+        status = read_shape(node_choice(node, i), &spec->shapes);
     }
     return status;
 }

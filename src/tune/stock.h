@@ -9,15 +9,11 @@
 
 const char *stock_log_path(const struct workshop *workshop, const struct candidate *candidate);
 
-/* Starts a job's files with those that its blueprint names, and sets the candidate's recipe. */
-void stock_list_named_files(const struct workshop *workshop, struct job *job);
-
-/* Completes the candidate from an earlier build, if that still holds. `tool` may then be NULL. */
-tc_status stock_recall(const struct workshop *workshop, struct candidate *candidate,
-                       const char *tool);
+/* Completes the job's candidate from an earlier build, if there is one that still holds. */
+bool stock_recall(const struct workshop *workshop, const struct job *job);
 
 /* Files what a finished job has made, or why it failed, and completes the candidate. */
-tc_status stock_store(const struct workshop *workshop, const struct job *job, const char *tool);
+tc_status stock_store(const struct workshop *workshop, const struct job *job);
 
 /* The same for a candidate that comes from a cache. */
 tc_status stock_copy(const struct workshop *workshop, struct candidate *candidate);

@@ -18,8 +18,7 @@ static const char *state_of(const struct tuning *tuning, const struct candidate 
     if (candidate->rejection) {
         return "rejected";
     }
-    return json_object_get(tuning->filed, tc_entry_describe(candidate->entry)->id) ? "filed"
-                                                                                   : "built";
+    return get_flag(tuning->filed, tc_entry_describe(candidate->entry)->id) ? "filed" : "built";
 }
 
 static json_t *candidate_facts(const struct tuning *tuning)
@@ -64,14 +63,47 @@ json_t *summary_facts(const struct tuning *tuning)
     return facts;
 }
 
-static size_t count_where(const json_t *candidates, const char *key, json_t *value)
+/* Such as "1 shape" or "2 shapes". */
+static const char *counted(size_t count, const char *noun)
 {
-    size_t count = 0;
+    return format("%zu %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+static void print_building(const json_t *facts)
+{
+    const json_t *candidates = json_object_get(facts, "candidates");
+    size_t built = 0;
+    size_t reused = 0;
+    size_t failed = 0;
+    bool has_old_failure = false;
     for (size_t i = 0; i < json_array_size(candidates); i++) {
-        count += json_equal(json_object_get(json_array_get(candidates, i), key), value) != 0;
+        const json_t *row = json_array_get(candidates, i);
+        if (!json_get_string(row, "id")) {
+            failed++;
+            has_old_failure |= get_flag(row, "reused");
+        } else if (get_flag(row, "reused")) {
+            reused++;
+        } else {
+            built++;
+        }
     }
-    json_decref(value);
-    return count;
+    printf("%s for %s in %.1f s: %zu built, %zu up to date, %zu failed.\n",
+           counted(json_array_size(candidates), "candidate"),
+           escape(json_get_string(facts, "build_target")), get_number(facts, "build_seconds"),
+           built, reused, failed);
+    if (has_old_failure) {
+        printf("Builds that failed before were not tried again; --retry does that.\n");
+    }
+}
+
+static void print_measuring(const json_t *facts)
+{
+    const char *shapes = counted(json_array_size(json_object_get(facts, "shapes")), "shape");
+    if (get_number(facts, "shapes_measured") == 0) {
+        printf("%s from saved results; --remeasure ignores those.\n", shapes);
+    } else {
+        printf("%s measured in %.1f s.\n", shapes, get_number(facts, "measure_seconds"));
+    }
 }
 
 static void print_failures(const json_t *candidates)
@@ -93,20 +125,25 @@ static void print_failures(const json_t *candidates)
     if (count > MAX_FAILURES_SHOWN) {
         printf("and %zu more; --json lists them all\n", count - MAX_FAILURES_SHOWN);
     }
-    printf("%s", count > 0 ? "\n" : "");
+    if (count > 0) {
+        printf("\n");
+    }
 }
 
 static void print_filing(const json_t *facts)
 {
     const char *name = escape(json_get_string(facts, "name"));
-    json_int_t revision = json_integer_value(json_object_get(facts, "revision"));
-    json_int_t variants = json_integer_value(json_object_get(facts, "variants"));
-    printf("'%s' holds %lld variant%s%s.\n", name, variants, variants == 1 ? "" : "s",
-           revision > 0 ? format(", as of revision %lld", revision) : ", as it did before");
+    const char *variants = counted((size_t)get_number(facts, "variants"), "variant");
+    double revision = get_number(facts, "revision");
+    if (revision > 0) {
+        printf("'%s' holds %s, as of revision %.0f.\n", name, variants, revision);
+    } else {
+        printf("'%s' holds %s, as it did before.\n", name, variants);
+    }
     const json_t *candidates = json_object_get(facts, "candidates");
     for (size_t i = 0; i < json_array_size(candidates); i++) {
         const json_t *row = json_array_get(candidates, i);
-        if (json_is_true(json_object_get(row, "default"))) {
+        if (get_flag(row, "default")) {
             printf("The default is %s.\n", escape(json_get_string(row, "label")));
             break;
         }
@@ -121,17 +158,9 @@ void summary_print(const json_t *facts, size_t top)
         ranking_print(facts, top);
     }
     print_failures(candidates);
-    printf("Built %zu candidates for %s in %.1f s: %zu were up to date, and %zu failed.\n",
-           json_array_size(candidates), escape(json_get_string(facts, "build_target")),
-           json_number_value(json_object_get(facts, "build_seconds")),
-           count_where(candidates, "reused", json_true()),
-           count_where(candidates, "state", json_string("build failed")));
+    print_building(facts);
     if (shapes) {
-        printf("Measured %zu shapes in %.1f s%s.\n", json_array_size(shapes),
-               json_number_value(json_object_get(facts, "measure_seconds")),
-               json_integer_value(json_object_get(facts, "shapes_measured")) == 0
-                   ? ", all from saved results"
-                   : "");
+        print_measuring(facts);
     }
     if (json_object_get(facts, "revision")) {
         print_filing(facts);

@@ -14,11 +14,13 @@ struct tuning {
     int ordinal;            /* of the GPU, should the candidates need one */
     size_t shard;           /* from 0 */
     size_t shard_count;
+    bool will_measure;
     bool remeasures;
 
     struct candidate *candidates;
     size_t candidate_count;
     struct candidate reference; /* if it is built */
+    tc_cache *reference_cache;  /* if it is named */
 
     struct shapes shapes;
     struct study study;
@@ -33,13 +35,17 @@ struct tuning {
 };
 
 /* Lists the candidates, and checks all that can be checked before anything is built. */
-tc_status tuning_plan(struct tuning *tuning, bool will_measure);
+tc_status tuning_plan(struct tuning *tuning);
 
-/* Builds the reference, and this shard's candidates among the first `count`. */
-tc_status tuning_build(struct tuning *tuning, size_t count);
+/* Builds, measures and files. Candidates that fail are no failure of the whole. */
+tc_status tuning_run(struct tuning *tuning);
 
-/* Sets up the contest among all that have been built. */
-tc_status tuning_enter(struct tuning *tuning);
+bool tuning_has_winners(const struct tuning *tuning);
+
+/* ---- The steps of those ---- */
+
+/* From the spec or from a list, which `entries` help to read. */
+tc_status tuning_gather_shapes(struct tuning *tuning, const struct entries *entries);
 
 /* Scores each problem, or recalls its saved scores. */
 tc_status tuning_measure(struct tuning *tuning);

@@ -1,3 +1,4 @@
+#include <stdio.h>
 #include <string.h>
 
 #include "../cache/open.h"
@@ -11,6 +12,7 @@
 #include "../measure/shape_list.h"
 #include "../measure/study.h"
 #include "../measure/worker.h"
+#include "../tune/provenance.h"
 #include "verbs.h"
 
 static const struct option reference_option = {
@@ -66,8 +68,8 @@ static tc_status read_settings(struct command *command, struct contest *contest)
     contest->method.search = SEARCH_EXHAUSTIVE;
     contest->tolerance = default_tolerance;
     const char *bound = command_value(command, &tolerance_option);
-    if (bound && !(parse_real(bound, &contest->tolerance.rtol) && contest->tolerance.rtol >= 0 &&
-                   contest->tolerance.rtol < 1)) {
+    double *rtol = &contest->tolerance.rtol;
+    if (bound && !(parse_real(bound, rtol) && *rtol >= 0 && *rtol < 1)) {
         return fail_usage(command, "--tolerance is '%s'; give a number below 1, such as 0.01",
                           bound);
     }
@@ -106,21 +108,6 @@ static tc_status measure(const struct study *study)
     return status;
 }
 
-/* What a tuner noted of an entry's origin must outlive the measurement that it came with. */
-static json_t *provenance_of(const tc_entry *entry)
-{
-    json_t *provenance = new_object();
-    for (size_t i = 0; tc_entry_measurement(entry, i); i++) {
-        const char *details = tc_entry_measurement(entry, i)->details;
-        json_t *known = details ? keep_json(json_loads(details, 0, NULL)) : NULL;
-        if (json_object_get(known, "recipe")) {
-            json_object_del(known, "reference_ns");
-            provenance = known;
-        }
-    }
-    return provenance;
-}
-
 static tc_status save(const struct command *command, const struct study *study, json_t *facts)
 {
     const struct contest *contest = &study->contest;
@@ -130,7 +117,7 @@ static tc_status save(const struct command *command, const struct study *study, 
                                        TC_WRITE_APPEND, &change);
     for (size_t i = 0; status == TC_OK && i < contest->contestant_count; i++) {
         const tc_entry *entry = contest->contestants[i].entry;
-        status = entry ? study_record(study, i, provenance_of(entry), change) : TC_OK;
+        status = entry ? study_record(study, i, provenance_of_entry(entry), change) : TC_OK;
     }
     if (status == TC_OK) {
         status = tc_commit_change(change, &revision);
@@ -140,14 +127,24 @@ static tc_status save(const struct command *command, const struct study *study, 
     return status;
 }
 
-static tc_status report_failures(const struct study *study)
+static bool has_failures(const struct study *study)
+{
+    for (size_t i = 0; i < study->contest.problem_count * study->contest.contestant_count; i++) {
+        if (score_disqualifies(&study->scores[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static tc_status report_failures(const struct command *command, const struct study *study)
 {
     const struct contest *contest = &study->contest;
     size_t failures = 0;
     for (size_t problem = 0; problem < contest->problem_count; problem++) {
         for (size_t i = 0; i < contest->contestant_count; i++) {
             const struct score *score = &study_scores(study, problem)[i];
-            if (score->verdict >= VERDICT_WRONG) {
+            if (score_disqualifies(score)) {
                 print_message("%s at %s: %s", contest->contestants[i].label,
                               contest->problems[problem].label, score->reason);
                 failures++;
@@ -155,7 +152,8 @@ static tc_status report_failures(const struct study *study)
         }
     }
     if (failures > 0) {
-        return fail(TC_ERROR_KERNEL, "%zu runs failed or were wrong", failures);
+        return fail(TC_ERROR_KERNEL, "%zu runs failed or were wrong%s", failures,
+                    command_has(command, &save_option) ? ", so nothing was saved" : "");
     }
     size_t unsolved = study_count_unsolved(study);
     return unsolved == 0 ? TC_OK
@@ -167,7 +165,10 @@ static tc_status report(const struct command *command, const struct study *study
     json_t *facts = new_object();
     set_text(facts, "name", command->operands[0]);
     study_add_facts(study, facts);
-    tc_status status = command_has(command, &save_option) ? save(command, study, facts) : TC_OK;
+
+    /* Its timings at other shapes would steer the choice towards a broken variant. */
+    bool will_save = command_has(command, &save_option) && !has_failures(study);
+    tc_status status = will_save ? save(command, study, facts) : TC_OK;
     const char *plot = command_value(command, &plot_option);
     if (status == TC_OK && plot) {
         const char *svg = plot_draw(facts);
@@ -177,8 +178,39 @@ static tc_status report(const struct command *command, const struct study *study
         print_json(facts);
     } else {
         ranking_print(facts, top);
+        if (get_number(facts, "revision") > 0) {
+            printf("The timings are saved as revision %.0f.\n", get_number(facts, "revision"));
+        }
     }
-    return status == TC_OK ? report_failures(study) : status;
+    return status == TC_OK ? report_failures(command, study) : status;
+}
+
+/* Timings are saved with the name, so it must be one of ours, in the layer that is written. */
+static tc_status check_can_save(const struct command *command)
+{
+    const char *name = command->operands[0];
+    tc_change *change = NULL;
+    tc_cache *first_layer;
+    struct entries entries;
+    tc_status status =
+        tc_begin_change(command_value(command, &cache_option), name, TC_WRITE_APPEND, &change);
+    if (status == TC_OK) {
+        status = command_open_another(command, tc_change_path(change), &first_layer);
+    }
+    if (status == TC_OK) {
+        status = entries_list(first_layer, name, &entries);
+    }
+    tc_free_change(change);
+    return status == TC_OK ? TC_OK : fail_within(status, "--save needs a name in the first layer");
+}
+
+/* What would otherwise fail only after all the measuring. */
+static tc_status check_outputs(const struct command *command)
+{
+    const char *plot = command_value(command, &plot_option);
+    struct output_file plot_file;
+    tc_status status = plot ? output_file_plan(plot, &plot_file) : TC_OK;
+    return status == TC_OK && command_has(command, &save_option) ? check_can_save(command) : status;
 }
 
 static tc_status prepare(struct command *command, struct study *study)
@@ -216,6 +248,9 @@ static tc_status bench(struct command *command)
     }
     if (status == TC_OK) {
         status = prepare(command, &study);
+    }
+    if (status == TC_OK) {
+        status = check_outputs(command);
     }
     if (status == TC_OK) {
         status = measure(&study);

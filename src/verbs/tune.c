@@ -50,23 +50,31 @@ static const struct option remeasure_option = {
     .name = "--remeasure",
     .help = "ignore saved timings",
 };
+static const struct option retry_option = {
+    .name = "--retry",
+    .help = "build again what failed to build before",
+};
 static const struct option *const options[] = {
-    &shapes_option,      &plot_option,    &top_option,   &search_option, &warmup_option,
-    &repetitions_option, &timeout_option, &l2_option,    &seed_option,   &remeasure_option,
-    &work_option,        &only_option,    &shard_option, &jobs_option,   &target_option,
-    &include_option,     &gpu_option,     &trust_option, &copy_option,   NULL,
+    &shapes_option,    &plot_option,    &top_option,
+    &search_option,    &warmup_option,  &repetitions_option,
+    &timeout_option,   &l2_option,      &seed_option,
+    &remeasure_option, &retry_option,   &work_option,
+    &only_option,      &shard_option,   &jobs_option,
+    &target_option,    &include_option, &gpu_option,
+    &trust_option,     &copy_option,    NULL,
 };
 
 static tc_status read_shard(struct command *command, struct tuning *tuning)
 {
-    const char *text = command_value(command, &shard_option);
-    const char *slash = text ? strchr(text, '/') : NULL;
-    int64_t index = 1;
-    int64_t count = 1;
-    if (text && !(slash && parse_integer(format("%.*s", (int)(slash - text), text), &index) &&
-                  parse_integer(slash + 1, &count) && index >= 1 && index <= count &&
-                  count <= MAX_SHARDS)) {
-        return fail_usage(command, "--shard is '%s'; give I/N, with I from 1 to N", text);
+    const char *given = command_value(command, &shard_option);
+    char *count_text = format("%s", given ? given : "1/1");
+    const char *index_text = strsep(&count_text, "/");
+    int64_t index = 0;
+    int64_t count = 0;
+    bool is_read =
+        count_text && parse_integer(index_text, &index) && parse_integer(count_text, &count);
+    if (!is_read || index < 1 || index > count || count > MAX_SHARDS) {
+        return fail_usage(command, "--shard is '%s'; give I/N, with I from 1 to N", given);
     }
     tuning->shard = (size_t)index - 1;
     tuning->shard_count = (size_t)count;
@@ -84,17 +92,22 @@ static tc_status read_includes(const struct command *command, struct workshop *w
     return status;
 }
 
-static tc_status read_workshop(struct command *command, struct workshop *workshop)
+static int count_processors(void)
 {
     cpu_set_t processors;
-    int64_t jobs =
-        sched_getaffinity(0, sizeof processors, &processors) == 0 ? CPU_COUNT(&processors) : 1;
+    return sched_getaffinity(0, sizeof processors, &processors) == 0 ? CPU_COUNT(&processors) : 1;
+}
+
+static tc_status read_workshop(struct command *command, struct workshop *workshop)
+{
+    int64_t jobs = count_processors();
     const char *only = command_value(command, &only_option);
     if (only && !same_text(only, "build") && !same_text(only, "measure")) {
         return fail_usage(command, "--only is '%s'; give build or measure", only);
     }
     workshop->command = command;
     workshop->may_build = !same_text(only, "measure");
+    workshop->retries = command_has(command, &retry_option);
     workshop->target = command_value(command, &target_option);
     if (workshop->target && !is_build_target(workshop->target)) {
         return fail_usage(command, "--target is '%s'; give one such as sm_90a, or host",
@@ -114,13 +127,15 @@ static tc_status find_directories(const struct command *command, struct tuning *
         tuning->cache = format("%s", tc_change_path(change));
     }
     tc_free_change(change);
+    if (status != TC_OK) {
+        return status;
+    }
     const char *work = command_value(command, &work_option);
-    if (status == TC_OK && work && strchr(work, ':')) {
+    if (work && strchr(work, ':')) {
         return fail(TC_ERROR_ARGUMENT, "--work is '%s'; a cache's path cannot hold ':'", work);
     }
-    tuning->workshop.directory =
-        work || status != TC_OK ? work : format("%s/.tuning", tuning->cache);
-    return status;
+    tuning->workshop.directory = work ? work : format("%s/.tuning", tuning->cache);
+    return TC_OK;
 }
 
 static tc_status read_command(struct command *command, struct tuning *tuning, int64_t *top)
@@ -144,38 +159,11 @@ static tc_status read_command(struct command *command, struct tuning *tuning, in
     }
     tuning->ordinal = (int)ordinal;
     tuning->shape_list = command_value(command, &shapes_option);
+    tuning->will_measure = !same_text(command_value(command, &only_option), "build");
     tuning->remeasures = command_has(command, &remeasure_option);
     tuning->workshop.name = tuning->spec.name;
     tuning->workshop.timeout = tuning->spec.build_timeout;
     return status == TC_OK ? find_directories(command, tuning) : status;
-}
-
-static tc_status open_workshop(struct workshop *workshop)
-{
-    tc_status status = os_make_directories(workshop->directory);
-    return status == TC_OK ? path_resolve(workshop->directory, &workshop->directory) : status;
-}
-
-/* To take the first valid config, it is enough to build a few at a time. */
-static tc_status search(struct tuning *tuning)
-{
-    size_t total = tuning->candidate_count;
-    bool is_lazy = tuning->spec.method.search == SEARCH_FIRST;
-    size_t count = is_lazy ? tuning->workshop.jobs * tuning->shard_count : total;
-    for (;; count *= 2) {
-        tc_status status = tuning_build(tuning, count);
-        if (status == TC_OK) {
-            status = tuning_enter(tuning);
-        }
-        if (status == TC_OK) {
-            status = tuning_measure(tuning);
-        }
-        const struct study *study = &tuning->study;
-        bool is_solved = study->contest.problem_count > 0 && study_count_unsolved(study) == 0;
-        if (status != TC_OK || count >= total || is_solved) {
-            return status;
-        }
-    }
 }
 
 static tc_status draw(const struct command *command, const struct tuning *tuning, json_t *facts)
@@ -189,13 +177,13 @@ static tc_status draw(const struct command *command, const struct tuning *tuning
 }
 
 /* One shard alone need not have a kernel for every shape, or any kernel at all. */
-static tc_status conclude(const struct tuning *tuning, bool has_measured)
+static tc_status conclude(const struct tuning *tuning)
 {
     bool has_built = false;
     for (size_t i = 0; i < tuning->candidate_count; i++) {
         has_built |= tuning->candidates[i].entry != NULL;
     }
-    size_t unsolved = has_measured ? study_count_unsolved(&tuning->study) : 0;
+    size_t unsolved = study_count_unsolved(&tuning->study);
     if (tuning->shard_count > 1 || (has_built && unsolved == 0)) {
         return TC_OK;
     }
@@ -208,37 +196,26 @@ static tc_status conclude(const struct tuning *tuning, bool has_measured)
 
 static tc_status perform(struct command *command, struct tuning *tuning, size_t top)
 {
-    bool will_measure = !same_text(command_value(command, &only_option), "build");
     const char *plot = command_value(command, &plot_option);
     struct output_file plot_file;
     tc_status status = plot ? output_file_plan(plot, &plot_file) : TC_OK;
     if (status == TC_OK) {
-        status = tuning_plan(tuning, will_measure);
+        status = tuning_plan(tuning);
     }
     if (status == TC_OK) {
-        status = open_workshop(&tuning->workshop);
-    }
-    if (status == TC_OK) {
-        status = will_measure ? search(tuning) : tuning_build(tuning, tuning->candidate_count);
-    }
-    bool has_winners = status == TC_OK && will_measure &&
-                       study_count_unsolved(&tuning->study) < tuning->study.contest.problem_count;
-    bool is_busy_shard = status == TC_OK && will_measure && tuning->shard_count > 1 &&
-                         tuning->shard < tuning->candidate_count;
-    if (has_winners || is_busy_shard) {
-        status = tuning_publish(tuning);
+        status = tuning_run(tuning);
     }
     if (status != TC_OK) {
         return status;
     }
     json_t *facts = summary_facts(tuning);
-    status = has_winners ? draw(command, tuning, facts) : TC_OK;
+    status = tuning_has_winners(tuning) ? draw(command, tuning, facts) : TC_OK;
     if (command_has(command, &json_option)) {
         print_json(facts);
     } else {
         summary_print(facts, top);
     }
-    return status == TC_OK ? conclude(tuning, will_measure) : status;
+    return status == TC_OK ? conclude(tuning) : status;
 }
 
 static tc_status tune(struct command *command)
@@ -263,7 +240,10 @@ const struct verb tune_verb = {
         "\n"
         "  { \"name\": \"scale\", \"signature\": \"x: f32[n], out y: f32[n]\",\n"
         "    \"source\": \"scale.c\", \"reference\": \"scale_ref\",\n"
-        "    \"space\": { \"UNROLL\": [1, 4] }, \"shapes\": [{ \"n\": 4096 }] }\n",
+        "    \"space\": { \"UNROLL\": [1, 4] }, \"shapes\": [{ \"n\": 4096 }] }\n"
+        "\n"
+        "scale.c defines call(), and gets UNROLL as a macro. scale_ref is a kernel in the\n"
+        "cache whose results are right. docs/tuning.md has all the keys.\n",
     .examples = "  tilecache tune scale.json\n"
                 "  tilecache tune gemm.json --shapes missed.jsonl --plot gemm.svg\n"
                 "  tilecache tune gemm.json --only build --target sm_90a --work work --shard 1/4\n",

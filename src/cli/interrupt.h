@@ -1,0 +1,15 @@
+/* Ctrl-C and the like, put off until the tool has tidied up. */
+#ifndef TOOL_CLI_INTERRUPT_H
+#define TOOL_CLI_INTERRUPT_H
+
+#include "base/error.h"
+
+/* From now on they only make interrupt_check fail. */
+void interrupt_defer(void);
+
+tc_status interrupt_check(void);
+
+/* Lets them end the process again. If one has come, it does so now, as a shell expects. */
+void interrupt_allow(void);
+
+#endif

@@ -1,0 +1,191 @@
+/* All that can be listed and checked before anything is built. */
+#include "../cache/open.h"
+#include "../cli/files.h"
+#include "../cli/memory.h"
+#include "../cli/values.h"
+#include "../measure/shape_list.h"
+#include "presence.h"
+#include "space.h"
+#include "tuning.h"
+
+enum { FIRST_ARCH_WITH_SUFFIX = 90 };
+
+static void add_candidate(struct tuning *tuning, struct candidate candidate)
+{
+    candidate.blueprint = &tuning->spec.blueprint;
+    candidate.is_ours = tuning->candidate_count % tuning->shard_count == tuning->shard;
+    tuning->candidates = grow(tuning->candidates, tuning->candidate_count, sizeof candidate);
+    tuning->candidates[tuning->candidate_count++] = candidate;
+}
+
+static void add_original(struct tuning *tuning, const tc_entry *entry)
+{
+    const tc_entry_info *info = tc_entry_describe(entry);
+    json_t *config = parse_json(info->config);
+    const struct candidate candidate = {
+        .config = config ? config : new_object(),
+        .label = entry_label(entry),
+        .identity = info->id,
+        .original = entry,
+    };
+    add_candidate(tuning, candidate);
+}
+
+static tc_status list_entries(struct tuning *tuning)
+{
+    const struct blueprint *blueprint = &tuning->spec.blueprint;
+    const struct command *command = tuning->workshop.command;
+    const char *path = command_value(command, &cache_option);
+    if (blueprint->from) {
+        path = blueprint_path(blueprint, blueprint->from);
+    }
+    tc_cache *cache;
+    tc_status status = command_open_another(command, path, &cache);
+    for (size_t i = 0; status == TC_OK && blueprint->entries[i]; i++) {
+        struct entries entries;
+        status = entries_list(cache, blueprint->entries[i], &entries);
+        for (size_t j = 0; status == TC_OK && j < entries.count; j++) {
+            add_original(tuning, entries.items[j]);
+        }
+    }
+    if (status != TC_OK) {
+        return fail_at(node_member(blueprint->node, "entries"), "%s", tc_last_error());
+    }
+    return TC_OK;
+}
+
+static tc_status list_candidates(struct tuning *tuning)
+{
+    const struct spec *spec = &tuning->spec;
+    tuning->reference = (struct candidate){&spec->reference, spec->reference_config,
+                                           "the reference", .identity = "reference"};
+    if (spec->reference_config) {
+        tuning->reference.identity = format("reference %s", json_text(spec->reference_config));
+    }
+    if (spec->blueprint.kind == FROM_ENTRIES) {
+        return list_entries(tuning);
+    }
+    for (size_t i = 0; i < json_array_size(spec->configs); i++) {
+        json_t *config = json_array_get(spec->configs, i);
+        add_candidate(tuning, (struct candidate){.config = config,
+                                                 .label = space_label(config, spec->configs),
+                                                 .identity = json_text(config)});
+    }
+    return TC_OK;
+}
+
+static tc_status check_default(const struct tuning *tuning)
+{
+    size_t matches = 0;
+    for (size_t i = 0; i < tuning->candidate_count; i++) {
+        if (space_config_has(tuning->candidates[i].config, tuning->spec.default_config)) {
+            matches++;
+        }
+    }
+    if (matches != 1) {
+        return fail_at(node_member(tuning->spec.blueprint.node, "default"),
+                       "it must pick one config, and picks %zu", matches);
+    }
+    return TC_OK;
+}
+
+static tc_status find_target(struct tuning *tuning)
+{
+    const struct spec *spec = &tuning->spec;
+    struct workshop *workshop = &tuning->workshop;
+    bool has_reference = spec->reference_config != NULL;
+    bool needs_gpu = blueprint_needs_gpu_target(&spec->blueprint) ||
+                     (has_reference && blueprint_needs_gpu_target(&spec->reference));
+    bool is_cuda = blueprint_is_cuda_source(&spec->blueprint) ||
+                   (has_reference && blueprint_is_cuda_source(&spec->reference));
+    workshop->target = workshop->target ? workshop->target : spec->target;
+    if (is_cuda && same_text(workshop->target, "host")) {
+        return fail_at(node_member(spec->blueprint.node, "target"), "a .cu file needs a GPU's");
+    }
+    if (!workshop->target && !needs_gpu) {
+        workshop->target = "host";
+    }
+    if (workshop->target) {
+        return TC_OK;
+    }
+    struct machine *gpu = &tuning->study.contest.machine;
+    tc_status status = machine_identify(tuning->ordinal, gpu);
+    if (status != TC_OK) {
+        return fail(status, "%s; to build without a GPU, give --only build and --target",
+                    tc_last_error());
+    }
+    workshop->target = format("sm_%d%s", gpu->arch, gpu->arch >= FIRST_ARCH_WITH_SUFFIX ? "a" : "");
+    return TC_OK;
+}
+
+tc_status tuning_gather_shapes(struct tuning *tuning, const struct entries *entries)
+{
+    struct spec *spec = &tuning->spec;
+    const char *list = tuning->shape_list ? tuning->shape_list : spec->shape_list;
+    tuning->shapes = list ? (struct shapes){0} : spec->shapes;
+    tc_status status = list ? shape_list_read(list, spec->name, entries, &tuning->shapes) : TC_OK;
+    if (status == TC_OK && !list && tuning->shapes.count == 0) {
+        return fail_at(node_member(spec->blueprint.node, "shapes"),
+                       "give some, or --shapes; [{}] will do for a kernel with no symbols");
+    }
+    shapes_share(&tuning->shapes, &spec->inputs);
+    return status == TC_OK ? spec_check_judgeable(spec, &tuning->shapes) : status;
+}
+
+/* A list from production may well hold shapes that the kernel cannot take. A spec should not. */
+static tc_status try_shapes(struct tuning *tuning)
+{
+    const struct spec *spec = &tuning->spec;
+    tc_status status = tuning_gather_shapes(tuning, &spec->drafts);
+    for (size_t i = 0; status == TC_OK && spec->drafts.count > 0 && i < tuning->shapes.count; i++) {
+        struct shape *shape = &tuning->shapes.items[i];
+        struct problem problem;
+        status = problem_plan(shape, &spec->drafts, (tc_device){TC_DEVICE_HOST, 0}, &problem);
+        if (status == TC_OK && !problem.is_planned && tuning->shapes.items == spec->shapes.items) {
+            return fail(TC_ERROR_ARGUMENT, "%s: no config admits %s: %s", shape->origin,
+                        problem.label, problem.misfit);
+        }
+    }
+    return status;
+}
+
+static tc_status find_named_reference(struct tuning *tuning)
+{
+    const struct command *command = tuning->workshop.command;
+    const char *path = command_value(command, &cache_option);
+    tc_status status = command_open_another(command, path, &tuning->reference_cache);
+    if (status == TC_OK) {
+        struct entries entries;
+        status = entries_list(tuning->reference_cache, tuning->spec.reference_name, &entries);
+    }
+    if (status != TC_OK) {
+        return fail_at(node_member(tuning->spec.blueprint.node, "reference"),
+                       "%s; add that kernel to the cache first, or give its \"source\" here",
+                       tc_last_error());
+    }
+    return TC_OK;
+}
+
+static tc_status plan_measuring(struct tuning *tuning)
+{
+    tc_status status = presence_check_for_measuring(&tuning->spec);
+    if (status == TC_OK) {
+        status = try_shapes(tuning);
+    }
+    return status == TC_OK && tuning->spec.reference_name ? find_named_reference(tuning) : status;
+}
+
+tc_status tuning_plan(struct tuning *tuning)
+{
+    tc_status status = list_candidates(tuning);
+    if (status == TC_OK && tuning->spec.default_config) {
+        status = check_default(tuning);
+    }
+    if (status == TC_OK && tuning->workshop.may_build) {
+        status = presence_check_for_building(&tuning->spec);
+    }
+    if (status == TC_OK && tuning->will_measure) {
+        status = plan_measuring(tuning);
+    }
+    return status == TC_OK ? find_target(tuning) : status;
+}
