@@ -22,6 +22,13 @@ __attribute__((noinline)) static tc_status match_fully(const tc_kernel *kernel, 
     return match_arguments(&request, frame) == MISFIT_LAYOUT ? TC_ERROR_LAYOUT : TC_ERROR_ARGUMENT;
 }
 
+static inline tc_status check(const tc_kernel *kernel, const tc_arg *args, size_t nargs,
+                              struct frame *frame)
+{
+    return quick_match(kernel->plan, args, nargs, frame) ? TC_OK
+                                                         : match_fully(kernel, args, nargs, frame);
+}
+
 static tc_status clear(const tc_kernel *kernel, int64_t address, size_t size, tc_stream stream)
 {
     if (!kernel->device) {
@@ -83,16 +90,26 @@ static tc_status run_on_device(const tc_kernel *kernel, struct frame *frame, tc_
     return status;
 }
 
+tc_status kernel_check(const tc_kernel *kernel, const tc_arg *args, size_t nargs,
+                       struct frame *frame)
+{
+    tc_status status = check(kernel, args, nargs, frame);
+    return status == TC_OK ? TC_OK : fail_launch(kernel, status);
+}
+
+tc_status kernel_run(const tc_kernel *kernel, struct frame *frame, tc_stream stream)
+{
+    tc_status status = run(kernel, frame, stream);
+    return status == TC_OK ? TC_OK : fail_launch(kernel, status);
+}
+
 tc_status tc_launch(tc_kernel *kernel, const tc_arg *args, size_t nargs, tc_stream stream)
 {
     if (!kernel) {
         return fail(TC_ERROR_ARGUMENT, "tc_launch: the kernel is NULL");
     }
     struct frame frame;
-    tc_status status = TC_OK;
-    if (!quick_match(kernel->plan, args, nargs, &frame)) {
-        status = match_fully(kernel, args, nargs, &frame);
-    }
+    tc_status status = check(kernel, args, nargs, &frame);
     if (status == TC_OK) {
         status = kernel->device ? run_on_device(kernel, &frame, stream) : run(kernel, &frame, NULL);
     }

@@ -39,22 +39,15 @@ static tc_status check_runs_here(const tc_entry *entry, int ordinal)
     return status;
 }
 
-/* In relaxed mode, loading does not break a capture that this or another thread has under way. */
 static tc_status load_on_device(const struct abi *abi, const struct load_request *request,
                                 const void **state)
 {
-    bool switched;
-    int capture_mode = DRIVER_CAPTURE_MODE_RELAXED;
-    tc_status status = device_enter(request->device, &switched);
-    if (status == TC_OK) {
-        status = driver_check(driver.cuThreadExchangeStreamCaptureMode(&capture_mode),
-                              "cuThreadExchangeStreamCaptureMode");
-    }
+    struct visit visit;
+    tc_status status = device_begin_visit(request->device, &visit);
     if (status == TC_OK) {
         status = abi->load(request, state);
-        driver.cuThreadExchangeStreamCaptureMode(&capture_mode);
     }
-    device_leave(switched);
+    device_end_visit(&visit);
     return status;
 }
 
@@ -91,6 +84,7 @@ static tc_status prepare(tc_kernel *kernel, int ordinal)
     }
     if (status == TC_OK) {
         kernel->launch = abi->launch;
+        kernel->launch_into = abi->launch_into;
         kernel->has_zeroed = entry->signature->has_zeroed;
         status = load_code(kernel, abi, ordinal);
     }

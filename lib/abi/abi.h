@@ -3,7 +3,7 @@
 #define TC_ABI_ABI_H
 
 #include "abi/binary.h"
-#include "device/device.h"
+#include "device/module.h"
 #include "model/entry.h"
 
 struct load_request {
@@ -29,6 +29,10 @@ struct abi {
 
     /* The frame has been checked, and the device's context is current. Must not allocate. */
     tc_status (*launch)(const void *state, const struct frame *frame);
+
+    /* The same, if every launch is ours to make. Else NULL. */
+    tc_status (*launch_into)(const void *state, const struct frame *frame,
+                             const struct gpu_queue *queue);
 };
 
 extern const struct abi call_abi;

@@ -132,9 +132,15 @@ static tc_status load(const struct load_request *request, const void **state)
     return status == TC_OK ? prepare(request, recipe) : status;
 }
 
+static tc_status launch_into(const void *state, const struct frame *frame,
+                             const struct gpu_queue *queue)
+{
+    return recipe_run(state, frame, queue);
+}
+
 static tc_status launch(const void *state, const struct frame *frame)
 {
-    return recipe_run(state, frame);
+    return recipe_run(state, frame, &(struct gpu_queue){.stream = frame_stream(frame)});
 }
 
 const struct abi cubin_abi = {
@@ -143,4 +149,5 @@ const struct abi cubin_abi = {
     .describe = describe,
     .load = load,
     .launch = launch,
+    .launch_into = launch_into,
 };

@@ -56,8 +56,9 @@ tc_status recipe_parse(const char *text, const struct signature *signature, stru
 /* The canonical text. Ids hash it, so it must never change for the same input. */
 const char *recipe_print(const struct recipe *recipe, struct arena *arena);
 
-/* Launches a loaded recipe, as an ABI's `launch` does. */
-tc_status recipe_run(const struct recipe *recipe, const struct frame *frame);
+/* Launches a loaded recipe, as an ABI's `launch_into` does. */
+tc_status recipe_run(const struct recipe *recipe, const struct frame *frame,
+                     const struct gpu_queue *queue);
 
 static inline bool recipe_is_number(const struct expr *expr, int64_t number)
 {

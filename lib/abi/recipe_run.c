@@ -94,7 +94,7 @@ static tc_status gather_arguments(const struct recipe_step *step, const int64_t 
 }
 
 static tc_status run_step(const struct recipe_step *step, int device, const struct frame *frame,
-                          bool *has_launched)
+                          const struct gpu_queue *queue, bool *has_launched)
 {
     struct workbench bench;
     struct gpu_launch launch = step->launch;
@@ -111,17 +111,18 @@ static tc_status run_step(const struct recipe_step *step, int device, const stru
     }
     tc_status status = gather_arguments(step, frame->words, device, &bench);
     if (status == TC_OK) {
-        status = gpu_launch(&launch, frame_stream(frame));
+        status = gpu_enqueue(&launch, queue);
         *has_launched |= status == TC_OK;
     }
     return status;
 }
 
-tc_status recipe_run(const struct recipe *recipe, const struct frame *frame)
+tc_status recipe_run(const struct recipe *recipe, const struct frame *frame,
+                     const struct gpu_queue *queue)
 {
     bool has_launched = false;
     for (size_t i = 0; i < recipe->step_count; i++) {
-        tc_status status = run_step(&recipe->steps[i], recipe->device, frame, &has_launched);
+        tc_status status = run_step(&recipe->steps[i], recipe->device, frame, queue, &has_launched);
         if (status != TC_OK) {
             return has_launched ? TC_ERROR_KERNEL : status;
         }

@@ -108,6 +108,26 @@ tc_status device_current(int *ordinal)
     return status;
 }
 
+tc_status device_begin_visit(const struct device *device, struct visit *visit)
+{
+    visit->capture_mode = DRIVER_CAPTURE_MODE_RELAXED;
+    tc_status status = device_enter(device, &visit->switched);
+    if (status == TC_OK) {
+        status = driver_check(driver.cuThreadExchangeStreamCaptureMode(&visit->capture_mode),
+                              "cuThreadExchangeStreamCaptureMode");
+    }
+    visit->is_relaxed = status == TC_OK;
+    return status;
+}
+
+void device_end_visit(struct visit *visit)
+{
+    if (visit->is_relaxed) {
+        driver.cuThreadExchangeStreamCaptureMode(&visit->capture_mode);
+    }
+    device_leave(visit->switched);
+}
+
 static tc_status refuse_stream(const struct device *device, cu_context owner)
 {
     cu_device other = device->handle;

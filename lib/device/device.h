@@ -50,6 +50,20 @@ static inline void device_leave(bool switched)
     }
 }
 
+/*
+ * A stay on a device for work that may allocate or free, which in the default capture mode would
+ * spoil a capture that this or another thread has under way.
+ */
+struct visit {
+    bool switched;
+    bool is_relaxed;
+    int capture_mode; /* to go back to */
+};
+
+/* Enters an open device in relaxed mode. End the visit whatever the result. */
+tc_status device_begin_visit(const struct device *device, struct visit *visit);
+void device_end_visit(struct visit *visit);
+
 /* Refuses a stream that does not belong to the device's primary context. */
 tc_status device_check_stream(const struct device *device, tc_stream stream);
 

@@ -11,6 +11,9 @@ typedef struct CUctx_st *cu_context;
 typedef struct CUmod_st *cu_module;
 typedef struct CUfunc_st *cu_function;
 typedef struct CUevent_st *cu_event;
+typedef struct CUgraph_st *cu_graph;
+typedef struct CUgraphNode_st *cu_node;
+typedef struct CUgraphExec_st *cu_executable;
 
 enum {
     DRIVER_SUCCESS = 0,
@@ -18,12 +21,14 @@ enum {
     DRIVER_ERROR_INVALID_IMAGE = 200,
     DRIVER_ERROR_NO_BINARY_FOR_GPU = 209,
     DRIVER_ERROR_UNSUPPORTED_PTX_VERSION = 222,
+    DRIVER_ERROR_LOSSY_QUERY = 402,
     DRIVER_ATTRIBUTE_L2_SIZE = 38,
     DRIVER_ATTRIBUTE_CAPABILITY_MAJOR = 75,
     DRIVER_ATTRIBUTE_CAPABILITY_MINOR = 76,
     DRIVER_ATTRIBUTE_MAX_SHARED = 97,
     DRIVER_FUNCTION_STATIC_SHARED = 1,
     DRIVER_FUNCTION_MAX_DYNAMIC_SHARED = 8,
+    DRIVER_FUNCTION_CLUSTER_WIDTH = 11,
     DRIVER_FUNCTION_LARGE_CLUSTERS = 14,
     DRIVER_LAUNCH_COOPERATIVE = 2,
     DRIVER_LAUNCH_CLUSTER = 4,
@@ -42,12 +47,22 @@ enum {
     DRIVER_MAP_SWIZZLE_128 = 3,
     DRIVER_MAP_PROMOTE_128 = 2,
     DRIVER_CAPTURE_MODE_RELAXED = 2,
+    DRIVER_CAPTURE_NONE = 0,
+    DRIVER_CAPTURE_ACTIVE = 1,
+    DRIVER_NODE_KERNEL = 0,
+    DRIVER_NODE_MEMSET = 2,
+    DRIVER_NODE_OTHER = -1, /* none of the driver's own */
+    DRIVER_STREAM_NON_BLOCKING = 1,
     DRIVER_STREAM_PER_THREAD = 2 /* the highest of the handles that mean a default stream */
+};
+
+struct cu_attribute_value {
+    _Alignas(8) unsigned words[16];
 };
 
 struct cu_launch_attribute {
     int id;
-    _Alignas(8) unsigned values[16];
+    struct cu_attribute_value value;
 };
 
 struct cu_launch_config {
@@ -61,6 +76,26 @@ struct cu_launch_config {
 
 struct cu_tensor_map {
     _Alignas(64) uint64_t words[16];
+};
+
+struct cu_kernel_node {
+    cu_function function;
+    unsigned grid[3];
+    unsigned block[3];
+    unsigned shared_bytes;
+    void **params;
+    void **extra;
+    void *kernel; /* this and the context count only if there is no function */
+    cu_context context;
+};
+
+struct cu_memset_node {
+    cu_address address;
+    size_t pitch;
+    unsigned value;
+    unsigned element_size;
+    size_t width;
+    size_t height;
 };
 
 /* Each field is the driver's function of the same name, at the version given in driver.c. */
@@ -108,6 +143,30 @@ struct driver {
                                          const int *upper_corner, uint32_t channels,
                                          uint32_t pixels, const uint32_t *steps, int interleave,
                                          int swizzle, int l2_promotion, int fill);
+    cu_result (*cuStreamCreate)(tc_stream *stream, unsigned flags);
+    cu_result (*cuStreamDestroy)(tc_stream stream);
+    cu_result (*cuStreamIsCapturing)(tc_stream stream, int *state);
+    cu_result (*cuStreamBeginCapture)(tc_stream stream, int mode);
+    cu_result (*cuStreamEndCapture)(tc_stream stream, cu_graph *graph);
+    cu_result (*cuStreamGetCaptureInfo)(tc_stream stream, int *state, uint64_t *id, cu_graph *graph,
+                                        const cu_node **ends, size_t *end_count);
+    cu_result (*cuGraphDestroy)(cu_graph graph);
+    cu_result (*cuGraphGetNodes)(cu_graph graph, cu_node *nodes, size_t *count);
+    cu_result (*cuGraphNodeGetType)(cu_node node, int *type);
+    cu_result (*cuGraphNodeGetDependencies)(cu_node node, cu_node *before, size_t *count);
+    cu_result (*cuGraphKernelNodeGetParams)(cu_node node, struct cu_kernel_node *params);
+    cu_result (*cuGraphKernelNodeGetAttribute)(cu_node node, int id,
+                                               struct cu_attribute_value *value);
+    cu_result (*cuGraphMemsetNodeGetParams)(cu_node node, struct cu_memset_node *params);
+    cu_result (*cuGraphInstantiateWithFlags)(cu_executable *executable, cu_graph graph,
+                                             unsigned long long flags);
+    cu_result (*cuGraphExecKernelNodeSetParams)(cu_executable executable, cu_node node,
+                                                const struct cu_kernel_node *params);
+    cu_result (*cuGraphExecMemsetNodeSetParams)(cu_executable executable, cu_node node,
+                                                const struct cu_memset_node *params,
+                                                cu_context context);
+    cu_result (*cuGraphExecDestroy)(cu_executable executable);
+    cu_result (*cuGraphLaunch)(cu_executable executable, tc_stream stream);
 };
 
 /* Usable once driver_open has succeeded, as it has wherever there is a `struct device`. */

@@ -69,16 +69,16 @@ static unsigned list_attributes(const struct gpu_launch *launch,
     if (cluster[0] != 0) {
         attributes[count++] = (struct cu_launch_attribute){
             .id = DRIVER_LAUNCH_CLUSTER,
-            .values = {(unsigned)cluster[0], (unsigned)cluster[1], (unsigned)cluster[2]},
+            .value.words = {(unsigned)cluster[0], (unsigned)cluster[1], (unsigned)cluster[2]},
         };
     }
     if (launch->is_cooperative) {
         attributes[count++] =
-            (struct cu_launch_attribute){.id = DRIVER_LAUNCH_COOPERATIVE, .values = {1}};
+            (struct cu_launch_attribute){.id = DRIVER_LAUNCH_COOPERATIVE, .value.words = {1}};
     }
     if (launch->is_programmatic) {
         attributes[count++] =
-            (struct cu_launch_attribute){.id = DRIVER_LAUNCH_PROGRAMMATIC, .values = {1}};
+            (struct cu_launch_attribute){.id = DRIVER_LAUNCH_PROGRAMMATIC, .value.words = {1}};
     }
     return count;
 }
@@ -86,11 +86,7 @@ static unsigned list_attributes(const struct gpu_launch *launch,
 tc_status gpu_launch(const struct gpu_launch *launch, tc_stream stream)
 {
     const int64_t *extents = launch->extents;
-    uint64_t every_bit = 0;
-    for (size_t i = 0; i < EXTENT_COUNT; i++) {
-        every_bit |= (uint64_t)extents[i];
-    }
-    if (every_bit > INT32_MAX) {
+    if (!gpu_launch_is_in_range(launch)) {
         error_set("a size is negative or too large for a launch");
         return fail_launch(launch, TC_ERROR_ARGUMENT);
     }

@@ -40,7 +40,29 @@ static inline bool gpu_launch_is_empty(const struct gpu_launch *launch)
     return grid[0] == 0 || grid[1] == 0 || grid[2] == 0;
 }
 
+static inline bool gpu_launch_is_in_range(const struct gpu_launch *launch)
+{
+    uint64_t every_bit = 0;
+    for (size_t i = 0; i < EXTENT_COUNT; i++) {
+        every_bit |= (uint64_t)launch->extents[i];
+    }
+    return every_bit <= INT32_MAX;
+}
+
 /* An extent out of range is TC_ERROR_ARGUMENT, and the driver's refusal TC_ERROR_KERNEL. */
 tc_status gpu_launch(const struct gpu_launch *launch, tc_stream stream);
+
+/* Where launches go: to a stream or, to patch a graph with them, to `divert`. */
+struct gpu_queue {
+    tc_stream stream;
+    tc_status (*divert)(const struct gpu_launch *launch, void *context);
+    void *context;
+};
+
+static inline tc_status gpu_enqueue(const struct gpu_launch *launch, const struct gpu_queue *queue)
+{
+    return queue->divert ? queue->divert(launch, queue->context)
+                         : gpu_launch(launch, queue->stream);
+}
 
 #endif

@@ -4,10 +4,6 @@
 enum { PRIMARY, OTHER, CONTEXTS_PER_DEVICE };
 enum { MAX_DEPTH = 16 };
 
-struct CUstream_st {
-    cu_context owner; /* NULL once destroyed */
-};
-
 struct CUctx_st {
     cu_device device;
     struct CUstream_st stream;
@@ -130,12 +126,6 @@ static cu_result cuStreamGetCtx(tc_stream stream, cu_context *context)
     return *context ? DRIVER_SUCCESS : FAKE_ERROR_INVALID_HANDLE;
 }
 
-static cu_result cuStreamSynchronize(tc_stream stream)
-{
-    (void)stream;
-    return enter_in_context(__func__);
-}
-
 static cu_result cuThreadExchangeStreamCaptureMode(int *mode)
 {
     cu_result result = enter(__func__);
@@ -153,7 +143,6 @@ struct fake_function context_functions[] = {
     {.name = "cuCtxPushCurrent", .version = 4000, .address = (any_function)cuCtxPushCurrent},
     {.name = "cuCtxPopCurrent", .version = 4000, .address = (any_function)cuCtxPopCurrent},
     {.name = "cuStreamGetCtx", .version = 9020, .address = (any_function)cuStreamGetCtx},
-    {.name = "cuStreamSynchronize", .version = 2000, .address = (any_function)cuStreamSynchronize},
     {.name = "cuThreadExchangeStreamCaptureMode",
      .version = 10010,
      .address = (any_function)cuThreadExchangeStreamCaptureMode},

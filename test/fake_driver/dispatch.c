@@ -12,12 +12,16 @@ FAKE_API cu_result cuGetProcAddress_v2(const char *name, void **address, int ver
 enum { LEGACY_STREAM_ENTRY_POINTS = 1, SYMBOL_FOUND = 0, SYMBOL_NOT_FOUND = 1 };
 
 static struct fake_function *const areas[] = {
-    error_functions, device_functions, context_functions,   memory_functions,
-    event_functions, module_functions, tensor_map_functions};
+    error_functions, device_functions,    context_functions,    memory_functions,
+    event_functions, module_functions,    tensor_map_functions, stream_functions,
+    graph_functions, executable_functions};
 
 static atomic_long total_calls;
 static atomic_bool is_initialised;
 static const char *hidden_function;
+
+static _Thread_local long calls_until_failure;
+static _Thread_local cu_result coming_failure;
 
 static struct fake_function *find(const char *name)
 {
@@ -62,6 +66,11 @@ cu_result cuGetProcAddress_v2(const char *name, void **address, int version, uin
     return DRIVER_SUCCESS;
 }
 
+static bool undoes_something(const char *function)
+{
+    return strstr(function, "Destroy") || strstr(function, "Pop") || strstr(function, "Exchange");
+}
+
 cu_result enter(const char *function)
 {
     struct fake_function *entered = require(function);
@@ -69,6 +78,9 @@ cu_result enter(const char *function)
     total_calls++;
     if (entered->scripted_result != DRIVER_SUCCESS) {
         return entered->scripted_result;
+    }
+    if (calls_until_failure > 0 && !undoes_something(function) && --calls_until_failure == 0) {
+        return coming_failure;
     }
     if (strcmp(function, "cuInit") == 0) {
         is_initialised = true;
@@ -79,6 +91,17 @@ cu_result enter(const char *function)
 void fake_fail(const char *function, cu_result result)
 {
     require(function)->scripted_result = result;
+}
+
+void fake_fail_nth(long count, cu_result result)
+{
+    calls_until_failure = count;
+    coming_failure = result;
+}
+
+bool fake_failure_is_pending(void)
+{
+    return calls_until_failure > 0;
 }
 
 void fake_hide(const char *function)

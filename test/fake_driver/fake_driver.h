@@ -15,6 +15,7 @@
 enum {
     FAKE_MAX_DEVICES = 8,
     FAKE_NAME_SIZE = 256,
+    FAKE_MAX_PARAMS = 8, /* of a kernel in a graph */
     FAKE_MAX_SHARED = 227 * 1024,
     FAKE_STATIC_SHARED = 1024, /* of every kernel */
     FAKE_ERROR_INVALID_VALUE = 1,
@@ -22,7 +23,9 @@ enum {
     FAKE_ERROR_NO_DEVICE = 100,
     FAKE_ERROR_INVALID_DEVICE = 101,
     FAKE_ERROR_INVALID_CONTEXT = 201,
-    FAKE_ERROR_INVALID_HANDLE = 400
+    FAKE_ERROR_INVALID_HANDLE = 400,
+    FAKE_ERROR_CAPTURE_UNSUPPORTED = 900,
+    FAKE_ERROR_CAPTURE_INVALIDATED = 901
 };
 
 /* ---- Scripting. The library describes a device only once, so set devices before using it. ---- */
@@ -32,6 +35,26 @@ FAKE_API void fake_set_device(int ordinal, int arch, const char *model);
 
 /* Makes every call of `function` fail with `result`, until that is DRIVER_SUCCESS again. */
 FAKE_API void fake_fail(const char *function, cu_result result);
+
+/*
+ * Makes one call fail: this thread's `count`th from now, or none for 0. Calls that undo something
+ * are not counted, since nobody could make up for their failure.
+ */
+FAKE_API void fake_fail_nth(long count, cu_result result);
+
+/* Whether that call is still to come. */
+FAKE_API bool fake_failure_is_pending(void);
+
+/* What the real driver reads from a kernel's code. Only those that are captured need it. */
+struct fake_kernel {
+    const char *name;
+    size_t param_sizes[FAKE_MAX_PARAMS];
+    int built_in_cluster; /* its width, or 0 */
+};
+FAKE_API void fake_declare_kernel(struct fake_kernel kernel);
+
+/* Makes cuGraphGetNodes list the node at `position` before the one ahead of it; 0 for none. */
+FAKE_API void fake_swap_listed_nodes(size_t position);
 
 /* Makes cuGetProcAddress deny `function`, as an old driver would; NULL for none. */
 FAKE_API void fake_hide(const char *function);
@@ -53,6 +76,9 @@ FAKE_API int fake_context_depth(void);
 /* How often `function` has been called; with NULL, any function. */
 FAKE_API long fake_calls(const char *function);
 
+/* Streams, graphs, executables and nodes that have been made and not destroyed. */
+FAKE_API long fake_live_objects(void);
+
 struct fake_memset {
     cu_address address;
     size_t size;
@@ -72,7 +98,7 @@ struct fake_launch {
     unsigned cluster[3]; /* zeros for none */
     unsigned shared_bytes;
     bool is_cooperative;
-    bool is_programmatic;
+    bool is_programmatic; /* in a graph, whether its edge is */
     void **params;
 };
 

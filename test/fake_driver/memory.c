@@ -6,13 +6,6 @@
 
 enum { ALLOCATION_ALIGNMENT = 256 };
 
-static _Thread_local struct fake_memset last_memset;
-
-struct fake_memset fake_last_memset(void)
-{
-    return last_memset;
-}
-
 static void *host_pointer(cu_address address)
 {
     return (void *)(uintptr_t)address;
@@ -76,11 +69,14 @@ static cu_result cuMemsetD8Async(cu_address address, unsigned char value, size_t
                                  tc_stream stream)
 {
     cu_result result = enter_in_context(__func__);
-    if (result == DRIVER_SUCCESS && size > 0) {
-        last_memset = (struct fake_memset){address, size, stream, fake_current_context()};
-        memset(host_pointer(address), value, size);
+    if (result != DRIVER_SUCCESS || size == 0) {
+        return result;
     }
-    return result;
+    const struct work work = {
+        .type = DRIVER_NODE_MEMSET,
+        .fill = {.address = address, .value = value, .element_size = 1, .width = size, .height = 1},
+    };
+    return submit(&work, stream);
 }
 
 struct fake_function memory_functions[] = {

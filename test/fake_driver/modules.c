@@ -31,15 +31,6 @@ struct CUfunc_st {
 static struct CUmod_st *modules;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-static _Thread_local fake_launch_watcher watcher;
-static _Thread_local void *watcher_context;
-
-void fake_watch_launches(fake_launch_watcher new_watcher, void *context)
-{
-    watcher = new_watcher;
-    watcher_context = context;
-}
-
 static cu_result cuModuleLoadData(cu_module *module, const void *image)
 {
     cu_result result = enter_in_context(__func__);
@@ -92,10 +83,14 @@ static cu_result cuModuleGetFunction(cu_function *function, cu_module module, co
 
 static cu_result cuFuncGetAttribute(int *value, int attribute, cu_function function)
 {
-    (void)function;
     cu_result result = enter_in_context(__func__);
     if (result != DRIVER_SUCCESS) {
         return result;
+    }
+    if (attribute == DRIVER_FUNCTION_CLUSTER_WIDTH) {
+        const struct fake_kernel *kernel = find_declaration(function->name);
+        *value = kernel ? kernel->built_in_cluster : 0;
+        return DRIVER_SUCCESS;
     }
     *value = FAKE_STATIC_SHARED;
     return attribute == DRIVER_FUNCTION_STATIC_SHARED ? DRIVER_SUCCESS : FAKE_ERROR_INVALID_VALUE;
@@ -123,12 +118,12 @@ static void take_attributes(const struct cu_launch_config *config, struct fake_l
     for (unsigned i = 0; i < config->attribute_count; i++) {
         const struct cu_launch_attribute *attribute = &config->attributes[i];
         if (attribute->id == DRIVER_LAUNCH_CLUSTER) {
-            memcpy(launch->cluster, attribute->values, sizeof launch->cluster);
+            memcpy(launch->cluster, attribute->value.words, sizeof launch->cluster);
         }
         launch->is_cooperative |=
-            attribute->id == DRIVER_LAUNCH_COOPERATIVE && attribute->values[0];
+            attribute->id == DRIVER_LAUNCH_COOPERATIVE && attribute->value.words[0];
         launch->is_programmatic |=
-            attribute->id == DRIVER_LAUNCH_PROGRAMMATIC && attribute->values[0];
+            attribute->id == DRIVER_LAUNCH_PROGRAMMATIC && attribute->value.words[0];
     }
 }
 
@@ -145,6 +140,27 @@ static bool is_possible(const struct fake_launch *launch, cu_function function)
            (volume(launch->cluster) <= PORTABLE_CLUSTER || function->allows_large_clusters);
 }
 
+static bool has_whole_clusters(const struct fake_launch *launch)
+{
+    for (size_t axis = 0; axis < 3; axis++) {
+        if (launch->cluster[axis] > 0 && launch->grid[axis] % launch->cluster[axis] != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+cu_result bind_function(struct work *work, cu_function function)
+{
+    if (function->context != fake_current_context()) {
+        return FAKE_ERROR_INVALID_HANDLE;
+    }
+    work->function = function;
+    work->launch.name = function->name;
+    work->launch.context = function->context;
+    return is_possible(&work->launch, function) ? DRIVER_SUCCESS : FAKE_ERROR_INVALID_VALUE;
+}
+
 static cu_result cuLaunchKernelEx(const struct cu_launch_config *config, cu_function function,
                                   void **params, void **extra)
 {
@@ -152,26 +168,18 @@ static cu_result cuLaunchKernelEx(const struct cu_launch_config *config, cu_func
     if (result != DRIVER_SUCCESS) {
         return result;
     }
-    if (function->context != fake_current_context()) {
-        return FAKE_ERROR_INVALID_HANDLE;
-    }
-    struct fake_launch launch = {
-        .name = function->name,
-        .context = function->context,
-        .shared_bytes = config->shared_bytes,
-        .stream = config->stream,
-        .params = params,
+    struct work work = {
+        .type = DRIVER_NODE_KERNEL,
+        .launch = {.shared_bytes = config->shared_bytes, .params = params},
     };
-    memcpy(launch.grid, config->grid, sizeof launch.grid);
-    memcpy(launch.block, config->block, sizeof launch.block);
-    take_attributes(config, &launch);
-    if (extra || !is_possible(&launch, function)) {
+    memcpy(work.launch.grid, config->grid, sizeof config->grid);
+    memcpy(work.launch.block, config->block, sizeof config->block);
+    take_attributes(config, &work.launch);
+    if (extra || !has_whole_clusters(&work.launch)) {
         return FAKE_ERROR_INVALID_VALUE;
     }
-    if (watcher) {
-        watcher(&launch, watcher_context);
-    }
-    return DRIVER_SUCCESS;
+    result = bind_function(&work, function);
+    return result == DRIVER_SUCCESS ? submit(&work, config->stream) : result;
 }
 
 struct fake_function module_functions[] = {

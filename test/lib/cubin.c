@@ -45,13 +45,13 @@ static void every_kind_of_argument_and_attribute(void **state)
     const tc_entry *entry =
         entry_of("first(128, 8, 8, 2, 8) second(8, 8)",
                  "A: bf16[m, 64] strides [s, 1], h: f16, d: f64, workspace w: u8[m]",
-                 "first<<<[m, 2], [32, 4, 2], m * 1024>>>(tensormap(A, [16, 32], 64), null, i64(-m "
+                 "first<<<[m, 4], [32, 4, 2], m * 1024>>>(tensormap(A, [16, 32], 64), null, i64(-m "
                  "* s), h, d)"
                  "programmatic cluster [4, 4]; second<<<1, 1>>>(w, A) cooperative;");
     assert_ok(launch_recorded(entry, "mplhd pp",
                               "bf16[200, 64] strides [80, 1] cuda 0, 1.0, 0.25, workspace 200"));
     assert_string_equal(recorded_launches(),
-                        "first [200, 2, 1] [32, 4, 2] 204800 "
+                        "first [200, 4, 1] [32, 4, 2] 204800 "
                         "(map(a type 9 swizzle 2 64:0:32 200:160:16), null, -16000, 0x3c00, 0.25) "
                         "cluster [4, 4, 1] programmatic\n"
                         "second [1, 1, 1] [1, 1, 1] 0 (d, a) cooperative");

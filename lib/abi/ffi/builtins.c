@@ -47,7 +47,7 @@ tc_status ffi_launch_kernel(struct ffi_call *call, const struct ffi_function *fu
         return fail(TC_ERROR_ARGUMENT,
                     "%s has work to do, but cannot copy an empty tensor with TMA", function->name);
     }
-    tc_status status = gpu_launch(&launch, call->stream);
+    tc_status status = gpu_enqueue(&launch, call->queue);
     call->has_launched |= status == TC_OK;
     return status;
 }

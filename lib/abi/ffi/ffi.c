@@ -187,10 +187,16 @@ static tc_status load(const struct load_request *request, const void **state)
     return status;
 }
 
+static tc_status launch(const void *state, const struct frame *frame)
+{
+    return invoke(state, frame, &(struct gpu_queue){.stream = frame_stream(frame)});
+}
+
 const struct abi ffi_abi = {
     .name = "tvm-ffi",
     .recognises = recognises,
     .describe = describe,
     .load = load,
-    .launch = invoke,
+    .launch = launch,
+    .launch_into = invoke,
 };

@@ -102,7 +102,7 @@ static void lend_scratch(const struct param *scratch, const int64_t *words, stru
     call->scratch_end = call->scratch + (has_room ? layout.shape.bytes : 0);
 }
 
-tc_status invoke(const void *state, const struct frame *frame)
+tc_status invoke(const void *state, const struct frame *frame, const struct gpu_queue *queue)
 {
     const struct invocation *invocation = state;
     struct tensor_room rooms[MAX_PARAMS];
@@ -127,7 +127,7 @@ tc_status invoke(const void *state, const struct frame *frame)
         .program = invocation->program,
         .functions = invocation->functions,
         .device = invocation->device.device_id,
-        .stream = frame_stream(frame),
+        .queue = queue,
         .results = results,
         .result_count = invocation->result_count,
         .live_scratch = live_scratch,

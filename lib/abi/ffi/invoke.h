@@ -19,7 +19,7 @@ struct invocation {
 tc_status invocation_plan(const struct convention *convention, struct arena *arena,
                           struct invocation *invocation);
 
-/* An ABI's `launch`, whose state is an invocation. */
-tc_status invoke(const void *state, const struct frame *frame);
+/* An ABI's `launch_into`, whose state is an invocation. */
+tc_status invoke(const void *state, const struct frame *frame, const struct gpu_queue *queue);
 
 #endif

@@ -64,7 +64,7 @@ struct ffi_call {
     const struct ffi_program *program;
     const cu_function *functions; /* the kernels on this device */
     int device;
-    tc_stream stream;
+    const struct gpu_queue *queue;
 
     struct ffi_tensor **results; /* the outputs that the host code has yet to ask for */
     size_t result_count;

@@ -1,0 +1,104 @@
+#include "device/capture.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+
+tc_status stream_is_capturing(tc_stream stream, bool *is_capturing)
+{
+    int state = DRIVER_CAPTURE_NONE;
+    tc_status status =
+        driver_check(driver.cuStreamIsCapturing(stream, &state), "cuStreamIsCapturing");
+    *is_capturing = state != DRIVER_CAPTURE_NONE;
+    return status;
+}
+
+tc_status stream_create(tc_stream *stream)
+{
+    tc_stream made = NULL;
+    tc_status status =
+        driver_check(driver.cuStreamCreate(&made, DRIVER_STREAM_NON_BLOCKING), "cuStreamCreate");
+    *stream = status == TC_OK ? made : NULL;
+    return status;
+}
+
+tc_status capture_begin(tc_stream stream, struct capture *capture)
+{
+    tc_status status = driver_check(
+        driver.cuStreamBeginCapture(stream, DRIVER_CAPTURE_MODE_RELAXED), "cuStreamBeginCapture");
+    *capture = (struct capture){.stream = status == TC_OK ? stream : NULL};
+    return status;
+}
+
+tc_status capture_mark(struct capture *capture, struct stretch *stretch)
+{
+    int state = DRIVER_CAPTURE_NONE;
+    cu_graph graph = NULL;
+    const cu_node *ends = NULL;
+    size_t end_count = 0;
+    cu_result result =
+        driver.cuStreamGetCaptureInfo(capture->stream, &state, NULL, &graph, &ends, &end_count);
+    tc_status status = driver_check(result, "cuStreamGetCaptureInfo");
+    if (status == TC_OK && state != DRIVER_CAPTURE_ACTIVE) {
+        return fail(TC_ERROR_KERNEL,
+                    "it cannot be captured in a graph, as it waits for the GPU or "
+                    "does something else that a capture forbids; launch it on its own");
+    }
+    *stretch = (struct stretch){.first = capture->node_count};
+    if (status == TC_OK) {
+        status = driver_check(driver.cuGraphGetNodes(graph, NULL, &capture->node_count),
+                              "cuGraphGetNodes");
+        stretch->count = capture->node_count - stretch->first;
+        stretch->last = end_count == 1 ? ends[0] : NULL;
+    }
+    return status;
+}
+
+tc_status capture_end(struct capture *capture)
+{
+    cu_result result = driver.cuStreamEndCapture(capture->stream, &capture->graph);
+    capture->stream = NULL;
+    tc_status status = driver_check(result, "cuStreamEndCapture");
+    if (status != TC_OK || capture->node_count == 0) {
+        return status;
+    }
+    capture->nodes = calloc(capture->node_count, sizeof(cu_node));
+    if (!capture->nodes) {
+        return fail_no_memory();
+    }
+    return driver_check(
+        driver.cuGraphGetNodes(capture->graph, capture->nodes, &capture->node_count),
+        "cuGraphGetNodes");
+}
+
+/* The query's first version, which every driver has, refuses to report a programmatic edge. */
+enum edge capture_edge_into(const struct capture *capture, size_t index)
+{
+    cu_node before[2];
+    size_t count = 2;
+    cu_result result = driver.cuGraphNodeGetDependencies(capture->nodes[index], before, &count);
+    if (result != DRIVER_SUCCESS) {
+        return result == DRIVER_ERROR_LOSSY_QUERY ? EDGE_PROGRAMMATIC : EDGE_OTHER;
+    }
+    bool follows = index == 0 ? count == 0 : count == 1 && before[0] == capture->nodes[index - 1];
+    return follows ? EDGE_ORDINARY : EDGE_OTHER;
+}
+
+bool capture_has_in_order(const struct capture *capture, struct stretch stretch)
+{
+    size_t end = stretch.first + stretch.count;
+    return stretch.count == 0 ||
+           (end <= capture->node_count && capture->nodes[end - 1] == stretch.last);
+}
+
+void capture_free(struct capture *capture)
+{
+    if (capture->stream) {
+        driver.cuStreamEndCapture(capture->stream, &capture->graph);
+    }
+    if (capture->graph) {
+        driver.cuGraphDestroy(capture->graph);
+    }
+    free(capture->nodes);
+    *capture = (struct capture){0};
+}
