@@ -214,7 +214,8 @@ typedef void (*tc_log_fn)(tc_log_level level, const char *message, void *context
 enum {
     TC_OPEN_PREPARED_ONLY = 1,        /* tc_dispatch never loads */
     TC_OPEN_TRUST_WORLD_WRITABLE = 2, /* load code that anyone here could have written */
-    TC_OPEN_COPY_IF_NOEXEC = 4        /* on a noexec mount, load a copy held in memory */
+    TC_OPEN_COPY_IF_NOEXEC = 4,       /* on a noexec mount, load a copy held in memory */
+    TC_OPEN_RECORD_SHAPES = 8         /* keep in memory what tc_save_shapes writes */
 };
 
 /* Start from TC_OPTIONS_INIT. Zero means the default. Strings are copied. */
@@ -271,6 +272,13 @@ TC_API tc_status tc_launch(tc_kernel *kernel, const tc_arg *args, size_t nargs, 
 /* Lookup, load and launch in one step. It remembers hits and misses, so both are cheap again. */
 TC_API tc_status tc_dispatch(tc_cache *cache, const char *name, const tc_arg *args, size_t nargs,
                              tc_stream stream);
+
+/*
+ * Writes the distinct lookups and dispatches so far that missed, or whose variant was not measured
+ * at that shape, for `tilecache tune --shapes`. The cache must be TC_OPEN_RECORD_SHAPES. Replaces
+ * the file in one step, and blocks. Fails with ARGUMENT, IO or NO_MEMORY.
+ */
+TC_API tc_status tc_save_shapes(tc_cache *cache, const char *path);
 
 /* ---- What to allocate ---- */
 

@@ -4,7 +4,9 @@
 #include "kernel.h"
 #include "paths.h"
 
-#define KNOWN_FLAGS (TC_OPEN_PREPARED_ONLY | TC_OPEN_TRUST_WORLD_WRITABLE | TC_OPEN_COPY_IF_NOEXEC)
+#define KNOWN_FLAGS                                                                                \
+    (TC_OPEN_PREPARED_ONLY | TC_OPEN_TRUST_WORLD_WRITABLE | TC_OPEN_COPY_IF_NOEXEC |               \
+     TC_OPEN_RECORD_SHAPES)
 
 #define STRING_OF(token) #token
 #define VERSION_TEXT(major, minor, patch) STRING_OF(major) "." STRING_OF(minor) "." STRING_OF(patch)
@@ -71,6 +73,7 @@ tc_status tc_open_cache(const char *path, const tc_options *options, tc_cache **
     opened->arena = arena;
     opened->serial = atomic_fetch_add(&last_serial, 1) + 1;
     name_table_start(&opened->names);
+    record_start(&opened->record);
     tc_status status = options ? take_options(opened, options) : TC_OK;
     if (status == TC_OK) {
         status = open_layers(opened, path);
@@ -95,5 +98,6 @@ void tc_close_cache(tc_cache *cache)
         kernel = next;
     }
     name_table_free(&cache->names);
+    record_free(&cache->record);
     arena_free(&cache->arena);
 }

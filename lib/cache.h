@@ -3,6 +3,7 @@
 #define TC_CACHE_H
 
 #include "names.h"
+#include "record.h"
 #include "sources/source.h"
 
 struct tc_cache {
@@ -19,6 +20,7 @@ struct tc_cache {
 
     /* Only these change after opening. */
     struct name_table names;
+    struct record record;
     _Atomic(tc_kernel *) kernels;
 };
 

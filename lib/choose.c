@@ -123,6 +123,21 @@ static tc_status prepare(const struct query *query, struct answer *answer, struc
                            : status;
 }
 
+/* Why tuning would help a call that ended so, or NULL. */
+static const char *reason_to_tune(const struct contest *contest, tc_status status)
+{
+    switch (status) {
+    case TC_OK:
+        return choice_is_guess(&contest->request, contest->answer->entry) ? "unmeasured" : NULL;
+    case TC_ERROR_NO_MATCH:
+        return contest->family ? "no match" : "unknown name";
+    case TC_ERROR_LAYOUT:
+        return "layout";
+    default:
+        return NULL;
+    }
+}
+
 tc_status choose_entry(const struct query *query, struct answer *answer)
 {
     struct contest contest;
@@ -136,6 +151,11 @@ tc_status choose_entry(const struct query *query, struct answer *answer)
             status = choice_explain_miss(&contest.request);
         }
         answer->is_lasting = status != TC_ERROR_NO_MEMORY;
+    }
+    bool is_recording = query->cache->flags & TC_OPEN_RECORD_SHAPES;
+    const char *why = is_recording ? reason_to_tune(&contest, status) : NULL;
+    if (why) {
+        record_note(&query->cache->record, &contest.request, why);
     }
     free(contest.variants);
     return status;

@@ -49,3 +49,13 @@ void tc_dtype_name(tc_dtype dtype, char name[TC_DTYPE_NAME_SIZE])
 {
     memcpy(name, dtype_name(dtype).text, TC_DTYPE_NAME_SIZE);
 }
+
+tc_status tc_dtype_from_name(const char *name, tc_dtype *dtype)
+{
+    if (!name || !dtype) {
+        return fail(TC_ERROR_ARGUMENT, "tc_dtype_from_name: the name or the result is NULL");
+    }
+    return dtype_parse(name, strlen(name), dtype)
+               ? TC_OK
+               : fail(TC_ERROR_ARGUMENT, "'%s' is no dtype that a signature can have", name);
+}

@@ -109,6 +109,9 @@ TC_API const tc_measurement_info *tc_entry_measurement(const tc_entry *entry, si
 #define TC_DTYPE_NAME_SIZE 32
 TC_API void tc_dtype_name(tc_dtype dtype, char name[TC_DTYPE_NAME_SIZE]);
 
+/* The reverse. It takes any name that a signature does; another is ARGUMENT. */
+TC_API tc_status tc_dtype_from_name(const char *name, tc_dtype *dtype);
+
 /* ---- Making up arguments ---- */
 
 typedef struct tc_symbol_value {
@@ -128,6 +131,13 @@ typedef struct tc_symbol_value {
 TC_API tc_status tc_entry_solve(const tc_entry *entry, const tc_arg *args,
                                 const tc_symbol_value *given, size_t ngiven, tc_shape *shapes,
                                 int64_t *values);
+
+/*
+ * Checks a whole call as tc_lookup would for a kernel on `device`, whatever the entry is built for.
+ * Fills one `values` item per symbol, unless that is NULL. Fails with NO_MATCH.
+ */
+TC_API tc_status tc_entry_match(const tc_entry *entry, tc_device device, const tc_arg *args,
+                                size_t nargs, int64_t *values);
 
 /* ---- History and health ---- */
 

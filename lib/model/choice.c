@@ -226,6 +226,27 @@ tc_status choice_make(const struct choice_request *request, tc_entry **chosen)
     return best.entry ? TC_OK : choice_explain_miss(request);
 }
 
+bool choice_is_guess(const struct choice_request *request, const tc_entry *chosen)
+{
+    const struct placement *placement = &request->placement;
+    struct frame frame;
+    if (choice_match(request, chosen, false, &frame) != FITS || frame.writes_nothing) {
+        return false;
+    }
+    int64_t point[MAX_POINT_SIZE];
+    size_t point_size = entry_point(chosen, frame.words, point);
+    for (size_t i = 0; i < chosen->measurement_count; i++) {
+        const tc_measurement_info *info = &chosen->measurements[i].info;
+        bool is_here = chosen->measurements[i].arch == placement->arch &&
+                       (!placement->gpu_model || same_text(info->gpu_model, placement->gpu_model));
+        if (is_here && info->point_size == point_size &&
+            (point_size == 0 || memcmp(info->point, point, point_size * sizeof *point) == 0)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 tc_status choice_max_workspace(const struct choice_request *request, size_t *bytes)
 {
     bool found = false;

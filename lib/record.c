@@ -1,0 +1,134 @@
+#include "record.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/hash.h"
+#include "base/json.h"
+#include "base/os.h"
+#include "base/text.h"
+#include "cache.h"
+#include "record_call.h"
+
+void record_start(struct record *record)
+{
+    *record = (struct record){PTHREAD_MUTEX_INITIALIZER, NULL, 0};
+}
+
+void record_free(struct record *record)
+{
+    json_decref(record->calls);
+    pthread_mutex_destroy(&record->lock);
+}
+
+static bool make_key(const struct choice_request *request, const char *why,
+                     char key[HASH_TEXT_SIZE])
+{
+    struct arena arena = {0};
+    json_t *outline = call_to_json(request, why, false);
+    const char *text = json_to_text(outline, &arena);
+    bool is_made = text != NULL;
+    if (is_made) {
+        struct hash hash = hash_of(text, strlen(text));
+        hash_format(&hash, key);
+    }
+    json_decref(outline);
+    arena_free(&arena);
+    return is_made;
+}
+
+static bool keep(struct record *record, const char *key, const struct choice_request *request,
+                 const char *why)
+{
+    json_t *kept = json_object_get(record->calls, key);
+    if (kept) {
+        call_keep_least(kept, request);
+        return true;
+    }
+    if (!record->calls) {
+        record->calls = json_object();
+    }
+    return json_object_size(record->calls) < MAX_RECORDED_CALLS &&
+           json_object_set_new(record->calls, key, call_to_json(request, why, true)) == 0;
+}
+
+void record_note(struct record *record, const struct choice_request *request, const char *why)
+{
+    char key[HASH_TEXT_SIZE];
+    bool has_key = make_key(request, why, key);
+    pthread_mutex_lock(&record->lock);
+    if (!has_key || !keep(record, key, request, why)) {
+        record->overflow++;
+    }
+    pthread_mutex_unlock(&record->lock);
+}
+
+static int add_to_text(const char *part, size_t size, void *text)
+{
+    text_add(text, "%.*s", (int)size, part);
+    return 0;
+}
+
+static void print_record(struct record *record, struct text *text)
+{
+    const char *key;
+    json_t *call;
+    pthread_mutex_lock(&record->lock);
+    text_add(text, "{\"record\":1,\"overflow\":%" PRIu64 "}\n", record->overflow);
+    json_object_foreach (record->calls, key, call) {
+        if (json_dump_callback(call, add_to_text, text, JSON_COMPACT) != 0) {
+            text->failed = true;
+        }
+        text_add(text, "\n");
+    }
+    pthread_mutex_unlock(&record->lock);
+}
+
+/* A rename would put the file in place of a link or a device. */
+static tc_status find_destination(const char *path, char destination[PATH_MAX])
+{
+    struct stat info;
+    if (os_stat(path, &info) != TC_OK) {
+        return os_path(destination, "%s", path);
+    }
+    if (!S_ISREG(info.st_mode)) {
+        return fail(TC_ERROR_ARGUMENT, "%s is not a regular file; give the path of one", path);
+    }
+    return os_resolve(path, destination);
+}
+
+static tc_status replace_file(const char *path, const struct text *text)
+{
+    char destination[PATH_MAX];
+    char directory[PATH_MAX];
+    char staged[PATH_MAX];
+    tc_status status = find_destination(path, destination);
+    if (status == TC_OK) {
+        os_parent(destination, directory);
+        status = os_stage(directory, text->data, text->length, true, staged);
+    }
+    if (status != TC_OK) {
+        return status;
+    }
+    status = os_rename(staged, destination);
+    if (status != TC_OK) {
+        os_discard(staged);
+    }
+    return status;
+}
+
+tc_status tc_save_shapes(tc_cache *cache, const char *path)
+{
+    if (!cache || !path) {
+        return fail(TC_ERROR_ARGUMENT, "tc_save_shapes: the cache or the path is NULL");
+    }
+    if (!(cache->flags & TC_OPEN_RECORD_SHAPES)) {
+        return fail(TC_ERROR_ARGUMENT, "tc_save_shapes: this cache records nothing; open it with "
+                                       "TC_OPEN_RECORD_SHAPES");
+    }
+    struct text text = {0};
+    print_record(&cache->record, &text);
+    tc_status status = text.failed ? fail_no_memory() : replace_file(path, &text);
+    text_free(&text);
+    return status;
+}
