@@ -13,6 +13,9 @@ bool operand_is_result(const struct operand *operand)
 bool problem_suits(const struct problem *problem, const tc_entry *entry)
 {
     size_t bytes;
+    if (problem->shape->call && !recorded_call_runs(problem->shape->call, entry)) {
+        return false;
+    }
     if (!problem->is_planned) {
         error_set("%s", problem->misfit);
         return false;
@@ -68,6 +71,10 @@ static const char *label_of(const struct problem *problem)
             text_add(&label, "%s=%lld", name, json_integer_value(value));
         }
     }
+    if (problem->shape->remark) {
+        text_separate(&label, " ");
+        text_add(&label, "%s", problem->shape->remark);
+    }
     const char *text = finish(&label);
     return text[0] != '\0' ? text : "the only shape";
 }
@@ -120,7 +127,9 @@ tc_status problem_plan(struct shape *shape, const struct entries *entries, tc_de
     *problem = (struct problem){shape, .misfit = "nothing was built", .symbols = new_object()};
     tc_status status = TC_ERROR_NO_MATCH;
     for (size_t i = 0; status == TC_ERROR_NO_MATCH && i < entries->count; i++) {
-        status = plan_make(entries->items[i], &request, &problem->plan);
+        if (!shape->call || recorded_call_fits(shape->call, entries->items[i], NULL)) {
+            status = plan_make(entries->items[i], &request, &problem->plan);
+        }
         if (status == TC_ERROR_NO_MATCH && i == 0) {
             problem->misfit = format("%s", tc_last_error());
         }
@@ -153,5 +162,8 @@ json_t *problem_facts(const struct problem *problem)
     json_t *facts = new_object();
     json_object_set_new(facts, "inputs", assignment_facts(&problem->shape->inputs));
     json_object_set_new(facts, "expected", assignment_facts(&problem->shape->expected));
+    if (problem->shape->call) {
+        json_object_set(facts, "call", problem->shape->call->written);
+    }
     return facts;
 }

@@ -1,16 +1,80 @@
 #include "shape_list.h"
 
+#include <string.h>
+
+#include "../cli/memory.h"
+#include "../cli/report.h"
+#include "../cli/text_file.h"
+#include "shape_json.h"
+
+enum { MAX_LIST_SIZE = 256 << 20 };
+
 const struct option shapes_option = {
     .name = "--shapes",
     .value_name = "FILE",
-    .help = "take the shapes from CSV, or from a server's record",
+    .help = "take the shapes from CSV, JSON or a server's record",
 };
 
-tc_status shape_list_read(const char *path, const char *name, const struct entries *entries,
-                          struct shapes *shapes)
+void shape_list_note(const char *message)
 {
-    (void)name;
-    (void)entries;
-    (void)shapes;
-    return fail(TC_ERROR_UNSUPPORTED, "%s: lists of shapes cannot be read yet", path);
+    static json_t *given;
+    given = given ? given : new_object();
+    if (!json_object_get(given, message)) {
+        json_object_set_new_nocheck(given, message, json_true());
+        print_message("%s", message);
+    }
+}
+
+static const char *skip_space(const char *text)
+{
+    return text + strspn(text, " \t\n");
+}
+
+static bool is_record(const char *text)
+{
+    const json_t *first = keep_json(json_loads(text, JSON_DISABLE_EOF_CHECK, NULL));
+    return json_object_get(first, "record") || json_object_get(first, "args");
+}
+
+/* The title of a table may start with a bracket too. */
+static bool is_json(const char *text)
+{
+    const char *start = skip_space(text);
+    return *start == '{' || (*start == '[' && strchr("{]", *skip_space(start + 1)));
+}
+
+static tc_status read_json(const char *path, const char *text, struct shapes *shapes)
+{
+    struct document document;
+    tc_status status = document_parse(path, text, &document);
+    if (status != TC_OK) {
+        return status;
+    }
+    struct node root = document_root(&document);
+    root.name = "shapes";
+    return shapes_from_json(root, shapes);
+}
+
+tc_status shape_list_read(const struct shape_list *list, struct shapes *shapes)
+{
+    char *text;
+    tc_status status = text_file_read(list->path, MAX_LIST_SIZE, &text);
+    if (status != TC_OK) {
+        return status;
+    }
+    if (is_record(text)) {
+        return shape_record_read(list, text, shapes);
+    }
+    if (is_json(text)) {
+        status = read_json(list->path, text, shapes);
+    } else if (list->entries->count > 0) {
+        status = shape_table_read(list, text, shapes);
+    } else {
+        return TC_OK;
+    }
+    if (status == TC_OK && shapes->count == 0) {
+        return fail(TC_ERROR_ARGUMENT, "%s lists no shapes", list->path);
+    }
+    shapes_share(shapes, list->shared);
+    return status;
 }

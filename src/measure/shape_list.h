@@ -1,4 +1,4 @@
-/* Files that list shapes: CSV, and the record that a server keeps. */
+/* Files that list shapes: CSV, JSON as in a spec, and the record that a server keeps. */
 #ifndef TOOL_MEASURE_SHAPE_LIST_H
 #define TOOL_MEASURE_SHAPE_LIST_H
 
@@ -8,11 +8,20 @@
 
 extern const struct option shapes_option;
 
-/*
- * Adds the file's shapes. A record holds calls of several names, and says only what their arguments
- * were, so `entries` turn those of `name` into symbols. With no entries, it is only checked.
- */
-tc_status shape_list_read(const char *path, const char *name, const struct entries *entries,
-                          struct shapes *shapes);
+struct shape_list {
+    const char *path;
+    const char *name;                 /* a record holds calls of several */
+    const struct entries *entries;    /* these say what columns and arguments mean */
+    const struct assignments *shared; /* values for every shape that lacks them */
+};
+
+/* With no entries, the file is only checked, as far as it can be. */
+tc_status shape_list_read(const struct shape_list *list, struct shapes *shapes);
+
+/* For the readers: tells the user once, though a list may be read many times. */
+void shape_list_note(const char *message);
+
+tc_status shape_table_read(const struct shape_list *list, const char *text, struct shapes *shapes);
+tc_status shape_record_read(const struct shape_list *list, char *text, struct shapes *shapes);
 
 #endif

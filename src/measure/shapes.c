@@ -32,6 +32,21 @@ static void add_missing(struct assignments *to, const struct assignments *from)
     }
 }
 
+static tc_status fail_too_many(const struct shape *shape)
+{
+    return fail(TC_ERROR_ARGUMENT, "%s: there are over %d shapes", shape->origin, MAX_SHAPES);
+}
+
+tc_status shapes_add(struct shapes *shapes, const struct shape *shape)
+{
+    if (shapes->count == MAX_SHAPES) {
+        return fail_too_many(shape);
+    }
+    shapes->items = grow(shapes->items, shapes->count, sizeof *shape);
+    shapes->items[shapes->count++] = *shape;
+    return TC_OK;
+}
+
 tc_status shapes_add_combinations(struct shapes *shapes, const struct shape *base, json_t *choices)
 {
     const char *name;
@@ -40,11 +55,11 @@ tc_status shapes_add_combinations(struct shapes *shapes, const struct shape *bas
     json_object_foreach (choices, name, values) {
         count *= json_array_size(values);
         if (count > MAX_SHAPES - shapes->count) {
-            return fail(TC_ERROR_ARGUMENT, "%s: there are over %d shapes", base->origin,
-                        MAX_SHAPES);
+            return fail_too_many(base);
         }
     }
-    for (size_t i = 0; i < count; i++) {
+    tc_status status = TC_OK;
+    for (size_t i = 0; status == TC_OK && i < count; i++) {
         struct shape shape = {.origin = base->origin};
         size_t period = count;
         json_object_foreach (choices, name, values) {
@@ -54,10 +69,9 @@ tc_status shapes_add_combinations(struct shapes *shapes, const struct shape *bas
         }
         add_missing(&shape.inputs, &base->inputs);
         add_missing(&shape.expected, &base->expected);
-        shapes->items = grow(shapes->items, shapes->count, sizeof shape);
-        shapes->items[shapes->count++] = shape;
+        status = shapes_add(shapes, &shape);
     }
-    return TC_OK;
+    return status;
 }
 
 void shapes_share(struct shapes *shapes, const struct assignments *shared)

@@ -5,13 +5,16 @@
 #include <jansson.h>
 
 #include "../call/assignments.h"
+#include "recorded_call.h"
 
 enum { MAX_SHAPES = 100000 };
 
 struct shape {
     const char *origin; /* such as "shapes.csv:3", for errors */
     struct assignments inputs;
-    struct assignments expected; /* files that outputs must match */
+    struct assignments expected;      /* files that outputs must match */
+    const struct recorded_call *call; /* which the winner must take, or NULL */
+    const char *remark;               /* ends the label, or NULL */
 };
 
 /* Starts zeroed. */
@@ -25,6 +28,8 @@ const char *shape_value_from(const char *directory, const char *value);
 
 /* Sets a value, in place of any that the name has. */
 void shape_set(struct assignments *assignments, const char *name, const char *value);
+
+tc_status shapes_add(struct shapes *shapes, const struct shape *shape);
 
 /*
  * Adds a shape for each combination of `choices`, an object whose members are lists of text.

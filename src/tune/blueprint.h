@@ -4,7 +4,7 @@
 
 #include <tilecache.h>
 
-#include "document.h"
+#include "../cli/document.h"
 
 enum origin_kind { FROM_SOURCE, FROM_COMMAND, FROM_ENTRIES };
 

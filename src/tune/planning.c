@@ -123,12 +123,15 @@ tc_status tuning_gather_shapes(struct tuning *tuning, const struct entries *entr
     struct spec *spec = &tuning->spec;
     const char *list = tuning->shape_list ? tuning->shape_list : spec->shape_list;
     tuning->shapes = list ? (struct shapes){0} : spec->shapes;
-    tc_status status = list ? shape_list_read(list, spec->name, entries, &tuning->shapes) : TC_OK;
+    const struct shape_list file = {list, spec->name, entries, &spec->inputs};
+    tc_status status = list ? shape_list_read(&file, &tuning->shapes) : TC_OK;
     if (status == TC_OK && !list && tuning->shapes.count == 0) {
         return fail_at(node_member(spec->blueprint.node, "shapes"),
                        "give some, or --shapes; [{}] will do for a kernel with no symbols");
     }
-    shapes_share(&tuning->shapes, &spec->inputs);
+    if (!list) {
+        shapes_share(&tuning->shapes, &spec->inputs);
+    }
     return status == TC_OK ? spec_check_judgeable(spec, &tuning->shapes) : status;
 }
 

@@ -113,15 +113,21 @@ static bool is_ahead(const struct finalist *a, double a_rank, const struct final
     return a_rank != b_rank ? a_rank < b_rank : strcmp(a->id, b->id) < 0;
 }
 
+/* Given a `call`, only those that take it compete. */
 static bool wins_at(const struct merge *merge, const struct finalist *finalist,
-                    const char *conditions)
+                    const char *conditions, const struct recorded_call *call)
 {
+    if (!json_object_get(finalist->latencies, conditions) ||
+        (call && !recorded_call_runs(call, finalist->entry))) {
+        return false;
+    }
     double own = get_number(finalist->latencies, conditions);
     for (size_t i = 0; i < merge->count; i++) {
         const struct finalist *rival = &merge->finalists[i];
         const json_t *latency = json_object_get(rival->latencies, conditions);
         if (latency && !rival->is_doubtful &&
-            is_ahead(rival, json_number_value(latency), finalist, own)) {
+            is_ahead(rival, json_number_value(latency), finalist, own) &&
+            (!call || recorded_call_runs(call, rival->entry))) {
             return false;
         }
     }
@@ -133,7 +139,15 @@ static bool wins_somewhere(const struct merge *merge, const struct finalist *fin
     const char *conditions;
     json_t *latency;
     json_object_foreach (finalist->latencies, conditions, latency) {
-        if (wins_at(merge, finalist, conditions)) {
+        if (wins_at(merge, finalist, conditions, NULL)) {
+            return true;
+        }
+    }
+    /* The fastest at a point may need an alignment or a workspace that a server's call lacks. */
+    const struct contest *contest = &merge->tuning->study.contest;
+    for (size_t i = 0; i < contest->problem_count; i++) {
+        const struct recorded_call *call = contest->problems[i].shape->call;
+        if (call && wins_at(merge, finalist, conditions_here(contest, i), call)) {
             return true;
         }
     }

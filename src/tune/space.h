@@ -2,7 +2,7 @@
 #ifndef TOOL_TUNE_SPACE_H
 #define TOOL_TUNE_SPACE_H
 
-#include "document.h"
+#include "../cli/document.h"
 
 /* Gives a list of distinct objects, in which the last key varies fastest. */
 tc_status space_enumerate(struct node space, struct node constraints, json_t **configs);

@@ -1,76 +1,12 @@
 /* A spec's "shapes" and "inputs". */
 #include "../cli/files.h"
-#include "../cli/memory.h"
-#include "../cli/report.h"
-#include "../cli/template.h"
+#include "../measure/shape_json.h"
 #include "spec.h"
-
-/* As it would be typed after `tilecache run`. */
-static tc_status read_value(struct node node, const char **text)
-{
-    if (!node_is_scalar(node)) {
-        return fail_at(node, "expected a number, a .npy file, \"random\" or \"zeros\"");
-    }
-    *text = value_text(node.value);
-    if (json_is_string(node.value)) {
-        *text = shape_value_from(node.document->directory, *text);
-    }
-    return TC_OK;
-}
-
-static tc_status read_assignments(struct node node, struct assignments *assignments)
-{
-    if (node.value && !json_is_object(node.value)) {
-        return fail_at(node, "expected an object, such as { \"x\": \"x.npy\" }");
-    }
-    const char *key;
-    json_t *value;
-    json_object_foreach (node.value, key, value) {
-        const char *text = NULL;
-        if (read_value(node_member(node, key), &text) != TC_OK) {
-            return TC_ERROR_ARGUMENT;
-        }
-        shape_set(assignments, key, text);
-    }
-    return TC_OK;
-}
-
-static tc_status read_choices(struct node node, json_t *choices)
-{
-    size_t count = node_choice_count(node);
-    json_t *texts = json_array();
-    json_object_set_new(choices, node.name, texts);
-    for (size_t i = 0; i < count; i++) {
-        const char *text = NULL;
-        if (read_value(node_choice(node, i), &text) != TC_OK) {
-            return TC_ERROR_ARGUMENT;
-        }
-        json_array_append_new(texts, json_string_nocheck(text));
-    }
-    return count > 0 ? TC_OK : fail_at(node, "the list is empty");
-}
-
-static tc_status read_shape(struct node node, struct shapes *shapes)
-{
-    if (!json_is_object(node.value)) {
-        return fail_at(node, "expected objects, such as { \"n\": 4096 }");
-    }
-    struct shape base = {.origin = node_place(node)};
-    json_t *choices = new_object();
-    tc_status status = TC_OK;
-    void *item = json_object_iter(node.value);
-    for (; status == TC_OK && item; item = json_object_iter_next(node.value, item)) {
-        struct node member = node_member(node, json_object_iter_key(item));
-        status = same_text(member.name, "expected") ? read_assignments(member, &base.expected)
-                                                    : read_choices(member, choices);
-    }
-    return status == TC_OK ? shapes_add_combinations(shapes, &base, choices) : status;
-}
 
 tc_status spec_read_shapes(struct node root, struct spec *spec)
 {
     struct node node = node_member(root, "shapes");
-    tc_status status = read_assignments(node_member(root, "inputs"), &spec->inputs);
+    tc_status status = assignments_from_json(node_member(root, "inputs"), &spec->inputs);
     if (status != TC_OK || !node.value) {
         return status;
     }
@@ -78,8 +14,5 @@ tc_status spec_read_shapes(struct node root, struct spec *spec)
         spec->shape_list = path_from(spec->document.directory, json_string_value(node.value));
         return TC_OK;
     }
-    for (size_t i = 0; status == TC_OK && i < node_choice_count(node); i++) {
-        status = read_shape(node_choice(node, i), &spec->shapes);
-    }
-    return status;
+    return shapes_from_json(node, &spec->shapes);
 }

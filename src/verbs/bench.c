@@ -7,11 +7,11 @@
 #include "../cli/progress.h"
 #include "../cli/report.h"
 #include "../data/output_file.h"
-#include "../measure/plot.h"
 #include "../measure/ranking.h"
 #include "../measure/shape_list.h"
 #include "../measure/study.h"
 #include "../measure/worker.h"
+#include "../plot/plot.h"
 #include "../tune/provenance.h"
 #include "verbs.h"
 
@@ -43,12 +43,10 @@ static tc_status read_shapes(struct command *command, const struct entries *vari
     for (size_t i = 1; status == TC_OK && i < command->operand_count; i++) {
         status = assignments_add(&given, command, command->operands[i]);
     }
-    const char *list = command_value(command, &shapes_option);
-    if (status != TC_OK || list) {
-        status = status == TC_OK ? shape_list_read(list, command->operands[0], variants, shapes)
-                                 : status;
-        shapes_share(shapes, &given);
-        return status;
+    const struct shape_list list = {command_value(command, &shapes_option), command->operands[0],
+                                    variants, &given};
+    if (status != TC_OK || list.path) {
+        return status == TC_OK ? shape_list_read(&list, shapes) : status;
     }
     json_t *choices = new_object();
     for (size_t i = 0; i < given.count; i++) {

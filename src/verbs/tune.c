@@ -7,9 +7,9 @@
 #include "../cli/number.h"
 #include "../cli/report.h"
 #include "../data/output_file.h"
-#include "../measure/plot.h"
 #include "../measure/ranking.h"
 #include "../measure/shape_list.h"
+#include "../plot/plot.h"
 #include "../tune/summary.h"
 #include "verbs.h"
 

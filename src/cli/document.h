@@ -1,6 +1,6 @@
 /* A JSON file that a person wrote. Its errors say on which line the mistake is. */
-#ifndef TOOL_TUNE_DOCUMENT_H
-#define TOOL_TUNE_DOCUMENT_H
+#ifndef TOOL_CLI_DOCUMENT_H
+#define TOOL_CLI_DOCUMENT_H
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -25,6 +25,9 @@ struct node {
 
 /* The root must be an object. */
 tc_status document_read(const char *path, struct document *document);
+
+/* The same for text that has been read, whose root may also be a list. */
+tc_status document_parse(const char *path, const char *text, struct document *document);
 
 struct node document_root(const struct document *document);
 struct node node_member(struct node object, const char *name);

@@ -1,55 +1,39 @@
 #include "document.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#include "../cli/files.h"
-#include "../cli/memory.h"
-#include "../cli/report.h"
+#include "files.h"
+#include "memory.h"
+#include "report.h"
+#include "text_file.h"
 
 enum { MAX_DOCUMENT_SIZE = 16 << 20 };
 
-static tc_status take_text(const struct bytes *file, struct document *document)
-{
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    if (strlen(file->data) != file->size) {
-        return fail(TC_ERROR_ARGUMENT, "%s:1: it is UTF-16 or binary; save it as UTF-8",
-                    document->path);
-    }
-    size_t skipped = starts_with(file->data, byte_order_mark) ? strlen(byte_order_mark) : 0;
-    document->text = format("%s", file->data + skipped);
-    return TC_OK;
-}
-
-static tc_status parse(struct document *document)
+tc_status document_parse(const char *path, const char *text, struct document *document)
 {
     json_error_t error;
-    document->root = keep_json(json_loads(document->text, JSON_REJECT_DUPLICATES, &error));
+    *document = (struct document){.path = path, .text = text};
+    document->root = keep_json(json_loads(text, JSON_REJECT_DUPLICATES, &error));
     if (!document->root) {
-        return fail(TC_ERROR_ARGUMENT, "%s:%d: it is not valid JSON: %s", document->path,
+        return fail(TC_ERROR_ARGUMENT, "%s:%d: it is not valid JSON: %s", path,
                     error.line > 0 ? error.line : 1, error.text);
     }
-    if (!json_is_object(document->root)) {
-        return fail(TC_ERROR_ARGUMENT, "%s:1: expected an object, in braces", document->path);
-    }
-    return TC_OK;
+    char parent[PATH_MAX];
+    os_parent(path, parent);
+    return path_resolve(parent, &document->directory);
 }
 
 tc_status document_read(const char *path, struct document *document)
 {
-    struct bytes file = {0};
-    char parent[PATH_MAX];
-    *document = (struct document){.path = path};
-    os_parent(path, parent);
-    tc_status status = os_read_file(path, MAX_DOCUMENT_SIZE, &file);
+    char *text;
+    tc_status status = text_file_read(path, MAX_DOCUMENT_SIZE, &text);
     if (status == TC_OK) {
-        status = take_text(&file, document);
+        status = document_parse(path, text, document);
     }
-    free(file.data);
-    if (status == TC_OK) {
-        status = path_resolve(parent, &document->directory);
+    if (status == TC_OK && !json_is_object(document->root)) {
+        return fail(TC_ERROR_ARGUMENT, "%s:1: expected an object, in braces", path);
     }
-    return status == TC_OK ? parse(document) : status;
+    return status;
 }
 
 struct node document_root(const struct document *document)

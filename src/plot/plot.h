@@ -1,6 +1,6 @@
 /* A study's facts as a picture. */
-#ifndef TOOL_MEASURE_PLOT_H
-#define TOOL_MEASURE_PLOT_H
+#ifndef TOOL_PLOT_PLOT_H
+#define TOOL_PLOT_PLOT_H
 
 #include <jansson.h>
 

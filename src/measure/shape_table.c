@@ -1,0 +1,257 @@
+/* A list of shapes as a spreadsheet saves it: a column for each symbol, and a row for each shape.
+ */
+#include <ctype.h>
+#include <string.h>
+
+#include "../cache/params.h"
+#include "../cli/files.h"
+#include "../cli/memory.h"
+#include "../cli/number.h"
+#include "../cli/report.h"
+#include "../data/csv.h"
+#include "../data/element.h"
+#include "../data/sheet_number.h"
+#include "shape_list.h"
+
+enum column_kind { COLUMN_WHOLE, COLUMN_REAL, COLUMN_TRUTH, COLUMN_MEMORY };
+
+struct column {
+    const char *name; /* NULL if it is ignored */
+    enum column_kind kind;
+};
+
+struct columns {
+    struct column *items;
+    size_t count;
+};
+
+struct table {
+    const char *path;
+    struct columns known; /* all that the entries could use */
+    struct csv csv;
+    const struct csv_row *header;
+    struct column *columns; /* one for each of its cells */
+    struct notation notation;
+};
+
+static void add_known(struct columns *known, const char *name, enum column_kind kind)
+{
+    for (size_t i = 0; i < known->count; i++) {
+        if (same_text(known->items[i].name, name)) {
+            return;
+        }
+    }
+    known->items = grow(known->items, known->count, sizeof *known->items);
+    known->items[known->count++] = (struct column){name, kind};
+}
+
+static void learn_names(const tc_entry *entry, struct columns *known)
+{
+    for (size_t i = 0; tc_entry_symbol(entry, i); i++) {
+        const tc_symbol_info *symbol = tc_entry_symbol(entry, i);
+        add_known(known, symbol->name,
+                  symbol->dtype.code == DTYPE_BOOL ? COLUMN_TRUTH : COLUMN_WHOLE);
+    }
+    for (size_t i = 0; tc_entry_param(entry, i); i++) {
+        const tc_param_info *param = tc_entry_param(entry, i);
+        add_known(known, param->name, takes_memory(param) ? COLUMN_MEMORY : COLUMN_REAL);
+    }
+}
+
+/* "Seq Len" and "seq_len" come out alike. */
+static const char *fold(const char *text)
+{
+    char *folded = allocate(strlen(text) + 1, 1);
+    for (char *to = folded; *text != '\0'; text++) {
+        if (!strchr(" _-\n", *text)) {
+            *to++ = (char)tolower((unsigned char)*text);
+        }
+    }
+    return folded;
+}
+
+/* A tensor is named exactly or not at all, since a column "b" hardly means the matrix B. */
+static struct column find_column(const struct columns *known, const char *heading)
+{
+    struct column alike = {0};
+    size_t alike_count = 0;
+    const char *folded = fold(heading);
+    for (size_t i = 0; *folded != '\0' && i < known->count; i++) {
+        const struct column *column = &known->items[i];
+        if (same_text(column->name, heading)) {
+            return *column;
+        }
+        if (column->kind != COLUMN_MEMORY && same_text(fold(column->name), folded)) {
+            alike = *column;
+            alike_count++;
+        }
+    }
+    return alike_count == 1 ? alike : (struct column){0};
+}
+
+static size_t count_known(const struct table *table, const struct csv_row *row)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < row->count; i++) {
+        count += find_column(&table->known, row->cells[i]).name != NULL;
+    }
+    return count;
+}
+
+/* The header is the row that names the most, and the delimiter is the one that shows it. */
+static void find_header(struct table *table, const char *text)
+{
+    enum { MAX_TITLE_ROWS = 100 };
+    const char *line = text + (*text == '"');
+    bool is_declared = strncasecmp(line, "sep=", strlen("sep=")) == 0;
+    const char *delimiters = is_declared ? format("%.1s", line + strlen("sep=")) : ",;\t|";
+    size_t most = 0;
+    for (; *delimiters != '\0'; delimiters++) {
+        struct csv csv = csv_split(text, *delimiters);
+        for (size_t i = 0; i < csv.count && i < MAX_TITLE_ROWS; i++) {
+            size_t count = count_known(table, &csv.rows[i]);
+            if (count > most) {
+                most = count;
+                table->csv = csv;
+                table->header = &csv.rows[i];
+            }
+        }
+    }
+}
+
+static tc_status explain_no_header(const struct table *table)
+{
+    struct text names = {0};
+    for (size_t i = 0; i < table->known.count; i++) {
+        text_separate(&names, ", ");
+        text_add(&names, "%s", table->known.items[i].name);
+    }
+    return fail(TC_ERROR_ARGUMENT,
+                "%s:1: no row names a symbol or a parameter; head the columns with some of: %s",
+                table->path, finish(&names));
+}
+
+static tc_status read_header(struct table *table)
+{
+    const struct csv_row *header = table->header;
+    table->columns = allocate(header->count, sizeof *table->columns);
+    for (size_t i = 0; i < header->count; i++) {
+        table->columns[i] = find_column(&table->known, header->cells[i]);
+        const char *name = table->columns[i].name;
+        for (size_t j = 0; name && j < i; j++) {
+            if (same_text(table->columns[j].name, name)) {
+                return fail(TC_ERROR_ARGUMENT, "%s:%zu: columns %zu and %zu are both %s; keep one",
+                            table->path, header->line, j + 1, i + 1, name);
+            }
+        }
+        if (!name && header->cells[i][0] != '\0') {
+            shape_list_note(format("%s:%zu: the column '%s' is no symbol or parameter, and is "
+                                   "ignored",
+                                   table->path, header->line, header->cells[i]));
+        }
+    }
+    return TC_OK;
+}
+
+static bool has_number(const struct csv_row *row)
+{
+    double number;
+    for (size_t i = 0; i < row->count; i++) {
+        if (parse_real(row->cells[i], &number)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool holds_shape(const struct table *table, const struct csv_row *row)
+{
+    bool is_comment = starts_with(row->cells[0], "# ") && !has_number(row);
+    bool repeats_header = row->count == table->header->count;
+    for (size_t i = 0; repeats_header && i < row->count; i++) {
+        repeats_header = same_text(row->cells[i], table->header->cells[i]);
+    }
+    return row > table->header && !is_comment && !repeats_header;
+}
+
+static void survey_row(struct table *table, const struct csv_row *row)
+{
+    if (row < table->header && has_number(row)) {
+        shape_list_note(
+            format("%s:%zu: this is above the header, and is ignored", table->path, row->line));
+    }
+    for (size_t i = 0; holds_shape(table, row) && i < table->header->count; i++) {
+        const struct column *column = &table->columns[i];
+        if (column->name && column->kind != COLUMN_MEMORY) {
+            notation_learn(&table->notation, csv_cell(row, i), column->kind != COLUMN_REAL);
+        }
+    }
+}
+
+static tc_status read_cell(const struct table *table, enum column_kind kind, const char *cell,
+                           const char **value)
+{
+    if (kind == COLUMN_MEMORY) {
+        char directory[PATH_MAX];
+        os_parent(table->path, directory);
+        *value = shape_value_from(directory, cell);
+        return TC_OK;
+    }
+    if (kind == COLUMN_TRUTH && isalpha((unsigned char)*cell)) {
+        *value = fold(cell);
+        return TC_OK;
+    }
+    return notation_read(&table->notation, cell, kind != COLUMN_REAL, value);
+}
+
+static tc_status read_row(const struct table *table, const struct csv_row *row,
+                          struct shapes *shapes)
+{
+    struct shape shape = {.origin = format("%s:%zu", table->path, row->line)};
+    if (row->count > table->header->count) {
+        return fail(TC_ERROR_ARGUMENT,
+                    "%s: '%s' lies beyond the last heading; head its column, or quote a cell that "
+                    "holds a '%c'",
+                    shape.origin, row->cells[row->count - 1], table->csv.delimiter);
+    }
+    for (size_t i = 0; i < row->count; i++) {
+        const struct column *column = &table->columns[i];
+        const char *value;
+        if (!column->name || row->cells[i][0] == '\0') {
+            continue;
+        }
+        if (read_cell(table, column->kind, row->cells[i], &value) != TC_OK) {
+            return fail_within(TC_ERROR_ARGUMENT, "%s: %s", shape.origin, column->name);
+        }
+        shape_set(&shape.inputs, column->name, value);
+    }
+    return shapes_add(shapes, &shape);
+}
+
+tc_status shape_table_read(const struct shape_list *list, const char *text, struct shapes *shapes)
+{
+    struct table table = {.path = list->path};
+    for (size_t i = 0; i < list->entries->count; i++) {
+        learn_names(list->entries->items[i], &table.known);
+    }
+    find_header(&table, text);
+    if (!table.header) {
+        return explain_no_header(&table);
+    }
+    const struct csv *csv = &table.csv;
+    if (csv->unclosed_line > 0) {
+        return fail(TC_ERROR_ARGUMENT, "%s:%zu: a quote starts here and never ends; close it",
+                    table.path, csv->unclosed_line);
+    }
+    table.notation.delimiter = csv->delimiter;
+    tc_status status = read_header(&table);
+    for (size_t i = 0; status == TC_OK && i < csv->count; i++) {
+        survey_row(&table, &csv->rows[i]);
+    }
+    for (size_t i = 0; status == TC_OK && i < csv->count; i++) {
+        if (holds_shape(&table, &csv->rows[i])) {
+            status = read_row(&table, &csv->rows[i], shapes);
+        }
+    }
+    return status;
+}
