@@ -102,6 +102,7 @@ include test/tool/rules.mk
 include test/producers/rules.mk
 include test/listing/rules.mk
 include test/tune/rules.mk
+include test/producers/tuning.mk
 include test/producers/triton.mk
 include test/gpu/rules.mk
 include test/bench/rules.mk

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "../cli/memory.h"
 #include "heat.h"
@@ -11,6 +12,17 @@
 bool contest_has_reference(const struct contest *contest)
 {
     return contest->contestant_count > 0 && contest->contestants[0].part == PART_REFERENCE;
+}
+
+const char *contestant_error(const struct contestant *contestant)
+{
+    const char *error = tc_last_error();
+    if (!contestant->entry) {
+        return error;
+    }
+    const char *mention = format("@%.12s: ", tc_entry_describe(contestant->entry)->id);
+    const char *found = strstr(error, mention);
+    return found ? found + strlen(mention) : error;
 }
 
 size_t contest_winner(const struct contest *contest, const struct score *scores)

@@ -58,6 +58,10 @@ tc_status contest_hold(const struct contest *contest, struct venue *venue, struc
 
 bool contest_has_reference(const struct contest *contest);
 
+/* The last error, without the name and id that the library gives an entry which has a label here.
+ */
+const char *contestant_error(const struct contestant *contestant);
+
 /* The fastest candidate that passed, or NOBODY. */
 size_t contest_winner(const struct contest *contest, const struct score *scores);
 

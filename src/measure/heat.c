@@ -37,7 +37,8 @@ static tc_status size_workspace(const struct heat *heat, size_t *most)
             return fail_within(TC_ERROR_ARGUMENT, "the reference cannot take this shape");
         }
         if (status != TC_OK) {
-            score_set(&heat->board->scores[i], VERDICT_UNFIT, tc_last_error());
+            score_set(&heat->board->scores[i], VERDICT_UNFIT,
+                      contestant_error(&heat->contest->contestants[i]));
         }
         *most = bytes > *most ? bytes : *most;
     }
@@ -81,7 +82,8 @@ static tc_status blame(const struct heat *heat, size_t index, tc_status status)
     if (status == TC_OK) {
         return TC_OK;
     }
-    score_set(&heat->board->scores[index], VERDICT_FAILED, tc_last_error());
+    score_set(&heat->board->scores[index], VERDICT_FAILED,
+              contestant_error(&heat->contest->contestants[index]));
     return TC_ERROR_KERNEL;
 }
 

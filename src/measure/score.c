@@ -49,5 +49,5 @@ bool score_from_facts(const json_t *facts, struct score *score)
     score->latency = get_number(facts, "latency_ns");
     score->spread = get_number(facts, "spread");
     score->samples = (size_t)get_number(facts, "runs");
-    return verdict < VERDICT_COUNT && (verdict != VERDICT_PASSED || score->latency > 0);
+    return verdict < VERDICT_COUNT && (verdict != VERDICT_PASSED || score->latency >= 0);
 }

@@ -166,7 +166,7 @@ tc_status worker_measure(struct worker *worker, size_t problem, struct score *sc
         const struct contestant *contestant = &contest->contestants[i];
         if (contestant->part == PART_CANDIDATE && scores[i].verdict == VERDICT_PENDING &&
             !problem_suits(&contest->problems[problem], contestant->entry)) {
-            score_set(&scores[i], VERDICT_UNFIT, tc_last_error());
+            score_set(&scores[i], VERDICT_UNFIT, contestant_error(contestant));
         }
     }
     board->problem = problem;

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "support/assertions.h"
+#include "support/test.h"
 
 enum { RUNNERS = 24, REPETITIONS = 100, TRIALS = 200 };
 
@@ -19,6 +19,14 @@ struct track {
     struct runner runners[RUNNERS];
     double samples[RUNNERS][REPETITIONS];
 };
+
+/* In place of the tool's, whose file has a format() of its own. */
+void *allocate(size_t count, size_t item_size);
+
+void *allocate(size_t count, size_t item_size)
+{
+    return scratch_memory(count * item_size);
+}
 
 static tc_status time_run(size_t runner, void *context, double *nanoseconds)
 {
@@ -103,7 +111,7 @@ static void leaving_before_the_slowdown_is_no_advantage(void **state)
     size_t winner = race(&track, 3, SEARCH_RACE);
     assert_int_not_equal(winner, 2);
     assert_true(track.runners[2].sample_count < 10);
-    assert_float_equal(track.runners[2].latency / track.runners[winner].latency, 1.2, 0.03);
+    assert_in_range(100 * track.runners[2].latency / track.runners[winner].latency, 117, 123);
 }
 
 static void an_exhaustive_race_takes_turns_in_changing_order(void **state)

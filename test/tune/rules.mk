@@ -4,7 +4,7 @@ TUNE_TESTS := $(call test_programs_in,test/tune)
 TUNE_SUPPORT := $(call objects_of,$(wildcard test/tune/support/*.c test/tool/support/*.c))
 
 $(TUNE_TESTS): $(TUNE_SUPPORT)
-$(BUILD)/test/tune/race: $(call objects_of,src/measure/race.c src/cli/memory.c)
+$(BUILD)/test/tune/race: $(call objects_of,src/measure/race.c)
 
 .PHONY: test-tune
 

@@ -45,7 +45,7 @@ static void those_that_end_the_worker_are_rejected(void **state)
     const char *report = tune("");
     assert_rejected(report, "CRASH", "failed", "died of signal 6");
     assert_rejected(report, "EXIT", "failed", "exited with status 0");
-    assert_rejected(report, "ERROR", "failed", "luck");
+    assert_rejected(report, "ERROR", "failed", "n=64, call() returned -1: no ");
     assert_rejected(report, "CRASH_LATER", "failed", "died of signal 6");
     assert_only_sound_is_filed(report);
 }
