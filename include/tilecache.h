@@ -269,9 +269,27 @@ TC_API tc_status tc_load(const tc_entry *entry, int device, tc_kernel **kernel);
  */
 TC_API tc_status tc_launch(tc_kernel *kernel, const tc_arg *args, size_t nargs, tc_stream stream);
 
-/* Lookup, load and launch in one step. It remembers hits and misses, so both are cheap again. */
+/*
+ * Lookup, load and launch in one step. It remembers hits and misses, so both are cheap again, and
+ * for a second also that the code was CORRUPT, UNTRUSTED or UNSUPPORTED.
+ */
 TC_API tc_status tc_dispatch(tc_cache *cache, const char *name, const tc_arg *args, size_t nargs,
                              tc_stream stream);
+
+typedef struct tc_call {
+    const char *name;
+    const tc_arg *args; /* as for tc_lookup; NULL means every variant that runs on the device */
+    size_t nargs;
+} tc_call;
+
+#define TC_NO_GPU (-1)
+
+/*
+ * Loads what these calls would run on `device` or the host, or with NULL `calls` all that could,
+ * so that no dispatch has to. Blocks, and may use threads of its own, which end before it returns.
+ * It goes on past failures, then fails as the first did; tc_last_error gives their number.
+ */
+TC_API tc_status tc_preload(tc_cache *cache, const tc_call *calls, size_t count, int device);
 
 /*
  * Writes the distinct lookups and dispatches so far that missed, or whose variant was not measured

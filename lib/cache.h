@@ -27,6 +27,10 @@ struct tc_cache {
 /* What `text`, a name or '@' and a prefix, stood for when this cache first read it. */
 tc_status cache_resolve(tc_cache *cache, const char *text, const struct known_name **name);
 
+/* Shows each family as soon as it is read. Damage is treated as tc_list treats it. */
+typedef void (*family_visitor)(struct family *family, void *context);
+tc_status cache_find_families(tc_cache *cache, family_visitor visit, void *context);
+
 /* Sets the error for a name that has no family. */
 void cache_explain_unknown(const tc_cache *cache, const char *text);
 

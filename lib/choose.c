@@ -102,7 +102,6 @@ static tc_status gather_variants(struct contest *contest, size_t extra)
 /* Free `contest->variants`, whatever the result. */
 static tc_status prepare(const struct query *query, struct answer *answer, struct contest *contest)
 {
-    *answer = (struct answer){.context_device = CONTEXT_NOT_ASKED};
     *contest = (struct contest){
         .query = query,
         .answer = answer,
@@ -138,9 +137,10 @@ static const char *reason_to_tune(const struct contest *contest, tc_status statu
     }
 }
 
-tc_status choose_entry(const struct query *query, struct answer *answer)
+tc_status choose_entry_for(const struct query *query, int device, struct answer *answer)
 {
     struct contest contest;
+    *answer = (struct answer){.context_device = device};
     tc_status status = prepare(query, answer, &contest);
     if (status == TC_OK) {
         answer->device = contest.request.placement.device.device_id;
@@ -161,9 +161,14 @@ tc_status choose_entry(const struct query *query, struct answer *answer)
     return status;
 }
 
+tc_status choose_entry(const struct query *query, struct answer *answer)
+{
+    return choose_entry_for(query, CONTEXT_NOT_ASKED, answer);
+}
+
 tc_status choose_max_workspace(const struct query *query, size_t *bytes)
 {
-    struct answer answer;
+    struct answer answer = {.context_device = CONTEXT_NOT_ASKED};
     struct contest contest;
     tc_status status = prepare(query, &answer, &contest);
     if (status == TC_OK) {

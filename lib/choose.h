@@ -24,6 +24,10 @@ struct answer {
 tc_status query_check(const struct query *query, const char *function);
 
 tc_status choose_entry(const struct query *query, struct answer *answer);
+
+/* As if the thread had a context on `device`. With TC_NO_GPU, as if there were no driver. */
+tc_status choose_entry_for(const struct query *query, int device, struct answer *answer);
+
 tc_status choose_max_workspace(const struct query *query, size_t *bytes);
 
 #endif

@@ -27,6 +27,9 @@ tc_status kernel_check(const tc_kernel *kernel, const tc_arg *args, size_t nargs
                        struct frame *frame);
 tc_status kernel_run(const tc_kernel *kernel, struct frame *frame, tc_stream stream);
 
+/* The same for any entry of its cache with its id. This looks through all the cache's kernels. */
+tc_kernel *kernel_find_by_id(const tc_entry *entry, int device);
+
 /* Where its tensors must be. */
 static inline tc_device kernel_place(const tc_kernel *kernel)
 {

@@ -10,6 +10,8 @@ struct listing {
     struct arena arena;
     const struct known_name **names;
     size_t count;
+    family_visitor visit_at_once; /* if set, no names are collected */
+    void *visit_context;
     const struct source *layer; /* being searched */
     bool saw_damage;
     bool damage_lies_above; /* so a name found now may belong to an upper layer after all */
@@ -36,6 +38,12 @@ static void note_damage(struct search *search, const char *subject, tc_status st
 
 static tc_status add_name(struct listing *listing, const struct known_name *name)
 {
+    if (listing->visit_at_once) {
+        if (name->family && name->family->source == listing->layer) {
+            listing->visit_at_once(name->family, listing->visit_context);
+        }
+        return TC_OK;
+    }
     const struct known_name **names = arena_grow(&listing->arena, listing->names, listing->count,
                                                  sizeof(const struct known_name *));
     if (!names) {
@@ -120,6 +128,21 @@ static tc_status visit_family(struct listing *listing, struct family *family,
     return status;
 }
 
+static tc_status finish(struct listing *listing, tc_status status)
+{
+    arena_free(&listing->arena);
+    if (status == TC_OK && listing->failure != TC_OK) {
+        return fail(listing->failure, "the listing is incomplete: %s", listing->failure_text);
+    }
+    return status;
+}
+
+tc_status cache_find_families(tc_cache *cache, family_visitor visit, void *context)
+{
+    struct listing listing = {.cache = cache, .visit_at_once = visit, .visit_context = context};
+    return finish(&listing, find_every_name(&listing));
+}
+
 tc_status tc_list(tc_cache *cache, const char *name, tc_entry_visitor visit, void *context)
 {
     if (!cache || !visit) {
@@ -133,11 +156,7 @@ tc_status tc_list(tc_cache *cache, const char *name, tc_entry_visitor visit, voi
             status = visit_family(&listing, listing.names[i]->family, visit, context);
         }
     }
-    if (status == TC_OK && listing.failure != TC_OK) {
-        status = fail(listing.failure, "the listing is incomplete: %s", listing.failure_text);
-    }
-    arena_free(&listing.arena);
-    return status;
+    return finish(&listing, status);
 }
 
 tc_status tc_list_revisions(tc_cache *cache, const char *name, tc_revision_visitor visit,

@@ -16,6 +16,18 @@ tc_kernel *kernel_find(const tc_entry *entry, int device)
     return find_among(atomic_load(&((tc_entry *)entry)->kernels), device);
 }
 
+tc_kernel *kernel_find_by_id(const tc_entry *entry, int device)
+{
+    tc_kernel *kernel = atomic_load(&entry->cache->kernels);
+    for (; kernel; kernel = kernel->next_in_cache) {
+        if (hash_equal(&kernel->entry->id, &entry->id) &&
+            (!kernel->device || kernel->device->ordinal == device)) {
+            break;
+        }
+    }
+    return kernel;
+}
+
 static tc_status check_runs_here(const tc_entry *entry, int ordinal)
 {
     const tc_entry_info *info = &entry->info;
@@ -106,7 +118,8 @@ static tc_kernel *publish(tc_entry *entry, tc_kernel *kernel, int ordinal)
             return rival;
         }
     } while (!atomic_compare_exchange_weak(&entry->kernels, &kernel->next_of_entry, kernel));
-    kernel->next_in_cache = atomic_exchange(&entry->cache->kernels, kernel);
+    while (!atomic_compare_exchange_weak(&entry->cache->kernels, &kernel->next_in_cache, kernel)) {
+    }
     return kernel;
 }
 

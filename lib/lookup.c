@@ -47,13 +47,27 @@ static tc_status obtain_kernel(const struct query *query, const struct answer *a
         return tc_load(answer->entry, answer->device, kernel);
     }
     *kernel = kernel_find(answer->entry, answer->device);
+    /* An id has entries of its own, though it may have been loaded under its name. */
+    if (!*kernel && query->name[0] == '@') {
+        *kernel = kernel_find_by_id(answer->entry, answer->device);
+    }
     if (!*kernel) {
         return fail(TC_ERROR_NOT_PREPARED,
                     "the variant @%.12s of '%s' is not loaded for this device, and the cache is "
-                    "TC_OPEN_PREPARED_ONLY; call tc_lookup and tc_load first",
+                    "TC_OPEN_PREPARED_ONLY; call tc_preload or tc_load first",
                     answer->entry->info.id, query->name);
     }
     return TC_OK;
+}
+
+/* Whether the outcome stands until someone mends the cache, or loads this very entry. */
+static bool is_worth_remembering(const struct query *query, tc_status status)
+{
+    if (status == TC_ERROR_NOT_PREPARED) {
+        return query->name[0] != '@';
+    }
+    return status == TC_OK || status == TC_ERROR_CORRUPT || status == TC_ERROR_UNTRUSTED ||
+           status == TC_ERROR_UNSUPPORTED;
 }
 
 __attribute__((noinline)) static tc_status choose_kernel(const struct query *query,
@@ -64,7 +78,7 @@ __attribute__((noinline)) static tc_status choose_kernel(const struct query *que
     tc_status status = choose_entry(query, &answer);
     if (status == TC_OK) {
         status = obtain_kernel(query, &answer, kernel);
-        answer.is_lasting = status == TC_OK;
+        answer.is_lasting = is_worth_remembering(query, status);
     }
     if (answer.is_lasting) {
         memo_store(query, &answer, status, *kernel);
@@ -79,11 +93,14 @@ static inline tc_status find_kernel(const struct query *query, const char *funct
         return query_check(query, function);
     }
     const struct memo_slot *slot = memo_find(query);
-    if (!slot) {
+    if (__builtin_expect(slot && slot->kernel, true)) {
+        *kernel = slot->kernel;
+        return TC_OK;
+    }
+    if (!slot || (slot->entry && memo_expire(slot))) {
         return choose_kernel(query, kernel);
     }
-    *kernel = slot->kernel;
-    return slot->kernel ? TC_OK : repeat_miss(slot);
+    return repeat_miss(slot);
 }
 
 __attribute__((flatten)) tc_status lookup_kernel(const struct query *query, const char *function,

@@ -2,12 +2,14 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/pin.h"
 #include "device/device.h"
+#include "kernel.h"
 #include "memo_key.h"
 
-enum { SET_COUNT = 1024, WAYS = 4, MAX_MISS_TEXT_BYTES = 2 << 20 };
+enum { SET_COUNT = 1024, WAYS = 4, MAX_MISS_TEXT_BYTES = 2 << 20, RETRY_MS = 1000 };
 
 struct memo {
     struct memo_slot sets[SET_COUNT][WAYS];
@@ -90,6 +92,22 @@ __attribute__((flatten)) const struct memo_slot *memo_find(const struct query *q
     return NULL;
 }
 
+static int64_t now_ms(void)
+{
+    struct timespec now = {0};
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+bool memo_expire(const struct memo_slot *slot)
+{
+    if (!kernel_find(slot->entry, slot->device) && now_ms() - slot->stored_ms < RETRY_MS) {
+        return false;
+    }
+    forget(own_memo, (struct memo_slot *)slot);
+    return true;
+}
+
 static struct memo_slot *make_room(struct memo *memo, uint64_t key)
 {
     struct memo_slot *set = memo->sets[key % SET_COUNT];
@@ -126,7 +144,9 @@ void memo_store(const struct query *query, const struct answer *answer, tc_statu
         .entry = answer->entry,
         .kernel = kernel,
         .miss_text = miss_text,
+        .stored_ms = miss_text ? now_ms() : 0,
         .status = status,
-        .context_device = answer->context_device,
+        .device = (int16_t)answer->device,
+        .context_device = (int16_t)answer->context_device,
     };
 }

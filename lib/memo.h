@@ -12,16 +12,21 @@ struct memo_slot {
     uint64_t serial; /* of the cache, which must be open before the pointers are followed */
     const char *name;
     tc_entry *entry;   /* NULL for a miss */
-    tc_kernel *kernel; /* for a dispatch that hit */
-    char *miss_text;
+    tc_kernel *kernel; /* for a dispatch that hit, unless the entry could not be had */
+    char *miss_text;   /* for any failure */
+    int64_t stored_ms; /* likewise */
     tc_status status;
-    int context_device;
+    int16_t device;
+    int16_t context_device;
 };
 
 /* NULL if there is none. The result is valid until this thread next stores something. */
 const struct memo_slot *memo_find(const struct query *query);
 
-/* A miss is stored with the last error. Does nothing if memory runs out. */
+/* Forgets a failure to obtain the entry's kernel if it is time to try again, and says so. */
+bool memo_expire(const struct memo_slot *slot);
+
+/* A failure is stored with the last error. Does nothing if memory runs out. */
 void memo_store(const struct query *query, const struct answer *answer, tc_status status,
                 tc_kernel *kernel);
 

@@ -66,7 +66,11 @@ static tc_status infer_device(const tc_cache *cache, const struct choice_request
                               tc_device *device, int *current)
 {
     struct census census = take_census(request);
-    if (!census.on_gpu || (cache->has_target && cache->arch == 0)) {
+    if (!census.on_gpu || (cache->has_target && cache->arch == 0) || *current == TC_NO_GPU) {
+        return TC_OK;
+    }
+    if (*current != CONTEXT_NOT_ASKED) {
+        *device = (tc_device){TC_DEVICE_CUDA, *current};
         return TC_OK;
     }
     *device = (tc_device){TC_DEVICE_CUDA, 0};

@@ -50,6 +50,8 @@ $(FAULT_TESTS): $(call objects_of,test/lib/faults/system_calls.c)
 $(FAULT_TESTS): TEST_LDFLAGS += $(call wrap,open close read write fsync stat mkdir link rename unlink)
 $(BUILD)/test/lib/native_call: TEST_LDFLAGS += $(shell $(PKG_CONFIG) --libs libffi)
 $(BUILD)/test/lib/no_driver: TEST_LDFLAGS += $(call wrap,dlopen)
+$(BUILD)/test/lib/preload: TEST_LDFLAGS += $(call wrap,pthread_create pthread_join sched_getaffinity)
+$(BUILD)/test/lib/memo: TEST_LDFLAGS += $(call wrap,clock_gettime pthread_mutex_lock) -Wl,-z,now
 
 .PHONY: test test-lib test-install
 

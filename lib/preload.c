@@ -1,0 +1,223 @@
+/* tc_preload: lookups and loads, shared out among threads. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/crew.h"
+#include "choose.h"
+#include "device/device.h"
+
+/* Where a step stands in the order in which one thread would take them all. */
+struct rank {
+    size_t call;
+    size_t variant;
+};
+
+struct preload {
+    tc_cache *cache;
+    const tc_call *calls;
+    int device;
+    struct crew crew;
+    size_t names_found; /* in a whole cache, where each ranks as a call */
+
+    pthread_mutex_t lock; /* guards the rest */
+    size_t failure_count;
+    struct rank first_rank;
+    tc_status first_status;
+    char first_text[ERROR_TEXT_SIZE];
+};
+
+struct step {
+    struct job job;
+    struct preload *preload;
+    struct rank rank;
+    struct family *family; /* whose variant to load; NULL if the step is to serve a call */
+};
+
+static bool comes_before(struct rank a, struct rank b)
+{
+    return a.call != b.call ? a.call < b.call : a.variant < b.variant;
+}
+
+static void note_outcome(struct preload *preload, struct rank rank, tc_status status)
+{
+    if (status == TC_OK) {
+        return;
+    }
+    pthread_mutex_lock(&preload->lock);
+    if (preload->failure_count++ == 0 || comes_before(rank, preload->first_rank)) {
+        preload->first_rank = rank;
+        preload->first_status = status;
+        snprintf(preload->first_text, ERROR_TEXT_SIZE, "%s", tc_last_error());
+    }
+    pthread_mutex_unlock(&preload->lock);
+    log_message(&preload->cache->logger, TC_LOG_WARNING, "not preloaded: %s", tc_last_error());
+}
+
+/* Fails if that is for the driver to say, and it cannot. */
+static tc_status check_runs_there(const tc_entry *entry, int ordinal, bool *runs)
+{
+    struct placement placement = {0};
+    if (!entry->info.refusal && !target_is_host(&entry->target) && ordinal != TC_NO_GPU) {
+        const struct device *device;
+        tc_status status = device_find(ordinal, &device);
+        if (status != TC_OK) {
+            return fail_within(status, "cannot load '%s' @%.12s", entry->info.name, entry->info.id);
+        }
+        placement.arch = device->arch;
+    }
+    *runs = !entry->info.refusal && choice_runs_there(entry, &placement);
+    return TC_OK;
+}
+
+static tc_status examine_variant(struct family *family, size_t index, int device, tc_entry **entry,
+                                 bool *runs)
+{
+    tc_status status = family_entry(family, index, entry);
+    if (status != TC_OK) {
+        return fail_within(status, "a variant of '%s' cannot be read", family->name);
+    }
+    return check_runs_there(*entry, device, runs);
+}
+
+static tc_status load_variant(struct family *family, size_t index, int device)
+{
+    tc_entry *entry;
+    tc_kernel *kernel;
+    bool runs = false;
+    tc_status status = examine_variant(family, index, device, &entry, &runs);
+    return status == TC_OK && runs ? tc_load(entry, device, &kernel) : status;
+}
+
+static void take_step(struct job *job);
+
+static void add_step(struct preload *preload, struct rank rank, struct family *family)
+{
+    struct step *step = malloc(sizeof *step);
+    if (!step) {
+        note_outcome(preload, rank, fail_no_memory());
+        return;
+    }
+    *step = (struct step){{.run = take_step}, preload, rank, family};
+    crew_add(&preload->crew, &step->job);
+}
+
+static void add_variants(struct preload *preload, size_t call, struct family *family)
+{
+    for (size_t i = 0; i < family->roster.count; i++) {
+        add_step(preload, (struct rank){call, i}, family);
+    }
+}
+
+/* A variant that cannot be examined is reported by its own step. */
+static bool has_variant_to_try(struct family *family, int device)
+{
+    for (size_t i = 0; i < family->roster.count; i++) {
+        tc_entry *entry;
+        bool runs = false;
+        if (examine_variant(family, i, device, &entry, &runs) != TC_OK || runs) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static tc_status serve_name(struct preload *preload, size_t call, const char *text)
+{
+    const struct known_name *name;
+    tc_status status = cache_resolve(preload->cache, text, &name);
+    if (status != TC_OK) {
+        return status;
+    }
+    if (!name->family) {
+        cache_explain_unknown(preload->cache, text);
+        return TC_ERROR_NO_MATCH;
+    }
+    if (!has_variant_to_try(name->family, preload->device)) {
+        return fail(TC_ERROR_NO_MATCH,
+                    "no variant of '%s' runs on this device; `tilecache show` says what they need",
+                    text);
+    }
+    add_variants(preload, call, name->family);
+    return TC_OK;
+}
+
+static tc_status serve_arguments(const struct query *query, int device)
+{
+    struct answer answer;
+    tc_status status = choose_entry_for(query, device, &answer);
+    if (status != TC_OK) {
+        return status;
+    }
+    if (!target_is_host(&answer.entry->target) && answer.device != device) {
+        return fail(TC_ERROR_ARGUMENT, "this call of '%s' would run on device %d; pass that device",
+                    query->name, answer.device);
+    }
+    tc_kernel *kernel;
+    return tc_load(answer.entry, device, &kernel);
+}
+
+static tc_status serve_call(struct preload *preload, size_t index)
+{
+    const tc_call *call = &preload->calls[index];
+    const struct query query = {preload->cache, call->name, call->args, call->nargs, MATCH_CHOOSE};
+    tc_status status = query_check(&query, "tc_preload");
+    if (status == TC_OK) {
+        status = call->args ? serve_arguments(&query, preload->device)
+                            : serve_name(preload, index, call->name);
+    }
+    return status == TC_OK ? TC_OK : fail_within(status, "calls[%zu]", index);
+}
+
+static void take_step(struct job *job)
+{
+    struct step step = *(struct step *)job;
+    free(job);
+    tc_status status = step.family
+                           ? load_variant(step.family, step.rank.variant, step.preload->device)
+                           : serve_call(step.preload, step.rank.call);
+    note_outcome(step.preload, step.rank, status);
+}
+
+static void take_family(struct family *family, void *context)
+{
+    struct preload *preload = context;
+    add_variants(preload, preload->names_found++, family);
+}
+
+static tc_status conclude(const struct preload *preload)
+{
+    if (preload->failure_count == 0) {
+        return TC_OK;
+    }
+    if (preload->failure_count == 1) {
+        return fail(preload->first_status, "preloading had 1 failure: %s", preload->first_text);
+    }
+    return fail(preload->first_status, "preloading had %zu failures; the first: %s",
+                preload->failure_count, preload->first_text);
+}
+
+tc_status tc_preload(tc_cache *cache, const tc_call *calls, size_t count, int device)
+{
+    if (!cache) {
+        return fail(TC_ERROR_ARGUMENT, "tc_preload: the cache is NULL");
+    }
+    if (!calls && count > 0) {
+        return fail(TC_ERROR_ARGUMENT, "tc_preload: calls is NULL, but count is %zu", count);
+    }
+    if (device < TC_NO_GPU) {
+        return fail(TC_ERROR_ARGUMENT, "there is no device %d: pass an ordinal or TC_NO_GPU",
+                    device);
+    }
+    struct preload preload = {cache, calls, device, .lock = PTHREAD_MUTEX_INITIALIZER};
+    crew_start(&preload.crew);
+    for (size_t i = 0; i < count; i++) {
+        add_step(&preload, (struct rank){i, 0}, NULL);
+    }
+    if (!calls) {
+        tc_status status = cache_find_families(cache, take_family, &preload);
+        note_outcome(&preload, (struct rank){preload.names_found, 0}, status);
+    }
+    crew_finish(&preload.crew);
+    pthread_mutex_destroy(&preload.lock);
+    return conclude(&preload);
+}

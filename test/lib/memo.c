@@ -1,0 +1,173 @@
+/* What a thread's memory of its lookups costs, and how long a failure stays in it. */
+#include <malloc.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "lib/harness/harness.h"
+
+static char *heap_start;
+static time_t fake_seconds;
+static _Thread_local long locks;
+
+int __wrap_clock_gettime(clockid_t clock, struct timespec *time);
+int __real_pthread_mutex_lock(pthread_mutex_t *mutex);
+int __wrap_pthread_mutex_lock(pthread_mutex_t *mutex);
+
+int __wrap_clock_gettime(clockid_t clock, struct timespec *time)
+{
+    (void)clock;
+    *time = (struct timespec){.tv_sec = fake_seconds};
+    return 0;
+}
+
+int __wrap_pthread_mutex_lock(pthread_mutex_t *mutex)
+{
+    locks++;
+    return __real_pthread_mutex_lock(mutex);
+}
+
+static void a_failed_load_is_remembered_for_a_second(void **state)
+{
+    (void)state;
+    const char *path = new_cache();
+    add_probe(path, "k", 1, "");
+    flip_byte(stored_binary(path, "k"), 100);
+    tc_cache *cache = view(path);
+    assert_refused(dispatch(cache, "k", ""), TC_ERROR_CORRUPT, "is corrupt");
+
+    add_probe(path, "k", 1, "");
+    assert_refused(dispatch(cache, "k", ""), TC_ERROR_CORRUPT, "is corrupt");
+    fake_seconds++;
+    assert_runs(dispatch(cache, "k", ""), 1);
+}
+
+static void a_load_by_anyone_ends_that_at_once(void **state)
+{
+    (void)state;
+    const char *path = new_cache();
+    add_gpu_probe(path, "k", 1, "x: f32[n]", "sm_90");
+    flip_byte(stored_binary(path, "k"), 100);
+    tc_cache *cache = view(path);
+    assert_refused(dispatch(cache, "k", "f32[4] cuda 1"), TC_ERROR_CORRUPT, "is corrupt");
+
+    add_gpu_probe(path, "k", 1, "x: f32[n]", "sm_90");
+    load(only_entry(cache, "k"), 1);
+    assert_runs(dispatch(cache, "k", "f32[4] cuda 1"), 1);
+}
+
+static void a_passing_failure_is_not_remembered(void **state)
+{
+    (void)state;
+    const char *path = new_cache();
+    int tag = fresh_tag();
+    add_probe(path, "k", tag, "");
+    tc_cache *cache = view(path);
+    probe.init_result = -1;
+    assert_refused(dispatch(cache, "k", ""), TC_ERROR_KERNEL, "init");
+    probe.init_result = 0;
+    assert_runs(dispatch(cache, "k", ""), tag);
+}
+
+struct repetition {
+    tc_cache *cache;
+    struct call hit;
+    struct call miss;
+    bool is_right;
+    long cold_locks;
+    long warm_locks;
+};
+
+static bool look_up_and_dispatch(const struct repetition *job)
+{
+    const tc_entry *entry;
+    return tc_lookup(job->cache, "k", job->hit.args, 1, &entry) == TC_OK &&
+           tc_lookup(job->cache, "k", job->miss.args, 1, &entry) == TC_ERROR_NO_MATCH &&
+           tc_dispatch(job->cache, "k", job->hit.args, 1, NULL) == TC_OK &&
+           tc_dispatch(job->cache, "k", job->miss.args, 1, NULL) == TC_ERROR_NO_MATCH;
+}
+
+static void protect(char *start, char *end, int protection)
+{
+    start -= (uintptr_t)start % (uintptr_t)sysconf(_SC_PAGESIZE);
+    assert_int_equal(mprotect(start, (size_t)(end - start), protection), 0);
+}
+
+/* The library's own variables are among the program's, and the main thread filled the heap. */
+static void protect_shared_memory(int protection)
+{
+    extern char __data_start[];
+    extern char _end[];
+    protect(heap_start, sbrk(0), protection);
+    protect(__data_start, _end, protection);
+}
+
+static void *repeat_with_shared_memory_frozen(void *context)
+{
+    struct repetition *job = context;
+    job->is_right = look_up_and_dispatch(job);
+    job->cold_locks = locks;
+    protect_shared_memory(PROT_READ);
+    job->is_right &= look_up_and_dispatch(job);
+    protect_shared_memory(PROT_READ | PROT_WRITE);
+    job->warm_locks = locks - job->cold_locks;
+    return NULL;
+}
+
+static void a_repetition_takes_no_lock_and_writes_nothing_shared(void **state)
+{
+    (void)state;
+    if (IS_SANITIZED) {
+        skip_because("a sanitizer has a heap of its own");
+    }
+    const char *path = new_cache();
+    publish(path, "k", compile_kernel("int call(void) { return 0; }"), "x: f32[n]");
+    struct repetition job = {view(path), .hit = call_of("f32[4]"), .miss = call_of("u8[4]")};
+    assert_true(look_up_and_dispatch(&job));
+
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, repeat_with_shared_memory_frozen, &job), 0);
+    assert_int_equal(pthread_join(thread, NULL), 0);
+    assert_true(job.is_right);
+    assert_true(job.cold_locks > 0);
+    assert_int_equal(job.warm_locks, 0);
+}
+
+static size_t heap_in_use(void)
+{
+    struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+}
+
+static void it_stays_small_however_many_shapes_pass(void **state)
+{
+    (void)state;
+    if (IS_SANITIZED) {
+        skip_because("a sanitizer has a heap of its own");
+    }
+    const char *path = new_cache();
+    add_probe(path, "k", 1, "x: f32[n] where n % 2 == 0");
+    tc_cache *cache = view(path);
+    size_t before = heap_in_use();
+    float data[1];
+    for (int64_t n = 1; n < 100000; n++) {
+        tc_tensor x = tc_host_tensor(data, TC_F32, 1, &n);
+        tc_arg arg = tc_arg_tensor(&x);
+        assert_status(tc_dispatch(cache, "k", &arg, 1, NULL), n % 2 ? TC_ERROR_NO_MATCH : TC_OK);
+    }
+    assert_true(heap_in_use() < before + (3 << 20));
+}
+
+int main(void)
+{
+    heap_start = sbrk(0);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_failed_load_is_remembered_for_a_second),
+        cmocka_unit_test(a_load_by_anyone_ends_that_at_once),
+        cmocka_unit_test(a_passing_failure_is_not_remembered),
+        cmocka_unit_test(a_repetition_takes_no_lock_and_writes_nothing_shared),
+        cmocka_unit_test(it_stays_small_however_many_shapes_pass),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
