@@ -45,7 +45,8 @@ tc_status worker_open(const struct contest *contest, struct worker *worker)
 {
     size_t size = sizeof(struct board) + contest->contestant_count * sizeof(struct score);
     *worker = (struct worker){.contest = contest, .board = allocate_shared(size), .socket = -1};
-    return contest->checker.argv ? temporary_directory(&worker->directory) : TC_OK;
+    /* Forked any later, the janitor would hold a worker's socket open, and hide its death. */
+    return contest->checker.argv ? temporary_directory(&worker->directory) : janitor_start();
 }
 
 static tc_status start(struct worker *worker)
