@@ -11,8 +11,11 @@ static tc_status solve(const tc_entry *entry, struct match_request request, stru
     enum verdict verdict = match_arguments(&request, frame);
     bool contradicts =
         request.purpose == MATCH_SOLVE && verdict != MISFIT_CALL && verdict != MISFIT_SYMBOLS;
-    return fail_within(contradicts ? TC_ERROR_NO_MATCH : TC_ERROR_ARGUMENT, "'%s' @%.12s",
-                       entry->info.name, entry->info.id);
+    tc_status status = contradicts ? TC_ERROR_NO_MATCH : TC_ERROR_ARGUMENT;
+    /* A signature with no code yet has no id to be known by. */
+    return entry->info.id[0] == '\0'
+               ? status
+               : fail_within(status, "'%s' @%.12s", entry->info.name, entry->info.id);
 }
 
 static tc_status describe_call(const tc_entry *entry, const tc_arg *args, size_t nargs,

@@ -30,10 +30,13 @@ static const char *skip_space(const char *text)
     return text + strspn(text, " \t\n");
 }
 
+/* Goes by the first object, so that a record with something before it is refused as a record. */
 static bool is_record(const char *text)
 {
-    const json_t *first = keep_json(json_loads(text, JSON_DISABLE_EOF_CHECK, NULL));
-    return json_object_get(first, "record") || json_object_get(first, "args");
+    const char *start = strchr(text, '{');
+    const json_t *first = keep_json(json_loads(start ? start : "", JSON_DISABLE_EOF_CHECK, NULL));
+    return (json_object_get(first, "record") && json_object_get(first, "overflow")) ||
+           (json_object_get(first, "name") && json_object_get(first, "args"));
 }
 
 /* The title of a table may start with a bracket too. */

@@ -88,15 +88,19 @@ static void take_memory(const tc_entry *entry, const struct assignments *shared,
     }
 }
 
-static void take_reals(const tc_entry *entry, struct shape *shape)
+/* Reals have no say in the choice, so the user may replace one that the check cannot work with. */
+static void take_reals(const tc_entry *entry, const struct assignments *shared, struct shape *shape)
 {
     for (size_t i = 0; tc_entry_param(entry, i); i++) {
-        const json_t *item = json_array_get(shape->call->written, i);
-        const json_t *real = json_object_get(item, "float");
-        if (tc_entry_param(entry, i)->kind == TC_PARAM_FLOAT) {
-            shape_set(&shape->inputs, tc_entry_param(entry, i)->name,
-                      value_text(real ? real : json_object_get(item, "int")));
+        const tc_param_info *param = tc_entry_param(entry, i);
+        if (param->kind != TC_PARAM_FLOAT) {
+            continue;
         }
+        const json_t *item = json_array_get(shape->call->written, i);
+        const char *key = shape->call->args[i].kind == TC_ARG_FLOAT ? "float" : "int";
+        const struct assignment *given = assignments_find(shared, param->name);
+        shape_set(&shape->inputs, param->name,
+                  given ? given->value : value_text(json_object_get(item, key)));
     }
 }
 
@@ -144,7 +148,7 @@ static tc_status add_call(struct reading *reading, const struct recorded_call *c
         if (!is_new(reading, &shape)) {
             return TC_OK;
         }
-        take_reals(entry, &shape);
+        take_reals(entry, list->shared, &shape);
         return shapes_add(reading->shapes, &shape);
     }
     shape.remark = format("%s at %s", call->label, origin);
@@ -155,7 +159,7 @@ static tc_status read_line(struct reading *reading, json_t *line, const char *or
 {
     const char *name = json_get_string(line, "name");
     const json_t *version = json_object_get(line, "record");
-    if (version) {
+    if (json_is_number(version)) {
         reading->overflow += get_number(line, "overflow");
         return json_number_value(version) == RECORD_VERSION
                    ? TC_OK
@@ -163,7 +167,9 @@ static tc_status read_line(struct reading *reading, json_t *line, const char *or
                           origin, json_text(version));
     }
     if (!name || !json_is_array(json_object_get(line, "args"))) {
-        return fail(TC_ERROR_ARGUMENT, "%s: expected a call, with \"name\" and \"args\"", origin);
+        return fail(TC_ERROR_ARGUMENT,
+                    "%s: expected a call, with \"name\" and \"args\", or a \"record\" number",
+                    origin);
     }
     if (!same_text(name, reading->list->name)) {
         set_flag(reading->other_names, name, true);

@@ -204,10 +204,30 @@ static tc_status read_cell(const struct table *table, enum column_kind kind, con
     return notation_read(&table->notation, cell, kind != COLUMN_REAL, value);
 }
 
+/* Such as a section's title, or the sums at the foot. */
+static bool is_aside(const struct table *table, const struct csv_row *row)
+{
+    bool has_value = row->count > table->header->count;
+    for (size_t i = 0; i < row->count && i < table->header->count; i++) {
+        const char *word = fold(row->cells[i]);
+        if (same_text(word, "total") || same_text(word, "grandtotal") ||
+            same_text(word, "subtotal")) {
+            return true;
+        }
+        has_value |= table->columns[i].name && row->cells[i][0] != '\0';
+    }
+    return !has_value;
+}
+
 static tc_status read_row(const struct table *table, const struct csv_row *row,
                           struct shapes *shapes)
 {
     struct shape shape = {.origin = format("%s:%zu", table->path, row->line)};
+    if (is_aside(table, row)) {
+        shape_list_note(
+            format("%s: this row is a total or has no values, and is ignored", shape.origin));
+        return TC_OK;
+    }
     if (row->count > table->header->count) {
         return fail(TC_ERROR_ARGUMENT,
                     "%s: '%s' lies beyond the last heading; head its column, or quote a cell that "

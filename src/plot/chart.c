@@ -12,8 +12,9 @@ static struct series *find_or_add(struct chart *chart, json_t *indices, const js
     const char *id = json_get_string(result, "id");
     const char *key = format("%s %s %s", part, id ? id : "", label);
     const json_t *index = json_object_get(indices, key);
-    if (index) {
-        return chart->series[json_integer_value(index)];
+    size_t place = index ? (size_t)json_integer_value(index) : chart->series_count;
+    if (place < chart->series_count) {
+        return chart->series[place];
     }
     struct series *series = allocate(1, sizeof *series);
     series->label = label;
@@ -21,7 +22,7 @@ static struct series *find_or_add(struct chart *chart, json_t *indices, const js
                    : same_text(part, "dispatch") ? SERIES_DISPATCH
                                                  : SERIES_LOSER;
     series->latencies = allocate(chart->shape_count, sizeof *series->latencies);
-    set_integer(indices, key, (int64_t)chart->series_count);
+    set_integer(indices, key, (int64_t)place);
     chart->series = grow(chart->series, chart->series_count, sizeof(struct series *));
     chart->series[chart->series_count++] = series;
     return series;

@@ -250,8 +250,10 @@ static tc_status merge_once(struct tuning *tuning, int64_t *revision)
         take_measured(&merge, i);
     }
     if (status == TC_OK || status == TC_ERROR_NO_MATCH || is_damaged) {
+        tc_change *change = NULL;
         status = tc_begin_change(tuning->cache, tuning->spec.name,
-                                 is_damaged ? TC_WRITE_REPLACE : TC_WRITE_APPEND, &merge.change);
+                                 is_damaged ? TC_WRITE_REPLACE : TC_WRITE_APPEND, &change);
+        merge.change = change;
     }
     if (status == TC_OK) {
         status = draft_change(&merge);

@@ -43,8 +43,7 @@ static void every_spelling_gives_the_same_shapes(void **state)
         "m,seq_len\n1.0,4096.0\n16.00,3.2000E+04\n",
         "m,seq_len\n1,\"4,096\"\n16,\"32,000\"\n",
         "m;seq_len\n1;4.096\n16;32.000\n",
-        "m;seq_len;alpha\n1,0;4'096;0,5\n16;32\xa0"
-        "000;1,250\n",
+        "m;seq_len;alpha\n1,0;4'096;0,5\n16;32\240000;1,250\n",
         "m,seq_len,alpha\n1,4096,1.125\n# joined\nm,seq_len,alpha\n16,32000,\n",
         "[{\"m\": 1, \"seq_len\": 4096},\r\n {\"m\": [16], \"seq_len\": 32000}]",
     };
@@ -76,6 +75,15 @@ static void other_columns_are_ignored_with_a_note(void **state)
     assert_contains(outcome.err, "list:1: the column 'layer\\x1b'", "the column 'b'", "ignored");
 }
 
+static void section_titles_and_totals_are_no_shapes(void **state)
+{
+    (void)state;
+    struct outcome outcome =
+        bench_file(file_with("layer,m,seq_len\nDecode\nq,1,4096\nTotal,1,4096\nhead,16,32000\n"));
+    assert_two_shapes(outcome);
+    assert_contains(outcome.err, "list:2: this row", "list:4: this row is a total");
+}
+
 static void what_is_wrong_or_ambiguous_is_refused_with_its_line(void **state)
 {
     (void)state;
@@ -97,6 +105,7 @@ static void what_is_wrong_or_ambiguous_is_refused_with_its_line(void **state)
         {"", "list:1", "no row names a symbol"},
         {"m,seq_len\n", "list", "lists no shapes"},
         {"[{\"m\": 1, \"seq_len\": 2},\n {\"m\": null}]", "list:2", "expected a number"},
+        {"# calls\n{\"record\":1,\"overflow\":0}\n", "list:1", "each line of a record"},
         {"PK\x03\x04\x81\x8d", "list", "from a spreadsheet as CSV"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -112,6 +121,7 @@ int main(void)
         cmocka_unit_test(every_spelling_gives_the_same_shapes),
         cmocka_unit_test(utf16_is_read_with_or_without_its_mark),
         cmocka_unit_test(other_columns_are_ignored_with_a_note),
+        cmocka_unit_test(section_titles_and_totals_are_no_shapes),
         cmocka_unit_test(what_is_wrong_or_ambiguous_is_refused_with_its_line),
     };
     return cmocka_run_group_tests(tests, add_kernel, NULL);

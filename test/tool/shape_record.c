@@ -133,6 +133,18 @@ static void calls_that_the_signature_cannot_take_are_reported(void **state)
     assert_string_equal(serve("k", &calls[5], true), NOTHING_RECORDED);
 }
 
+static void a_real_that_spoils_the_check_can_be_replaced(void **state)
+{
+    (void)state;
+    const char *record = file_with("{\"name\":\"k\",\"args\":[{\"pointer\":true},null,null,"
+                                   "{\"float\":\"nan\"},{\"int\":2},{\"int\":8},{\"int\":8},"
+                                   "{\"workspace\":64}]}");
+    tool_succeeds("tune '%s' --work '%s'", spec, work);
+    const char *command = format("bench k --shapes '%s' --reference k --repetitions 1", record);
+    assert_contains(tool_fails("%s", command), "NaN");
+    tool_succeeds("%s alpha=2", command);
+}
+
 static void a_damaged_record_is_refused_with_its_line(void **state)
 {
     (void)state;
@@ -161,6 +173,7 @@ int main(void)
         tool_test(recorded_calls_hit_measured_variants_after_tuning),
         tool_test(a_call_that_the_fastest_cannot_take_gets_a_winner_of_its_own),
         tool_test(calls_that_the_signature_cannot_take_are_reported),
+        tool_test(a_real_that_spoils_the_check_can_be_replaced),
         tool_test(a_damaged_record_is_refused_with_its_line),
     };
     return cmocka_run_group_tests(tests, write_spec, NULL);
