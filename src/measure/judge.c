@@ -60,12 +60,16 @@ static size_t element_count(const tc_shape *shape)
     return count;
 }
 
+static bool is_dense(const tc_shape *shape)
+{
+    return element_count(shape) * shape->dtype.bits == shape->bytes * 8;
+}
+
 static bool compare_on_gpu(const struct rig *rig, const tc_shape *shape, const char *actual,
                            const char *expected, struct comparison *comparison)
 {
-    bool is_dense = element_count(shape) * shape->dtype.bits == shape->bytes * 8;
     tc_dtype lane = {shape->dtype.code, shape->dtype.bits, 1};
-    return is_dense &&
+    return is_dense(shape) &&
            gpu_compare(rig->processor, actual, expected, shape->bytes, lane, comparison);
 }
 
@@ -143,32 +147,83 @@ static tc_status judge_values(const struct rig *rig, size_t index,
     return status;
 }
 
+static tc_status check_guards(const struct rig *rig, const struct station *station,
+                              bool *are_intact)
+{
+    const char *poison = station->initial - GUARD_SIZE;
+    tc_status status =
+        have_same_bytes(rig, station->live - GUARD_SIZE, poison, GUARD_SIZE, are_intact);
+    if (status != TC_OK || !*are_intact) {
+        return status;
+    }
+    return have_same_bytes(rig, station->live + station->size, poison, GUARD_SIZE, are_intact);
+}
+
+/* What lies between a view's elements is another tensor's. Undo the elements, and compare the rest.
+ */
+static tc_status check_gaps(const struct rig *rig, size_t index, bool *are_intact)
+{
+    const tc_shape *shape = &rig->plan->operands[index].shape;
+    void *before = NULL;
+    void *after = NULL;
+    struct array old_elements;
+    struct array new_elements;
+    tc_status status = rig_fetch_initial(rig, index, &before);
+    if (status == TC_OK) {
+        status = rig_fetch(rig, rig->stations[index].live, shape->bytes, &after);
+    }
+    if (status == TC_OK) {
+        status = tensor_as_array(shape, before, &old_elements);
+    }
+    if (status == TC_OK) {
+        status = tensor_as_array(shape, after, &new_elements);
+    }
+    if (status == TC_OK) {
+        array_copy(&new_elements, &old_elements);
+        *are_intact = memcmp(before, after, shape->bytes) == 0;
+    }
+    free(before);
+    free(after);
+    return status;
+}
+
+static tc_status judge_operand(const struct rig *rig, size_t index,
+                               const struct tolerance *tolerance, const char **fault)
+{
+    const struct operand *operand = &rig->plan->operands[index];
+    const struct station *station = &rig->stations[index];
+    const char *name = operand->param->name;
+    bool is_intact = true;
+    tc_status status = TC_OK;
+    if (!operand_is_result(operand)) {
+        status = have_same_bytes(rig, station->live, station->initial, station->size, &is_intact);
+        *fault = is_intact ? NULL : format("it changes its input %s", name);
+        return status;
+    }
+    if (station->expected) {
+        status = judge_values(rig, index, tolerance, fault);
+    }
+    if (status == TC_OK && !*fault && !is_dense(&operand->shape)) {
+        status = check_gaps(rig, index, &is_intact);
+        *fault = is_intact ? NULL : format("it writes between the elements of %s", name);
+    }
+    return status;
+}
+
 static tc_status judge_station(const struct rig *rig, size_t index,
                                const struct tolerance *tolerance, const char **fault)
 {
-    const struct station *station = &rig->stations[index];
     bool is_workspace = index == rig->plan->operand_count;
-    const struct operand *operand = is_workspace ? NULL : &rig->plan->operands[index];
-    const char *name = operand ? operand->param->name : "the workspace";
-    const char *poison = station->initial - GUARD_SIZE;
-    bool is_intact = true;
-    tc_status status =
-        have_same_bytes(rig, station->live - GUARD_SIZE, poison, GUARD_SIZE, &is_intact);
-    if (status == TC_OK && is_intact) {
-        status =
-            have_same_bytes(rig, station->live + station->size, poison, GUARD_SIZE, &is_intact);
-    }
-    if (status != TC_OK || !is_intact) {
+    bool are_intact = true;
+    tc_status status = check_guards(rig, &rig->stations[index], &are_intact);
+    if (!are_intact) {
+        const char *name = is_workspace ? "the workspace" : rig->plan->operands[index].param->name;
         *fault = format("it writes outside %s", name);
+    }
+    if (status != TC_OK || *fault || is_workspace) {
         return status;
     }
-    if (operand && !operand_is_result(operand)) {
-        status = have_same_bytes(rig, station->live, station->initial, station->size, &is_intact);
-        *fault = is_intact ? NULL : format("it changes its input %s", name);
-    } else if (operand && station->expected) {
-        status = judge_values(rig, index, tolerance, fault);
-    }
-    return status;
+    return judge_operand(rig, index, tolerance, fault);
 }
 
 tc_status judge_results(const struct rig *rig, const struct tolerance *tolerance,

@@ -1,6 +1,7 @@
 #include "rig.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "../cli/memory.h"
 #include "../data/random.h"
@@ -79,6 +80,19 @@ static bool starts_as_poison(const struct rig *rig, size_t index)
 {
     return index == rig->plan->operand_count ||
            rig->plan->operands[index].param->role == TC_ROLE_OUT;
+}
+
+tc_status rig_fetch_initial(const struct rig *rig, size_t index, void **copy)
+{
+    const struct station *station = &rig->stations[index];
+    if (!starts_as_poison(rig, index)) {
+        return rig_fetch(rig, station->initial, station->size, copy);
+    }
+    tc_status status = allocate_on_host(station->size, copy);
+    if (status == TC_OK) {
+        memset(*copy, POISON, station->size);
+    }
+    return status;
 }
 
 static tc_status fill(const struct rig *rig, size_t index, uint64_t seed)

@@ -40,4 +40,7 @@ tc_status rig_expect_files(const struct rig *rig, const struct assignments *file
 /* A copy on the host, to free. */
 tc_status rig_fetch(const struct rig *rig, const void *memory, size_t size, void **copy);
 
+/* The same of what an operand holds before a run. */
+tc_status rig_fetch_initial(const struct rig *rig, size_t index, void **copy);
+
 #endif

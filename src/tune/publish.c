@@ -182,7 +182,8 @@ static double rank_as_default(const struct merge *merge, const struct finalist *
     return (double)missed * beyond_any_logarithm + log_sum / (double)contest->problem_count;
 }
 
-static struct finalist *choose_default(const struct merge *merge)
+/* Its id, or NULL. */
+static const char *choose_default(const struct merge *merge)
 {
     struct finalist *best = NULL;
     double best_rank = INFINITY;
@@ -194,7 +195,7 @@ static struct finalist *choose_default(const struct merge *merge)
             best_rank = rank;
         }
     }
-    return best;
+    return best ? best->id : NULL;
 }
 
 static tc_status file_finalist(const struct merge *merge, const struct finalist *finalist)
@@ -210,12 +211,12 @@ static tc_status file_finalist(const struct merge *merge, const struct finalist 
 static tc_status draft_change(struct merge *merge)
 {
     struct tuning *tuning = merge->tuning;
-    const struct finalist *fallback = choose_default(merge);
+    const char *default_id = choose_default(merge);
     tc_status status = TC_OK;
     tuning->filed = new_object();
     for (size_t i = 0; status == TC_OK && i < merge->count; i++) {
         const struct finalist *finalist = &merge->finalists[i];
-        bool is_kept = finalist == fallback || wins_somewhere(merge, finalist);
+        bool is_kept = same_text(finalist->id, default_id) || wins_somewhere(merge, finalist);
         if (is_kept) {
             set_flag(tuning->filed, finalist->id, true);
         }
@@ -225,9 +226,9 @@ static tc_status draft_change(struct merge *merge)
             status = tc_change_remove(merge->change, finalist->id);
         }
     }
-    if (status == TC_OK && fallback) {
-        tuning->default_id = format("%s", fallback->id);
-        status = tc_change_set_default(merge->change, fallback->id);
+    if (status == TC_OK && default_id) {
+        tuning->default_id = format("%s", default_id);
+        status = tc_change_set_default(merge->change, default_id);
     }
     return status;
 }

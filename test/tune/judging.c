@@ -85,6 +85,23 @@ static void strided_tensors_are_compared_where_their_elements_lie(void **state)
     assert_contains(candidate_fact(report, "V=2", "reason"), "32 of 64 elements of y are NaN");
 }
 
+static void what_lies_between_those_must_stay(void **state)
+{
+    (void)state;
+    static const char *const signatures[] = {"x: f32[n], out y: f32[n] strides [2]",
+                                             "x: f32[n], inout y: f32[n] strides [2]"};
+    for (size_t i = 0; i < COUNT_OF(signatures); i++) {
+        const char *report = tune_versions(signatures[i],
+                                           "int call(float *x, float *y, int n) {\n"
+                                           "    while (n--) y[n * 2] = x[n];\n"
+                                           "    if (V == 2) y[1] = 7;\n"
+                                           "    return 0;\n"
+                                           "}\n",
+                                           "");
+        assert_contains(candidate_fact(report, "V=2", "reason"), "between the elements of y");
+    }
+}
+
 static void files_may_give_the_inputs_and_the_outputs(void **state)
 {
     (void)state;
@@ -185,6 +202,7 @@ int main(void)
         tune_test(only_a_zeroed_output_may_be_added_to),
         tune_test(a_workspace_is_as_large_as_needed_and_holds_nothing),
         tune_test(strided_tensors_are_compared_where_their_elements_lie),
+        tune_test(what_lies_between_those_must_stay),
         tune_test(files_may_give_the_inputs_and_the_outputs),
         tune_test(a_checker_gets_the_call_as_files),
         tune_test(the_tolerance_says_how_wrong_is_wrong),
