@@ -55,6 +55,14 @@ static void a_wrong_variant_is_a_finding_and_nothing_is_saved(void **state)
     tool_succeeds("%s --tolerance 0.02", command);
 }
 
+static void a_crash_is_told_from_a_hang(void **state)
+{
+    (void)state;
+    add_variant("-DFAULT=CRASH");
+    const char *error = tool_fails("bench scale n=16");
+    assert_contains(error, "at n=16: it died of signal 6");
+}
+
 static void what_cannot_work_is_refused_before_anything_runs(void **state)
 {
     (void)state;
@@ -90,6 +98,7 @@ int main(void)
         tune_test(every_variant_and_dispatch_is_timed_and_nothing_is_written),
         tune_test(saved_timings_steer_the_choice),
         tune_test(a_wrong_variant_is_a_finding_and_nothing_is_saved),
+        tune_test(a_crash_is_told_from_a_hang),
         tune_test(what_cannot_work_is_refused_before_anything_runs),
         tune_test(saving_does_not_make_the_tuner_disown_its_entries),
     };

@@ -109,14 +109,16 @@ static void a_stale_entry_of_one_shard_does_not_displace_the_winner_of_another(v
     (void)state;
     write_text(project_path("k.c"), "#define TO (ID == 2 ? 99 : 0)\n");
     write_text(project_path("outer.c"), "#include \"k.c\"\n#include \"scale.c\"\n");
-    write_spec("'source': 'outer.c', 'space': {'ID': [1, 2]}");
+    write_spec("'source': 'outer.c', 'signature': '" SCALE_SIGNATURE " where n == {N}',"
+               "'space': [{'ID': [1, 2], 'N': 64}, {'ID': 3, 'N': 8}], 'default': {'ID': 3},"
+               "'shapes': {'n': [8, 64]}");
     tune("");
-    assert_string_equal(filed_configs(), "{'ID':2}*");
+    assert_string_equal(filed_configs(), "{'ID':2,'N':64} {'ID':3,'N':8}*");
 
     write_text(project_path("k.c"), "#define TO 0\n#define FAULT (ID == 2 ? HALF : NONE)\n");
     tune("--shard 1/2");
     tune("--shard 2/2");
-    assert_string_equal(filed_configs(), "{'ID':1}*");
+    assert_string_equal(filed_configs(), "{'ID':1,'N':64} {'ID':3,'N':8}*");
 }
 
 int main(void)
