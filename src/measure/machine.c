@@ -76,6 +76,12 @@ bool machine_is_gpu(const struct machine *machine)
     return machine->arch != 0;
 }
 
+tc_device machine_device(const struct machine *machine)
+{
+    return machine_is_gpu(machine) ? (tc_device){TC_DEVICE_CUDA, machine->ordinal}
+                                   : host_processor.device;
+}
+
 const char *machine_target(const struct machine *machine)
 {
     return machine_is_gpu(machine) ? format("sm_%d", machine->arch) : "host";

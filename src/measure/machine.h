@@ -18,6 +18,7 @@ struct machine {
 tc_status machine_identify(int ordinal, struct machine *machine);
 
 bool machine_is_gpu(const struct machine *machine);
+tc_device machine_device(const struct machine *machine);
 
 /* "host", or such as "sm_90". */
 const char *machine_target(const struct machine *machine);

@@ -26,10 +26,7 @@ tc_status study_plan(struct study *study, const struct entries *entries, struct 
 {
     struct contest *contest = &study->contest;
     tc_status status = find_machine(entries, ordinal, &contest->machine);
-    tc_device device = host_processor.device;
-    if (machine_is_gpu(&contest->machine)) {
-        device = (tc_device){TC_DEVICE_CUDA, ordinal};
-    }
+    tc_device device = machine_device(&contest->machine);
     json_t *seen = new_object();
     contest->problems = allocate(shapes->count, sizeof *contest->problems);
     contest->problem_count = 0;

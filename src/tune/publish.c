@@ -30,6 +30,7 @@ struct finalist {
 struct merge {
     struct tuning *tuning;
     tc_change *change;
+    const char **conditions; /* of each problem */
     struct finalist *finalists;
     size_t count;
 };
@@ -43,13 +44,6 @@ static const char *conditions_of(const char *model, const char *target, const in
         text_add(&text, " %lld", (long long)point[i]);
     }
     return finish(&text);
-}
-
-static const char *conditions_here(const struct contest *contest, size_t problem)
-{
-    const struct machine *machine = &contest->machine;
-    return conditions_of(machine_gpu_model(machine), machine_target(machine),
-                         contest->problems[problem].point, contest->problems[problem].point_size);
 }
 
 static struct finalist *find_or_add(struct merge *merge, const tc_entry *entry)
@@ -82,6 +76,28 @@ static void take_stored(struct merge *merge, const tc_entry *entry)
     }
 }
 
+/* A shape that none of this shard's candidates takes still counts, if another shard's does. */
+static void list_conditions(struct merge *merge)
+{
+    const struct contest *contest = &merge->tuning->study.contest;
+    struct entries stored = {0};
+    for (size_t i = 0; i < merge->count; i++) {
+        if (json_object_size(merge->finalists[i].latencies) > 0) {
+            entries_add(&stored, merge->finalists[i].entry);
+        }
+    }
+    merge->conditions = allocate(contest->problem_count, sizeof *merge->conditions);
+    for (size_t i = 0; i < contest->problem_count; i++) {
+        struct problem problem = contest->problems[i];
+        if (!problem.is_planned) {
+            problem_plan(problem.shape, &stored, machine_device(&contest->machine), &problem);
+        }
+        merge->conditions[i] =
+            conditions_of(machine_gpu_model(&contest->machine), machine_target(&contest->machine),
+                          problem.point, problem.point_size);
+    }
+}
+
 /* The same code may be listed twice, and then counts once. */
 static void take_measured(struct merge *merge, size_t contestant)
 {
@@ -100,8 +116,7 @@ static void take_measured(struct merge *merge, size_t contestant)
     for (size_t i = 0; i < study->contest.problem_count; i++) {
         const struct score *score = &study_scores(study, i)[contestant];
         if (score->verdict == VERDICT_PASSED) {
-            set_integer(finalist->latencies, conditions_here(&study->contest, i),
-                        (int64_t)score->latency);
+            set_integer(finalist->latencies, merge->conditions[i], (int64_t)score->latency);
         }
     }
 }
@@ -147,7 +162,7 @@ static bool wins_somewhere(const struct merge *merge, const struct finalist *fin
     const struct contest *contest = &merge->tuning->study.contest;
     for (size_t i = 0; i < contest->problem_count; i++) {
         const struct recorded_call *call = contest->problems[i].shape->call;
-        if (call && wins_at(merge, finalist, conditions_here(contest, i), call)) {
+        if (call && wins_at(merge, finalist, merge->conditions[i], call)) {
             return true;
         }
     }
@@ -161,7 +176,7 @@ static double rank_as_default(const struct merge *merge, const struct finalist *
     size_t missed = 0;
     double log_sum = 0;
     for (size_t i = 0; i < contest->problem_count; i++) {
-        double latency = get_number(finalist->latencies, conditions_here(contest, i));
+        double latency = get_number(finalist->latencies, merge->conditions[i]);
         if (latency > 0) {
             log_sum += log(latency);
         } else {
@@ -247,6 +262,7 @@ static tc_status merge_once(struct tuning *tuning, int64_t *revision)
     for (size_t i = 0; status == TC_OK && i < stored.count; i++) {
         take_stored(&merge, stored.items[i]);
     }
+    list_conditions(&merge);
     for (size_t i = 0; i < tuning->study.contest.contestant_count; i++) {
         take_measured(&merge, i);
     }
