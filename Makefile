@@ -83,7 +83,7 @@ install: all
 	install -m 644 src/python/tilecache/*.py src/python/tilecache/py.typed \
 		'$(DESTDIR)$(PYTHONDIR)/tilecache'
 	ln -sfr '$(DESTDIR)$(BINDIR)/tilecache' '$(DESTDIR)$(PYTHONDIR)/tilecache/program'
-	install -m 644 include/tilecache.h '$(DESTDIR)$(INCLUDEDIR)'
+	install -m 644 include/tilecache.h include/tilecache.hpp '$(DESTDIR)$(INCLUDEDIR)'
 	install -m 644 include/tilecache/*.h '$(DESTDIR)$(INCLUDEDIR)/tilecache'
 	install -m 644 $(STATIC) '$(DESTDIR)$(LIBDIR)'
 	install -m 755 $(SHARED).$(VERSION) '$(DESTDIR)$(LIBDIR)'
@@ -98,6 +98,7 @@ clean:
 	rm -rf $(BUILD)
 
 include test/rules.mk
+include test/cxx/rules.mk
 include test/tool/rules.mk
 include test/producers/rules.mk
 include test/listing/rules.mk

@@ -24,13 +24,17 @@ NEEDS_CUDA := test/gpu/% test/bench/launch_time.c
 TIDIED := $(filter-out $(if $(CUDA_HOME),,$(NEEDS_CUDA)),$(call own_files,*.c))
 TIDY_FLAGS = $(PROJECT_CPPFLAGS) -Itest -std=c11 $(if $(CUDA_HOME),-isystem $(CUDA_HOME)/include)
 
+# The C++ that needs no headers of CUDA or of a framework.
+TIDIED += $(wildcard test/cxx/*.cpp)
+$(BUILD)/lint/%.cpp.tidied: TIDY_FLAGS = -Iinclude -Itest -std=c++17
+
 lint: lint-format lint-python $(TIDIED:%=$(BUILD)/lint/%.tidied)
 	$(if $(CUDA_HOME),,@echo 'skipped: clang-tidy on the GPU tests needs the CUDA headers')
 
 lint-format:
 	@$(CLANG_FORMAT) --dry-run --Werror $(FORMATTED)
 
-$(BUILD)/lint/%.tidied: % .clang-tidy $(call own_files,*.h)
+$(BUILD)/lint/%.tidied: % .clang-tidy $(call own_files,*.h) $(call own_files,*.hpp)
 	@mkdir -p $(@D)
 	@$(CLANG_TIDY) --quiet $< -- $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@

@@ -16,7 +16,7 @@
 
 /* Unlike cmocka's own, these tell static analysers that they do not return. */
 #define fail_test(...) fail_test_at(__FILE__, __LINE__, __VA_ARGS__)
-_Noreturn void skip_because(const char *reason);
+__attribute__((noreturn)) void skip_because(const char *reason);
 
 /* On failure these print tc_last_error(). */
 #define assert_ok(call) assert_status(call, TC_OK)
@@ -29,7 +29,7 @@ _Noreturn void skip_because(const char *reason);
 #define assert_contains(text, ...) assert_contains_at(__FILE__, __LINE__, text, __VA_ARGS__, NULL)
 #define assert_lacks(text, fragment) assert_lacks_at(__FILE__, __LINE__, text, fragment)
 
-__attribute__((format(printf, 3, 4))) _Noreturn void fail_test_at(const char *file, int line,
+__attribute__((format(printf, 3, 4), noreturn)) void fail_test_at(const char *file, int line,
                                                                   const char *format, ...);
 void assert_status_at(const char *file, int line, tc_status actual, tc_status expected);
 __attribute__((sentinel)) void assert_contains_at(const char *file, int line, const char *text,
