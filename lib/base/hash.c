@@ -7,10 +7,24 @@
 /* Uses the widest vectors that the processor has. Only some builds of xxHash for x86 include it. */
 __attribute__((weak)) XXH128_hash_t XXH3_128bits_dispatch(const void *data, size_t size);
 
+/*
+ * Some builds of xxHash leave the upper halves of the vector registers in use. On recent Intel
+ * processors, ordinary code on that thread then runs several times slower, for good.
+ */
+static void release_wide_vectors(void)
+{
+#if defined(__x86_64__)
+    if (__builtin_cpu_supports("avx")) {
+        __asm__ volatile("vzeroupper" ::: "memory");
+    }
+#endif
+}
+
 struct hash hash_of(const void *data, size_t size)
 {
     XXH128_hash_t native =
         XXH3_128bits_dispatch ? XXH3_128bits_dispatch(data, size) : XXH3_128bits(data, size);
+    release_wide_vectors();
     XXH128_canonical_t canonical;
     XXH128_canonicalFromHash(&canonical, native);
     struct hash hash;
