@@ -9,8 +9,12 @@ enum { FIRST_CAPACITY = 16 };
 
 tc_status tc_new_sequence(tc_cache *cache, tc_sequence **sequence)
 {
-    if (!cache || !sequence) {
-        return fail(TC_ERROR_ARGUMENT, "tc_new_sequence: the cache or the place for it is NULL");
+    if (!sequence) {
+        return fail(TC_ERROR_ARGUMENT, "tc_new_sequence: the place for the sequence is NULL");
+    }
+    *sequence = NULL;
+    if (!cache) {
+        return fail(TC_ERROR_ARGUMENT, "tc_new_sequence: the cache is NULL");
     }
     *sequence = calloc(1, sizeof **sequence);
     if (!*sequence) {
@@ -195,11 +199,8 @@ static tc_status launch_on_device(tc_sequence *sequence, tc_stream stream)
         return status;
     }
     /* A graph cannot be launched into a capture. */
-    if (is_capturing) {
-        return launch_one_by_one(sequence, stream);
-    }
-    status = sequence_update_graph(sequence);
-    return status == TC_OK ? graph_launch(&sequence->graph, stream) : status;
+    return is_capturing ? launch_one_by_one(sequence, stream)
+                        : sequence_launch_graph(sequence, stream);
 }
 
 tc_status tc_sequence_launch(tc_sequence *sequence, tc_stream stream)

@@ -36,8 +36,8 @@ tc_status sequence_run_step(const tc_sequence *sequence, size_t index, tc_stream
 /* Fills a frame with what the step has kept of one. */
 void sequence_step_frame(const struct sequence_step *step, struct frame *frame);
 
-/* Patches the graph, or builds it anew, so that it does what the steps now say. */
-tc_status sequence_update_graph(tc_sequence *sequence);
+/* First patches the graph, or builds it anew, so that it does what the steps now say. */
+tc_status sequence_launch_graph(tc_sequence *sequence, tc_stream stream);
 
 /* Gives back all that the driver holds for the sequence. It does not touch the cache. */
 void sequence_drop_graph(tc_sequence *sequence);

@@ -6,7 +6,9 @@
 #include "cache.h"
 #include "sequence.h"
 
-enum selection { EVERY_STEP, STEPS_THAT_NEED_A_MODEL };
+enum selection { NO_STEP, STEPS_THAT_NEED_A_MODEL, EVERY_STEP };
+
+enum outcome { PATCHED_NODE_BY_NODE, PATCHED_AT_ONCE, NOT_PATCHED };
 
 static const char *name_of(const struct sequence_step *step)
 {
@@ -17,6 +19,11 @@ static bool needs_a_model(const struct sequence_step *step)
 {
     return step->has_changed && !step->writes_nothing &&
            (!step->kernel->launch_into || step->kernel->has_zeroed);
+}
+
+static bool is_selected(const struct sequence_step *step, enum selection selection)
+{
+    return selection == EVERY_STEP || needs_a_model(step);
 }
 
 static tc_status capture_step(tc_sequence *sequence, size_t index, struct capture *capture)
@@ -39,11 +46,19 @@ static tc_status capture_steps(tc_sequence *sequence, enum selection selection,
         status = capture_begin(sequence->stream, capture);
     }
     for (size_t i = 0; status == TC_OK && i < sequence->length; i++) {
-        if (selection == EVERY_STEP || needs_a_model(&sequence->steps[i])) {
+        if (is_selected(&sequence->steps[i], selection)) {
             status = capture_step(sequence, i, capture);
         }
     }
-    return status == TC_OK ? capture_end(capture) : status;
+    if (status == TC_OK) {
+        status = capture_end(capture);
+    }
+    for (size_t i = 0; status == TC_OK && i < sequence->length; i++) {
+        if (is_selected(&sequence->steps[i], selection)) {
+            capture_locate(capture, &sequence->steps[i].captured);
+        }
+    }
+    return status;
 }
 
 static tc_status rebuild(tc_sequence *sequence)
@@ -62,25 +77,37 @@ static tc_status rebuild(tc_sequence *sequence)
     return status;
 }
 
-/* A model shows that it may start early only by its edge from the step ahead. */
 static enum selection select_models(const tc_sequence *sequence)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < sequence->length; i++) {
+        const struct sequence_step *step = &sequence->steps[i];
+        if (!needs_a_model(step)) {
+            continue;
+        }
+        /* A model shows that it may start early only by its edge from the step ahead. */
+        if (graph_starts_early(&sequence->graph, step->nodes)) {
+            return EVERY_STEP;
+        }
+        count++;
+    }
+    if (count == 0) {
+        return NO_STEP;
+    }
+    /* From about two steps in three, it is quicker to patch the whole graph in one call. */
+    return 3 * count >= 2 * sequence->length ? EVERY_STEP : STEPS_THAT_NEED_A_MODEL;
+}
+
+static bool patch_all_at_once(tc_sequence *sequence, const struct capture *models)
 {
     for (size_t i = 0; i < sequence->length; i++) {
         const struct sequence_step *step = &sequence->steps[i];
-        if (needs_a_model(step) && graph_starts_early(&sequence->graph, step->nodes)) {
-            return EVERY_STEP;
+        if (!step->nodes.is_known || !step->captured.is_known ||
+            step->captured.count != step->nodes.count) {
+            return false;
         }
     }
-    return STEPS_THAT_NEED_A_MODEL;
-}
-
-static bool patch_from_model(tc_sequence *sequence, const struct sequence_step *step,
-                             struct capture *models)
-{
-    if (!models->graph && capture_steps(sequence, select_models(sequence), models) != TC_OK) {
-        return false;
-    }
-    return graph_patch_like(&sequence->graph, step->nodes, models, step->captured);
+    return graph_patch_all(&sequence->graph, models);
 }
 
 struct patcher {
@@ -109,69 +136,80 @@ static bool patch_from_arguments(struct graph *graph, const struct sequence_step
            patcher.next == patcher.end;
 }
 
-static bool patch_step(tc_sequence *sequence, const struct sequence_step *step,
-                       struct capture *models)
+static bool patch_step(struct graph *graph, const struct sequence_step *step,
+                       const struct capture *models)
 {
+    if (!step->nodes.is_known) {
+        return false;
+    }
     if (step->writes_nothing) {
         return step->nodes.count == 0;
     }
-    if (!capture_has_in_order(&sequence->graph.original, step->nodes)) {
-        return false;
-    }
-    return needs_a_model(step) ? patch_from_model(sequence, step, models)
-                               : patch_from_arguments(&sequence->graph, step);
+    return needs_a_model(step) ? graph_patch_like(graph, step->nodes, models, step->captured)
+                               : patch_from_arguments(graph, step);
 }
 
-/* Returns the first step that could not be patched, or the length. */
-static size_t patch_changed_steps(tc_sequence *sequence)
-{
-    struct capture models = {0};
-    size_t index = 0;
-    for (; index < sequence->length; index++) {
-        const struct sequence_step *step = &sequence->steps[index];
-        if (step->has_changed && !patch_step(sequence, step, &models)) {
-            break;
-        }
-    }
-    capture_free(&models);
-    return index;
-}
-
-static tc_status patch_or_rebuild(tc_sequence *sequence)
+/* Logs why, if the graph has to be built. */
+static enum outcome try_patching(tc_sequence *sequence, struct capture *models)
 {
     const struct logger *logger = &sequence->cache->logger;
     if (sequence->graph_length != sequence->length) {
         log_message(logger, TC_LOG_INFO, "building a graph for a sequence of length %zu",
                     sequence->length);
-        return rebuild(sequence);
+        return NOT_PATCHED;
     }
-    size_t obstacle = patch_changed_steps(sequence);
-    if (obstacle == sequence->length) {
-        return TC_OK;
+    enum selection selection = select_models(sequence);
+    if (selection != NO_STEP && capture_steps(sequence, selection, models) != TC_OK) {
+        capture_free(models);
+        log_message(logger, TC_LOG_INFO, "building a graph again, after this: %s", tc_last_error());
+        return NOT_PATCHED;
     }
-    log_message(logger, TC_LOG_INFO,
-                "building a graph again, since step %zu ('%s') has changed more than a patch can",
-                obstacle, name_of(&sequence->steps[obstacle]));
-    return rebuild(sequence);
+    if (selection == EVERY_STEP && patch_all_at_once(sequence, models)) {
+        return PATCHED_AT_ONCE;
+    }
+    for (size_t i = 0; i < sequence->length; i++) {
+        const struct sequence_step *step = &sequence->steps[i];
+        if (step->has_changed && !patch_step(&sequence->graph, step, models)) {
+            log_message(logger, TC_LOG_INFO,
+                        "building a graph again, since no patch can make step %zu ('%s')", i,
+                        name_of(step));
+            return NOT_PATCHED;
+        }
+    }
+    return PATCHED_NODE_BY_NODE;
 }
 
-tc_status sequence_update_graph(tc_sequence *sequence)
+static tc_status update_and_launch(tc_sequence *sequence, tc_stream stream)
+{
+    struct capture models = {0};
+    enum outcome outcome = try_patching(sequence, &models);
+    tc_status status = outcome == NOT_PATCHED ? rebuild(sequence) : TC_OK;
+    if (status == TC_OK) {
+        status = graph_launch(&sequence->graph, stream);
+    }
+    /* The rest has waited until the GPU has something to do. */
+    if (outcome == PATCHED_AT_ONCE) {
+        graph_take_stock(&sequence->graph, &models);
+    }
+    capture_free(&models);
+    for (size_t i = 0; i < sequence->length; i++) {
+        sequence->steps[i].has_changed = false;
+    }
+    sequence->has_changed = false;
+    return status;
+}
+
+tc_status sequence_launch_graph(tc_sequence *sequence, tc_stream stream)
 {
     if (!sequence->has_changed && sequence->graph_length == sequence->length) {
-        return TC_OK;
+        return graph_launch(&sequence->graph, stream);
     }
     struct visit visit;
     tc_status status = device_begin_visit(sequence->device, &visit);
     if (status == TC_OK) {
-        status = patch_or_rebuild(sequence);
+        status = update_and_launch(sequence, stream);
     }
     device_end_visit(&visit);
-    if (status == TC_OK) {
-        for (size_t i = 0; i < sequence->length; i++) {
-            sequence->steps[i].has_changed = false;
-        }
-        sequence->has_changed = false;
-    }
     return status;
 }
 

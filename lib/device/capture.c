@@ -44,14 +44,15 @@ tc_status capture_mark(struct capture *capture, struct stretch *stretch)
                     "it cannot be captured in a graph, as it waits for the GPU or "
                     "does something else that a capture forbids; launch it on its own");
     }
-    *stretch = (struct stretch){.first = capture->node_count};
-    if (status == TC_OK) {
-        status = driver_check(driver.cuGraphGetNodes(graph, NULL, &capture->node_count),
-                              "cuGraphGetNodes");
-        stretch->count = capture->node_count - stretch->first;
-        stretch->last = end_count == 1 ? ends[0] : NULL;
-    }
+    *stretch =
+        (struct stretch){.last = end_count == 1 ? ends[0] : NULL, .is_known = end_count <= 1};
     return status;
+}
+
+static tc_status list_nodes(struct capture *capture, cu_node *nodes)
+{
+    return driver_check(driver.cuGraphGetNodes(capture->graph, nodes, &capture->node_count),
+                        "cuGraphGetNodes");
 }
 
 tc_status capture_end(struct capture *capture)
@@ -59,16 +60,33 @@ tc_status capture_end(struct capture *capture)
     cu_result result = driver.cuStreamEndCapture(capture->stream, &capture->graph);
     capture->stream = NULL;
     tc_status status = driver_check(result, "cuStreamEndCapture");
+    if (status == TC_OK) {
+        status = list_nodes(capture, NULL);
+    }
     if (status != TC_OK || capture->node_count == 0) {
         return status;
     }
     capture->nodes = calloc(capture->node_count, sizeof(cu_node));
-    if (!capture->nodes) {
-        return fail_no_memory();
+    return capture->nodes ? list_nodes(capture, capture->nodes) : fail_no_memory();
+}
+
+static cu_node node_before(const struct capture *capture, size_t index)
+{
+    return index > 0 ? capture->nodes[index - 1] : NULL;
+}
+
+void capture_locate(struct capture *capture, struct stretch *stretch)
+{
+    size_t end = capture->located_count;
+    while (end <= capture->node_count && node_before(capture, end) != stretch->last) {
+        end++;
     }
-    return driver_check(
-        driver.cuGraphGetNodes(capture->graph, capture->nodes, &capture->node_count),
-        "cuGraphGetNodes");
+    stretch->is_known &= end <= capture->node_count;
+    if (stretch->is_known) {
+        stretch->first = capture->located_count;
+        stretch->count = end - stretch->first;
+        capture->located_count = end;
+    }
 }
 
 /* The query's first version, which every driver has, refuses to report a programmatic edge. */
@@ -82,13 +100,6 @@ enum edge capture_edge_into(const struct capture *capture, size_t index)
     }
     bool follows = index == 0 ? count == 0 : count == 1 && before[0] == capture->nodes[index - 1];
     return follows ? EDGE_ORDINARY : EDGE_OTHER;
-}
-
-bool capture_has_in_order(const struct capture *capture, struct stretch stretch)
-{
-    size_t end = stretch.first + stretch.count;
-    return stretch.count == 0 ||
-           (end <= capture->node_count && capture->nodes[end - 1] == stretch.last);
 }
 
 void capture_free(struct capture *capture)

@@ -8,9 +8,10 @@
 
 /* The nodes that one part of the work became. */
 struct stretch {
+    cu_node last;  /* of all the work so far */
+    bool is_known; /* not if it ends in several nodes, or those are listed out of order */
     size_t first;
     size_t count;
-    cu_node last; /* NULL if it ends in several */
 };
 
 /* It starts zeroed. */
@@ -19,6 +20,7 @@ struct capture {
     cu_graph graph;
     cu_node *nodes; /* once it has ended */
     size_t node_count;
+    size_t located_count;
 };
 
 /* Whether work on a caller's stream is being captured. */
@@ -30,10 +32,16 @@ tc_status stream_create(tc_stream *stream);
 /* It disturbs no other capture, and forbids nothing. */
 tc_status capture_begin(tc_stream stream, struct capture *capture);
 
-/* What has been captured since the last mark. */
+/* Notes where a stretch ends. */
 tc_status capture_mark(struct capture *capture, struct stretch *stretch);
 
 tc_status capture_end(struct capture *capture);
+
+/*
+ * Finds the nodes of each marked stretch in turn. The driver lists nodes in the order of their
+ * making, but does not promise to, so check their edges before relying on it.
+ */
+void capture_locate(struct capture *capture, struct stretch *stretch);
 
 enum edge {
     EDGE_ORDINARY,     /* it waits for the node listed before it, if any, and for no other */
@@ -42,12 +50,6 @@ enum edge {
 };
 
 enum edge capture_edge_into(const struct capture *capture, size_t index);
-
-/*
- * The driver lists nodes in the order of their making, but does not promise to. This shows that a
- * stretch ends where it should, and its edges show the rest.
- */
-bool capture_has_in_order(const struct capture *capture, struct stretch stretch);
 
 /* Ends it if need be. It is then as if zeroed. */
 void capture_free(struct capture *capture);

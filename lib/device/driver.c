@@ -71,6 +71,7 @@ static const struct {
     {"cuGraphInstantiateWithFlags", 11040, &driver.cuGraphInstantiateWithFlags},
     {"cuGraphExecKernelNodeSetParams", 12000, &driver.cuGraphExecKernelNodeSetParams},
     {"cuGraphExecMemsetNodeSetParams", 10020, &driver.cuGraphExecMemsetNodeSetParams},
+    {"cuGraphExecUpdate", 12000, &driver.cuGraphExecUpdate},
     {"cuGraphExecDestroy", 10000, &driver.cuGraphExecDestroy},
     {"cuGraphLaunch", 10000, &driver.cuGraphLaunch},
 };

@@ -98,6 +98,11 @@ struct cu_memset_node {
     size_t height;
 };
 
+struct cu_update_outcome {
+    int result;
+    cu_node nodes[2];
+};
+
 /* Each field is the driver's function of the same name, at the version given in driver.c. */
 struct driver {
     cu_result (*cuInit)(unsigned flags);
@@ -165,6 +170,8 @@ struct driver {
     cu_result (*cuGraphExecMemsetNodeSetParams)(cu_executable executable, cu_node node,
                                                 const struct cu_memset_node *params,
                                                 cu_context context);
+    cu_result (*cuGraphExecUpdate)(cu_executable executable, cu_graph graph,
+                                   struct cu_update_outcome *outcome);
     cu_result (*cuGraphExecDestroy)(cu_executable executable);
     cu_result (*cuGraphLaunch)(cu_executable executable, tc_stream stream);
 };

@@ -40,15 +40,25 @@ static bool read_kernel(cu_node node, struct node_facts *facts)
     return facts->kernel.function != NULL;
 }
 
-static struct node_facts read_facts(const struct capture *capture, size_t index)
+/* All but its edge. */
+static struct node_facts read_node(cu_node node)
 {
-    cu_node node = capture->nodes[index];
-    enum edge edge = capture_edge_into(capture, index);
-    struct node_facts facts = {.traits.may_start_early = edge == EDGE_PROGRAMMATIC};
-    if (edge == EDGE_OTHER || driver.cuGraphNodeGetType(node, &facts.type) != DRIVER_SUCCESS ||
+    struct node_facts facts = {0};
+    if (driver.cuGraphNodeGetType(node, &facts.type) != DRIVER_SUCCESS ||
         (facts.type == DRIVER_NODE_KERNEL && !read_kernel(node, &facts))) {
         facts.type = DRIVER_NODE_OTHER;
     }
+    return facts;
+}
+
+static struct node_facts read_node_and_edge(const struct capture *capture, size_t index)
+{
+    enum edge edge = capture_edge_into(capture, index);
+    if (edge == EDGE_OTHER) {
+        return (struct node_facts){.type = DRIVER_NODE_OTHER};
+    }
+    struct node_facts facts = read_node(capture->nodes[index]);
+    facts.traits.may_start_early = edge == EDGE_PROGRAMMATIC;
     return facts;
 }
 
@@ -66,7 +76,7 @@ tc_status graph_make(struct capture *capture, struct graph *graph)
         return driver_check(result, "cuGraphInstantiateWithFlags");
     }
     for (size_t i = 0; i < capture->node_count; i++) {
-        facts[i] = read_facts(capture, i);
+        facts[i] = read_node_and_edge(capture, i);
     }
     *graph = (struct graph){*capture, executable, facts};
     *capture = (struct capture){0};
@@ -101,18 +111,19 @@ static bool traits_suit(const struct launch_traits *node, const struct launch_tr
            (!node->may_start_early || wanted->may_start_early);
 }
 
-static bool may_have_built_in_cluster(cu_function function)
+/* 0 for none, and -1 if the driver would not say. */
+static int built_in_cluster_width(cu_function function)
 {
     int width = 0;
     cu_result result = driver.cuFuncGetAttribute(&width, DRIVER_FUNCTION_CLUSTER_WIDTH, function);
-    return result != DRIVER_SUCCESS || width != 0;
+    return result == DRIVER_SUCCESS ? width : -1;
 }
 
 static bool function_suits(const struct node_facts *node, cu_function wanted)
 {
     cu_function present = node->kernel.function;
     return wanted == present ||
-           (!may_have_built_in_cluster(present) && !may_have_built_in_cluster(wanted));
+           (built_in_cluster_width(present) == 0 && built_in_cluster_width(wanted) == 0);
 }
 
 /*
@@ -136,8 +147,9 @@ static bool grid_suits(const struct node_facts *node, const struct cu_kernel_nod
 static bool patch_kernel(struct graph *graph, size_t index, const struct node_facts *wanted)
 {
     struct node_facts *node = &graph->facts[index];
-    if (node->type != DRIVER_NODE_KERNEL || !traits_suit(&node->traits, &wanted->traits) ||
-        !grid_suits(node, &wanted->kernel) || !function_suits(node, wanted->kernel.function)) {
+    if (node->type != DRIVER_NODE_KERNEL || wanted->type != DRIVER_NODE_KERNEL ||
+        !traits_suit(&node->traits, &wanted->traits) || !grid_suits(node, &wanted->kernel) ||
+        !function_suits(node, wanted->kernel.function)) {
         return false;
     }
     node->kernel = wanted->kernel;
@@ -145,11 +157,20 @@ static bool patch_kernel(struct graph *graph, size_t index, const struct node_fa
                                                  &wanted->kernel) == DRIVER_SUCCESS;
 }
 
+/* A node shows a cluster that is built into its function, though the launch names none. */
+static bool keeps_built_in_cluster(const struct node_facts *node, cu_function function)
+{
+    const unsigned *cluster = node->traits.cluster;
+    return cluster[0] * cluster[1] * cluster[2] > 1 && function == node->kernel.function &&
+           built_in_cluster_width(function) > 0;
+}
+
 bool graph_patch(struct graph *graph, size_t index, const struct gpu_launch *launch)
 {
     const int64_t *extents = launch->extents;
     bool has_cluster = extents[EXTENT_CLUSTER] != 0;
     struct node_facts wanted = {
+        .type = DRIVER_NODE_KERNEL,
         .kernel.function = launch->function,
         .kernel.shared_bytes = (unsigned)extents[EXTENT_SHARED],
         .kernel.params = launch->params,
@@ -160,6 +181,10 @@ bool graph_patch(struct graph *graph, size_t index, const struct gpu_launch *lau
         wanted.kernel.grid[axis] = (unsigned)extents[EXTENT_GRID + axis];
         wanted.kernel.block[axis] = (unsigned)extents[EXTENT_BLOCK + axis];
         wanted.traits.cluster[axis] = has_cluster ? (unsigned)extents[EXTENT_CLUSTER + axis] : 1;
+    }
+    const struct node_facts *node = &graph->facts[index];
+    if (!has_cluster && keeps_built_in_cluster(node, launch->function)) {
+        memcpy(wanted.traits.cluster, node->traits.cluster, sizeof node->traits.cluster);
     }
     return gpu_launch_is_in_range(launch) && patch_kernel(graph, index, &wanted);
 }
@@ -175,22 +200,50 @@ static bool patch_memset(const struct graph *graph, size_t index, cu_node model)
                                                  &params, context) == DRIVER_SUCCESS;
 }
 
-static bool patch_node_like(struct graph *graph, size_t index, const struct capture *models,
-                            size_t model)
-{
-    struct node_facts wanted = read_facts(models, model);
-    if (wanted.type == DRIVER_NODE_MEMSET) {
-        return patch_memset(graph, index, models->nodes[model]);
-    }
-    return wanted.type == DRIVER_NODE_KERNEL && patch_kernel(graph, index, &wanted);
-}
-
 bool graph_patch_like(struct graph *graph, struct stretch stretch, const struct capture *models,
                       struct stretch model)
 {
-    bool is_patched = model.count == stretch.count && capture_has_in_order(models, model);
+    bool is_patched = model.is_known && model.count == stretch.count;
     for (size_t i = 0; is_patched && i < stretch.count; i++) {
-        is_patched = patch_node_like(graph, stretch.first + i, models, model.first + i);
+        cu_node node = models->nodes[model.first + i];
+        /* The edge into a stretch seldom matters, and is slow to ask for before instantiation. */
+        struct node_facts wanted = i > 0 || graph_starts_early(graph, stretch)
+                                       ? read_node_and_edge(models, model.first + i)
+                                       : read_node(node);
+        is_patched = wanted.type == DRIVER_NODE_MEMSET
+                         ? patch_memset(graph, stretch.first + i, node)
+                         : patch_kernel(graph, stretch.first + i, &wanted);
     }
     return is_patched;
+}
+
+/* The driver compares the nodes and their order, but is not said to compare the kinds of edge. */
+bool graph_patch_all(struct graph *graph, const struct capture *models)
+{
+    if (models->node_count != graph->original.node_count) {
+        return false;
+    }
+    for (size_t i = 0; i < models->node_count; i++) {
+        const struct node_facts *node = &graph->facts[i];
+        if (node->type == DRIVER_NODE_OTHER ||
+            (node->traits.may_start_early && capture_edge_into(models, i) != EDGE_PROGRAMMATIC)) {
+            return false;
+        }
+    }
+    struct cu_update_outcome outcome;
+    return driver.cuGraphExecUpdate(graph->executable, models->graph, &outcome) == DRIVER_SUCCESS;
+}
+
+void graph_take_stock(struct graph *graph, const struct capture *models)
+{
+    for (size_t i = 0; i < models->node_count; i++) {
+        struct node_facts *node = &graph->facts[i];
+        struct node_facts now = read_node(models->nodes[i]);
+        now.traits.may_start_early = node->traits.may_start_early;
+        /* There is no telling whether a patch would keep new traits or restore the original's. */
+        if (!traits_suit(&node->traits, &now.traits)) {
+            now.type = DRIVER_NODE_OTHER;
+        }
+        *node = now;
+    }
 }

@@ -31,4 +31,11 @@ bool graph_patch(struct graph *graph, size_t index, const struct gpu_launch *lau
 bool graph_patch_like(struct graph *graph, struct stretch stretch, const struct capture *models,
                       struct stretch model);
 
+/*
+ * Patches every node at once, from a capture of all the work, or changes nothing. Having done so,
+ * take stock of the same capture before the next patch; a launch need not wait for that.
+ */
+bool graph_patch_all(struct graph *graph, const struct capture *models);
+void graph_take_stock(struct graph *graph, const struct capture *models);
+
 #endif

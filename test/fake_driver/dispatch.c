@@ -93,15 +93,12 @@ void fake_fail(const char *function, cu_result result)
     require(function)->scripted_result = result;
 }
 
-void fake_fail_nth(long count, cu_result result)
+long fake_fail_nth(long count, cu_result result)
 {
+    long left = calls_until_failure;
     calls_until_failure = count;
     coming_failure = result;
-}
-
-bool fake_failure_is_pending(void)
-{
-    return calls_until_failure > 0;
+    return left;
 }
 
 void fake_hide(const char *function)

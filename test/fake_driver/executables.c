@@ -1,4 +1,5 @@
-/* Graphs that are ready to launch. A patch changes no edge and no attribute, and checks neither. */
+/* Graphs that are ready to launch. No patch changes an edge or checks it, and only an update of the
+ * whole graph can change a cluster. */
 #include <string.h>
 
 #include "fake_driver/internal.h"
@@ -47,6 +48,22 @@ static cu_node find_copy(cu_executable executable, cu_node original, int type)
     return NULL;
 }
 
+/* The real driver may refuse any change in the size of a memset. This one refuses to grow. */
+static bool can_become(cu_node original, const struct work *wanted)
+{
+    return wanted->type == original->work.type &&
+           wanted->launch.is_cooperative == original->work.launch.is_cooperative &&
+           wanted->fill.width <= original->work.fill.width;
+}
+
+static void patch(cu_node node, const struct work *wanted)
+{
+    bool is_programmatic = node->work.launch.is_programmatic;
+    node->work = *wanted;
+    node->work.launch.is_programmatic = is_programmatic;
+    keep_arguments(&node->work, &node->arguments);
+}
+
 static cu_result cuGraphExecKernelNodeSetParams(cu_executable executable, cu_node original,
                                                 const struct cu_kernel_node *params)
 {
@@ -65,13 +82,11 @@ static cu_result cuGraphExecKernelNodeSetParams(cu_executable executable, cu_nod
     memcpy(work.launch.block, params->block, sizeof params->block);
     result = bind_function(&work, params->function);
     if (result == DRIVER_SUCCESS) {
-        node->work = work;
-        keep_arguments(&node->work, &node->arguments);
+        patch(node, &work);
     }
     return result;
 }
 
-/* The real driver may refuse any change of size. This one refuses to grow. */
 static cu_result cuGraphExecMemsetNodeSetParams(cu_executable executable, cu_node original,
                                                 const struct cu_memset_node *params,
                                                 cu_context context)
@@ -81,10 +96,33 @@ static cu_result cuGraphExecMemsetNodeSetParams(cu_executable executable, cu_nod
         return result;
     }
     cu_node node = find_copy(executable, original, DRIVER_NODE_MEMSET);
-    if (!node || context != executable->context || params->width > original->work.fill.width) {
+    const struct work work = {.type = DRIVER_NODE_MEMSET, .fill = *params};
+    if (!node || context != executable->context || !can_become(original, &work)) {
         return FAKE_ERROR_INVALID_VALUE;
     }
-    node->work.fill = *params;
+    patch(node, &work);
+    return DRIVER_SUCCESS;
+}
+
+static cu_result cuGraphExecUpdate(cu_executable executable, cu_graph graph,
+                                   struct cu_update_outcome *outcome)
+{
+    *outcome = (struct cu_update_outcome){0};
+    cu_result result = enter_in_context(__func__);
+    if (result != DRIVER_SUCCESS) {
+        return result;
+    }
+    if (graph->count != executable->copy.count) {
+        return FAKE_ERROR_INVALID_VALUE;
+    }
+    for (size_t i = 0; i < graph->count; i++) {
+        if (!can_become(executable->originals[i], &graph->nodes[i]->work)) {
+            return FAKE_ERROR_INVALID_VALUE;
+        }
+    }
+    for (size_t i = 0; i < graph->count; i++) {
+        patch(executable->copy.nodes[i], &graph->nodes[i]->work);
+    }
     return DRIVER_SUCCESS;
 }
 
@@ -115,5 +153,6 @@ struct fake_function executable_functions[] = {
      .version = 10020,
      .address = (any_function)cuGraphExecMemsetNodeSetParams},
     {.name = "cuGraphLaunch", .version = 10000, .address = (any_function)cuGraphLaunch},
+    {.name = "cuGraphExecUpdate", .version = 12000, .address = (any_function)cuGraphExecUpdate},
     {0},
 };

@@ -39,11 +39,9 @@ FAKE_API void fake_fail(const char *function, cu_result result);
 /*
  * Makes one call fail: this thread's `count`th from now, or none for 0. Calls that undo something
  * are not counted, since nobody could make up for their failure.
+ * Returns what was left of the previous count.
  */
-FAKE_API void fake_fail_nth(long count, cu_result result);
-
-/* Whether that call is still to come. */
-FAKE_API bool fake_failure_is_pending(void);
+FAKE_API long fake_fail_nth(long count, cu_result result);
 
 /* What the real driver reads from a kernel's code. Only those that are captured need it. */
 struct fake_kernel {

@@ -81,6 +81,12 @@ static cu_result cuModuleGetFunction(cu_function *function, cu_module module, co
     return *function ? DRIVER_SUCCESS : ERROR_NOT_FOUND;
 }
 
+static int built_in_cluster(cu_function function)
+{
+    const struct fake_kernel *kernel = find_declaration(function->name);
+    return kernel ? kernel->built_in_cluster : 0;
+}
+
 static cu_result cuFuncGetAttribute(int *value, int attribute, cu_function function)
 {
     cu_result result = enter_in_context(__func__);
@@ -88,8 +94,7 @@ static cu_result cuFuncGetAttribute(int *value, int attribute, cu_function funct
         return result;
     }
     if (attribute == DRIVER_FUNCTION_CLUSTER_WIDTH) {
-        const struct fake_kernel *kernel = find_declaration(function->name);
-        *value = kernel ? kernel->built_in_cluster : 0;
+        *value = built_in_cluster(function);
         return DRIVER_SUCCESS;
     }
     *value = FAKE_STATIC_SHARED;
@@ -175,6 +180,10 @@ static cu_result cuLaunchKernelEx(const struct cu_launch_config *config, cu_func
     memcpy(work.launch.grid, config->grid, sizeof config->grid);
     memcpy(work.launch.block, config->block, sizeof config->block);
     take_attributes(config, &work.launch);
+    if (built_in_cluster(function) > 0) {
+        const unsigned cluster[3] = {(unsigned)built_in_cluster(function), 1, 1};
+        memcpy(work.launch.cluster, cluster, sizeof cluster);
+    }
     if (extra || !has_whole_clusters(&work.launch)) {
         return FAKE_ERROR_INVALID_VALUE;
     }

@@ -29,6 +29,7 @@ static const char *const preamble[] = {
     "#define CUkernelNodeAttrValue_v1 struct cu_attribute_value\n",
     "#define CUDA_KERNEL_NODE_PARAMS_v2 struct cu_kernel_node\n",
     "#define CUDA_MEMSET_NODE_PARAMS_v1 struct cu_memset_node\n",
+    "#define CUgraphExecUpdateResultInfo struct cu_update_outcome\n",
     "#define CUtensorMap struct cu_tensor_map\n",
     "#include <cudaTypedefs.h>\n",
 };
@@ -112,6 +113,7 @@ static void each_constant_and_layout_is_the_drivers(void **state)
          "offsetof(struct CUDA_KERNEL_NODE_PARAMS_v2_st, sharedMemBytes)"},
         {"offsetof(struct cu_kernel_node, params)",
          "offsetof(struct CUDA_KERNEL_NODE_PARAMS_v2_st, kernelParams)"},
+        {"sizeof(struct cu_update_outcome)", "sizeof(struct CUgraphExecUpdateResultInfo_st)"},
         {"sizeof(struct cu_memset_node)", "sizeof(struct CUDA_MEMSET_NODE_PARAMS_st)"},
         {"DRIVER_MAP_SWIZZLE_128", "CU_TENSOR_MAP_SWIZZLE_128B"},
         {"DRIVER_MAP_PROMOTE_128", "CU_TENSOR_MAP_L2_PROMOTION_L2_128B"},

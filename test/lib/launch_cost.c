@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "lib/harness/harness.h"
+#include "lib/harness/steps.h"
 
 enum { WRONG_STATUS = 1, ALLOCATED = 2, CANNOT_FILTER = 3 };
 
@@ -47,6 +48,7 @@ struct job {
     struct call call;
     tc_stream stream;
     tc_status expected;
+    struct steps *steps;
 };
 
 static bool forbid_system_calls(void)
@@ -123,7 +125,8 @@ static void both_offences_would_be_noticed(void **state)
 static int launch_outcome(tc_kernel *kernel, const char *args, tc_status expected)
 {
     tc_stream stream = fake_stream(fake_primary_context(0));
-    return outcome_of((struct job){run_launch, kernel, NULL, call_of(args), stream, expected});
+    return outcome_of(
+        (struct job){run_launch, kernel, NULL, call_of(args), stream, expected, NULL});
 }
 
 static void even_a_first_launch_is_free(void **state)
@@ -150,7 +153,7 @@ static void a_refusal_is_free(void **state)
 static int repeated_dispatch_outcome(tc_cache *cache, const char *args, tc_status expected)
 {
     assert_status(dispatch(cache, "k", args), expected);
-    return outcome_of((struct job){run_dispatch, NULL, cache, call_of(args), NULL, expected});
+    return outcome_of((struct job){run_dispatch, NULL, cache, call_of(args), NULL, expected, NULL});
 }
 
 static void a_repeated_dispatch_is_free_whether_it_hits_or_misses(void **state)
@@ -169,6 +172,29 @@ static void a_repeated_dispatch_is_free_whether_it_hits_or_misses(void **state)
     assert_int_equal(repeated_dispatch_outcome(cache, "f32[4] + 1", TC_ERROR_LAYOUT), 0);
 }
 
+static tc_status run_replay_and_patch(const struct job *job)
+{
+    struct steps *steps = job->steps;
+    assert_ok(launch_steps(steps));
+    truncate_steps(steps, 0);
+    set(steps, 0, STEP("call", .n = 8));
+    set(steps, 1, STEP("cubin", .n = 8, .buffer = 1));
+    set(steps, 2, STEP("ffi", .n = 8, .buffer = 1));
+    return launch_steps(steps);
+}
+
+static void replaying_and_patching_our_own_launches_are_free(void **state)
+{
+    (void)state;
+    struct steps *steps = open_steps();
+    set(steps, 0, STEP("call", .n = 8));
+    set(steps, 1, STEP("cubin", .n = 8));
+    set(steps, 2, STEP("ffi", .n = 8));
+    assert_rebuilt(steps);
+    assert_int_equal(outcome_of((struct job){.run = run_replay_and_patch, .steps = steps}), 0);
+    close_steps(steps);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -176,6 +202,7 @@ int main(void)
         cmocka_unit_test(even_a_first_launch_is_free),
         cmocka_unit_test(a_refusal_is_free),
         cmocka_unit_test(a_repeated_dispatch_is_free_whether_it_hits_or_misses),
+        cmocka_unit_test(replaying_and_patching_our_own_launches_are_free),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -18,7 +18,7 @@ int probe_on_call(int tag, const int64_t *words, const double *reals)
     memcpy(probe.words, words, sizeof probe.words);
     memcpy(probe.reals, reals, sizeof probe.reals);
     probe.context = fake_current_context();
-    return probe.call_result;
+    return probe.call_result == 0 && probe.on_call ? probe.on_call(tag, words) : probe.call_result;
 }
 
 const char *probe_on_get_last_error(void)

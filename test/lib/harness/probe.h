@@ -21,6 +21,8 @@ struct probe {
     int call_result;
     int init_result;
     const char *reason;
+    int (*on_call)(int tag,
+                   const int64_t *words); /* may answer instead, unless call_result is set */
 };
 
 extern _Thread_local struct probe probe;
