@@ -20,7 +20,7 @@ LINT_TOOLS := $(BUILD)/lint/venv
 own_files = $(shell find include lib src test docs \
 	-type d -path 'test/fixtures/*' -prune -o -name '$(1)' -print)
 FORMATTED = $(foreach pattern,*.[ch] *.cu *.[ch]pp,$(call own_files,$(pattern)))
-NEEDS_CUDA := test/gpu/% test/bench/launch_time.c
+NEEDS_CUDA := test/gpu/% test/bench/launch_time.c test/bench/sequence_time.c
 TIDIED := $(filter-out $(if $(CUDA_HOME),,$(NEEDS_CUDA)),$(call own_files,*.c))
 TIDY_FLAGS = $(PROJECT_CPPFLAGS) -Itest -std=c11 $(if $(CUDA_HOME),-isystem $(CUDA_HOME)/include)
 

@@ -6,10 +6,11 @@ KIT := $(BUILD)/gpu-kit
 KIT_CACHES := $(sort $(TESTED_CACHES) $(TILELANG_CACHES) $(ZOO_CACHES))
 KIT_CACHES += $(TRITON_CACHES) $(BITBLAS_CACHE)
 GPU_TESTS := $(call test_programs_in,test/gpu)
-GPU_BENCHMARK := $(BUILD)/test/bench/launch_time
+GPU_BENCHMARK := $(BUILD)/test/bench/launch_time $(BUILD)/test/bench/sequence_time
+GPU_KERNELS := $(BUILD)/test/kernels/add.cubin $(BUILD)/test/kernels/add.so
 GPU_SUPPORT := $(call objects_of,$(wildcard test/gpu/support/*.c) lib/base/half.c)
 
-$(BUILD)/obj/test/gpu/% $(BUILD)/obj/test/bench/launch_time%: \
+$(BUILD)/obj/test/gpu/% $(BUILD)/obj/test/bench/%: \
 	CUDA_CPPFLAGS := -isystem $(CUDA_HOME)/include
 $(BUILD)/obj/test/%: PROJECT_CPPFLAGS += $(CUDA_CPPFLAGS)
 
@@ -19,6 +20,14 @@ $(GPU_TESTS) $(GPU_BENCHMARK): $(BUILD)/%: $(BUILD)/obj/%.c.o $(GPU_SUPPORT) $(T
 	$(LINK) $(filter %.o %.a,$^) -L$(BUILD) -ltilecache -L$(CUDA_HOME)/lib64 -lcudart \
 		$(shell $(PKG_CONFIG) --libs cmocka jansson) -ldl -lm -pthread -o $@
 
+$(BUILD)/test/kernels/%.cubin: test/gpu/kernels/%.cu
+	@mkdir -p $(@D)
+	$(CUDA_HOME)/bin/nvcc -arch=sm_90 -cubin $< -o $@
+
+$(BUILD)/test/kernels/%.so: test/gpu/kernels/%.cu
+	@mkdir -p $(@D)
+	$(CUDA_HOME)/bin/nvcc -arch=sm_90 -shared -Xcompiler -fPIC $< -o $@
+
 .PHONY: gpu-kit test-gpu
 
 ifeq ($(CUDA_HOME),)
@@ -26,7 +35,7 @@ gpu-kit:
 	@echo 'The GPU kit needs nvcc: put it on the PATH, or set CUDA_HOME.' >&2
 	@exit 1
 else
-gpu-kit: $(GPU_TESTS) $(GPU_BENCHMARK) $(TOOL) $(call written_caches,$(KIT_CACHES))
+gpu-kit: $(GPU_TESTS) $(GPU_BENCHMARK) $(GPU_KERNELS) $(TOOL) $(call written_caches,$(KIT_CACHES))
 	rm -rf $(KIT)
 	install -d $(KIT)/lib $(KIT)/caches $(KIT)/test/gpu $(KIT)/test/bench
 	install test/gpu/run_kit.sh $(KIT)/run
@@ -34,6 +43,7 @@ gpu-kit: $(GPU_TESTS) $(GPU_BENCHMARK) $(TOOL) $(call written_caches,$(KIT_CACHE
 	install $(TOOL) $(KIT)
 	install $(GPU_TESTS) $(KIT)/test/gpu
 	install $(GPU_BENCHMARK) $(KIT)/test/bench
+	install -D -t $(KIT)/test/kernels $(GPU_KERNELS)
 	LD_LIBRARY_PATH='$(abspath $(BUILD)):$(CUDA_HOME)/lib64' \
 		test/gpu/copy_libraries.sh $(KIT)/lib $(GPU_TESTS) $(TOOL)
 	cp -Rp $(addprefix $(CACHE_DIR)/,$(KIT_CACHES)) $(KIT)/caches

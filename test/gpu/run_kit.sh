@@ -14,7 +14,8 @@ test)
     exec "$kit/test/run.sh" "$kit"/test/gpu/*
     ;;
 bench)
-    exec "$kit/test/bench/launch_time"
+    "$kit/test/bench/launch_time"
+    exec "$kit/test/bench/sequence_time"
     ;;
 tilecache)
     shift

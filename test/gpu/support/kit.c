@@ -26,9 +26,19 @@ bool backend_is(const char *name)
     return strcmp(backend, name) == 0;
 }
 
+const char *tilelang_cache_path(void)
+{
+    return build_path(format("newest-%s/cache", backend));
+}
+
+const char *zoo_cache_path(void)
+{
+    return build_path(format("caches/zoo-%s/cache", backend));
+}
+
 tc_cache *open_tilelang_cache(void)
 {
-    return open_cache(build_path(format("newest-%s/cache", backend)));
+    return open_cache(tilelang_cache_path());
 }
 
 void import_as(const char *path, const char *name, tc_write_mode mode, const char *kernel,
@@ -46,4 +56,14 @@ tc_cache *open_imported(const char *kernel, const char *refinement)
     const char *path = scratch_path("cache");
     import_as(path, kernel, TC_WRITE_NEW, kernel, refinement);
     return open_cache(path);
+}
+
+void publish_adder(const char *path, const char *name, const char *kernel, const char *attributes)
+{
+    const tc_kernel_file file = {
+        .path = build_path("test/kernels/add.cubin"),
+        .signature = ADDER_SIGNATURE,
+        .launch = format("%s<<<ceildiv(n, 32), 32>>>(x, y, amount, n) %s", kernel, attributes),
+    };
+    publish_file(path, name, TC_WRITE_NEW, file);
 }

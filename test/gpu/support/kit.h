@@ -11,6 +11,8 @@ bool backend_is(const char *name);
 
 /* What the newest TileLang wrote for the backend under test, else cython, to be read in place. */
 tc_cache *open_tilelang_cache(void);
+const char *tilelang_cache_path(void);
+const char *zoo_cache_path(void);
 
 /* Copies one of its kernels into the cache at `path`, as `name`. `refinement` may be NULL. */
 void import_as(const char *path, const char *name, tc_write_mode mode, const char *kernel,
@@ -18,5 +20,9 @@ void import_as(const char *path, const char *name, tc_write_mode mode, const cha
 
 /* A new cache of ours that holds just that kernel, under the same name. */
 tc_cache *open_imported(const char *kernel, const char *refinement);
+
+/* Adds a kernel of kernels/add.cu as a cubin, in blocks of 32. `attributes` may be empty. */
+#define ADDER_SIGNATURE "x: f32[n], out y: f32[n], amount: f32"
+void publish_adder(const char *path, const char *name, const char *kernel, const char *attributes);
 
 #endif

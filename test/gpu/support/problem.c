@@ -135,6 +135,45 @@ struct problem *strided_copy_problem(int64_t m, int64_t pitch)
     return problem;
 }
 
+struct problem *cluster_ranks_problem(void)
+{
+    enum { ROWS = 8, COLUMNS = 32, CLUSTER = 4 };
+    struct problem *problem = new_problem();
+    const float *x = add_input(problem, random_matrix(TC_F32, ROWS, COLUMNS));
+    float *y = add_output(problem, output_matrix(TC_F32, ROWS, COLUMNS));
+    for (int i = 0; i < ROWS * COLUMNS; i++) {
+        y[i] = x[i] + (float)(i / COLUMNS % CLUSTER);
+    }
+    return problem;
+}
+
+struct problem *exchange_problem(void)
+{
+    enum { ROWS = 64, COLUMNS = 32 };
+    struct problem *problem = new_problem();
+    const float *x = add_input(problem, random_matrix(TC_F32, ROWS, COLUMNS));
+    float *doubled = add_output(problem, output_matrix(TC_F32, ROWS, COLUMNS));
+    float *y = add_output(problem, output_matrix(TC_F32, ROWS, COLUMNS));
+    for (int i = 0; i < ROWS * COLUMNS; i++) {
+        doubled[i] = 2 * x[i];
+        y[(ROWS - 1 - i / COLUMNS) * COLUMNS + i % COLUMNS] = doubled[i];
+    }
+    return problem;
+}
+
+struct problem *add_problem(struct array *x, float amount, int cluster)
+{
+    enum { BLOCK = 32 };
+    struct problem *problem = new_problem();
+    add_input(problem, x);
+    float *y = add_output(problem, output_vector(TC_F32, x->shape[0]));
+    add_scalar(problem, tc_arg_float(amount));
+    for (int64_t i = 0; i < x->shape[0]; i++) {
+        y[i] = x->values[i] + amount + (float)(i / BLOCK % cluster);
+    }
+    return problem;
+}
+
 struct problem *three_stages_problem(void)
 {
     enum { ROWS = 128, COLUMNS = 64 };

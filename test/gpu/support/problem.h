@@ -24,6 +24,13 @@ struct problem *row_sums_problem(int64_t m, int64_t k);
 struct problem *split_k_problem(void);
 struct problem *strided_copy_problem(int64_t m, int64_t pitch);
 
+/* For cluster_ranks, and for grid_sync and dependent_launch, of zoo/launches.py. */
+struct problem *cluster_ranks_problem(void);
+struct problem *exchange_problem(void);
+
+/* For kernels/add.cu, in clusters of that many blocks. `x` may be another problem's output. */
+struct problem *add_problem(struct array *x, float amount, int cluster);
+
 /* Its buffers are passed as raw pointers. */
 struct problem *three_stages_problem(void);
 
