@@ -40,10 +40,11 @@ static void no_name_is_also_tcmallocs(void **state)
 {
     (void)state;
     static const char *const prefixes[] = {
-        "tc_version",    "tc_malloc",       "tc_mallopt",      "tc_mallinfo",       "tc_free\n",
-        "tc_free_sized", "tc_free_aligned", "tc_cfree",        "tc_calloc",         "tc_realloc",
-        "tc_memalign",   "tc_valloc",       "tc_pvalloc",      "tc_posix_memalign", "tc_nallocx",
-        "tc_new",        "tc_delete",       "tc_set_new_mode", "tc_query_new_mode",
+        "tc_version",      "tc_malloc",         "tc_mallopt",     "tc_mallinfo",       "tc_free\n",
+        "tc_free_sized",   "tc_free_aligned",   "tc_cfree",       "tc_calloc",         "tc_realloc",
+        "tc_memalign",     "tc_valloc",         "tc_pvalloc",     "tc_posix_memalign", "tc_nallocx",
+        "tc_new\n",        "tc_newarray",       "tc_new_nothrow", "tc_new_aligned",    "tc_delete",
+        "tc_set_new_mode", "tc_query_new_mode",
     };
     const char *names = declared();
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
