@@ -39,6 +39,7 @@ static const struct {
     {"cuStreamSynchronize", 2000, &driver.cuStreamSynchronize},
     {"cuThreadExchangeStreamCaptureMode", 10010, &driver.cuThreadExchangeStreamCaptureMode},
     {"cuMemAlloc", 3020, &driver.cuMemAlloc},
+    {"cuMemAllocHost", 3020, &driver.cuMemAllocHost},
     {"cuMemFree", 3020, &driver.cuMemFree},
     {"cuMemcpyHtoD", 3020, &driver.cuMemcpyHtoD},
     {"cuMemcpyDtoH", 3020, &driver.cuMemcpyDtoH},

@@ -122,6 +122,7 @@ struct driver {
     cu_result (*cuStreamSynchronize)(tc_stream stream);
     cu_result (*cuThreadExchangeStreamCaptureMode)(int *mode);
     cu_result (*cuMemAlloc)(cu_address *address, size_t size);
+    cu_result (*cuMemAllocHost)(void **memory, size_t size);
     cu_result (*cuMemFree)(cu_address address);
     cu_result (*cuMemcpyHtoD)(cu_address to, const void *from, size_t size);
     cu_result (*cuMemcpyDtoH)(void *to, cu_address from, size_t size);

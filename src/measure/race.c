@@ -25,12 +25,17 @@ static int compare_samples(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+static void sort_first(const struct race *race, const struct runner *runner, size_t count)
+{
+    memcpy(race->sorted, runner->samples, count * sizeof(double));
+    qsort(race->sorted, count, sizeof(double), compare_samples);
+}
+
 /* Of the first `count` samples. */
 static double quantile(const struct race *race, const struct runner *runner, size_t count,
                        double share)
 {
-    memcpy(race->sorted, runner->samples, count * sizeof(double));
-    qsort(race->sorted, count, sizeof(double), compare_samples);
+    sort_first(race, runner, count);
     double position = share * (double)(count - 1);
     size_t below = (size_t)position;
     size_t above = below + 1 < count ? below + 1 : below;
@@ -38,9 +43,19 @@ static double quantile(const struct race *race, const struct runner *runner, siz
     return race->sorted[below] * (1 - weight) + race->sorted[above] * weight;
 }
 
-static double median(const struct race *race, const struct runner *runner, size_t count)
+/*
+ * The mean of the middle half. A GPU's timings often fall about equally on two values a microsecond
+ * apart, and a median would jump from one to the other.
+ */
+static double midmean(const struct race *race, const struct runner *runner, size_t count)
 {
-    return quantile(race, runner, count, 0.5);
+    sort_first(race, runner, count);
+    size_t trimmed = (count + 1) / 4;
+    double sum = 0;
+    for (size_t i = trimmed; i < count - trimmed; i++) {
+        sum += race->sorted[i];
+    }
+    return sum / (double)(count - 2 * trimmed);
 }
 
 /* NULL if none of those still running can win. */
@@ -51,7 +66,7 @@ static const struct runner *find_leader(const struct race *race)
     for (size_t i = 0; i < race->count; i++) {
         const struct runner *runner = &race->runners[i];
         double own = runner->is_running && runner->can_win
-                         ? median(race, runner, runner->sample_count)
+                         ? midmean(race, runner, runner->sample_count)
                          : INFINITY;
         if (own < best) {
             best = own;
@@ -68,7 +83,7 @@ static size_t drop_losers(const struct race *race, size_t rounds)
     if (!leader) {
         return 0;
     }
-    double bar = median(race, leader, rounds) * (1 + INDIFFERENCE + EARLY_DOUBT / (double)rounds);
+    double bar = midmean(race, leader, rounds) * (1 + INDIFFERENCE + EARLY_DOUBT / (double)rounds);
     size_t left = 0;
     for (size_t i = 0; i < race->count; i++) {
         struct runner *runner = &race->runners[i];
@@ -91,13 +106,13 @@ static void sum_up(const struct race *race)
         if (count == 0) {
             continue;
         }
-        runner->latency = median(race, runner, count);
+        runner->latency = midmean(race, runner, count);
         runner->spread =
             (quantile(race, runner, count, 0.75) - quantile(race, runner, count, 0.25)) /
             runner->latency;
         if (winner && !runner->is_running) {
-            double ratio = fmax(runner->latency / median(race, winner, count), 1 + INDIFFERENCE);
-            runner->latency = ratio * median(race, winner, winner->sample_count);
+            double ratio = fmax(runner->latency / midmean(race, winner, count), 1 + INDIFFERENCE);
+            runner->latency = ratio * midmean(race, winner, winner->sample_count);
         }
     }
 }
@@ -140,7 +155,7 @@ tc_status race_run(struct runner *runners, size_t count, const struct method *me
 
 bool race_is_tie(double latency, double spread, size_t samples, double best, double best_spread)
 {
-    /* A median's standard error is about the interquartile range over the root of the count. */
+    /* A midmean's standard error is about the interquartile range over the root of the count. */
     double noise = 2 * hypot(spread, best_spread) / sqrt((double)samples);
     return latency < best * (1 + fmax(noise, INDIFFERENCE));
 }

@@ -110,7 +110,7 @@ void ranking_print(const json_t *facts, size_t top)
     const json_t *shapes = json_object_get(facts, "shapes");
     const json_t *method = json_object_get(facts, "method");
     const char *driver = json_get_string(facts, "driver");
-    printf("%s%s%s; medians by %s, with caches %s\n\n", escape(json_get_string(facts, "model")),
+    printf("%s%s%s; timed by %s, with caches %s\n\n", escape(json_get_string(facts, "model")),
            driver ? ", driver for " : "", driver ? driver : "", json_get_string(method, "timer"),
            json_get_string(method, "l2"));
     for (size_t i = 0; top > 0 && i < json_array_size(shapes); i++) {

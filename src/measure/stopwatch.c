@@ -20,6 +20,9 @@ tc_status stopwatch_open(const struct processor *processor, struct stopwatch *st
     if (status == TC_OK) {
         status = driver_check(driver.cuEventCreate(&stopwatch->stop, 0), "cuEventCreate");
     }
+    if (status == TC_OK) {
+        status = gate_set_up(processor, &stopwatch->gate);
+    }
     stopwatch->ballast_size = (size_t)l2_size * BALLAST_IN_L2_CACHES;
     return status == TC_OK
                ? processor_allocate(processor, stopwatch->ballast_size, &stopwatch->ballast)
@@ -28,6 +31,10 @@ tc_status stopwatch_open(const struct processor *processor, struct stopwatch *st
 
 tc_status stopwatch_prepare(const struct stopwatch *stopwatch)
 {
+    tc_status status = gate_close(&stopwatch->gate);
+    if (status != TC_OK) {
+        return status;
+    }
     return processor_set(stopwatch->processor, stopwatch->ballast, 0, stopwatch->ballast_size);
 }
 
@@ -48,6 +55,7 @@ tc_status stopwatch_stop(const struct stopwatch *stopwatch, double *nanoseconds)
     }
     /* After a fault this fails too, but waiting gives the better account. */
     cu_result recorded = driver.cuEventRecord(stopwatch->stop, NULL);
+    gate_open(&stopwatch->gate);
     tc_status status = processor_wait(stopwatch->processor);
     if (status == TC_OK) {
         status = driver_check(recorded, "cuEventRecord");

@@ -3,9 +3,11 @@
 #define TOOL_MEASURE_STOPWATCH_H
 
 #include "../data/processor.h"
+#include "gate.h"
 
 struct stopwatch {
     const struct processor *processor;
+    struct gate gate;
     cu_event start;
     cu_event stop;
     void *ballast; /* written to empty the L2 cache */
@@ -16,7 +18,7 @@ struct stopwatch {
 /* It lasts as long as the process. */
 tc_status stopwatch_open(const struct processor *processor, struct stopwatch *stopwatch);
 
-/* Empties the L2 cache. That keeps the GPU busy until the run is queued, so no gap is timed. */
+/* Has the GPU wait until the whole run is queued, and then empty its L2 cache. */
 tc_status stopwatch_prepare(const struct stopwatch *stopwatch);
 
 tc_status stopwatch_start(struct stopwatch *stopwatch);

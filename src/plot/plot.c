@@ -149,7 +149,7 @@ const char *plot_draw(const json_t *facts)
     double y = PAGE_MARGIN + 12;
     svg_text(&svg, (struct point){PAGE_MARGIN, y}, "title", name, MAX_TITLE);
     y = draw_note(&svg,
-                  format("%s; medians by %s, with caches %s; lower is better",
+                  format("%s; timed by %s, with caches %s; lower is better",
                          json_get_string(facts, "model"), json_get_string(method, "timer"),
                          json_get_string(method, "l2")),
                   y + LINE_HEIGHT + 2);

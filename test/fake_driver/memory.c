@@ -28,6 +28,14 @@ static cu_result cuMemAlloc(cu_address *address, size_t size)
     return DRIVER_SUCCESS;
 }
 
+static cu_result cuMemAllocHost(void **memory, size_t size)
+{
+    cu_address address = 0;
+    cu_result result = cuMemAlloc(&address, size);
+    *memory = host_pointer(address);
+    return result;
+}
+
 static cu_result cuMemFree(cu_address address)
 {
     cu_result result = enter_in_context(__func__);
@@ -81,6 +89,7 @@ static cu_result cuMemsetD8Async(cu_address address, unsigned char value, size_t
 
 struct fake_function memory_functions[] = {
     {.name = "cuMemAlloc", .version = 3020, .address = (any_function)cuMemAlloc},
+    {.name = "cuMemAllocHost", .version = 3020, .address = (any_function)cuMemAllocHost},
     {.name = "cuMemFree", .version = 3020, .address = (any_function)cuMemFree},
     {.name = "cuMemcpyHtoD", .version = 3020, .address = (any_function)cuMemcpyHtoD},
     {.name = "cuMemcpyDtoH", .version = 3020, .address = (any_function)cuMemcpyDtoH},

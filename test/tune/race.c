@@ -166,6 +166,26 @@ static void twins_tie_and_others_do_not(void **state)
     }
 }
 
+/* As on an H200, where the same kernel takes either of two times. */
+static tc_status time_either(size_t runner, void *context, double *nanoseconds)
+{
+    struct track *track = context;
+    *nanoseconds = track->latencies[runner] * (erand48(track->seed) < 0.5 ? 1 : 1.02);
+    return TC_OK;
+}
+
+static void twins_tie_though_their_timings_have_two_modes(void **state)
+{
+    (void)state;
+    struct track track = {.latencies = {1000, 1000}};
+    const struct method method = {.repetitions = REPETITIONS};
+    for (int trial = 0; trial < TRIALS; trial++) {
+        line_up(&track, 2);
+        assert_int_equal(race_run(track.runners, 2, &method, time_either, &track), TC_OK);
+        assert_float_equal(track.runners[0].latency, track.runners[1].latency, 10);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -175,6 +195,7 @@ int main(void)
         cmocka_unit_test(an_exhaustive_race_takes_turns_in_changing_order),
         cmocka_unit_test(a_faster_reference_puts_nobody_out),
         cmocka_unit_test(twins_tie_and_others_do_not),
+        cmocka_unit_test(twins_tie_though_their_timings_have_two_modes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
