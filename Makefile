@@ -106,6 +106,7 @@ include test/tune/rules.mk
 include test/producers/tuning.mk
 include test/producers/triton.mk
 include test/gpu/rules.mk
+include test/gpu/tuning/rules.mk
 include test/bench/rules.mk
 include docs/examples/rules.mk
 -include .ci/rules.mk

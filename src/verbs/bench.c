@@ -13,6 +13,7 @@
 #include "../measure/worker.h"
 #include "../plot/plot.h"
 #include "../tune/provenance.h"
+#include "../tune/work.h"
 #include "verbs.h"
 
 static const struct option reference_option = {
@@ -25,27 +26,42 @@ static const struct option tolerance_option = {
     .value_name = "BOUND",
     .help = "both rtol and atol for that check (default: by dtype)",
 };
+static const struct option spec_option = {
+    .name = "--spec",
+    .value_name = "SPEC",
+    .help = "check as this tuned spec does, by default at its shapes",
+};
 static const struct option save_option = {
     .name = "--save",
     .help = "record the timings, so that they steer the choice",
 };
 static const struct option *const options[] = {
-    &shapes_option, &reference_option, &tolerance_option,   &save_option,    &plot_option,
-    &top_option,    &warmup_option,    &repetitions_option, &timeout_option, &l2_option,
-    &seed_option,   &gpu_option,       &trust_option,       &copy_option,    NULL,
+    &shapes_option, &reference_option,   &tolerance_option,
+    &save_option,   &plot_option,        &top_option,
+    &warmup_option, &repetitions_option, &timeout_option,
+    &l2_option,     &seed_option,        &gpu_option,
+    &trust_option,  &copy_option,        &spec_option,
+    &work_option,   &target_option,      NULL,
 };
 
-static tc_status read_shapes(struct command *command, const struct entries *variants,
-                             struct shapes *shapes)
+static tc_status read_shapes(struct command *command, const struct spec *spec,
+                             const struct entries *variants, struct shapes *shapes)
 {
     struct assignments given = {0};
     tc_status status = TC_OK;
     for (size_t i = 1; status == TC_OK && i < command->operand_count; i++) {
         status = assignments_add(&given, command, command->operands[i]);
     }
-    const struct shape_list list = {command_value(command, &shapes_option), command->operands[0],
-                                    variants, &given};
-    if (status != TC_OK || list.path) {
+    const char *path = command_value(command, &shapes_option);
+    if (!path && given.count == 0 && spec->shapes.count > 0) {
+        *shapes = spec->shapes;
+        return status;
+    }
+    path = path || given.count > 0 ? path : spec->shape_list;
+    if (status != TC_OK || path) {
+        struct shape shared = {.inputs = given};
+        shapes_share(&(struct shapes){&shared, 1}, &spec->inputs);
+        const struct shape_list list = {path, command->operands[0], variants, &shared.inputs};
         return status == TC_OK ? shape_list_read(&list, shapes) : status;
     }
     json_t *choices = new_object();
@@ -60,25 +76,48 @@ static tc_status read_shapes(struct command *command, const struct entries *vari
     return shapes_add_combinations(shapes, &(struct shape){.origin = "the command line"}, choices);
 }
 
-static tc_status read_settings(struct command *command, struct contest *contest)
+/* Without --spec, it is as if there were one that says nothing. */
+static tc_status read_spec(struct command *command, struct tuning *tuning)
 {
-    contest->method = default_method;
+    const char *path = command_value(command, &spec_option);
+    if (!path && (command_has(command, &work_option) || command_has(command, &target_option))) {
+        return fail_usage(command, "--work and --target have no use without --spec");
+    }
+    tuning->spec.method = default_method;
+    tuning->spec.tolerance = default_tolerance;
+    static const struct option *const judges[] = {&spec_option, &reference_option, NULL};
+    tc_status status = command_at_most_one(command, judges);
+    return status == TC_OK && path ? work_recall(command, path, tuning) : status;
+}
+
+static tc_status read_settings(struct command *command, const struct spec *spec,
+                               struct contest *contest)
+{
+    contest->method = spec->method;
     contest->method.search = SEARCH_EXHAUSTIVE;
-    contest->tolerance = default_tolerance;
+    contest->tolerance = spec->tolerance;
+    contest->checker = spec->checker;
     const char *bound = command_value(command, &tolerance_option);
     double *rtol = &contest->tolerance.rtol;
     if (bound && !(parse_real(bound, rtol) && *rtol >= 0 && *rtol < 1)) {
         return fail_usage(command, "--tolerance is '%s'; give a number below 1, such as 0.01",
                           bound);
     }
-    contest->tolerance.atol = contest->tolerance.rtol;
+    contest->tolerance.atol = bound ? contest->tolerance.rtol : contest->tolerance.atol;
     return method_read_options(command, &contest->method);
 }
 
-static tc_status enter(struct command *command, const struct entries *variants, struct study *study)
+static tc_status enter(struct command *command, const struct entries *variants,
+                       struct tuning *tuning)
 {
+    struct study *study = &tuning->study;
     const char *reference = command_value(command, &reference_option);
+    reference = reference ? reference : tuning->spec.reference_name;
     struct entries references;
+    if (tuning->reference.entry) {
+        study_add(study, (struct contestant){PART_REFERENCE, "reference",
+                                             .entry = tuning->reference.entry});
+    }
     if (reference) {
         study_add(study,
                   (struct contestant){PART_REFERENCE, reference, NULL, command->cache, reference});
@@ -115,7 +154,9 @@ static tc_status save(const struct command *command, const struct study *study, 
                                        TC_WRITE_APPEND, &change);
     for (size_t i = 0; status == TC_OK && i < contest->contestant_count; i++) {
         const tc_entry *entry = contest->contestants[i].entry;
-        status = entry ? study_record(study, i, provenance_of_entry(entry), change) : TC_OK;
+        if (contest->contestants[i].part == PART_CANDIDATE) {
+            status = study_record(study, i, provenance_of_entry(entry), change);
+        }
     }
     if (status == TC_OK) {
         status = tc_commit_change(change, &revision);
@@ -211,16 +252,12 @@ static tc_status check_outputs(const struct command *command)
     return status == TC_OK && command_has(command, &save_option) ? check_can_save(command) : status;
 }
 
-static tc_status prepare(struct command *command, struct study *study)
+static tc_status prepare(struct command *command, struct tuning *tuning)
 {
     const char *name = command->operands[0];
     struct entries variants;
-    struct shapes *shapes = allocate(1, sizeof *shapes);
-    int64_t ordinal = 0;
-    tc_status status = command_number(command, &gpu_option, MAX_DEVICES - 1, &ordinal);
-    if (status == TC_OK) {
-        status = command_open_cache(command);
-    }
+    struct shapes *shapes = &tuning->shapes;
+    tc_status status = command_open_cache(command);
     if (status == TC_OK) {
         status = entries_list(command->cache, name, &variants);
     }
@@ -228,32 +265,45 @@ static tc_status prepare(struct command *command, struct study *study)
         status = entries_check_variants(command->cache, name);
     }
     if (status == TC_OK) {
-        status = read_shapes(command, &variants, shapes);
+        status = read_shapes(command, &tuning->spec, &variants, shapes);
+        shapes_share(shapes, &tuning->spec.inputs);
+    }
+    if (status == TC_OK && command_has(command, &spec_option)) {
+        status = spec_check_judgeable(&tuning->spec, shapes);
     }
     if (status == TC_OK) {
-        status = enter(command, &variants, study);
+        status = enter(command, &variants, tuning);
     }
-    return status == TC_OK ? study_plan(study, &variants, shapes, (int)ordinal) : status;
+    return status == TC_OK ? study_plan(&tuning->study, &variants, shapes, tuning->ordinal)
+                           : status;
 }
 
 static tc_status bench(struct command *command)
 {
-    struct study study = {0};
+    struct tuning *tuning = allocate(1, sizeof *tuning);
     int64_t top = INT32_MAX;
-    tc_status status = read_settings(command, &study.contest);
+    int64_t ordinal = 0;
+    tc_status status = command_number(command, &gpu_option, MAX_DEVICES - 1, &ordinal);
+    tuning->ordinal = (int)ordinal;
+    if (status == TC_OK) {
+        status = read_spec(command, tuning);
+    }
+    if (status == TC_OK) {
+        status = read_settings(command, &tuning->spec, &tuning->study.contest);
+    }
     if (status == TC_OK) {
         status = command_number(command, &top_option, INT32_MAX, &top);
     }
     if (status == TC_OK) {
-        status = prepare(command, &study);
+        status = prepare(command, tuning);
     }
     if (status == TC_OK) {
         status = check_outputs(command);
     }
     if (status == TC_OK) {
-        status = measure(&study);
+        status = measure(&tuning->study);
     }
-    return status == TC_OK ? report(command, &study, (size_t)top) : status;
+    return status == TC_OK ? report(command, &tuning->study, (size_t)top) : status;
 }
 
 const struct verb bench_verb = {
@@ -267,6 +317,7 @@ const struct verb bench_verb = {
         "Times every variant of a name, and tc_dispatch on it, side by side. Give values\n"
         "as for 'run'; a list of them gives a shape for each.\n",
     .examples = "  tilecache bench matmul m=1,16,256 n=4096 k=4096\n"
-                "  tilecache bench matmul --shapes shapes.csv --reference cublas --save\n",
+                "  tilecache bench matmul --shapes shapes.csv --reference cublas --save\n"
+                "  tilecache bench matmul --spec matmul.json\n",
     .run = bench,
 };

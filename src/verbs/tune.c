@@ -11,15 +11,11 @@
 #include "../measure/shape_list.h"
 #include "../plot/plot.h"
 #include "../tune/summary.h"
+#include "../tune/work.h"
 #include "verbs.h"
 
 enum { MAX_JOBS = 1024, MAX_SHARDS = 100000 };
 
-static const struct option work_option = {
-    .name = "--work",
-    .value_name = "DIR",
-    .help = "where builds and results are kept (default: in the cache)",
-};
 static const struct option only_option = {
     .name = "--only",
     .value_name = "build|measure",
@@ -34,11 +30,6 @@ static const struct option jobs_option = {
     .name = "--jobs",
     .value_name = "N",
     .help = "builds at a time (default: one for each processor)",
-};
-static const struct option target_option = {
-    .name = "--target",
-    .value_name = "TARGET",
-    .help = "what to build for, such as sm_90a (default: the GPU's)",
 };
 static const struct option include_option = {
     .name = "--include",
@@ -105,37 +96,11 @@ static tc_status read_workshop(struct command *command, struct workshop *worksho
     if (only && !same_text(only, "build") && !same_text(only, "measure")) {
         return fail_usage(command, "--only is '%s'; give build or measure", only);
     }
-    workshop->command = command;
     workshop->may_build = !same_text(only, "measure");
     workshop->retries = command_has(command, &retry_option);
-    workshop->target = command_value(command, &target_option);
-    if (workshop->target && !is_build_target(workshop->target)) {
-        return fail_usage(command, "--target is '%s'; give one such as sm_90a, or host",
-                          workshop->target);
-    }
     tc_status status = command_number(command, &jobs_option, MAX_JOBS, &jobs);
     workshop->jobs = jobs > 0 ? (size_t)jobs : 1;
     return status == TC_OK ? read_includes(command, workshop) : status;
-}
-
-static tc_status find_directories(const struct command *command, struct tuning *tuning)
-{
-    tc_change *change = NULL;
-    tc_status status = tc_begin_change(command_value(command, &cache_option), tuning->spec.name,
-                                       TC_WRITE_NEW, &change);
-    if (status == TC_OK) {
-        tuning->cache = format("%s", tc_change_path(change));
-    }
-    tc_free_change(change);
-    if (status != TC_OK) {
-        return status;
-    }
-    const char *work = command_value(command, &work_option);
-    if (work && strchr(work, ':')) {
-        return fail(TC_ERROR_ARGUMENT, "--work is '%s'; a cache's path cannot hold ':'", work);
-    }
-    tuning->workshop.directory = work ? work : format("%s/.tuning", tuning->cache);
-    return TC_OK;
 }
 
 static tc_status read_command(struct command *command, struct tuning *tuning, int64_t *top)
@@ -152,7 +117,7 @@ static tc_status read_command(struct command *command, struct tuning *tuning, in
         status = command_number(command, &top_option, INT32_MAX, top);
     }
     if (status == TC_OK) {
-        status = spec_read(command->operands[0], &tuning->spec);
+        status = work_locate(command, command->operands[0], tuning);
     }
     if (status == TC_OK) {
         status = method_read_options(command, &tuning->spec.method);
@@ -161,9 +126,7 @@ static tc_status read_command(struct command *command, struct tuning *tuning, in
     tuning->shape_list = command_value(command, &shapes_option);
     tuning->will_measure = !same_text(command_value(command, &only_option), "build");
     tuning->remeasures = command_has(command, &remeasure_option);
-    tuning->workshop.name = tuning->spec.name;
-    tuning->workshop.timeout = tuning->spec.build_timeout;
-    return status == TC_OK ? find_directories(command, tuning) : status;
+    return status;
 }
 
 static tc_status draw(const struct command *command, const struct tuning *tuning, json_t *facts)

@@ -34,3 +34,4 @@ bench-gpu:
 bench: bench-host
 	+@$(MAKE) --no-print-directory bench-listing
 	+@$(call run_kit,bench)
+	+@$(if $(GPU_KIT),,$(call run_kit,bench,tuning-kit))

@@ -5,7 +5,8 @@
 KIT := $(BUILD)/gpu-kit
 KIT_CACHES := $(sort $(TESTED_CACHES) $(TILELANG_CACHES) $(ZOO_CACHES))
 KIT_CACHES += $(TRITON_CACHES) $(BITBLAS_CACHE)
-GPU_TESTS := $(call test_programs_in,test/gpu)
+TUNING_TESTS := $(filter $(BUILD)/test/gpu/tuning_%,$(call test_programs_in,test/gpu))
+GPU_TESTS := $(filter-out $(TUNING_TESTS),$(call test_programs_in,test/gpu))
 GPU_BENCHMARK := $(BUILD)/test/bench/launch_time $(BUILD)/test/bench/sequence_time
 GPU_KERNELS := $(BUILD)/test/kernels/add.cubin $(BUILD)/test/kernels/add.so
 GPU_SUPPORT := $(call objects_of,$(wildcard test/gpu/support/*.c) lib/base/half.c)
@@ -52,11 +53,11 @@ gpu-kit: $(GPU_TESTS) $(GPU_BENCHMARK) $(GPU_KERNELS) $(TOOL) $(call written_cac
 	ln -s caches/tilelang-$(TILELANG_NEWEST)-tvm_ffi $(KIT)/newest-tvm_ffi
 endif
 
-# $(call run_kit,VERB), in a recipe marked "+". Building a kit takes minutes, so look for a GPU first.
-run_kit = $(if $(GPU_KIT),'$(GPU_KIT)/run' $(1),$(call build_and_run_kit,$(1)))
-define build_and_run_kit
+# $(call run_kit,VERB[,KIT]), in a recipe marked "+". A kit takes minutes, so look for a GPU first.
+run_kit = $(if $(GPU_KIT),'$(GPU_KIT)/run' $(1),$(call build_and_run,$(1),$(or $(2),gpu-kit)))
+define build_and_run
 if nvidia-smi --list-gpus >/dev/null 2>&1; then \
-	$(MAKE) gpu-kit && $(KIT)/run $(1); \
+	$(MAKE) $(2) && $(BUILD)/$(2)/run $(1); \
 else \
 	echo 'skipped: $@ needs a GPU'; \
 fi

@@ -2,7 +2,7 @@
 # Becomes `run` at the top of a GPU kit, and works from wherever the kit has been copied.
 #
 #     run test               the GPU tests
-#     run bench              the cost of a launch
+#     run bench              the benchmarks
 #     run tilecache ARG...   the tool
 set -eu
 
@@ -14,8 +14,9 @@ test)
     exec "$kit/test/run.sh" "$kit"/test/gpu/*
     ;;
 bench)
-    "$kit/test/bench/launch_time"
-    exec "$kit/test/bench/sequence_time"
+    for benchmark in "$kit"/test/bench/*; do
+        "$benchmark"
+    done
     ;;
 tilecache)
     shift

@@ -1,0 +1,72 @@
+#include "work.h"
+
+#include <string.h>
+
+#include "../cli/memory.h"
+#include "../cli/report.h"
+#include "build.h"
+
+const struct option work_option = {
+    .name = "--work",
+    .value_name = "DIR",
+    .help = "where builds and results are kept (default: in the cache)",
+};
+const struct option target_option = {
+    .name = "--target",
+    .value_name = "TARGET",
+    .help = "what the builds are for, such as sm_90a (default: the GPU's)",
+};
+
+static tc_status find_directories(const struct command *command, struct tuning *tuning)
+{
+    tc_change *change = NULL;
+    tc_status status = tc_begin_change(command_value(command, &cache_option), tuning->spec.name,
+                                       TC_WRITE_NEW, &change);
+    if (status == TC_OK) {
+        tuning->cache = format("%s", tc_change_path(change));
+    }
+    tc_free_change(change);
+    if (status != TC_OK) {
+        return status;
+    }
+    const char *work = command_value(command, &work_option);
+    if (work && strchr(work, ':')) {
+        return fail(TC_ERROR_ARGUMENT, "--work is '%s'; a cache's path cannot hold ':'", work);
+    }
+    tuning->workshop.directory = work ? work : format("%s/.tuning", tuning->cache);
+    return TC_OK;
+}
+
+tc_status work_locate(struct command *command, const char *path, struct tuning *tuning)
+{
+    struct workshop *workshop = &tuning->workshop;
+    workshop->command = command;
+    workshop->target = command_value(command, &target_option);
+    if (workshop->target && !is_build_target(workshop->target)) {
+        return fail_usage(command, "--target is '%s'; give one such as sm_90a, or host",
+                          workshop->target);
+    }
+    tc_status status = spec_read(path, &tuning->spec);
+    workshop->name = tuning->spec.name;
+    workshop->timeout = tuning->spec.build_timeout;
+    return status == TC_OK ? find_directories(command, tuning) : status;
+}
+
+tc_status work_recall(struct command *command, const char *path, struct tuning *tuning)
+{
+    tuning->shard_count = 1;
+    tuning->workshop.jobs = 1;
+    tc_status status = work_locate(command, path, tuning);
+    if (status != TC_OK || !tuning->spec.reference_config) {
+        return status;
+    }
+    struct candidate *reference = &tuning->reference;
+    status = tuning_plan(tuning);
+    if (status == TC_OK) {
+        status = build_all(&tuning->workshop, &reference, 1);
+    }
+    if (status == TC_OK && reference->failure) {
+        return fail(TC_ERROR_ARGUMENT, "the reference did not build: %s", reference->failure);
+    }
+    return status;
+}
