@@ -177,3 +177,25 @@ tc_status choose_max_workspace(const struct query *query, size_t *bytes)
     free(contest.variants);
     return status;
 }
+
+tc_status choose_any_entry(const struct query *query, const tc_entry **entry)
+{
+    struct answer answer = {0};
+    struct contest contest = {.query = query, .answer = &answer};
+    tc_status status = find_family(&contest);
+    free(contest.variants);
+    if (status != TC_OK) {
+        return status;
+    }
+    status = TC_ERROR_NO_MATCH;
+    for (size_t i = 0; status != TC_OK && i < contest.family->roster.count; i++) {
+        tc_entry *variant = NULL;
+        status = family_entry(contest.family, i, &variant);
+        if (status == TC_OK && variant->info.refusal) {
+            status = fail(TC_ERROR_UNSUPPORTED, "'%s' cannot be loaded: %s", query->name,
+                          variant->info.refusal);
+        }
+        *entry = variant;
+    }
+    return status;
+}

@@ -30,4 +30,7 @@ tc_status choose_entry_for(const struct query *query, int device, struct answer 
 
 tc_status choose_max_workspace(const struct query *query, size_t *bytes);
 
+/* The first variant that can be read and is not refused, whatever the arguments and the device. */
+tc_status choose_any_entry(const struct query *query, const tc_entry **entry);
+
 #endif
