@@ -70,10 +70,26 @@ static tc_status parse_sum_before(struct parser *parser, const char *end, const 
     return status == TC_OK ? lexer_expect(parser->lexer, end) : status;
 }
 
+/* Passes over the module in triton.cdiv(...) or T.ceildiv(...). */
+static bool advance_to_function(struct lexer *lexer)
+{
+    struct lexer ahead = *lexer;
+    if (ahead.token.kind == TOKEN_WORD && token_is(lexer_peek(&ahead), ".")) {
+        lexer_take(&ahead);
+        lexer_take(&ahead);
+    }
+    if (ahead.token.kind != TOKEN_WORD || !token_is(lexer_peek(&ahead), "(")) {
+        return false;
+    }
+    *lexer = ahead;
+    return true;
+}
+
 static tc_status parse_function(struct parser *parser, const struct expr **expr)
 {
-    struct expr node = {0};
-    if (!accept_operation(parser, LEVEL_OPERAND, &node.operation)) {
+    struct expr node = {.operation = EXPR_CEILDIV};
+    bool is_tritons = lexer_accept(parser->lexer, "cdiv");
+    if (!is_tritons && !accept_operation(parser, LEVEL_OPERAND, &node.operation)) {
         return fail_syntax(parser->lexer, "the only functions are ceildiv, min and max");
     }
     lexer_take(parser->lexer);
@@ -126,7 +142,7 @@ static tc_status parse_operand(struct parser *parser, const struct expr **expr)
         status = parse_sum_before(parser, ")", expr);
     } else if (lexer_accept(lexer, "-")) {
         status = parse_negation(parser, expr);
-    } else if (lexer->token.kind == TOKEN_WORD && token_is(lexer_peek(lexer), "(")) {
+    } else if (advance_to_function(lexer)) {
         status = parse_function(parser, expr);
     } else {
         status = parse_leaf(parser, expr);

@@ -38,11 +38,40 @@ static tc_status take_symbol(struct lexer *lexer, void *context, struct symbol *
     return TC_OK;
 }
 
+/* Whether a '(' opens a tuple, as in Python, and not just the first operand. */
+static bool at_tuple(struct lexer lexer)
+{
+    if (!lexer_accept(&lexer, "(")) {
+        return false;
+    }
+    for (int depth = 1; depth > 0 && lexer.token.kind != TOKEN_END;) {
+        struct token token = lexer_take(&lexer);
+        depth += token_is(token, "(") - token_is(token, ")");
+    }
+    return lexer.token.kind == TOKEN_END;
+}
+
+/* The mark that is to close the axes, or NULL if they stand bare. */
+static const char *take_opening(struct lexer *lexer)
+{
+    if (at_tuple(*lexer)) {
+        lexer_take(lexer);
+        return ")";
+    }
+    return lexer_accept(lexer, "[") ? "]" : NULL;
+}
+
+static bool accept_more(struct lexer *lexer, const char *closing)
+{
+    return lexer_accept(lexer, ",") && lexer->token.kind != TOKEN_END &&
+           !(closing && token_is(lexer->token, closing));
+}
+
 static tc_status parse_grid(const char *text, struct arena *arena, struct grid *grid)
 {
     const struct expr_scope scope = {arena, take_symbol, grid};
     struct lexer lexer = lexer_start("grid", text);
-    bool is_bracketed = lexer_accept(&lexer, "[");
+    const char *closing = take_opening(&lexer);
     tc_status status;
     int axis = 0;
     do {
@@ -50,9 +79,9 @@ static tc_status parse_grid(const char *text, struct arena *arena, struct grid *
             return fail_syntax(&lexer, "there are more than %d axes", axis);
         }
         status = expr_parse(&lexer, &scope, &grid->extents[axis++]);
-    } while (status == TC_OK && lexer_accept(&lexer, ","));
-    if (status == TC_OK && is_bracketed) {
-        status = lexer_expect(&lexer, "]");
+    } while (status == TC_OK && accept_more(&lexer, closing));
+    if (status == TC_OK && closing) {
+        status = lexer_expect(&lexer, closing);
     }
     return status == TC_OK ? lexer_expect_end(&lexer) : status;
 }

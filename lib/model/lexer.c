@@ -1,10 +1,13 @@
 #include "model/lexer.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/text.h"
+
+enum { BYTE_ORDER_MARK = 0xfeff, REPLACEMENT_CHARACTER = 0xfffd, MAX_QUOTED_CHARACTERS = 24 };
 
 /* Not <ctype.h>, whose answers depend on the host's locale. */
 static bool is_digit(char character)
@@ -26,10 +29,42 @@ static bool is_two_character_mark(const char *text)
     return text[1] == '=' && strchr("=!<>", text[0]) != NULL;
 }
 
+static bool continues_character(char byte)
+{
+    return (byte & 0xc0) == 0x80;
+}
+
+/* Takes one character of UTF-8, or of malformed text at least one byte. */
+static uint32_t take_character(const char **text)
+{
+    unsigned char lead = (unsigned char)*(*text)++;
+    int following = (lead >= 0xc0) + (lead >= 0xe0) + (lead >= 0xf0);
+    uint32_t character = following > 0 ? lead & 0x3fU >> following : lead;
+    for (; following > 0; following--) {
+        if (!continues_character(**text)) {
+            return REPLACEMENT_CHARACTER;
+        }
+        character = character << 6 | (*(*text)++ & 0x3fU);
+    }
+    return continues_character((char)lead) ? REPLACEMENT_CHARACTER : character;
+}
+
+/* Text pasted from a page or a chat has spaces beyond ASCII's, some of them with no width. */
+static bool is_space(uint32_t character)
+{
+    if (character < 0x80) {
+        return character == ' ' || (character >= '\t' && character <= '\r');
+    }
+    return character == 0xa0 || (character >= 0x2000 && character <= 0x200b) ||
+           character == 0x2028 || character == 0x2029 || character == 0x202f ||
+           character == 0x205f || character == 0x2060 || character == 0x3000 ||
+           character == BYTE_ORDER_MARK;
+}
+
 struct token token_of(const char *text)
 {
-    while (*text == ' ' || (*text >= '\t' && *text <= '\r')) {
-        text++;
+    for (const char *next = text; is_space(take_character(&next));) {
+        text = next;
     }
     if (*text == '\0') {
         return (struct token){TOKEN_END, text, 0};
@@ -46,10 +81,6 @@ struct token token_of(const char *text)
 
 struct lexer lexer_start(const char *subject, const char *text)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    if (starts_with(text, byte_order_mark)) {
-        text += strlen(byte_order_mark);
-    }
     return (struct lexer){subject, text, token_of(text)};
 }
 
@@ -107,6 +138,27 @@ tc_status lexer_take_number(struct lexer *lexer, int64_t *value)
     return TC_OK;
 }
 
+static void append_place(const struct lexer *lexer)
+{
+    const char *place = lexer->token.text;
+    size_t column = 1;
+    for (const char *text = lexer->start; text < place;) {
+        column += take_character(&text) != BYTE_ORDER_MARK;
+    }
+    const char *end = place;
+    for (int i = 0; i < MAX_QUOTED_CHARACTERS && *end != '\0'; i++) {
+        take_character(&end);
+    }
+    error_append(" at column %zu, near \"%.*s\"", column, (int)(end - place), place);
+
+    /* It may look just like the character that was expected. */
+    uint32_t character = take_character(&place);
+    if (character >= 0x80) {
+        error_append("; the character there is U+%04" PRIX32 ", so type it again in ASCII",
+                     character);
+    }
+}
+
 void lexer_set_error(const struct lexer *lexer, const char *format, ...)
 {
     char problem[512];
@@ -114,11 +166,11 @@ void lexer_set_error(const struct lexer *lexer, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(problem, sizeof problem, format, arguments);
     va_end(arguments);
+    error_set("%s: %s", lexer->subject, problem);
     if (lexer->token.kind == TOKEN_END) {
-        error_set("%s: %s at the end", lexer->subject, problem);
+        error_append(" at the end");
     } else {
-        error_set("%s: %s at column %td, near \"%.24s\"", lexer->subject, problem,
-                  lexer->token.text - lexer->start + 1, lexer->token.text);
+        append_place(lexer);
     }
 }
 

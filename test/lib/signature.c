@@ -217,6 +217,21 @@ static void whatever_parses_reads_back_the_same(void **state)
     assert_in_range(accepted, 1000, 19000);
 }
 
+static void pasted_text_is_read_or_explained(void **state)
+{
+    (void)state;
+    assert_reads_as("x:\u00a0f32[n],\u202fout\u3000y: f32[\u200bn]\u2028",
+                    "x: f32[n], out y: f32[n]");
+    assert_reads_as("x: f32[n, triton.cdiv(n, 8), T.min(n, 4)]",
+                    "x: f32[n, ceildiv(n, 8), min(n, 4)]");
+    assert_bad("x:\u00a0f32[n \u2212 1]",
+               "at column 10, near \"\u2212 1]\"; the character there is U+2212");
+    assert_bad("x\uff1a f32[n]", "U+FF1A");
+    assert_bad("x: f32[\xe2", "U+FFFD");
+    assert_bad("x: f32[n]\xa0", "U+FFFD");
+    assert_bad("x: f32[?2345678901234567890123\u00e9\u00e9]", "23\u00e9\"");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -230,6 +245,7 @@ int main(void)
         cmocka_unit_test(refinement_adds_what_producers_leave_out),
         cmocka_unit_test(refinement_cannot_change_the_record),
         cmocka_unit_test(whatever_parses_reads_back_the_same),
+        cmocka_unit_test(pasted_text_is_read_or_explained),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

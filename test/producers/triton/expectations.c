@@ -189,6 +189,19 @@ static void a_grid_may_use_the_symbols_of_a_refinement(void **state)
                     "softmax [7, 1, 1] [256, 1, 1]", "(a, b, 9, null, null)");
 }
 
+static void a_grid_may_be_written_as_in_python(void **state)
+{
+    static const char *const cases[][2] = {
+        {"(triton.cdiv(9, 4),)", "<<<ceildiv(9, 4), 256"},
+        {"((1 + 2) * 3, 4)", "<<<[(1 + 2) * 3, 4], 256"},
+        {"(1 + 2) * (3), 4,", "<<<[(1 + 2) * 3, 4], 256"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const tc_entry *entry = imported(entry_of(*state, "softmax"), NULL, cases[i][0]);
+        assert_contains(tc_entry_describe(entry)->launch, cases[i][1]);
+    }
+}
+
 static void a_bad_grid_is_refused(void **state)
 {
     static const char *const cases[][2] = {
@@ -290,6 +303,7 @@ int run_triton_tests(struct written_cache *written)
         cmocka_unit_test(in_place_the_grid_follows_the_arguments),
         cmocka_unit_test(an_import_fixes_the_grid),
         cmocka_unit_test(a_grid_may_use_the_symbols_of_a_refinement),
+        cmocka_unit_test(a_grid_may_be_written_as_in_python),
         cmocka_unit_test(a_bad_grid_is_refused),
         cmocka_unit_test(a_host_descriptor_is_made_from_a_tensor),
         cmocka_unit_test(global_scratch_is_workspace_for_each_cell_of_the_grid),
