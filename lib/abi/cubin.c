@@ -20,6 +20,13 @@ static void append_kernels(const struct elf *elf)
     error_append("%s", cubin_kernel_name(elf, MAX_KERNELS_SHOWN) ? " and more" : "");
 }
 
+static void append_sizes(const struct cubin_params *params)
+{
+    for (size_t i = 0; i < params->count; i++) {
+        error_append("%s %zu", i > 0 ? "," : "; their sizes in bytes are", params->sizes[i]);
+    }
+}
+
 /* The driver would read past an argument that is too short, or take garbage for a missing one. */
 static tc_status check_step(const struct elf *elf, const struct recipe_step *step)
 {
@@ -31,8 +38,10 @@ static tc_status check_step(const struct elf *elf, const struct recipe_step *ste
         return TC_ERROR_ARGUMENT;
     }
     if (status == TC_OK && params.count != step->argument_count) {
-        return fail(TC_ERROR_ARGUMENT, "launch: %s takes %zu arguments, but is given %zu",
-                    step->kernel, params.count, step->argument_count);
+        error_set("launch: %s takes %zu arguments, but is given %zu", step->kernel, params.count,
+                  step->argument_count);
+        append_sizes(&params);
+        return TC_ERROR_ARGUMENT;
     }
     for (size_t i = 0; status == TC_OK && i < params.count; i++) {
         if (params.sizes[i] != step->arguments[i].size) {

@@ -6,6 +6,10 @@
 
 #include "base/elf.h"
 
+#if !__GLIBC_PREREQ(2, 28)
+#error "glibc before 2.28 relocates absolute symbols, so bind_imports would bind wild addresses"
+#endif
+
 bool library_exports(const struct bytes *file, const char *symbol)
 {
     struct elf elf;

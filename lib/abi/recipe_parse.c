@@ -67,6 +67,9 @@ static tc_status parse_geometry(struct parser *parser, struct recipe_step *step)
     if (status == TC_OK && lexer_accept(lexer, ",")) {
         status = parse_expression(parser, &step->extents[EXTENT_SHARED]);
     }
+    if (status == TC_OK && token_is(lexer->token, ",")) {
+        return fail_syntax(lexer, "each launch is given its stream, so leave it out");
+    }
     return status == TC_OK ? expect_chevrons(lexer, ">") : status;
 }
 
@@ -143,6 +146,11 @@ static tc_status parse_computed(struct parser *parser, struct ingredient *argume
     return status == TC_OK ? lexer_expect(lexer, ")") : status;
 }
 
+static bool is_null(struct token word)
+{
+    return token_is(word, "null") || token_is(word, "NULL") || token_is(word, "nullptr");
+}
+
 static tc_status parse_argument(struct parser *parser, struct ingredient *argument)
 {
     struct lexer *lexer = &parser->lexer;
@@ -159,7 +167,7 @@ static tc_status parse_argument(struct parser *parser, struct ingredient *argume
         size_t size = symbol->info.dtype.bits / 8U;
         *argument =
             (struct ingredient){INGREDIENT_WORD, size, symbol->slot, .name = symbol->info.name};
-    } else if (token_is(lexer->token, "null")) {
+    } else if (is_null(lexer->token)) {
         *argument = (struct ingredient){INGREDIENT_WORD, sizeof(void *), SLOT_ZERO, .name = "null"};
     } else {
         return fail_syntax(lexer, "expected a parameter, a symbol, null, or a type and a value, "

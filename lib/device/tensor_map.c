@@ -7,7 +7,8 @@
 enum {
     SPEC_WORDS = sizeof(struct tensor_map_spec) / sizeof(uint64_t),
     MAP_WORDS = sizeof(struct cu_tensor_map) / sizeof(uint64_t),
-    SLOT_BITS = 10
+    SLOT_BITS = 10,
+    STRIDE_ALIGNMENT = 16
 };
 
 _Static_assert(offsetof(struct tensor_map_spec, device) + 4 == sizeof(struct tensor_map_spec),
@@ -73,6 +74,32 @@ static void remember(struct slot *slot, const struct tensor_map_spec *spec,
     atomic_store_explicit(&slot->version, version + 2, memory_order_release);
 }
 
+/* The types that follow these are 32-bit reals, and packed ones of less than a byte. */
+static uint64_t element_size(int type)
+{
+    static const uint8_t sizes[] = {
+        [DRIVER_MAP_U8] = 1,  [DRIVER_MAP_U16] = 2, [DRIVER_MAP_U32] = 4, [DRIVER_MAP_I32] = 4,
+        [DRIVER_MAP_U64] = 8, [DRIVER_MAP_I64] = 8, [DRIVER_MAP_F16] = 2, [DRIVER_MAP_F32] = 4,
+        [DRIVER_MAP_F64] = 8, [DRIVER_MAP_BF16] = 2};
+    if (type >= 0 && (size_t)type < sizeof sizes) {
+        return sizes[type];
+    }
+    return type < DRIVER_MAP_FIRST_PACKED ? 4 : 1;
+}
+
+/* An axis of one element may come with any stride, but the driver checks that like the rest. */
+static void settle_idle_strides(struct tensor_map_spec *spec)
+{
+    uint64_t compact = spec->shape[0] * element_size(spec->element_type);
+    for (size_t axis = 1; axis < spec->rank; axis++) {
+        uint64_t *stride = &spec->strides[axis - 1];
+        if (spec->shape[axis] == 1 && *stride % STRIDE_ALIGNMENT != 0) {
+            *stride = (compact + STRIDE_ALIGNMENT - 1) / STRIDE_ALIGNMENT * STRIDE_ALIGNMENT;
+        }
+        compact = *stride * spec->shape[axis];
+    }
+}
+
 static tc_status ask_driver(const struct tensor_map_spec *spec, struct cu_tensor_map *map)
 {
     void *address = (void *)(uintptr_t)spec->address;
@@ -87,19 +114,6 @@ static tc_status ask_driver(const struct tensor_map_spec *spec, struct cu_tensor
         map, spec->element_type, spec->rank, address, spec->shape, spec->strides, spec->box,
         spec->steps, spec->interleave, spec->swizzle, spec->l2_promotion, spec->out_of_bounds_fill);
     return driver_check(result, "cuTensorMapEncodeTiled");
-}
-
-/* The types that follow these are 32-bit reals, and packed ones of less than a byte. */
-static uint64_t element_size(int type)
-{
-    static const uint8_t sizes[] = {
-        [DRIVER_MAP_U8] = 1,  [DRIVER_MAP_U16] = 2, [DRIVER_MAP_U32] = 4, [DRIVER_MAP_I32] = 4,
-        [DRIVER_MAP_U64] = 8, [DRIVER_MAP_I64] = 8, [DRIVER_MAP_F16] = 2, [DRIVER_MAP_F32] = 4,
-        [DRIVER_MAP_F64] = 8, [DRIVER_MAP_BF16] = 2};
-    if (type >= 0 && (size_t)type < sizeof sizes) {
-        return sizes[type];
-    }
-    return type < DRIVER_MAP_FIRST_PACKED ? 4 : 1;
 }
 
 /*
@@ -126,7 +140,9 @@ tc_status tensor_map_encode(const struct tensor_map_spec *spec, struct cu_tensor
     if (recall(slot, spec, map)) {
         return TC_OK;
     }
-    if (ask_driver(spec, map) != TC_OK) {
+    struct tensor_map_spec settled = *spec;
+    settle_idle_strides(&settled);
+    if (ask_driver(&settled, map) != TC_OK) {
         return fail(TC_ERROR_ARGUMENT,
                     "%s; a tensor that the kernel copies with TMA must not be empty, and needs an "
                     "address and strides that are multiples of 16 bytes",

@@ -20,19 +20,11 @@ static const tc_entry *entry_of(const char *kernels, const char *signature, cons
     return only_entry(view(path), "k");
 }
 
-static tc_status launch_recorded(const tc_entry *entry, const char *types, const char *arguments)
-{
-    struct call call = call_of(arguments);
-    record_launches(types);
-    name_arguments(call);
-    return tc_launch(load(entry, 0), call.args, call.count, NULL);
-}
-
 static void arguments_and_sizes_come_from_the_call(void **state)
 {
     (void)state;
     const tc_entry *entry = entry_of(SCALE_PARAMS, SCALE, SCALE_LAUNCH);
-    assert_ok(launch_recorded(entry, "ppfi", "f32[257] cuda 0, f32[257] cuda 0, 1.5"));
+    assert_ok(launch_recorded(load(entry, 0), "ppfi", "f32[257] cuda 0, f32[257] cuda 0, 1.5"));
     assert_string_equal(recorded_launches(), "scale [2, 1, 1] [256, 1, 1] 0 (a, b, 1.5, 257)");
     assert_string_equal(tc_entry_describe(entry)->target, "sm_90a");
     assert_string_equal(tc_entry_describe(entry)->abi, "cubin");
@@ -48,7 +40,7 @@ static void every_kind_of_argument_and_attribute(void **state)
                  "first<<<[m, 4], [32, 4, 2], m * 1024>>>(tensormap(A, [16, 32], 64), null, i64(-m "
                  "* s), h, d)"
                  "programmatic cluster [4, 4]; second<<<1, 1>>>(w, A) cooperative;");
-    assert_ok(launch_recorded(entry, "mplhd pp",
+    assert_ok(launch_recorded(load(entry, 0), "mplhd pp",
                               "bf16[200, 64] strides [80, 1] cuda 0, 1.0, 0.25, workspace 200"));
     assert_string_equal(recorded_launches(),
                         "first [200, 4, 1] [32, 4, 2] 204800 "
@@ -61,12 +53,13 @@ static void the_description_is_canonical(void **state)
 {
     (void)state;
     const char *canonical =
-        "k<<<[1, n], 32>>>(x, i8(3), tensormap(x, [8], 0)) cluster 2 cooperative";
+        "k<<<[1, n], 32>>>(x, i8(3), tensormap(x, [8], 0), null) cluster 2 cooperative";
     const char *spellings[] = {
-        canonical, "\xef\xbb\xbf k <<< [1,(n),1], [32], 0 >>>\r\n(x, int8(3), tensormap(x, [8]))"
-                   " cooperative cluster [2, 1];"};
+        canonical,
+        "\xef\xbb\xbf k <<< [1,(n),1], [32], 0 >>>\r\n(x, int8(3), tensormap(x, [8]), NULL)"
+        " cooperative cluster [2, 1];"};
     for (size_t i = 0; i < COUNT_OF(spellings); i++) {
-        const tc_entry *entry = entry_of("k(8, 1, 128)", "x: f32[n]", spellings[i]);
+        const tc_entry *entry = entry_of("k(8, 1, 128, 8)", "x: f32[n]", spellings[i]);
         assert_string_equal(tc_entry_describe(entry)->launch, canonical);
     }
 }
@@ -77,7 +70,9 @@ static void a_description_must_fit_the_cubin(void **state)
     static const char *const cases[][2] = {
         {NULL, "its kernels are: scale, other"},
         {"scal<<<1, 1>>>()", "no kernel called scal; its kernels are: scale, other"},
-        {"scale<<<1, 1>>>(x, y, alpha)", "takes 4 arguments, but is given 3"},
+        {"scale<<<1, 1>>>(x, y, alpha)",
+         "takes 4 arguments, but is given 3; their sizes in bytes are 8, 8, 4, 4"},
+        {"scale<<<1, 1, 0, stream>>>(x, y, alpha, n)", "its stream, so leave it out"},
         {"scale<<<1, 1>>>(x, alpha, y, n)", "argument 2 of scale has 8 bytes, but is given 4"},
         {"scale<<<1, 1>>>(x, y, alpha, i64(n))", "argument 4 of scale has 4 bytes"},
         {"scale<<<m, 1>>>(x, y, alpha, n)", "no such integer or symbol at column 9"},
@@ -102,7 +97,7 @@ static void an_empty_grid_launches_nothing(void **state)
 {
     (void)state;
     const tc_entry *entry = entry_of("k(128)", "x: f32[n]", "k<<<[1, n], 32>>>(tensormap(x, [8]))");
-    assert_ok(launch_recorded(entry, "m", "f32[0] null cuda 0"));
+    assert_ok(launch_recorded(load(entry, 0), "m", "f32[0] null cuda 0"));
     assert_string_equal(recorded_launches(), "");
 }
 
@@ -111,18 +106,20 @@ static void only_a_kernel_failure_leaves_work_behind(void **state)
     (void)state;
     const tc_entry *entry =
         entry_of("k(1)", "a: i64, b: i32, c: i32", "k<<<a, b>>>(i8(0)); k<<<1, 1>>>(i8(c))");
-    assert_error(launch_recorded(entry, "", "4294967297, 1, 0"), TC_ERROR_ARGUMENT, "too large",
-                 "grid [4294967297, 1, 1]");
-    assert_error(launch_recorded(entry, "", "-1, 1, 0"), TC_ERROR_ARGUMENT, "negative");
-    assert_error(launch_recorded(entry, "", "1, 2048, 0"), TC_ERROR_KERNEL, "block [2048, 1, 1]",
-                 "cuLaunchKernelEx");
-    assert_error(launch_recorded(entry, "", "0, 1, 128"), TC_ERROR_ARGUMENT, "out of range for i8");
+    assert_error(launch_recorded(load(entry, 0), "", "4294967297, 1, 0"), TC_ERROR_ARGUMENT,
+                 "too large", "grid [4294967297, 1, 1]");
+    assert_error(launch_recorded(load(entry, 0), "", "-1, 1, 0"), TC_ERROR_ARGUMENT, "negative");
+    assert_error(launch_recorded(load(entry, 0), "", "1, 2048, 0"), TC_ERROR_KERNEL,
+                 "block [2048, 1, 1]", "cuLaunchKernelEx");
+    assert_error(launch_recorded(load(entry, 0), "", "0, 1, 128"), TC_ERROR_ARGUMENT,
+                 "out of range for i8");
     assert_string_equal(recorded_launches(), "");
-    assert_error(launch_recorded(entry, "", "1, 1, 128"), TC_ERROR_KERNEL, "out of range for i8");
+    assert_error(launch_recorded(load(entry, 0), "", "1, 1, 128"), TC_ERROR_KERNEL,
+                 "out of range for i8");
     assert_string_equal(recorded_launches(), "k [1, 1, 1] [1, 1, 1] 0 ()");
 
     entry = entry_of("k(1)", "zeroed out y: u8[4], c: i32", "k<<<1, 1>>>(i8(c))");
-    assert_status(launch_recorded(entry, "", "u8[4] cuda 0, 128"), TC_ERROR_KERNEL);
+    assert_status(launch_recorded(load(entry, 0), "", "u8[4] cuda 0, 128"), TC_ERROR_KERNEL);
 }
 
 static void a_tensor_map_is_encoded_once_for_the_same_tensor(void **state)
@@ -217,6 +214,17 @@ static void what_nvcc_writes_is_read(void **state)
     }
 }
 
+static void the_stride_of_a_single_row_does_not_matter_to_a_map(void **state)
+{
+    (void)state;
+    const tc_entry *entry =
+        entry_of("k(128)", "x: f32[m, n] strides [s, 1]", "k<<<1, 1>>>(tensormap(x, [8, 8]))");
+    assert_ok(launch_recorded(load(entry, 0), "m", "f32[1, 15] cuda 0"));
+    assert_contains(recorded_launches(), "15:0:8 1:64:8");
+    assert_ok(launch_recorded(load(entry, 0), "m", "f32[1, 16] strides [1, 1] cuda 0"));
+    assert_contains(recorded_launches(), "16:0:8 1:64:8");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -231,6 +239,7 @@ int main(void)
         cmocka_unit_test(a_module_is_loaded_once_for_each_device),
         cmocka_unit_test(a_cubin_too_new_for_the_driver_is_unsupported),
         cmocka_unit_test(what_nvcc_writes_is_read),
+        cmocka_unit_test(the_stride_of_a_single_row_does_not_matter_to_a_map),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -21,14 +21,6 @@ static tc_kernel *kernel_of(struct ffi_module module, const char *signature, con
     return load(only_entry(view(path), "k"), 0);
 }
 
-static tc_status launch_recorded(tc_kernel *kernel, const char *types, const char *arguments)
-{
-    struct call call = call_of(arguments);
-    record_launches(types);
-    name_arguments(call);
-    return tc_launch(kernel, call.args, call.count, NULL);
-}
-
 static void tags_set_the_launch_in_their_own_order(void **state)
 {
     (void)state;
@@ -224,6 +216,40 @@ static void another_runtime_in_the_process_is_left_alone(void **state)
     assert_int_equal(*rival_calls, 1);
 }
 
+static void an_empty_tensor_hinders_only_the_kernels_that_take_it(void **state)
+{
+    (void)state;
+    const struct ffi_module module = {"cuda", "k", "30:64", "blockIdx.x", NULL};
+    tc_kernel *kernel =
+        kernel_of(module, "x: f32[m], y: f32[n]",
+                  "char maps[2][128];"
+                  "for (int i = 0; i < 2; i++)"
+                  "  CALL(\"__tvm_tensormap_create_tiled\", POINTER(maps[i]), INT(7), INT(1),"
+                  "       POINTER(TENSOR(i)->data), INT(TENSOR(i)->shape[0]), INT(4), INT(8),"
+                  "       INT(1), INT(0), INT(0), INT(2), INT(0));"
+                  "for (int i = 0; i < 2; i++)"
+                  "  CALL(\"k\", POINTER(maps[i]), INT(TENSOR(i)->shape[0]));");
+    assert_ok(launch_recorded(kernel, "m", "f32[0] null cuda 0, f32[8] cuda 0"));
+    assert_string_equal(recorded_launches(),
+                        "k [8, 1, 1] [1, 1, 1] 0 (map(b type 7 swizzle 0 8:0:8))");
+}
+
+static void a_failure_counts_even_if_the_host_code_ignores_it(void **state)
+{
+    (void)state;
+    tc_kernel *kernel =
+        kernel_of(on_host, "workspace w: u8[4]", "TVMBackendAllocWorkspace(1, 0, 5, 2, 32);");
+    assert_error(launch(kernel, "workspace 4"), TC_ERROR_ARGUMENT, "more scratch");
+}
+
+static void a_result_cannot_be_optional(void **state)
+{
+    (void)state;
+    const char *library = ffi_library(on_host, "TVMFFIEnvTensorAlloc(0, 0);");
+    assert_error(try_add(new_cache(), library, "optional out y: f32[4]"), TC_ERROR_ARGUMENT,
+                 "always writes y");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -237,6 +263,9 @@ int main(void)
         cmocka_unit_test(what_we_do_not_know_is_refused_by_name),
         cmocka_unit_test(a_damaged_module_is_never_a_crash),
         cmocka_unit_test(another_runtime_in_the_process_is_left_alone),
+        cmocka_unit_test(an_empty_tensor_hinders_only_the_kernels_that_take_it),
+        cmocka_unit_test(a_failure_counts_even_if_the_host_code_ignores_it),
+        cmocka_unit_test(a_result_cannot_be_optional),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -12,6 +12,20 @@ static tc_status fail_count(const struct ffi_function *function, size_t count)
                 count, function->name);
 }
 
+/* The driver makes no map of an empty tensor. This marks the place of one. */
+static const struct cu_tensor_map empty_map;
+
+static bool takes_empty_map(const struct blob_kernel *kernel, const struct ffi_value *values)
+{
+    for (size_t i = 0; i < kernel->argument_count; i++) {
+        if (kernel->arguments[i] == PASS_TENSOR_MAP &&
+            memcmp(values[i].pointer, &empty_map, sizeof empty_map) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 tc_status ffi_launch_kernel(struct ffi_call *call, const struct ffi_function *function,
                             const struct ffi_value *values, size_t count)
 {
@@ -21,7 +35,6 @@ tc_status ffi_launch_kernel(struct ffi_call *call, const struct ffi_function *fu
     }
     void *params[MAX_KERNEL_ARGUMENTS];
     float narrowed[MAX_KERNEL_ARGUMENTS];
-    bool takes_map = false;
     for (size_t i = 0; i < kernel->argument_count; i++) {
         if (kernel->arguments[i] == PASS_WORD) {
             params[i] = (void *)&values[i].integer;
@@ -30,7 +43,6 @@ tc_status ffi_launch_kernel(struct ffi_call *call, const struct ffi_function *fu
             params[i] = &narrowed[i];
         } else {
             params[i] = values[i].pointer;
-            takes_map = true;
         }
     }
     struct gpu_launch launch = kernel->launch;
@@ -43,7 +55,7 @@ tc_status ffi_launch_kernel(struct ffi_call *call, const struct ffi_function *fu
     if (gpu_launch_is_empty(&launch)) {
         return TC_OK;
     }
-    if (takes_map && call->has_empty_map) {
+    if (call->has_empty_map && takes_empty_map(kernel, values)) {
         return fail(TC_ERROR_ARGUMENT,
                     "%s has work to do, but cannot copy an empty tensor with TMA", function->name);
     }
@@ -72,6 +84,7 @@ static tc_status finish_map(struct ffi_call *call, struct tensor_map_spec *spec,
     for (size_t axis = 0; axis < spec->rank; axis++) {
         if (shape[axis].integer == 0) {
             call->has_empty_map = true; /* which matters only if the grid is not empty too */
+            memcpy(values[MAP_PLACE].pointer, &empty_map, sizeof empty_map);
             return TC_OK;
         }
         spec->shape[axis] = (uint64_t)shape[axis].integer;

@@ -36,6 +36,14 @@ static tc_status read_convention(const tc_entry *entry, const char *launch, stru
                         ? "allocates its outputs; mark them out, or list them after 'returns'"
                         : "returns nothing; pass the outputs as arguments");
     }
+    for (size_t i = 0; status == TC_OK && i < convention->results.count; i++) {
+        const tc_param_info *result = &convention->results.items[i]->info;
+        if (result->is_optional) {
+            return fail(TC_ERROR_ARGUMENT,
+                        "signature: its host code always writes %s, so that cannot be optional",
+                        result->name);
+        }
+    }
     if (status == TC_OK && needs.allocates_scratch && !convention->scratch) {
         return fail(TC_ERROR_ARGUMENT,
                     "launch: its host code allocates scratch; give the signature a workspace for "

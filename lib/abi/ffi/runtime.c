@@ -139,7 +139,7 @@ tc_status ffi_run(struct ffi_call *call, const struct ffi_value *values, size_t 
     current_call = call;
     int outcome = call->program->main(NULL, values, (int32_t)count, &result);
     current_call = NULL;
-    if (outcome == 0) {
+    if (outcome == 0 && call->status == TC_OK) {
         return TC_OK;
     }
     if (call->status == TC_OK) {

@@ -121,6 +121,14 @@ void record_launches(const char *types)
     fake_watch_launches(watch, NULL);
 }
 
+tc_status launch_recorded(tc_kernel *kernel, const char *types, const char *arguments)
+{
+    struct call call = call_of(arguments);
+    record_launches(types);
+    name_arguments(call);
+    return tc_launch(kernel, call.args, call.count, NULL);
+}
+
 const char *recorded_launches(void)
 {
     fake_watch_launches(NULL, NULL);

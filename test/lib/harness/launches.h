@@ -19,6 +19,9 @@ void name_address(const void *address, const char *name);
 /* Names the memory of each argument by its position: a, b, c and so on. */
 void name_arguments(struct call call);
 
+/* Starts a record, and launches with arguments as `call_of` reads them, named by position. */
+tc_status launch_recorded(tc_kernel *kernel, const char *types, const char *arguments);
+
 /* Ends the record. A line reads: scale [4, 1, 1] [256, 1, 1] 0 (x, y, 1000) */
 const char *recorded_launches(void);
 
