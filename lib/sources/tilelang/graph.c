@@ -104,13 +104,21 @@ const json_t *graph_lookup(const json_t *graph, const json_t *map, const char *k
     return NULL;
 }
 
+bool variables_has(const struct variables *variables, const char *name)
+{
+    for (size_t i = 0; i < variables->count; i++) {
+        if (same_text(variables->items[i].name, name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static tc_status note_variable(struct printer *printer, const char *name, const char *dtype)
 {
     struct variables *variables = printer->variables;
-    for (size_t i = 0; i < variables->count; i++) {
-        if (same_text(variables->items[i].name, name)) {
-            return TC_OK;
-        }
+    if (variables_has(variables, name)) {
+        return TC_OK;
     }
     if (variables->count == MAX_SYMBOLS) {
         return fail(TC_ERROR_UNSUPPORTED, "there are more than %d variables", MAX_SYMBOLS);

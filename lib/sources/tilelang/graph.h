@@ -15,6 +15,8 @@ struct variables {
     size_t count;
 };
 
+bool variables_has(const struct variables *variables, const char *name);
+
 const json_t *graph_root(const json_t *graph);
 
 /* The text of a string or dtype node, or NULL. */

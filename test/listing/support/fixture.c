@@ -1,13 +1,11 @@
 #include "listing/support/fixture.h"
 
-#include <jansson.h>
 #include <libgen.h>
 #include <string.h>
 
-#include "base/hash.h"
 #include "support/cubin.h"
+#include "support/tilelang_entry.h"
 
-#define CALL "int call(void) { return -1; }\n"
 #define CODE_OBJECT "\"hipv4-amdgcn-amd-amdhsa--gfx90a\""
 
 const char *const layouts[] = {
@@ -29,21 +27,21 @@ static const char *compile_once(const char **library, const char *source)
 static const char *plain_library(void)
 {
     static const char *library;
-    return compile_once(&library, CALL);
+    return compile_once(&library, STAND_IN_CALL);
 }
 
 const char *hip_library(void)
 {
     static const char *library;
-    return compile_once(&library, CALL "__attribute__((section(\".hip_fatbin\"), used))\n"
-                                       "static const char code[] = " CODE_OBJECT ";");
+    return compile_once(&library, STAND_IN_CALL "__attribute__((section(\".hip_fatbin\"), used))\n"
+                                                "static const char code[] = " CODE_OBJECT ";");
 }
 
 const char *hip_executable(void)
 {
     static const char *library;
-    return compile_once(&library, "int __tvm_ffi_main(void) { return -1; }\n"
-                                  "const char __tvm_ffi__library_bin[] = " CODE_OBJECT ";");
+    return compile_once(&library,
+                        STAND_IN_FFI_MAIN "const char __tvm_ffi__library_bin[] = " CODE_OBJECT ";");
 }
 
 void renew_manifest(const char *directory)
@@ -52,19 +50,12 @@ void renew_manifest(const char *directory)
     if (!file_exists(manifest)) {
         return;
     }
-    json_t *files = json_object();
+    write_text(manifest, "{\"version\": 1, \"files\": {}}");
     for (const char **path = find_files(format("%s/*", directory)); *path; path++) {
-        size_t size = 0;
-        char digest[SHA256_TEXT_SIZE];
-        const char *bytes = read_file(*path, &size);
-        sha256_format(bytes, size, digest);
-        json_object_set_new(files, strrchr(*path, '/') + 1,
-                            json_pack("{s:I, s:s}", "size", (json_int_t)size, "sha256", digest));
+        if (strcmp(*path, manifest) != 0) {
+            record_in_manifest(*path);
+        }
     }
-    json_object_del(files, "manifest.json");
-    json_t *record = json_pack("{s:i, s:o}", "version", 1, "files", files);
-    assert_int_equal(json_dump_file(record, manifest, JSON_INDENT(2)), 0);
-    json_decref(record);
 }
 
 /* The source is appended, so that two libraries are the same only if their code is. */
@@ -99,9 +90,8 @@ static const char *copy_entries(const char *name, bool keeps_all)
 {
     const char *copy = scratch_path("cache");
     copy_tree(format("test/fixtures/%s/cache", name), copy);
-    char *rest = format("%s", shell_output(format("find '%s' -name 'params.*'", copy)));
-    for (char *params = strsep(&rest, "\n"); rest; params = strsep(&rest, "\n")) {
-        const char *directory = dirname(params);
+    for (const char **entry = find_tilelang_entries(copy); *entry; entry++) {
+        const char *directory = *entry;
         const char *source = read_file(find_files(format("%s/*kernel.*", directory))[0], NULL);
         if (keeps_all || strstr(source, "saxpy_kernel") || strstr(source, "affine_kernel")) {
             complete_entry(directory);
