@@ -1,5 +1,6 @@
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "../cache/entries.h"
 #include "../cache/facts.h"
@@ -101,6 +102,19 @@ static tc_status list(struct command *command)
     return status == TC_OK ? TC_OK : fail(status, "%s", failure);
 }
 
+/* A directory is what ls takes everywhere else. */
+static tc_status list_or_advise(struct command *command)
+{
+    const char *operand = command->operands[0];
+    struct stat info;
+    bool is_directory = operand && stat(operand, &info) == 0 && S_ISDIR(info.st_mode);
+    tc_status status = list(command);
+    if (status != TC_OK && is_directory) {
+        error_append("; to list that directory, write `tilecache --cache DIR ls`");
+    }
+    return status;
+}
+
 const struct verb ls_verb = {
     .name = "ls",
     .operands = "[NAME|@ID]",
@@ -114,5 +128,5 @@ const struct verb ls_verb = {
                 "  tilecache ls matmul --json\n"
                 "  tilecache --cache ~/.tilelang/cache ls --newer 1h --signature 'f16[m, 4096]'\n"
                 "  tilecache --cache ~/.tilelang/cache ls --config block_M=128 --source exp2f\n",
-    .run = list,
+    .run = list_or_advise,
 };

@@ -100,6 +100,16 @@ static void control_characters_in_arguments_are_not_echoed(void **state)
     assert_lacks(tool_fails("run k 'n=\033[2J'"), "\033");
 }
 
+static void ls_of_a_directory_says_how_to_list_it(void **state)
+{
+    (void)state;
+    assert_contains(tool_fails("ls test/fixtures"), "--cache DIR ls");
+    tool_add(idle_kernel(), "test", "n: i32", "");
+    assert_contains(tool_fails("ls lib"), "--cache DIR ls");
+    assert_lacks(tool_fails("ls absent"), "--cache DIR ls");
+    assert_contains(tool_succeeds("ls test"), "n: i32");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -110,6 +120,7 @@ int main(void)
         tool_test(two_dashes_end_the_options),
         tool_test(failing_to_print_is_a_failure),
         tool_test(control_characters_in_arguments_are_not_echoed),
+        tool_test(ls_of_a_directory_says_how_to_list_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -155,8 +155,8 @@ static tc_status describe_kernel(const struct triton_files *files, tc_entry *ent
     if (status != TC_OK) {
         return fail_within(status, "%s", basename(entry->source.path));
     }
-    entry->info.assumed = "signed integers, descriptors that pad with zeros, and that arguments "
-                          "that were constexpr, None or 1, which Triton built in, still are";
+    entry->info.assumed = "that integers are signed and descriptors pad with zeros; any argument "
+                          "that was constexpr, None or 1 is built in, with that value";
     const char *signature = triton_signature(&kernel);
     status = signature ? entry_set_signature(entry, signature, NULL) : fail_no_memory();
     if (status == TC_OK) {
