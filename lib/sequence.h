@@ -13,6 +13,7 @@ struct sequence_step {
     size_t word_count;
     bool writes_nothing;
     bool has_changed;        /* since the graph was brought up to date */
+    bool is_selected;        /* for the next capture */
     struct stretch nodes;    /* in the graph */
     struct stretch captured; /* in the latest capture that it was part of */
 };

@@ -6,8 +6,6 @@
 #include "cache.h"
 #include "sequence.h"
 
-enum selection { NO_STEP, STEPS_THAT_NEED_A_MODEL, EVERY_STEP };
-
 enum outcome { PATCHED_NODE_BY_NODE, PATCHED_AT_ONCE, NOT_PATCHED };
 
 static const char *name_of(const struct sequence_step *step)
@@ -21,9 +19,11 @@ static bool needs_a_model(const struct sequence_step *step)
            (!step->kernel->launch_into || step->kernel->has_zeroed);
 }
 
-static bool is_selected(const struct sequence_step *step, enum selection selection)
+static void select_all(tc_sequence *sequence)
 {
-    return selection == EVERY_STEP || needs_a_model(step);
+    for (size_t i = 0; i < sequence->length; i++) {
+        sequence->steps[i].is_selected = true;
+    }
 }
 
 static tc_status capture_step(tc_sequence *sequence, size_t index, struct capture *capture)
@@ -37,16 +37,15 @@ static tc_status capture_step(tc_sequence *sequence, size_t index, struct captur
     return status == TC_OK ? TC_OK : fail_within(status, "step %zu: '%s'", index, name_of(step));
 }
 
-/* Free the capture whatever the result. */
-static tc_status capture_steps(tc_sequence *sequence, enum selection selection,
-                               struct capture *capture)
+/* Captures the steps that are selected. Free the capture whatever the result. */
+static tc_status capture_steps(tc_sequence *sequence, struct capture *capture)
 {
     tc_status status = sequence->stream ? TC_OK : stream_create(&sequence->stream);
     if (status == TC_OK) {
         status = capture_begin(sequence->stream, capture);
     }
     for (size_t i = 0; status == TC_OK && i < sequence->length; i++) {
-        if (is_selected(&sequence->steps[i], selection)) {
+        if (sequence->steps[i].is_selected) {
             status = capture_step(sequence, i, capture);
         }
     }
@@ -54,7 +53,7 @@ static tc_status capture_steps(tc_sequence *sequence, enum selection selection,
         status = capture_end(capture);
     }
     for (size_t i = 0; status == TC_OK && i < sequence->length; i++) {
-        if (is_selected(&sequence->steps[i], selection)) {
+        if (sequence->steps[i].is_selected) {
             capture_locate(capture, &sequence->steps[i].captured);
         }
     }
@@ -65,7 +64,8 @@ static tc_status rebuild(tc_sequence *sequence)
 {
     struct capture capture = {0};
     graph_free(&sequence->graph);
-    tc_status status = capture_steps(sequence, EVERY_STEP, &capture);
+    select_all(sequence);
+    tc_status status = capture_steps(sequence, &capture);
     if (status == TC_OK) {
         status = graph_make(&capture, &sequence->graph);
     }
@@ -77,25 +77,27 @@ static tc_status rebuild(tc_sequence *sequence)
     return status;
 }
 
-static enum selection select_models(const tc_sequence *sequence)
+/* Returns how many steps have to be captured. */
+static size_t select_models(tc_sequence *sequence)
 {
     size_t count = 0;
-    for (size_t i = 0; i < sequence->length; i++) {
-        const struct sequence_step *step = &sequence->steps[i];
-        if (!needs_a_model(step)) {
-            continue;
+    /* A model shows that it may start early only by its edge from a node ahead of it. */
+    bool needs_node_ahead = false;
+    for (size_t i = sequence->length; i-- > 0;) {
+        struct sequence_step *step = &sequence->steps[i];
+        step->is_selected = needs_a_model(step) || (needs_node_ahead && step->nodes.count > 0);
+        if (step->is_selected) {
+            needs_node_ahead =
+                needs_a_model(step) && graph_starts_early(&sequence->graph, step->nodes);
+            count++;
         }
-        /* A model shows that it may start early only by its edge from the step ahead. */
-        if (graph_starts_early(&sequence->graph, step->nodes)) {
-            return EVERY_STEP;
-        }
-        count++;
-    }
-    if (count == 0) {
-        return NO_STEP;
     }
     /* From about two steps in three, it is quicker to patch the whole graph in one call. */
-    return 3 * count >= 2 * sequence->length ? EVERY_STEP : STEPS_THAT_NEED_A_MODEL;
+    if (3 * count < 2 * sequence->length) {
+        return count;
+    }
+    select_all(sequence);
+    return sequence->length;
 }
 
 static bool patch_all_at_once(tc_sequence *sequence, const struct capture *models)
@@ -158,13 +160,13 @@ static enum outcome try_patching(tc_sequence *sequence, struct capture *models)
                     sequence->length);
         return NOT_PATCHED;
     }
-    enum selection selection = select_models(sequence);
-    if (selection != NO_STEP && capture_steps(sequence, selection, models) != TC_OK) {
+    size_t selected_count = select_models(sequence);
+    if (selected_count > 0 && capture_steps(sequence, models) != TC_OK) {
         capture_free(models);
         log_message(logger, TC_LOG_INFO, "building a graph again, after this: %s", tc_last_error());
         return NOT_PATCHED;
     }
-    if (selection == EVERY_STEP && patch_all_at_once(sequence, models)) {
+    if (selected_count == sequence->length && patch_all_at_once(sequence, models)) {
         return PATCHED_AT_ONCE;
     }
     for (size_t i = 0; i < sequence->length; i++) {

@@ -89,17 +89,28 @@ void capture_locate(struct capture *capture, struct stretch *stretch)
     }
 }
 
-/* The query's first version, which every driver has, refuses to report a programmatic edge. */
+/* Older drivers have only ordinary edges, and no way to ask for their kind. */
+static cu_result list_edges(cu_node node, cu_node *before, struct cu_edge *edges, size_t *count)
+{
+    return driver.cuGraphNodeGetDependencies_12030
+               ? driver.cuGraphNodeGetDependencies_12030(node, before, edges, count)
+               : driver.cuGraphNodeGetDependencies(node, before, count);
+}
+
 enum edge capture_edge_into(const struct capture *capture, size_t index)
 {
-    cu_node before[2];
+    cu_node before[2] = {0};
+    struct cu_edge edges[2] = {0};
     size_t count = 2;
-    cu_result result = driver.cuGraphNodeGetDependencies(capture->nodes[index], before, &count);
-    if (result != DRIVER_SUCCESS) {
-        return result == DRIVER_ERROR_LOSSY_QUERY ? EDGE_PROGRAMMATIC : EDGE_OTHER;
+    if (list_edges(capture->nodes[index], before, edges, &count) != DRIVER_SUCCESS || count > 1 ||
+        before[0] != node_before(capture, index)) {
+        return EDGE_OTHER;
     }
-    bool follows = index == 0 ? count == 0 : count == 1 && before[0] == capture->nodes[index - 1];
-    return follows ? EDGE_ORDINARY : EDGE_OTHER;
+    if (edges[0].type == DRIVER_EDGE_PROGRAMMATIC &&
+        edges[0].from_port == DRIVER_PORT_PROGRAMMATIC) {
+        return EDGE_PROGRAMMATIC;
+    }
+    return edges[0].type == 0 && edges[0].from_port == 0 ? EDGE_ORDINARY : EDGE_OTHER;
 }
 
 void capture_free(struct capture *capture)

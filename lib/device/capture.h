@@ -45,7 +45,7 @@ void capture_locate(struct capture *capture, struct stretch *stretch);
 
 enum edge {
     EDGE_ORDINARY,     /* it waits for the node listed before it, if any, and for no other */
-    EDGE_PROGRAMMATIC, /* it may start early */
+    EDGE_PROGRAMMATIC, /* the same, but it may start early */
     EDGE_OTHER         /* or the driver would not say */
 };
 

@@ -11,6 +11,7 @@
 #define REMEDY "GPU kernels need an NVIDIA GPU and a driver for CUDA 12 or newer"
 
 enum { LEGACY_STREAM_ENTRY_POINTS = 1 };
+enum { OLDEST_DRIVER = 12000 }; /* any newer function is optional */
 
 typedef cu_result (*resolver)(const char *name, void **address, int version, uint64_t flags,
                               int *outcome);
@@ -66,6 +67,7 @@ static const struct {
     {"cuGraphGetNodes", 10000, &driver.cuGraphGetNodes},
     {"cuGraphNodeGetType", 10000, &driver.cuGraphNodeGetType},
     {"cuGraphNodeGetDependencies", 10000, &driver.cuGraphNodeGetDependencies},
+    {"cuGraphNodeGetDependencies", 12030, &driver.cuGraphNodeGetDependencies_12030},
     {"cuGraphKernelNodeGetParams", 12000, &driver.cuGraphKernelNodeGetParams},
     {"cuGraphKernelNodeGetAttribute", 11000, &driver.cuGraphKernelNodeGetAttribute},
     {"cuGraphMemsetNodeGetParams", 10000, &driver.cuGraphMemsetNodeGetParams},
@@ -90,7 +92,8 @@ static tc_status resolve_functions(void *library)
         int outcome = 0;
         cu_result result = resolve(functions[i].name, &address, functions[i].version,
                                    LEGACY_STREAM_ENTRY_POINTS, &outcome);
-        if (result != DRIVER_SUCCESS || !address) {
+        address = result == DRIVER_SUCCESS ? address : NULL;
+        if (!address && functions[i].version <= OLDEST_DRIVER) {
             return fail(TC_ERROR_NO_DRIVER, "the CUDA driver lacks %s; " REMEDY, functions[i].name);
         }
         memcpy(functions[i].field, &address, sizeof address);

@@ -21,7 +21,6 @@ enum {
     DRIVER_ERROR_INVALID_IMAGE = 200,
     DRIVER_ERROR_NO_BINARY_FOR_GPU = 209,
     DRIVER_ERROR_UNSUPPORTED_PTX_VERSION = 222,
-    DRIVER_ERROR_LOSSY_QUERY = 402,
     DRIVER_ATTRIBUTE_L2_SIZE = 38,
     DRIVER_ATTRIBUTE_CAPABILITY_MAJOR = 75,
     DRIVER_ATTRIBUTE_CAPABILITY_MINOR = 76,
@@ -49,6 +48,8 @@ enum {
     DRIVER_CAPTURE_MODE_RELAXED = 2,
     DRIVER_CAPTURE_NONE = 0,
     DRIVER_CAPTURE_ACTIVE = 1,
+    DRIVER_EDGE_PROGRAMMATIC = 1,
+    DRIVER_PORT_PROGRAMMATIC = 1,
     DRIVER_NODE_KERNEL = 0,
     DRIVER_NODE_MEMSET = 2,
     DRIVER_NODE_OTHER = -1, /* none of the driver's own */
@@ -96,6 +97,14 @@ struct cu_memset_node {
     unsigned element_size;
     size_t width;
     size_t height;
+};
+
+/* All zeros for an ordinary one. */
+struct cu_edge {
+    unsigned char from_port;
+    unsigned char to_port;
+    unsigned char type;
+    unsigned char reserved[5];
 };
 
 struct cu_update_outcome {
@@ -160,6 +169,9 @@ struct driver {
     cu_result (*cuGraphGetNodes)(cu_graph graph, cu_node *nodes, size_t *count);
     cu_result (*cuGraphNodeGetType)(cu_node node, int *type);
     cu_result (*cuGraphNodeGetDependencies)(cu_node node, cu_node *before, size_t *count);
+    /* NULL before CUDA 12.3. */
+    cu_result (*cuGraphNodeGetDependencies_12030)(cu_node node, cu_node *before,
+                                                  struct cu_edge *edges, size_t *count);
     cu_result (*cuGraphKernelNodeGetParams)(cu_node node, struct cu_kernel_node *params);
     cu_result (*cuGraphKernelNodeGetAttribute)(cu_node node, int id,
                                                struct cu_attribute_value *value);

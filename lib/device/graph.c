@@ -205,13 +205,9 @@ bool graph_patch_like(struct graph *graph, struct stretch stretch, const struct 
 {
     bool is_patched = model.is_known && model.count == stretch.count;
     for (size_t i = 0; is_patched && i < stretch.count; i++) {
-        cu_node node = models->nodes[model.first + i];
-        /* The edge into a stretch seldom matters, and is slow to ask for before instantiation. */
-        struct node_facts wanted = i > 0 || graph_starts_early(graph, stretch)
-                                       ? read_node_and_edge(models, model.first + i)
-                                       : read_node(node);
+        struct node_facts wanted = read_node_and_edge(models, model.first + i);
         is_patched = wanted.type == DRIVER_NODE_MEMSET
-                         ? patch_memset(graph, stretch.first + i, node)
+                         ? patch_memset(graph, stretch.first + i, models->nodes[model.first + i])
                          : patch_kernel(graph, stretch.first + i, &wanted);
     }
     return is_patched;

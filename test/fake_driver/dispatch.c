@@ -53,8 +53,11 @@ cu_result cuGetProcAddress_v2(const char *name, void **address, int version, uin
     if (flags != LEGACY_STREAM_ENTRY_POINTS) {
         return FAKE_ERROR_INVALID_VALUE;
     }
-    const struct fake_function *function = find(name);
-    bool is_hidden = hidden_function && strcmp(name, hidden_function) == 0;
+    /* A second version of a function has that version in its name. */
+    char versioned[FAKE_NAME_SIZE];
+    snprintf(versioned, sizeof versioned, "%s_%d", name, version);
+    const struct fake_function *function = find(find(versioned) ? versioned : name);
+    bool is_hidden = function && function->name == hidden_function;
     *address = NULL;
     if (function && function->version == version && !is_hidden) {
         memcpy(address, &function->address, sizeof *address);

@@ -78,9 +78,23 @@ static cu_result cuGraphNodeGetDependencies(cu_node node, cu_node *before, size_
         return result;
     }
     if (node->work.launch.is_programmatic) {
-        return DRIVER_ERROR_LOSSY_QUERY;
+        return FAKE_ERROR_LOSSY_QUERY;
     }
     before[0] = node->before;
+    *count = node->before ? 1 : 0;
+    return DRIVER_SUCCESS;
+}
+
+static cu_result cuGraphNodeGetDependencies_12030(cu_node node, cu_node *before,
+                                                  struct cu_edge *edges, size_t *count)
+{
+    cu_result result = enter(__func__);
+    if (result != DRIVER_SUCCESS) {
+        return result;
+    }
+    const struct cu_edge early = {DRIVER_PORT_PROGRAMMATIC, .type = DRIVER_EDGE_PROGRAMMATIC};
+    before[0] = node->before;
+    edges[0] = node->work.launch.is_programmatic ? early : (struct cu_edge){0};
     *count = node->before ? 1 : 0;
     return DRIVER_SUCCESS;
 }
@@ -149,5 +163,8 @@ struct fake_function graph_functions[] = {
     {.name = "cuGraphMemsetNodeGetParams",
      .version = 10000,
      .address = (any_function)cuGraphMemsetNodeGetParams},
+    {.name = "cuGraphNodeGetDependencies_12030",
+     .version = 12030,
+     .address = (any_function)cuGraphNodeGetDependencies_12030},
     {0},
 };

@@ -30,6 +30,7 @@ static const char *const preamble[] = {
     "#define CUDA_KERNEL_NODE_PARAMS_v2 struct cu_kernel_node\n",
     "#define CUDA_MEMSET_NODE_PARAMS_v1 struct cu_memset_node\n",
     "#define CUgraphExecUpdateResultInfo struct cu_update_outcome\n",
+    "#define CUgraphEdgeData struct cu_edge\n",
     "#define CUtensorMap struct cu_tensor_map\n",
     "#include <cudaTypedefs.h>\n",
 };
@@ -68,8 +69,8 @@ static void each_function_has_the_type_of_its_pinned_version(void **state)
     const char *headers = toolkit_headers();
     /* Turns each row of the library's table into an assertion. */
     const char *assertions =
-        shell_output("sed -n 's/^ *{\"\\(cu[A-Za-z0-9]*\\)\", \\([0-9]*\\),.*/"
-                     "_Static_assert(_Generic(driver.\\1, PFN_\\1_v\\2: 1), \"\\1\");/p' "
+        shell_output("sed -n 's/^ *{\"\\(cu[A-Za-z0-9]*\\)\", \\([0-9]*\\), &\\(.*\\)},/"
+                     "_Static_assert(_Generic(\\3, PFN_\\1_v\\2: 1), \"\\1\");/p' "
                      "lib/device/driver.c");
     size_t count = 0;
     for (const char *line = assertions; (line = strchr(line, '\n')); line++) {
@@ -102,7 +103,10 @@ static void each_constant_and_layout_is_the_drivers(void **state)
         {"DRIVER_LAUNCH_PROGRAMMATIC", "CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION"},
         {"DRIVER_MAP_FIRST_PACKED", "CU_TENSOR_MAP_DATA_TYPE_16U4_ALIGN8B"},
         {"DRIVER_FUNCTION_CLUSTER_WIDTH", "CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH"},
-        {"DRIVER_ERROR_LOSSY_QUERY", "CUDA_ERROR_LOSSY_QUERY"},
+        {"DRIVER_EDGE_PROGRAMMATIC", "CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC"},
+        {"DRIVER_PORT_PROGRAMMATIC", "CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC"},
+        {"sizeof(struct cu_edge)", "sizeof(struct CUgraphEdgeData_st)"},
+        {"offsetof(struct cu_edge, type)", "offsetof(struct CUgraphEdgeData_st, type)"},
         {"DRIVER_CAPTURE_NONE", "CU_STREAM_CAPTURE_STATUS_NONE"},
         {"DRIVER_CAPTURE_ACTIVE", "CU_STREAM_CAPTURE_STATUS_ACTIVE"},
         {"DRIVER_NODE_KERNEL", "CU_GRAPH_NODE_TYPE_KERNEL"},

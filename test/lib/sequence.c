@@ -1,4 +1,6 @@
 /* Where a sequence runs, what it refuses, and what a failure leaves behind. */
+#include <unistd.h>
+
 #include "lib/harness/harness.h"
 #include "lib/harness/steps.h"
 
@@ -172,9 +174,28 @@ static void the_callers_capture_gets_the_steps_and_loses_no_change(void **state)
     close_steps(steps);
 }
 
+static void patch_on_an_older_driver(void *context)
+{
+    (void)context;
+    fake_hide("cuGraphNodeGetDependencies_12030");
+    struct steps *steps = open_three();
+    replay(steps);
+    set(steps, 2, STEP("call", .n = 9));
+    _exit(replay(steps).patches == 1 && fake_calls("cuGraphNodeGetDependencies") > 0 ? 0 : 1);
+}
+
+/* It must come first, since a process opens the driver once. */
+static void a_driver_with_no_kinds_of_edge_will_do(void **state)
+{
+    (void)state;
+    steps_cache();
+    assert_int_equal(wait_for_child(start_child(patch_on_an_older_driver, NULL)), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_driver_with_no_kinds_of_edge_will_do),
         cmocka_unit_test(wrong_calls_are_refused),
         cmocka_unit_test(a_failed_set_changes_nothing),
         cmocka_unit_test(a_step_that_cannot_run_is_named_and_can_be_mended),

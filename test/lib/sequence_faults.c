@@ -12,9 +12,9 @@ static struct {
 } plan;
 
 void *__real_calloc(size_t count, size_t size);
-void *__wrap_calloc(size_t count, size_t size);
+PROBE_EXPORT void *__wrap_calloc(size_t count, size_t size);
 void *__real_reallocarray(void *memory, size_t count, size_t size);
-void *__wrap_reallocarray(void *memory, size_t count, size_t size);
+PROBE_EXPORT void *__wrap_reallocarray(void *memory, size_t count, size_t size);
 
 static bool allocation_fails(void)
 {
@@ -94,6 +94,14 @@ static void live_a_life(void)
     set_until_done(steps, 2, STEP("ffi", .n = 8));
     launch_until_done(steps);
     set_until_done(steps, 3, STEP("cubin", .n = 8));
+    launch_until_done(steps);
+
+    /* All at once, and then one of them again. */
+    for (size_t i = 1; i <= 3; i++) {
+        set_until_done(steps, i, STEP("call", .n = 6));
+    }
+    launch_until_done(steps);
+    set_until_done(steps, 1, STEP("cubin", .n = 8));
     launch_until_done(steps);
     close_steps(steps);
 }

@@ -136,8 +136,27 @@ static void a_kernel_that_does_not_wait_never_starts_early(void **state)
             assert_builds(waiters[i], STEP(abis[j], .n = 8));
             assert_patches(1, STEP(abis[j], .n = 8), waiters[i]);
         }
-        assert_int_equal(cost_of_change(waiters[i], waiters[1 - i]).builds, 0);
+        assert_patches(1, waiters[i], waiters[1 - i]);
     }
+}
+
+/* TileLang's call() allows every kernel to start early, so this is the usual case. */
+static void a_call_that_starts_early_is_captured_with_just_the_one_ahead(void **state)
+{
+    (void)state;
+    struct steps *steps = open_steps();
+    for (size_t i = 0; i < MAX_STEPS; i++) {
+        set(steps, i, STEP("call", .n = i == 8 ? 0 : 8, .a = CALL_WAITS));
+    }
+    assert_rebuilt(steps);
+    set(steps, 9, STEP("call", .n = 9, .a = CALL_WAITS));
+    long patches_before = fake_calls("cuGraphExecKernelNodeSetParams");
+    probe.calls = 0;
+    assert_ok(launch_steps(steps));
+    assert_int_equal(probe.calls, 2);
+    assert_int_equal(fake_calls("cuGraphExecKernelNodeSetParams") - patches_before, 1);
+    assert_patches_only(replay(steps), 0);
+    close_steps(steps);
 }
 
 static void another_length_is_built(void **state)
@@ -249,6 +268,11 @@ static void random_edits_do_what_dispatching_does(void **state)
             size_t index = random_below(steps->length < LONGEST ? steps->length + 1 : LONGEST);
             set(steps, index, random_change(steps->items[index]));
         }
+        for (size_t i = one_in(4) ? 0 : steps->length; i < steps->length; i++) {
+            struct step moved = steps->items[i];
+            moved.buffer = random_below(BUFFER_COUNT);
+            set(steps, i, moved);
+        }
         struct cost cost = replay(steps);
         total.builds += cost.builds;
         total.patches += cost.patches;
@@ -270,6 +294,7 @@ int main(void)
         cmocka_unit_test(other_nodes_are_built),
         cmocka_unit_test(special_launches_are_patched_while_their_kind_stays),
         cmocka_unit_test(a_kernel_that_does_not_wait_never_starts_early),
+        cmocka_unit_test(a_call_that_starts_early_is_captured_with_just_the_one_ahead),
         cmocka_unit_test(another_length_is_built),
         cmocka_unit_test(many_changed_calls_are_patched_at_once),
         cmocka_unit_test(as_many_nodes_shared_out_anew_are_built),
