@@ -1,5 +1,6 @@
 /* Listing a cache and describing its entries. */
 #include <string.h>
+#include <sys/utsname.h>
 
 #include "lib/harness/harness.h"
 
@@ -69,7 +70,9 @@ static void an_entry_describes_itself(void **state)
     assert_string_equal(info->signature, "x: f32[n]");
     assert_string_equal(info->abi, "call");
     assert_string_equal(info->launch, "int call(void *x, int32_t n, cudaStream_t stream)");
-    assert_string_equal(format("%s\n", info->cpu), shell_output("uname -m"));
+    struct utsname system;
+    assert_int_equal(uname(&system), 0);
+    assert_string_equal(info->cpu, system.machine);
     assert_int_equal(info->binary_size, file_size(library));
     assert_memory_equal(read_file(info->binary_path, NULL), read_file(library, NULL),
                         info->binary_size);
