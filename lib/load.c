@@ -1,3 +1,4 @@
+#include "abi/library.h"
 #include "base/elf.h"
 #include "base/pin.h"
 #include "cache.h"
@@ -28,7 +29,7 @@ tc_kernel *kernel_find_by_id(const tc_entry *entry, int device)
     return kernel;
 }
 
-static tc_status check_runs_here(const tc_entry *entry, int ordinal)
+static tc_status check_runs_on_cpu(const tc_entry *entry)
 {
     const tc_entry_info *info = &entry->info;
     if (info->refusal) {
@@ -38,15 +39,21 @@ static tc_status check_runs_here(const tc_entry *entry, int ordinal)
         return fail(TC_ERROR_UNSUPPORTED, "it is built for %s, and this machine is %s; rebuild it",
                     info->cpu, elf_own_cpu());
     }
-    if (target_is_host(&entry->target)) {
-        return TC_OK;
+    return TC_OK;
+}
+
+static tc_status check_runs_here(const tc_entry *entry, int ordinal)
+{
+    tc_status status = check_runs_on_cpu(entry);
+    if (status != TC_OK || target_is_host(&entry->target)) {
+        return status;
     }
     const struct device *device;
-    tc_status status = device_find(ordinal, &device);
+    status = device_find(ordinal, &device);
     if (status == TC_OK && target_affinity(&entry->target, device->arch) == 0) {
         return fail(TC_ERROR_UNSUPPORTED,
                     "it is built for %s, and device %d (%s) is sm_%d; compile it for that",
-                    info->target, ordinal, device->model, device->arch);
+                    entry->info.target, ordinal, device->model, device->arch);
     }
     return status;
 }
@@ -63,15 +70,21 @@ static tc_status load_on_device(const struct abi *abi, const struct load_request
     return status;
 }
 
+static tc_status open_trusted(const tc_entry *entry, struct binary *binary)
+{
+    tc_status status = binary_open(&entry->binary, binary);
+    if (status == TC_OK && !(entry->cache->flags & TC_OPEN_TRUST_WORLD_WRITABLE)) {
+        status = binary_check_trust(binary);
+    }
+    return status;
+}
+
 static tc_status load_code(tc_kernel *kernel, const struct abi *abi, int ordinal)
 {
     const tc_entry *entry = kernel->entry;
     uint32_t flags = entry->cache->flags;
     struct binary binary;
-    tc_status status = binary_open(&entry->binary, &binary);
-    if (status == TC_OK && !(flags & TC_OPEN_TRUST_WORLD_WRITABLE)) {
-        status = binary_check_trust(&binary);
-    }
+    tc_status status = open_trusted(entry, &binary);
     if (status == TC_OK && !target_is_host(&entry->target)) {
         status = device_open(ordinal, &kernel->device);
     }
@@ -147,4 +160,31 @@ tc_status tc_load(const tc_entry *entry, int device, tc_kernel **kernel)
     log_message(&entry->cache->logger, TC_LOG_INFO, "loaded '%s' @%.12s from %s", entry->info.name,
                 entry->info.id, entry->binary.path);
     return TC_OK;
+}
+
+static tc_status check_file(const tc_entry *entry)
+{
+    struct binary binary;
+    tc_status status = open_trusted(entry, &binary);
+    bool has_host_code = entry->info.cpu != NULL;
+    if (status == TC_OK && has_host_code) {
+        bool may_copy = (entry->cache->flags & TC_OPEN_COPY_IF_NOEXEC) != 0;
+        bool is_noexec;
+        status = library_check_mount(&binary, may_copy, &is_noexec);
+    }
+    binary_close(&binary);
+    return status;
+}
+
+tc_status tc_check_load(const tc_entry *entry)
+{
+    if (!entry) {
+        return fail(TC_ERROR_ARGUMENT, "tc_check_load: the entry is NULL");
+    }
+    const struct abi *abi;
+    tc_status status = check_runs_on_cpu(entry);
+    if (status == TC_OK) {
+        status = abi_find(entry->info.abi, &abi);
+    }
+    return status == TC_OK ? check_file(entry) : status;
 }

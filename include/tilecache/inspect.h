@@ -49,6 +49,7 @@ typedef struct tc_entry_info {
     int32_t is_filed; /* a person chose the name; 0 for an entry read in a producer's cache */
 } tc_entry_info;
 
+/* What is known of an entry without reading its code. */
 TC_API const tc_entry_info *tc_entry_describe(const tc_entry *entry);
 
 /* The source kept with the entry, as a string to free(). NO_MATCH if there is none. */
@@ -166,6 +167,12 @@ typedef void (*tc_verify_visitor)(const char *subject, tc_status status, const c
  * entry and on whatever could not be read as one. Returns the first problem's status.
  */
 TC_API tc_status tc_verify(tc_cache *cache, tc_verify_visitor visit, void *context);
+
+/*
+ * Makes the checks of tc_load that need no GPU and run no code: of the entry's ABI, CPU, content,
+ * permissions and mount. Fails as tc_load would, with UNSUPPORTED, CORRUPT, UNTRUSTED or IO.
+ */
+TC_API tc_status tc_check_load(const tc_entry *entry);
 
 #ifdef __cplusplus
 }

@@ -146,24 +146,34 @@ static tc_status open_descriptor(struct code *code, int fd, const struct hash *h
     return code->library ? TC_OK : explain_loader_failure(spelled_path, path);
 }
 
+tc_status library_check_mount(const struct binary *binary, bool copy_if_noexec, bool *is_noexec)
+{
+    char mount_point[PATH_MAX];
+    *is_noexec = os_is_noexec(binary->fd, binary->artifact->path, mount_point);
+    if (*is_noexec && !copy_if_noexec) {
+        return fail(TC_ERROR_UNSUPPORTED,
+                    "%s is mounted noexec; move the cache, remount it with exec, or open it with "
+                    "TC_OPEN_COPY_IF_NOEXEC",
+                    mount_point);
+    }
+    return TC_OK;
+}
+
 tc_status library_load(struct code *code, const struct load_request *request,
                        const struct library_import *imports)
 {
     const struct binary *binary = request->binary;
     const char *path = binary->artifact->path;
-    char mount_point[PATH_MAX];
-    bool is_noexec = os_is_noexec(binary->fd, path, mount_point);
-    if (is_noexec && !request->copy_if_noexec) {
-        return fail(TC_ERROR_UNSUPPORTED,
-                    "cannot load %s: %s is mounted noexec; move the cache, remount it with exec, "
-                    "or open it with TC_OPEN_COPY_IF_NOEXEC",
-                    path, mount_point);
+    bool is_noexec;
+    tc_status status = library_check_mount(binary, request->copy_if_noexec, &is_noexec);
+    if (status != TC_OK) {
+        return fail_within(status, "cannot load %s", path);
     }
     if (code->library) {
         return TC_OK;
     }
     struct elf elf;
-    tc_status status = elf_parse(&binary->bytes, &elf);
+    status = elf_parse(&binary->bytes, &elf);
     if (status != TC_OK) {
         return fail_within(status, "%s", path);
     }

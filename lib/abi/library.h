@@ -7,6 +7,9 @@
 /* Whether the file is a shared library that defines `symbol`. */
 bool library_exports(const struct bytes *file, const char *symbol);
 
+/* Refuses a file on a noexec mount, unless it may be copied. */
+tc_status library_check_mount(const struct binary *binary, bool copy_if_noexec, bool *is_noexec);
+
 typedef void (*any_function)(void);
 
 /* A function of ours that stands in for one that a library leaves undefined. */

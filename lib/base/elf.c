@@ -121,6 +121,12 @@ struct elf_section elf_find_section(const struct elf *elf, const char *name)
     return (struct elf_section){0};
 }
 
+const char *elf_linked_string(const struct elf *elf, const Elf64_Shdr *section, uint32_t offset)
+{
+    bool has_table = section->sh_link < elf->header->e_shnum;
+    return has_table ? string_at(elf, &elf->sections[section->sh_link], offset) : "";
+}
+
 const char *elf_symbol_name(const struct elf *elf, const Elf64_Sym *symbol)
 {
     return string_at(elf, elf->symbol_names, symbol->st_name);

@@ -30,6 +30,7 @@ struct elf_section elf_find_section(const struct elf *elf, const char *name);
 
 /* Never NULL. */
 const char *elf_section_name(const struct elf *elf, size_t index);
+const char *elf_linked_string(const struct elf *elf, const Elf64_Shdr *section, uint32_t offset);
 const char *elf_symbol_name(const struct elf *elf, const Elf64_Sym *symbol);
 
 /* The dynamic symbol of this name that the file defines, or NULL. */

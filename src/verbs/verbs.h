@@ -5,6 +5,7 @@
 #include "../cli/command.h"
 
 extern const struct verb add_verb;
+extern const struct verb doctor_verb;
 extern const struct verb import_verb;
 extern const struct verb ls_verb;
 extern const struct verb rm_verb;

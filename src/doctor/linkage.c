@@ -1,0 +1,138 @@
+#include "linkage.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../cli/memory.h"
+#include "base/elf.h"
+
+/* elf_parse has checked that the section lies within the file. */
+static bool read_item(const struct elf *elf, const Elf64_Shdr *section, uint64_t offset, void *item,
+                      size_t size)
+{
+    if (offset > section->sh_size || size > section->sh_size - offset) {
+        return false;
+    }
+    memcpy(item, elf->data + section->sh_offset + offset, size);
+    return true;
+}
+
+static const char *copy_string(const struct elf *elf, const Elf64_Shdr *section, uint64_t offset)
+{
+    return format("%s", elf_linked_string(elf, section, (uint32_t)offset));
+}
+
+static void add_need(struct linkage *linkage, const char *library, const char *version)
+{
+    linkage->needs = grow(linkage->needs, linkage->need_count, sizeof *linkage->needs);
+    linkage->needs[linkage->need_count++] = (struct need){library, version};
+}
+
+static void read_dynamic(const struct elf *elf, const Elf64_Shdr *section, struct linkage *linkage)
+{
+    Elf64_Dyn item;
+    for (uint64_t at = 0; read_item(elf, section, at, &item, sizeof item) && item.d_tag != DT_NULL;
+         at += sizeof item) {
+        if (item.d_tag == DT_NEEDED) {
+            add_need(linkage, copy_string(elf, section, item.d_un.d_val), NULL);
+        } else if (item.d_tag == DT_RPATH) {
+            linkage->rpath = copy_string(elf, section, item.d_un.d_val);
+        } else if (item.d_tag == DT_RUNPATH) {
+            linkage->runpath = copy_string(elf, section, item.d_un.d_val);
+        }
+    }
+}
+
+static void read_needed_versions(const struct elf *elf, const Elf64_Shdr *section,
+                                 struct linkage *linkage)
+{
+    Elf64_Verneed file;
+    for (uint64_t at = 0; read_item(elf, section, at, &file, sizeof file); at += file.vn_next) {
+        const char *library = copy_string(elf, section, file.vn_file);
+        Elf64_Vernaux version;
+        for (uint64_t next = at + file.vn_aux;
+             read_item(elf, section, next, &version, sizeof version); next += version.vna_next) {
+            if (!(version.vna_flags & VER_FLG_WEAK)) {
+                add_need(linkage, library, copy_string(elf, section, version.vna_name));
+            }
+            if (version.vna_next == 0) {
+                break;
+            }
+        }
+        if (file.vn_next == 0) {
+            break;
+        }
+    }
+}
+
+static void read_offered_versions(const struct elf *elf, const Elf64_Shdr *section,
+                                  struct linkage *linkage)
+{
+    Elf64_Verdef version;
+    for (uint64_t at = 0; read_item(elf, section, at, &version, sizeof version);
+         at += version.vd_next) {
+        Elf64_Verdaux name;
+        if (read_item(elf, section, at + version.vd_aux, &name, sizeof name)) {
+            linkage->versions =
+                grow(linkage->versions, linkage->version_count, sizeof *linkage->versions);
+            linkage->versions[linkage->version_count++] = copy_string(elf, section, name.vda_name);
+        }
+        if (version.vd_next == 0) {
+            break;
+        }
+    }
+}
+
+static bool read_file(struct linkage *linkage)
+{
+    struct bytes file = {0};
+    struct elf elf;
+    bool is_usable = os_read_file(linkage->path, SSIZE_MAX, &file) == TC_OK &&
+                     elf_parse(&file, &elf) == TC_OK && same_text(elf_cpu(&elf), elf_own_cpu());
+    for (size_t i = 0; is_usable && i < elf.header->e_shnum; i++) {
+        const Elf64_Shdr *section = &elf.sections[i];
+        if (section->sh_type == SHT_DYNAMIC) {
+            read_dynamic(&elf, section, linkage);
+        } else if (section->sh_type == SHT_GNU_verneed) {
+            read_needed_versions(&elf, section, linkage);
+        } else if (section->sh_type == SHT_GNU_verdef) {
+            read_offered_versions(&elf, section, linkage);
+        }
+    }
+    free(file.data);
+    return is_usable;
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+    return strcmp(((const struct linkage *)a)->path, ((const struct linkage *)b)->path);
+}
+
+const struct linkage *linkage_read(const char *path)
+{
+    static void *known;
+    struct linkage read = {.path = path};
+    const struct linkage *const *found = tfind(&read, &known, compare_paths);
+    if (found) {
+        return *found;
+    }
+    if (!read_file(&read)) {
+        return NULL;
+    }
+    struct linkage *linkage = allocate(1, sizeof *linkage);
+    *linkage = read;
+    linkage->path = format("%s", path);
+    tsearch(linkage, &known, compare_paths); /* if this fails, the file is only read again */
+    return linkage;
+}
+
+bool linkage_offers(const struct linkage *linkage, const char *version)
+{
+    for (size_t i = 0; i < linkage->version_count; i++) {
+        if (same_text(linkage->versions[i], version)) {
+            return true;
+        }
+    }
+    return linkage->version_count == 0;
+}
