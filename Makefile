@@ -1,5 +1,6 @@
-# make                 the libraries and the tool, under $(BUILD)
-# make install         honours PREFIX, LIBDIR, INCLUDEDIR, BINDIR, PYTHONDIR and DESTDIR
+# make                 the libraries, the tool and the man pages, under $(BUILD)
+# make install         honours DESTDIR, PREFIX and the directories below; so does make uninstall
+# make dist            a reproducible tarball; make distcheck also builds and tests it
 # make deps            installs missing Debian or Ubuntu packages; combines with any other goal
 # make demo            compiles, adds and launches a kernel, on the GPU if there is one
 # make test            needs no GPU, CUDA toolkit or Python
@@ -13,7 +14,9 @@ PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
-PYTHONDIR ?= $(PREFIX)/share/tilecache/python
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
+PYTHONDIR ?= $(DATADIR)/tilecache/python
 
 CFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
@@ -44,7 +47,7 @@ SHARED := $(BUILD)/libtilecache.so
 STATIC := $(BUILD)/libtilecache.a
 TOOL := $(BUILD)/tilecache
 
-.PHONY: all install clean
+.PHONY: all clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -76,27 +79,11 @@ $(STATIC): $(LIB_OBJECTS)
 $(TOOL): $(TOOL_OBJECTS) $(LIB_OBJECTS)
 	$(LINK) $^ $(PACKAGE_LIBS) -lm -o $@
 
-install: all
-	install -d '$(DESTDIR)$(BINDIR)' '$(DESTDIR)$(LIBDIR)/pkgconfig' \
-		'$(DESTDIR)$(INCLUDEDIR)/tilecache' '$(DESTDIR)$(PYTHONDIR)/tilecache'
-	install -m 755 $(TOOL) '$(DESTDIR)$(BINDIR)'
-	install -m 644 src/python/tilecache/*.py src/python/tilecache/py.typed \
-		'$(DESTDIR)$(PYTHONDIR)/tilecache'
-	ln -sfr '$(DESTDIR)$(BINDIR)/tilecache' '$(DESTDIR)$(PYTHONDIR)/tilecache/program'
-	install -m 644 include/tilecache.h include/tilecache.hpp '$(DESTDIR)$(INCLUDEDIR)'
-	install -m 644 include/tilecache/*.h '$(DESTDIR)$(INCLUDEDIR)/tilecache'
-	install -m 644 $(STATIC) '$(DESTDIR)$(LIBDIR)'
-	install -m 755 $(SHARED).$(VERSION) '$(DESTDIR)$(LIBDIR)'
-	ln -sf libtilecache.so.$(VERSION) '$(DESTDIR)$(LIBDIR)/$(SONAME)'
-	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libtilecache.so'
-	sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@INCLUDEDIR@|$(INCLUDEDIR)|' \
-		-e 's|@VERSION@|$(VERSION)|' pkgconfig/tilecache.pc.in \
-		>'$(DESTDIR)$(LIBDIR)/pkgconfig/tilecache.pc'
-	chmod 644 '$(DESTDIR)$(LIBDIR)/pkgconfig/tilecache.pc'
-
 clean:
 	rm -rf $(BUILD)
 
+include docs/man/rules.mk
+include pkgconfig/rules.mk
 include test/rules.mk
 include test/cxx/rules.mk
 include test/tool/rules.mk

@@ -10,7 +10,8 @@ deps:
 		libcmocka-dev libffi-dev
 
 deps-all: deps
-	@.ci/install-packages clang clang-format clang-tidy lld valgrind python3-venv libxml2-utils
+	@.ci/install-packages clang clang-format clang-tidy lld valgrind python3-venv libxml2-utils \
+		cmake groff-base zsh
 
 CLANG_FORMAT ?= clang-format
 CLANG_TIDY ?= clang-tidy

@@ -111,7 +111,7 @@ static inline tc_tensor tc_cuda_tensor(void *data, int device, tc_dtype dtype, i
     return tensor;
 }
 
-/* The same in host memory. */
+/* A compact tensor in host memory. It points to `shape`, which must outlive it. */
 static inline tc_tensor tc_host_tensor(void *data, tc_dtype dtype, int ndim, const int64_t *shape)
 {
     tc_tensor tensor = {data, {TC_DEVICE_HOST, 0}, ndim, dtype, shape, NULL, 0};
@@ -158,7 +158,7 @@ static inline tc_arg tc_arg_tensor(const tc_tensor *tensor)
     return arg;
 }
 
-/* Takes a `const DLTensor *`. */
+/* A tensor given as a `const DLTensor *`. */
 static inline tc_arg tc_arg_dltensor(const void *tensor)
 {
     return tc_arg_tensor((const tc_tensor *)tensor);

@@ -103,14 +103,14 @@ typedef struct tc_measurement_info {
     const char *details; /* a JSON object that the measurer supplied, or NULL */
 } tc_measurement_info;
 
-/* NULL past the last. */
+/* One of the entry's timings, or NULL past the last. */
 TC_API const tc_measurement_info *tc_entry_measurement(const tc_entry *entry, size_t index);
 
 /* Writes the name that signatures use, such as "f16". */
 #define TC_DTYPE_NAME_SIZE 32
 TC_API void tc_dtype_name(tc_dtype dtype, char name[TC_DTYPE_NAME_SIZE]);
 
-/* The reverse. It takes any name that a signature does; another is ARGUMENT. */
+/* Reads any name of a dtype that a signature takes. Another is ARGUMENT. */
 TC_API tc_status tc_dtype_from_name(const char *name, tc_dtype *dtype);
 
 /* ---- Making up arguments ---- */

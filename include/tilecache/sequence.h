@@ -22,10 +22,10 @@ extern "C" {
 
 typedef struct tc_sequence tc_sequence;
 
-/* Makes an empty one. It makes no driver call. */
+/* Makes an empty sequence. It makes no driver call. */
 TC_API tc_status tc_new_sequence(tc_cache *cache, tc_sequence **sequence);
 
-/* Work already launched goes on. Accepts NULL. */
+/* Frees a sequence. Work already launched goes on. Accepts NULL. */
 TC_API void tc_free_sequence(tc_sequence *sequence);
 
 /*

@@ -31,9 +31,9 @@ typedef enum tc_write_mode {
 } tc_write_mode;
 
 /*
- * `path` is as for tc_open_cache; of several layers, the first is written. The cache is created
- * when something is first stored, unless the directory holds other files. A name is up to 200 bytes
- * of UTF-8 with no control character, and does not start with '@'.
+ * Starts a change to one name. `path` is as for tc_open_cache; of several layers, the first is
+ * written. The cache is created when something is first stored, unless the directory holds other
+ * files. A name is up to 200 bytes of UTF-8 with no control character, and does not start with '@'.
  */
 TC_API tc_status tc_begin_change(const char *path, const char *name, tc_write_mode mode,
                                  tc_change **change);
@@ -81,7 +81,10 @@ typedef struct tc_refinement {
 TC_API tc_status tc_change_add_entry(tc_change *change, const tc_entry *entry,
                                      const tc_refinement *refinement, char id[TC_ID_SIZE]);
 
-/* These take a whole id. The commit fails with NO_MATCH if the name turns out not to hold it. */
+/*
+ * Removes an entry, or makes it the default, given its whole id. The commit fails with NO_MATCH if
+ * the name turns out not to hold it.
+ */
 TC_API tc_status tc_change_remove(tc_change *change, const char *id);
 TC_API tc_status tc_change_set_default(tc_change *change, const char *id);
 

@@ -1,6 +1,5 @@
 /* An installed copy, and pkg-config, are all that a program needs. */
-#include <stdlib.h>
-
+#include "support/installation.h"
 #include "support/test.h"
 
 #define STRICT "-Wall -Wextra -Wpedantic -Werror"
@@ -13,22 +12,11 @@
 static const char *prefix;
 static const char *cache;
 
-static void install(const char *variables)
-{
-    /* No directory that was given to the outer make may reach this one. */
-    shell_output(
-        format("umask 077 && env -i PATH=\"$PATH\" make --old-file=all install BUILD='%s' %s",
-               build_path("."), variables));
-}
-
 static int set_up(void **state)
 {
     (void)state;
-    prefix = scratch_path("prefix");
+    prefix = use_installed_copy();
     cache = scratch_path("cache");
-    install(format("PREFIX='%s'", prefix));
-    const char *others = getenv("PKG_CONFIG_PATH");
-    setenv("PKG_CONFIG_PATH", format("%s/lib/pkgconfig:%s", prefix, others ? others : ""), 1);
 
     const char *kernel = compile_kernel(read_file("docs/examples/scale.c", NULL));
     shell_output(format("'%s/bin/tilecache' --cache '%s' add '%s' --name scale "
@@ -131,7 +119,7 @@ static void destdir_stages_the_same_files_and_leaves_no_trace(void **state)
     (void)state;
     const char *stage = scratch_directory();
     const char *final = scratch_path("final");
-    install(format("DESTDIR='%s' PREFIX='%s'", stage, final));
+    run_make(format("install DESTDIR='%s' PREFIX='%s'", stage, final));
     assert_false(file_exists(final));
     assert_string_equal(shell_output(format("cd '%s%s' && find -L . -type f | sort", stage, final)),
                         shell_output(format("cd '%s' && find -L . -type f | sort", prefix)));
@@ -139,6 +127,35 @@ static void destdir_stages_the_same_files_and_leaves_no_trace(void **state)
                     format("libdir=%s/lib\n", final));
     assert_string_equal(run_shell(format("grep -rlF '%s' '%s'", stage, stage)).out, "");
     assert_string_equal(shell_output(format("find '%s' -lname '/*'", stage)), "");
+}
+
+static void uninstall_removes_all_that_is_ours_and_nothing_else(void **state)
+{
+    (void)state;
+    const char *stage = scratch_path("a stage");
+    const char *variables = format("DESTDIR='%s' PREFIX=/opt/kernels", stage);
+    run_make(format("install %s", variables));
+    const char *listing = format("cd '%s' && find . ! -type d -o -name '*tilecache*'", stage);
+    const char *installed = shell_output(listing);
+    run_make(format("--dry-run uninstall %s", variables));
+    assert_string_equal(shell_output(listing), installed);
+
+    shell_output(format("find '%s' -name man3 -exec touch '{}/tc_other.3' ';'", stage));
+    run_make(format("uninstall %s", variables));
+    run_make(format("uninstall %s", variables));
+    assert_string_equal(shell_output(format("%s | sed 's|.*/||'", listing)), "tc_other.3\n");
+}
+
+static void a_tarball_needs_no_git_and_makes_itself_again(void **state)
+{
+    (void)state;
+    const char *directory = scratch_directory();
+    const char *name = format("libtilecache-%s", tc_library_version());
+    const char *make = "env -i PATH=\"$PATH\" make";
+    shell_output(format("%s dist BUILD='%s'", make, directory));
+    shell_output(format("set -e; cd '%s'; umask 077; tar -xzf %s.tar.gz --no-same-permissions;"
+                        "cd %s; %s --dry-run test; %s dist; cmp build/%s.tar.gz ../%s.tar.gz",
+                        directory, name, name, make, make, name, name));
 }
 
 int main(void)
@@ -152,6 +169,8 @@ int main(void)
         cmocka_unit_test(pkg_config_knows_the_version),
         cmocka_unit_test(everyone_can_read_what_is_installed_whatever_the_umask),
         cmocka_unit_test(destdir_stages_the_same_files_and_leaves_no_trace),
+        cmocka_unit_test(uninstall_removes_all_that_is_ours_and_nothing_else),
+        cmocka_unit_test(a_tarball_needs_no_git_and_makes_itself_again),
     };
     return cmocka_run_group_tests(tests, set_up, NULL);
 }

@@ -1,8 +1,8 @@
-# What tuning.c needs: the tool, and the newest TileLang to run.
+# What tuning.c and quickstart.c need: all that is installed, and the newest TileLang to run.
 
 $(BUILD)/test/producers/tuning: $(TUNE_SUPPORT)
 
-test-producers: $(TOOL)
+test-producers: all $(FAKE_DRIVER)
 test-producers: export TILELANG_PYTHON = $(abspath $(PRODUCER_PYTHON))
 test-producers: export TILELANG_PACKAGES = \
 	$(abspath $(PRODUCER_DIR)/packages/tilelang-$(TILELANG_NEWEST))
