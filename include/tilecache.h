@@ -215,7 +215,8 @@ enum {
     TC_OPEN_PREPARED_ONLY = 1,        /* tc_dispatch never loads */
     TC_OPEN_TRUST_WORLD_WRITABLE = 2, /* load code that anyone here could have written */
     TC_OPEN_COPY_IF_NOEXEC = 4,       /* on a noexec mount, load a copy held in memory */
-    TC_OPEN_RECORD_SHAPES = 8         /* keep in memory what tc_save_shapes writes */
+    TC_OPEN_RECORD_SHAPES = 8,        /* keep in memory what tc_save_shapes writes */
+    TC_OPEN_COUNT = 16                /* count hits, misses, loads and launches */
 };
 
 /* Start from TC_OPTIONS_INIT. Zero means the default. Strings are copied. */

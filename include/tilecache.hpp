@@ -295,6 +295,13 @@ class Entry
         return *tc_entry_describe(entry_);
     }
 
+    tc_counters counters() const
+    {
+        tc_counters counters = TC_COUNTERS_INIT;
+        check(tc_entry_counters(entry_, &counters));
+        return counters;
+    }
+
     const tc_entry *get() const noexcept
     {
         return entry_;
@@ -382,6 +389,14 @@ class Cache
         size_t bytes = 0;
         check(tc_max_workspace_size(get(), name.get(), args.data(), args.size(), &bytes));
         return bytes;
+    }
+
+    /* Of one name, or of all. The cache must be TC_OPEN_COUNT. */
+    tc_counters counters(Text name = nullptr) const
+    {
+        tc_counters counters = TC_COUNTERS_INIT;
+        check(tc_cache_counters(get(), name.get(), &counters));
+        return counters;
     }
 
     void save_shapes(Text path) const

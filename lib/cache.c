@@ -6,7 +6,7 @@
 
 #define KNOWN_FLAGS                                                                                \
     (TC_OPEN_PREPARED_ONLY | TC_OPEN_TRUST_WORLD_WRITABLE | TC_OPEN_COPY_IF_NOEXEC |               \
-     TC_OPEN_RECORD_SHAPES)
+     TC_OPEN_RECORD_SHAPES | TC_OPEN_COUNT)
 
 #define STRING_OF(token) #token
 #define VERSION_TEXT(major, minor, patch) STRING_OF(major) "." STRING_OF(minor) "." STRING_OF(patch)

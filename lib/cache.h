@@ -22,6 +22,7 @@ struct tc_cache {
     struct name_table names;
     struct record record;
     _Atomic(tc_kernel *) kernels;
+    struct tally tally;
 };
 
 /* What `text`, a name or '@' and a prefix, stood for when this cache first read it. */

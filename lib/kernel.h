@@ -11,6 +11,7 @@ struct tc_kernel {
     const void *state;
     const struct device *device; /* NULL on the host */
     bool has_zeroed;
+    bool has_chores; /* clearing or counting: a launch without either tests one flag for both */
     tc_status (*launch_into)(const void *state, const struct frame *frame,
                              const struct gpu_queue *queue);
     const tc_entry *entry;
@@ -22,7 +23,7 @@ struct tc_kernel {
 /* NULL unless the entry is loaded there. */
 tc_kernel *kernel_find(const tc_entry *entry, int device);
 
-/* The two halves of tc_launch. The second needs the device's context to be current. */
+/* The two halves of tc_launch. The second needs the device's context, and counts nothing. */
 tc_status kernel_check(const tc_kernel *kernel, const tc_arg *args, size_t nargs,
                        struct frame *frame);
 tc_status kernel_run(const tc_kernel *kernel, struct frame *frame, tc_stream stream);

@@ -1,6 +1,7 @@
 /* Nothing here may allocate, block or synchronise: it runs under graph capture. */
 #include <string.h>
 
+#include "counters.h"
 #include "kernel.h"
 #include "model/match.h"
 
@@ -39,10 +40,12 @@ static tc_status clear(const tc_kernel *kernel, int64_t address, size_t size, tc
                         "cuMemsetD8Async");
 }
 
-__attribute__((noinline)) static tc_status clear_and_launch(const tc_kernel *kernel,
-                                                            const struct frame *frame)
+static tc_status clear_and_launch(const tc_kernel *kernel, const struct frame *frame)
 {
     const struct signature *signature = kernel->entry->signature;
+    if (!kernel->has_zeroed) {
+        return kernel->launch(kernel->state, frame);
+    }
     tc_status status = TC_OK;
     bool has_begun = false;
     for (size_t i = 0; status == TC_OK && i < signature->param_count; i++) {
@@ -66,13 +69,23 @@ __attribute__((noinline)) static tc_status clear_and_launch(const tc_kernel *ker
     return status != TC_OK && has_begun ? TC_ERROR_KERNEL : status;
 }
 
+__attribute__((noinline)) static tc_status launch_with_chores(const tc_kernel *kernel,
+                                                              const struct frame *frame)
+{
+    tc_status status = clear_and_launch(kernel, frame);
+    if (status == TC_OK) {
+        count_for_entry(kernel->entry, TALLY_LAUNCHES);
+    }
+    return status;
+}
+
 static inline tc_status run(const tc_kernel *kernel, struct frame *frame, tc_stream stream)
 {
     if (frame->writes_nothing) {
         return TC_OK;
     }
     frame->words[SLOT_STREAM] = (int64_t)(uintptr_t)stream;
-    return kernel->has_zeroed ? clear_and_launch(kernel, frame)
+    return kernel->has_chores ? launch_with_chores(kernel, frame)
                               : kernel->launch(kernel->state, frame);
 }
 
@@ -99,7 +112,8 @@ tc_status kernel_check(const tc_kernel *kernel, const tc_arg *args, size_t nargs
 
 tc_status kernel_run(const tc_kernel *kernel, struct frame *frame, tc_stream stream)
 {
-    tc_status status = run(kernel, frame, stream);
+    frame->words[SLOT_STREAM] = (int64_t)(uintptr_t)stream;
+    tc_status status = frame->writes_nothing ? TC_OK : clear_and_launch(kernel, frame);
     return status == TC_OK ? TC_OK : fail_launch(kernel, status);
 }
 

@@ -1,7 +1,7 @@
 #include "abi/library.h"
 #include "base/elf.h"
 #include "base/pin.h"
-#include "cache.h"
+#include "counters.h"
 #include "kernel.h"
 
 static tc_kernel *find_among(tc_kernel *kernel, int device)
@@ -111,6 +111,7 @@ static tc_status prepare(tc_kernel *kernel, int ordinal)
         kernel->launch = abi->launch;
         kernel->launch_into = abi->launch_into;
         kernel->has_zeroed = entry->signature->has_zeroed;
+        kernel->has_chores = kernel->has_zeroed || is_counting(entry->cache);
         status = load_code(kernel, abi, ordinal);
     }
     if (status == TC_OK) {
@@ -133,6 +134,7 @@ static tc_kernel *publish(tc_entry *entry, tc_kernel *kernel, int ordinal)
     } while (!atomic_compare_exchange_weak(&entry->kernels, &kernel->next_of_entry, kernel));
     while (!atomic_compare_exchange_weak(&entry->cache->kernels, &kernel->next_in_cache, kernel)) {
     }
+    count_for_entry(entry, TALLY_LOADS);
     return kernel;
 }
 

@@ -1,8 +1,11 @@
 /* tc_lookup and tc_dispatch: a choice, remembered. */
 #include "lookup.h"
 
+#include "counters.h"
 #include "kernel.h"
 #include "memo.h"
+
+enum { COUNTED_PURPOSES = 0x100 };
 
 static inline bool is_usable(const struct query *query)
 {
@@ -13,31 +16,6 @@ static tc_status repeat_miss(const struct memo_slot *slot)
 {
     error_borrow(slot->miss_text);
     return slot->status;
-}
-
-tc_status tc_lookup(tc_cache *cache, const char *name, const tc_arg *args, size_t nargs,
-                    const tc_entry **entry)
-{
-    const struct query query = {cache, name, args, nargs, MATCH_CHOOSE};
-    if (!entry) {
-        return fail(TC_ERROR_ARGUMENT, "tc_lookup: the place for the entry is NULL");
-    }
-    *entry = NULL;
-    if (!is_usable(&query)) {
-        return query_check(&query, "tc_lookup");
-    }
-    const struct memo_slot *slot = memo_find(&query);
-    if (slot) {
-        *entry = slot->entry;
-        return slot->entry ? TC_OK : repeat_miss(slot);
-    }
-    struct answer answer;
-    tc_status status = choose_entry(&query, &answer);
-    if (answer.is_lasting) {
-        memo_store(&query, &answer, status, NULL);
-    }
-    *entry = answer.entry;
-    return status;
 }
 
 static tc_status obtain_kernel(const struct query *query, const struct answer *answer,
@@ -70,20 +48,84 @@ static bool is_worth_remembering(const struct query *query, tc_status status)
            status == TC_ERROR_UNSUPPORTED;
 }
 
+/* The memo files the answer under `key`. Only a query for a launch gets a kernel. */
+static tc_status choose_and_remember(const struct query *query, const struct query *key,
+                                     struct answer *answer, tc_kernel **kernel)
+{
+    *kernel = NULL;
+    tc_status status = choose_entry(query, answer);
+    if (status == TC_OK && query->purpose == MATCH_LAUNCH) {
+        status = obtain_kernel(query, answer, kernel);
+        answer->is_lasting = is_worth_remembering(query, status);
+    }
+    if (answer->is_lasting) {
+        memo_store(key, answer, status, *kernel);
+    }
+    return status;
+}
+
+/*
+ * A counting cache files its answers under a purpose that no caller has. The warm paths never find
+ * them and so end up here, which spares them a test of whether to count.
+ */
+static tc_status recall_and_count(const struct query *query, struct answer *answer,
+                                  tc_kernel **kernel)
+{
+    struct query key = *query;
+    key.purpose = (enum match_purpose)(query->purpose + COUNTED_PURPOSES);
+    const struct memo_slot *slot = memo_find(&key);
+    tc_status status;
+    if (!slot || (slot->status != TC_OK && slot->entry && memo_expire(slot))) {
+        status = choose_and_remember(query, &key, answer, kernel);
+    } else {
+        *answer = (struct answer){.name = name_with_text(slot->name), .entry = slot->entry};
+        *kernel = slot->kernel;
+        status = slot->status == TC_OK ? TC_OK : repeat_miss(slot);
+    }
+    if (status == TC_OK) {
+        count_for_entry(answer->entry, TALLY_HITS);
+    } else {
+        count_miss(query->cache, answer->name);
+    }
+    return status;
+}
+
+/* For what the warm paths did not find in the memo. */
+__attribute__((noinline)) static tc_status answer_query(const struct query *query,
+                                                        struct answer *answer, tc_kernel **kernel)
+{
+    return is_counting(query->cache) ? recall_and_count(query, answer, kernel)
+                                     : choose_and_remember(query, query, answer, kernel);
+}
+
+tc_status tc_lookup(tc_cache *cache, const char *name, const tc_arg *args, size_t nargs,
+                    const tc_entry **entry)
+{
+    const struct query query = {cache, name, args, nargs, MATCH_CHOOSE};
+    if (!entry) {
+        return fail(TC_ERROR_ARGUMENT, "tc_lookup: the place for the entry is NULL");
+    }
+    *entry = NULL;
+    if (!is_usable(&query)) {
+        return query_check(&query, "tc_lookup");
+    }
+    const struct memo_slot *slot = memo_find(&query);
+    if (slot) {
+        *entry = slot->entry;
+        return slot->entry ? TC_OK : repeat_miss(slot);
+    }
+    struct answer answer;
+    tc_kernel *none;
+    tc_status status = answer_query(&query, &answer, &none);
+    *entry = answer.entry;
+    return status;
+}
+
 __attribute__((noinline)) static tc_status choose_kernel(const struct query *query,
                                                          tc_kernel **kernel)
 {
     struct answer answer;
-    *kernel = NULL;
-    tc_status status = choose_entry(query, &answer);
-    if (status == TC_OK) {
-        status = obtain_kernel(query, &answer, kernel);
-        answer.is_lasting = is_worth_remembering(query, status);
-    }
-    if (answer.is_lasting) {
-        memo_store(query, &answer, status, *kernel);
-    }
-    return status;
+    return answer_query(query, &answer, kernel);
 }
 
 static inline tc_status find_kernel(const struct query *query, const char *function,

@@ -36,6 +36,11 @@ const struct known_name *name_table_find(struct name_table *table, const char *t
     return name;
 }
 
+const struct known_name *name_with_text(const char *text)
+{
+    return (const struct known_name *)text - 1;
+}
+
 tc_status name_table_add(struct name_table *table, const char *text, struct family *family,
                          const struct known_name **name)
 {
@@ -45,7 +50,7 @@ tc_status name_table_add(struct name_table *table, const char *text, struct fami
         family_free(family);
         return fail_no_memory();
     }
-    *added = (struct known_name){memcpy(added + 1, text, size), family};
+    *added = (struct known_name){.text = memcpy(added + 1, text, size), .family = family};
 
     pthread_mutex_lock(&table->lock);
     const struct known_name **found = tsearch(added, &table->tree, compare_names);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "counters.h"
 #include "lookup.h"
 
 enum { FIRST_CAPACITY = 16 };
@@ -176,15 +177,27 @@ tc_status sequence_run_step(const tc_sequence *sequence, size_t index, tc_stream
     return status == TC_OK ? TC_OK : fail_within(status, "step %zu", index);
 }
 
+/* Not done as a step runs, since capturing it for a graph launches nothing. */
+static void count_launches(const tc_sequence *sequence, size_t length)
+{
+    for (size_t i = 0; is_counting(sequence->cache) && i < length; i++) {
+        if (!sequence->steps[i].writes_nothing) {
+            count_for_entry(sequence->steps[i].kernel->entry, TALLY_LAUNCHES);
+        }
+    }
+}
+
 static tc_status launch_one_by_one(const tc_sequence *sequence, tc_stream stream)
 {
     for (size_t i = 0; i < sequence->length; i++) {
         tc_status status = sequence_run_step(sequence, i, stream);
         if (status != TC_OK) {
+            count_launches(sequence, i);
             /* No other status may leave work on the stream. */
             return i > 0 ? TC_ERROR_KERNEL : status;
         }
     }
+    count_launches(sequence, sequence->length);
     return TC_OK;
 }
 
@@ -199,8 +212,14 @@ static tc_status launch_on_device(tc_sequence *sequence, tc_stream stream)
         return status;
     }
     /* A graph cannot be launched into a capture. */
-    return is_capturing ? launch_one_by_one(sequence, stream)
-                        : sequence_launch_graph(sequence, stream);
+    if (is_capturing) {
+        return launch_one_by_one(sequence, stream);
+    }
+    status = sequence_launch_graph(sequence, stream);
+    if (status == TC_OK) {
+        count_launches(sequence, sequence->length);
+    }
+    return status;
 }
 
 tc_status tc_sequence_launch(tc_sequence *sequence, tc_stream stream)

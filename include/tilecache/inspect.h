@@ -140,6 +140,31 @@ TC_API tc_status tc_entry_solve(const tc_entry *entry, const tc_arg *args,
 TC_API tc_status tc_entry_match(const tc_entry *entry, tc_device device, const tc_arg *args,
                                 size_t nargs, int64_t *values);
 
+/* ---- Counters, of a cache that is TC_OPEN_COUNT ---- */
+
+/* Start from TC_COUNTERS_INIT. Each count is exact, but they are not read at one instant. */
+typedef struct tc_counters {
+    uint32_t size;
+    uint32_t reserved;
+    uint64_t hits;     /* lookups that gave an entry; dispatches and steps that got a kernel */
+    uint64_t misses;   /* those that did not, for whatever reason */
+    uint64_t loads;    /* one for each entry and device */
+    uint64_t launches; /* that succeeded, alone or as a step of a sequence */
+} tc_counters;
+
+/* clang-format off */
+#define TC_COUNTERS_INIT {sizeof(tc_counters), 0, 0, 0, 0, 0}
+/* clang-format on */
+
+/*
+ * The counts for `name` as callers spell it, even one that the cache lacks, or with NULL for the
+ * whole cache. Reads no file. Fails with ARGUMENT if the cache does not count.
+ */
+TC_API tc_status tc_cache_counters(tc_cache *cache, const char *name, tc_counters *counters);
+
+/* The same for one variant, which has no misses. */
+TC_API tc_status tc_entry_counters(const tc_entry *entry, tc_counters *counters);
+
 /* ---- History and health ---- */
 
 typedef struct tc_revision_info {

@@ -8,4 +8,7 @@
  */
 tc_status sized_copy(void *ours, size_t our_size, const void *theirs, const char *type_name);
 
+/* The other way. It keeps their size, writes nothing past it, and zeroes a newer caller's rest. */
+tc_status sized_fill(void *theirs, const void *ours, size_t our_size, const char *type_name);
+
 #endif

@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "model/signature.h"
+#include "model/tally.h"
 #include "model/target.h"
 
 /* A file that an entry refers to, and what it must hold. */
@@ -38,6 +39,7 @@ struct tc_entry {
     /* Only these change once a cache has handed the entry out. */
     tc_cache *cache;
     _Atomic(tc_kernel *) kernels;
+    struct tally tally;
 };
 
 /* NULL if memory runs out. The caller fills it in, then seals it. */

@@ -223,6 +223,17 @@ void a_sequence_runs_its_steps_in_order(void **)
     assert_true(o.output[3] == 8);
 }
 
+void counters_are_read_for_a_cache_a_name_or_an_entry(void **)
+{
+    const Cache cache(path, TC_OPEN_COUNT);
+    const Operands o;
+    cache.dispatch("double", nullptr, o.x, o.y);
+    cache.dispatch("affine", nullptr, o.x, o.y, 1, nullptr);
+    assert_int_equal(cache.counters().launches, 2);
+    assert_int_equal(cache.counters("double").launches, 1);
+    assert_int_equal(cache.lookup("double", o.x, o.y).counters().hits, 2);
+}
+
 /* The library's own half of this is in test/lib/launch_cost.c. */
 void launching_allocates_nothing(void **)
 {
@@ -254,6 +265,7 @@ int main()
         cmocka_unit_test(an_entry_says_what_to_allocate),
         cmocka_unit_test(a_moved_cache_keeps_its_kernels_and_its_record),
         cmocka_unit_test(a_sequence_runs_its_steps_in_order),
+        cmocka_unit_test(counters_are_read_for_a_cache_a_name_or_an_entry),
         cmocka_unit_test(launching_allocates_nothing),
     };
     return cmocka_run_group_tests(tests, set_up, nullptr);

@@ -1,0 +1,80 @@
+#include "counters.h"
+
+#include "base/sized.h"
+
+static void add_one(const struct tally *tally, enum tally_kind kind)
+{
+    atomic_fetch_add_explicit(&((struct tally *)tally)->counts[kind], 1, memory_order_relaxed);
+}
+
+void count_for_entry(const tc_entry *entry, enum tally_kind kind)
+{
+    if (is_counting(entry->cache)) {
+        add_one(&entry->tally, kind);
+        add_one(&entry->cache->tally, kind);
+    }
+}
+
+void count_miss(tc_cache *cache, const struct known_name *name)
+{
+    if (!is_counting(cache)) {
+        return;
+    }
+    if (name) {
+        add_one(&name->tally, TALLY_MISSES);
+    }
+    add_one(&cache->tally, TALLY_MISSES);
+}
+
+static void add_tally(tc_counters *sum, const struct tally *tally)
+{
+    _Atomic(uint64_t) *counts = ((struct tally *)tally)->counts;
+    sum->hits += atomic_load(&counts[TALLY_HITS]);
+    sum->misses += atomic_load(&counts[TALLY_MISSES]);
+    sum->loads += atomic_load(&counts[TALLY_LOADS]);
+    sum->launches += atomic_load(&counts[TALLY_LAUNCHES]);
+}
+
+static void add_name(tc_counters *sum, const struct known_name *name)
+{
+    add_tally(sum, &name->tally);
+    for (size_t i = 0; name->family && i < name->family->roster.count; i++) {
+        const tc_entry *entry = atomic_load(&name->family->entries[i]);
+        if (entry) {
+            add_tally(sum, &entry->tally);
+        }
+    }
+}
+
+static tc_status hand_out(const tc_cache *cache, const tc_counters *sum, tc_counters *counters)
+{
+    if (!is_counting(cache)) {
+        return fail(TC_ERROR_ARGUMENT, "the cache has no counters; open it with TC_OPEN_COUNT");
+    }
+    return sized_fill(counters, sum, sizeof *sum, "tc_counters");
+}
+
+tc_status tc_cache_counters(tc_cache *cache, const char *name, tc_counters *counters)
+{
+    if (!cache || !counters) {
+        return fail(TC_ERROR_ARGUMENT, "tc_cache_counters: the cache or the counters is NULL");
+    }
+    tc_counters sum = TC_COUNTERS_INIT;
+    const struct known_name *known = name ? name_table_find(&cache->names, name) : NULL;
+    if (known) {
+        add_name(&sum, known);
+    } else if (!name) {
+        add_tally(&sum, &cache->tally);
+    }
+    return hand_out(cache, &sum, counters);
+}
+
+tc_status tc_entry_counters(const tc_entry *entry, tc_counters *counters)
+{
+    if (!entry || !counters) {
+        return fail(TC_ERROR_ARGUMENT, "tc_entry_counters: the entry or the counters is NULL");
+    }
+    tc_counters sum = TC_COUNTERS_INIT;
+    add_tally(&sum, &entry->tally);
+    return hand_out(entry->cache, &sum, counters);
+}
