@@ -97,5 +97,6 @@ include test/gpu/tuning/rules.mk
 include test/bench/rules.mk
 include test/aarch64/rules.mk
 include docs/examples/rules.mk
+include test/decode/rules.mk
 -include .ci/rules.mk
 -include $(if $(wildcard $(BUILD)/obj),$(call find_files,$(BUILD)/obj,*.d))

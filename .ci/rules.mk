@@ -25,9 +25,9 @@ NEEDS_CUDA := test/gpu/% test/bench/launch_time.c test/bench/sequence_time.c
 TIDIED := $(filter-out $(if $(CUDA_HOME),,$(NEEDS_CUDA)),$(call own_files,*.c))
 TIDY_FLAGS = $(PROJECT_CPPFLAGS) -Itest -std=c11 $(if $(CUDA_HOME),-isystem $(CUDA_HOME)/include)
 
-# The C++ that needs no headers of CUDA or of a framework.
-TIDIED += $(wildcard test/cxx/*.cpp)
-$(BUILD)/lint/%.cpp.tidied: TIDY_FLAGS = -Iinclude -Itest -std=c++17
+# The C++ that needs no headers of a framework.
+TIDIED += $(wildcard test/cxx/*.cpp $(if $(CUDA_HOME),docs/examples/decode/*.cpp test/decode/*.cpp))
+$(BUILD)/lint/%.cpp.tidied: TIDY_FLAGS = -Iinclude -Itest -std=c++17 $(DECODE_FLAGS)
 
 lint: lint-format lint-python $(TIDIED:%=$(BUILD)/lint/%.tidied)
 	$(if $(CUDA_HOME),,@echo 'skipped: clang-tidy on the GPU tests needs the CUDA headers')
