@@ -92,6 +92,7 @@ include test/listing/rules.mk
 include test/tune/rules.mk
 include test/producers/tuning.mk
 include test/producers/triton.mk
+include test/frameworks/rules.mk
 include test/gpu/rules.mk
 include test/gpu/tuning/rules.mk
 include test/bench/rules.mk

@@ -23,6 +23,11 @@ own_files = $(shell find include lib src test docs \
 FORMATTED = $(foreach pattern,*.[ch] *.cu *.[ch]pp,$(call own_files,$(pattern)))
 NEEDS_CUDA := test/gpu/% test/bench/launch_time.c test/bench/sequence_time.c
 TIDIED := $(filter-out $(if $(CUDA_HOME),,$(NEEDS_CUDA)),$(call own_files,*.c))
+# XLA's header comes with the producers, which lint alone does not install.
+NEEDS_JAX := docs/examples/jax/handler.c
+TIDIED := $(filter-out $(if $(filter test-producers,$(MAKECMDGOALS)),,$(NEEDS_JAX)),$(TIDIED))
+$(BUILD)/lint/$(NEEDS_JAX).tidied: $(PRODUCER_DIR)/packages/$(JAX_RELEASE)/installed
+$(BUILD)/lint/$(NEEDS_JAX).tidied: TIDY_FLAGS += -isystem $(JAX_PACKAGES)/jaxlib/include
 TIDY_FLAGS = $(PROJECT_CPPFLAGS) -Itest -std=c11 $(if $(CUDA_HOME),-isystem $(CUDA_HOME)/include)
 
 # The C++ that needs no headers of a framework.
