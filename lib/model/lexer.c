@@ -146,7 +146,8 @@ static void append_place(const struct lexer *lexer)
         column += take_character(&text) != BYTE_ORDER_MARK;
     }
     const char *end = place;
-    for (int i = 0; i < MAX_QUOTED_CHARACTERS && *end != '\0'; i++) {
+    const char *line_end = place + strcspn(place, "\r\n");
+    for (int i = 0; i < MAX_QUOTED_CHARACTERS && end < line_end; i++) {
         take_character(&end);
     }
     error_append(" at column %zu, near \"%.*s\"", column, (int)(end - place), place);

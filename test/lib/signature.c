@@ -226,6 +226,7 @@ static void pasted_text_is_read_or_explained(void **state)
                     "x: f32[n, ceildiv(n, 8), min(n, 4)]");
     assert_bad("x:\u00a0f32[n \u2212 1]",
                "at column 10, near \"\u2212 1]\"; the character there is U+2212");
+    assert_bad("x: f32[?],\r\ny: f32", "near \"?],\"");
     assert_bad("x\uff1a f32[n]", "U+FF1A");
     assert_bad("x: f32[\xe2", "U+FFFD");
     assert_bad("x: f32[n]\xa0", "U+FFFD");
