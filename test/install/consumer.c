@@ -151,7 +151,7 @@ static void a_tarball_needs_no_git_and_makes_itself_again(void **state)
     (void)state;
     const char *directory = scratch_directory();
     const char *name = format("libtilecache-%s", tc_library_version());
-    const char *make = "env -i PATH=\"$PATH\" make";
+    const char *make = "env -i PATH=\"$PATH\" HOME=\"$HOME\" make";
     shell_output(format("%s dist BUILD='%s'", make, directory));
     shell_output(format("set -e; cd '%s'; umask 077; tar -xzf %s.tar.gz --no-same-permissions;"
                         "cd %s; %s --dry-run test; %s dist; cmp build/%s.tar.gz ../%s.tar.gz",
