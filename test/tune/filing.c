@@ -85,7 +85,7 @@ static void new_shapes_keep_the_old_winners(void **state)
 static void a_fix_that_adds_a_constraint_and_drops_a_config_leaves_nothing_old(void **state)
 {
     (void)state;
-    write_spec(SMALL_AND_LARGE "'shapes': {'n': [16, 512]}");
+    write_spec(SMALL_AND_LARGE "'shapes': {'n': [16, 128, 512]}");
     tune("");
     const char *lower = scratch_path("lower");
     copy_tree(current_cache(), lower);
