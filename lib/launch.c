@@ -89,20 +89,6 @@ static inline tc_status run(const tc_kernel *kernel, struct frame *frame, tc_str
                               : kernel->launch(kernel->state, frame);
 }
 
-static tc_status run_on_device(const tc_kernel *kernel, struct frame *frame, tc_stream stream)
-{
-    bool switched;
-    tc_status status = device_enter(kernel->device, &switched);
-    if (status == TC_OK) {
-        status = device_check_stream(kernel->device, stream);
-    }
-    if (status == TC_OK) {
-        status = run(kernel, frame, stream);
-    }
-    device_leave(switched);
-    return status;
-}
-
 tc_status kernel_check(const tc_kernel *kernel, const tc_arg *args, size_t nargs,
                        struct frame *frame)
 {
@@ -117,15 +103,41 @@ tc_status kernel_run(const tc_kernel *kernel, struct frame *frame, tc_stream str
     return status == TC_OK ? TC_OK : fail_launch(kernel, status);
 }
 
-tc_status tc_launch(tc_kernel *kernel, const tc_arg *args, size_t nargs, tc_stream stream)
+HOT __attribute__((noinline)) static tc_status
+launch_on_device(const tc_kernel *kernel, const tc_arg *args, size_t nargs, tc_stream stream)
+{
+    struct frame frame;
+    bool switched = false;
+    tc_status status = check(kernel, args, nargs, &frame);
+    if (status == TC_OK) {
+        status = device_enter(kernel->device, &switched);
+    }
+    if (status == TC_OK) {
+        status = device_check_stream(kernel->device, stream);
+    }
+    if (status == TC_OK) {
+        status = run(kernel, &frame, stream);
+    }
+    device_leave(switched);
+    return status == TC_OK ? TC_OK : fail_launch(kernel, status);
+}
+
+__attribute__((noinline)) static tc_status launch_on_host(const tc_kernel *kernel,
+                                                          const tc_arg *args, size_t nargs)
+{
+    struct frame frame;
+    tc_status status = check(kernel, args, nargs, &frame);
+    if (status == TC_OK) {
+        status = run(kernel, &frame, NULL);
+    }
+    return status == TC_OK ? TC_OK : fail_launch(kernel, status);
+}
+
+HOT tc_status tc_launch(tc_kernel *kernel, const tc_arg *args, size_t nargs, tc_stream stream)
 {
     if (!kernel) {
         return fail(TC_ERROR_ARGUMENT, "tc_launch: the kernel is NULL");
     }
-    struct frame frame;
-    tc_status status = check(kernel, args, nargs, &frame);
-    if (status == TC_OK) {
-        status = kernel->device ? run_on_device(kernel, &frame, stream) : run(kernel, &frame, NULL);
-    }
-    return status == TC_OK ? TC_OK : fail_launch(kernel, status);
+    return kernel->device ? launch_on_device(kernel, args, nargs, stream)
+                          : launch_on_host(kernel, args, nargs);
 }

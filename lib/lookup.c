@@ -128,17 +128,10 @@ __attribute__((noinline)) static tc_status choose_kernel(const struct query *que
     return answer_query(query, &answer, kernel);
 }
 
-static inline tc_status find_kernel(const struct query *query, const char *function,
-                                    tc_kernel **kernel)
+/* `slot` is what the memo has, if anything: no kernel. */
+static tc_status explain_or_choose(const struct query *query, const struct memo_slot *slot,
+                                   tc_kernel **kernel)
 {
-    if (__builtin_expect(!is_usable(query), false)) {
-        return query_check(query, function);
-    }
-    const struct memo_slot *slot = memo_find(query);
-    if (__builtin_expect(slot && slot->kernel, true)) {
-        *kernel = slot->kernel;
-        return TC_OK;
-    }
     if (!slot || (slot->entry && memo_expire(slot))) {
         return choose_kernel(query, kernel);
     }
@@ -148,14 +141,34 @@ static inline tc_status find_kernel(const struct query *query, const char *funct
 __attribute__((flatten)) tc_status lookup_kernel(const struct query *query, const char *function,
                                                  tc_kernel **kernel)
 {
-    return find_kernel(query, function, kernel);
+    if (!is_usable(query)) {
+        return query_check(query, function);
+    }
+    const struct memo_slot *slot = memo_find(query);
+    *kernel = slot ? slot->kernel : NULL;
+    return *kernel ? TC_OK : explain_or_choose(query, slot, kernel);
 }
 
-__attribute__((flatten)) tc_status tc_dispatch(tc_cache *cache, const char *name,
-                                               const tc_arg *args, size_t nargs, tc_stream stream)
+/* It takes the query in pieces, so that a hit can keep them in registers. */
+__attribute__((noinline)) static tc_status dispatch_otherwise(tc_cache *cache, const char *name,
+                                                              const tc_arg *args, size_t nargs,
+                                                              tc_stream stream,
+                                                              const struct memo_slot *slot)
 {
     const struct query query = {cache, name, args, nargs, MATCH_LAUNCH};
     tc_kernel *kernel = NULL;
-    tc_status status = find_kernel(&query, "tc_dispatch", &kernel);
+    tc_status status = is_usable(&query) ? explain_or_choose(&query, slot, &kernel)
+                                         : query_check(&query, "tc_dispatch");
     return status == TC_OK ? tc_launch(kernel, args, nargs, stream) : status;
+}
+
+HOT __attribute__((flatten)) tc_status
+tc_dispatch(tc_cache *cache, const char *name, const tc_arg *args, size_t nargs, tc_stream stream)
+{
+    const struct query query = {cache, name, args, nargs, MATCH_LAUNCH};
+    const struct memo_slot *slot = is_usable(&query) ? memo_find(&query) : NULL;
+    if (__builtin_expect(slot && slot->kernel, true)) {
+        return tc_launch(slot->kernel, args, nargs, stream);
+    }
+    return dispatch_otherwise(cache, name, args, nargs, stream, slot);
 }

@@ -7,17 +7,10 @@
 #include "base/pin.h"
 #include "device/device.h"
 #include "kernel.h"
-#include "memo_key.h"
 
-enum { SET_COUNT = 1024, WAYS = 4, MAX_MISS_TEXT_BYTES = 2 << 20, RETRY_MS = 1000 };
+enum { MAX_MISS_TEXT_BYTES = 2 << 20, RETRY_MS = 1000 };
 
-struct memo {
-    struct memo_slot sets[SET_COUNT][WAYS];
-    size_t miss_text_bytes;
-    unsigned evictions;
-};
-
-static _Thread_local struct memo *own_memo;
+_Thread_local struct memo *own_memo;
 
 static pthread_once_t cleanup_once = PTHREAD_ONCE_INIT;
 static pthread_key_t cleanup_key;
@@ -35,8 +28,8 @@ static void forget(struct memo *memo, struct memo_slot *slot)
 
 static void forget_misses(struct memo *memo)
 {
-    for (size_t set = 0; set < SET_COUNT; set++) {
-        for (size_t way = 0; way < WAYS; way++) {
+    for (size_t set = 0; set < MEMO_SETS; set++) {
+        for (size_t way = 0; way < MEMO_WAYS; way++) {
             if (memo->sets[set][way].miss_text) {
                 forget(memo, &memo->sets[set][way]);
             }
@@ -68,28 +61,10 @@ static struct memo *make_memo(void)
     return memo;
 }
 
-__attribute__((noinline)) static bool context_is_on(int device)
+bool memo_context_is_on(int device)
 {
     int current;
     return device_current(&current) == TC_OK && current == device;
-}
-
-__attribute__((flatten)) const struct memo_slot *memo_find(const struct query *query)
-{
-    struct memo *memo = own_memo;
-    if (!memo) {
-        return NULL;
-    }
-    uint64_t key = memo_key(query);
-    struct memo_slot *set = memo->sets[key % SET_COUNT];
-    for (struct memo_slot *slot = set; slot < set + WAYS; slot++) {
-        if (__builtin_expect(slot->key == key, true) && slot->serial == query->cache->serial &&
-            strcmp(slot->name, query->name) == 0 &&
-            (slot->context_device == CONTEXT_NOT_ASKED || context_is_on(slot->context_device))) {
-            return slot;
-        }
-    }
-    return NULL;
 }
 
 static int64_t now_ms(void)
@@ -110,13 +85,13 @@ bool memo_expire(const struct memo_slot *slot)
 
 static struct memo_slot *make_room(struct memo *memo, uint64_t key)
 {
-    struct memo_slot *set = memo->sets[key % SET_COUNT];
-    for (struct memo_slot *slot = set; slot < set + WAYS; slot++) {
+    struct memo_slot *set = memo->sets[key % MEMO_SETS];
+    for (struct memo_slot *slot = set; slot < set + MEMO_WAYS; slot++) {
         if (slot->serial == 0) {
             return slot;
         }
     }
-    struct memo_slot *slot = &set[memo->evictions++ % WAYS];
+    struct memo_slot *slot = &set[memo->evictions++ % MEMO_WAYS];
     forget(memo, slot);
     return slot;
 }

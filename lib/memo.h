@@ -5,7 +5,9 @@
 #ifndef TC_MEMO_H
 #define TC_MEMO_H
 
-#include "choose.h"
+#include "memo_key.h"
+
+enum { MEMO_SETS = 1024, MEMO_WAYS = 4 };
 
 struct memo_slot {
     uint64_t key;
@@ -20,8 +22,35 @@ struct memo_slot {
     int16_t context_device;
 };
 
+struct memo {
+    struct memo_slot sets[MEMO_SETS][MEMO_WAYS];
+    size_t miss_text_bytes;
+    unsigned evictions;
+};
+
+extern _Thread_local struct memo *own_memo;
+
+bool memo_context_is_on(int device);
+
 /* NULL if there is none. The result is valid until this thread next stores something. */
-const struct memo_slot *memo_find(const struct query *query);
+static inline const struct memo_slot *memo_find(const struct query *query)
+{
+    uint64_t key = memo_key(query);
+    const struct memo *memo = own_memo;
+    if (!memo) {
+        return NULL;
+    }
+    const struct memo_slot *slot = memo->sets[key % MEMO_SETS];
+    for (const struct memo_slot *end = slot + MEMO_WAYS; slot < end; slot++) {
+        if (__builtin_expect(slot->key == key, true) && slot->serial == query->cache->serial &&
+            strcmp(slot->name, query->name) == 0 &&
+            (slot->context_device == CONTEXT_NOT_ASKED ||
+             memo_context_is_on(slot->context_device))) {
+            return slot;
+        }
+    }
+    return NULL;
+}
 
 /* Forgets a failure to obtain the entry's kernel if it is time to try again, and says so. */
 bool memo_expire(const struct memo_slot *slot);

@@ -76,7 +76,10 @@ static inline uint64_t mix_tensor(uint64_t hash, const tc_tensor *tensor)
         return shape ? mix_layout(hash, tensor) : hash;
     }
     hash = mix_two(hash, (uint64_t)shape[0], (uint64_t)shape[1]);
-    return strides ? mix_two(~hash, (uint64_t)strides[0], (uint64_t)strides[1]) : hash;
+    if (__builtin_expect(!strides || (strides[1] == 1 && strides[0] == shape[1]), true)) {
+        return hash;
+    }
+    return mix_two(~hash, (uint64_t)strides[0], (uint64_t)strides[1]);
 }
 
 static inline uint64_t mix_other(uint64_t hash, const tc_arg *arg)
@@ -97,27 +100,27 @@ static inline uint64_t mix_other(uint64_t hash, const tc_arg *arg)
 }
 
 /* The name is compared in full afterwards, so it need only spread the keys. */
-static inline uint64_t spread_name(const char *name)
+static inline uint64_t mix_name(uint64_t hash, const char *name)
 {
+    enum { WORD = sizeof(uint64_t), HALF = sizeof(uint32_t) };
     size_t length = strlen(name);
-    if (length < sizeof(uint32_t)) {
-        return length == 0 ? 0 : (uint64_t)(name[0] + name[1] * 0x100 + name[length - 1] * 0x10000);
+    const char *end = name + length;
+    if (length >= WORD) {
+        for (; __builtin_expect(length > 2UL * WORD, false); length -= WORD, name += WORD) {
+            hash = mix(hash, load_word(name));
+        }
+        return mix_two(hash, load_word(name), load_word(end - WORD));
     }
-    if (length <= sizeof(uint64_t)) {
-        return (uint64_t)load_half_word(name) << 32 |
-               load_half_word(name + length - sizeof(uint32_t));
+    if (length >= HALF) {
+        return mix_two(hash, load_half_word(name), load_half_word(end - HALF));
     }
-    uint64_t spread = load_word(name + length - sizeof(uint64_t));
-    for (size_t at = 0; at + sizeof(uint64_t) < length; at += sizeof(uint64_t)) {
-        spread = mix(spread, load_word(name + at));
-    }
-    return spread;
+    return mix(hash, length == 0 ? 0 : (uint64_t)(name[0] + name[1] * 0x100 + end[-1] * 0x10000));
 }
 
 /* A hash of everything in the query that can sway its answer. */
 static inline uint64_t memo_key(const struct query *query)
 {
-    uint64_t hash = mix_two(spread_name(query->name), ~query->cache->serial, query->purpose);
+    uint64_t hash = mix_name(~(2 * query->cache->serial + query->purpose), query->name);
     const tc_arg *arg = query->args;
     for (size_t left = query->nargs; left > 0; left--, arg++) {
         bool is_tensor = __builtin_expect(arg->kind == TC_ARG_TENSOR, true);

@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "abi/abi.h"
 #include "base/crew.h"
 #include "choose.h"
-#include "device/device.h"
 
 /* Where a step stands in the order in which one thread would take them all. */
 struct rank {
@@ -13,6 +13,7 @@ struct rank {
 };
 
 struct preload {
+    struct job listing; /* of a whole cache */
     tc_cache *cache;
     const tc_call *calls;
     int device;
@@ -30,7 +31,8 @@ struct step {
     struct job job;
     struct preload *preload;
     struct rank rank;
-    struct family *family; /* whose variant to load; NULL if the step is to serve a call */
+    struct family *family; /* whose variant to find; NULL if the step is to serve a call */
+    tc_entry *entry;       /* to load, once it is known */
 };
 
 static bool comes_before(struct rank a, struct rank b)
@@ -69,23 +71,18 @@ static tc_status check_runs_there(const tc_entry *entry, int ordinal, bool *runs
     return TC_OK;
 }
 
-static tc_status examine_variant(struct family *family, size_t index, int device, tc_entry **entry,
-                                 bool *runs)
+/* Sets `found` only if the variant runs on the device. */
+static tc_status find_variant(struct family *family, size_t index, int device, tc_entry **found)
 {
-    tc_status status = family_entry(family, index, entry);
+    tc_entry *entry;
+    tc_status status = family_entry(family, index, &entry);
     if (status != TC_OK) {
         return fail_within(status, "a variant of '%s' cannot be read", family->name);
     }
-    return check_runs_there(*entry, device, runs);
-}
-
-static tc_status load_variant(struct family *family, size_t index, int device)
-{
-    tc_entry *entry;
-    tc_kernel *kernel;
     bool runs = false;
-    tc_status status = examine_variant(family, index, device, &entry, &runs);
-    return status == TC_OK && runs ? tc_load(entry, device, &kernel) : status;
+    status = check_runs_there(entry, device, &runs);
+    *found = runs ? entry : NULL;
+    return status;
 }
 
 static void take_step(struct job *job);
@@ -97,7 +94,7 @@ static void add_step(struct preload *preload, struct rank rank, struct family *f
         note_outcome(preload, rank, fail_no_memory());
         return;
     }
-    *step = (struct step){{.run = take_step}, preload, rank, family};
+    *step = (struct step){{.run = take_step}, preload, rank, family, NULL};
     crew_add(&preload->crew, &step->job);
 }
 
@@ -112,9 +109,8 @@ static void add_variants(struct preload *preload, size_t call, struct family *fa
 static bool has_variant_to_try(struct family *family, int device)
 {
     for (size_t i = 0; i < family->roster.count; i++) {
-        tc_entry *entry;
-        bool runs = false;
-        if (examine_variant(family, i, device, &entry, &runs) != TC_OK || runs) {
+        tc_entry *entry = NULL;
+        if (find_variant(family, i, device, &entry) != TC_OK || entry) {
             return true;
         }
     }
@@ -141,7 +137,7 @@ static tc_status serve_name(struct preload *preload, size_t call, const char *te
     return TC_OK;
 }
 
-static tc_status serve_arguments(const struct query *query, int device)
+static tc_status serve_arguments(const struct query *query, int device, tc_entry **chosen)
 {
     struct answer answer;
     tc_status status = choose_entry_for(query, device, &answer);
@@ -152,36 +148,61 @@ static tc_status serve_arguments(const struct query *query, int device)
         return fail(TC_ERROR_ARGUMENT, "this call of '%s' would run on device %d; pass that device",
                     query->name, answer.device);
     }
-    tc_kernel *kernel;
-    return tc_load(answer.entry, device, &kernel);
+    *chosen = answer.entry;
+    return TC_OK;
 }
 
-static tc_status serve_call(struct preload *preload, size_t index)
+static tc_status serve_call(struct preload *preload, size_t index, tc_entry **chosen)
 {
     const tc_call *call = &preload->calls[index];
     const struct query query = {preload->cache, call->name, call->args, call->nargs, MATCH_CHOOSE};
     tc_status status = query_check(&query, "tc_preload");
     if (status == TC_OK) {
-        status = call->args ? serve_arguments(&query, preload->device)
+        status = call->args ? serve_arguments(&query, preload->device, chosen)
                             : serve_name(preload, index, call->name);
     }
     return status == TC_OK ? TC_OK : fail_within(status, "calls[%zu]", index);
 }
 
+static void load_entry(struct job *job)
+{
+    struct step *step = (struct step *)job;
+    tc_kernel *kernel;
+    note_outcome(step->preload, step->rank, tc_load(step->entry, step->preload->device, &kernel));
+    free(step);
+}
+
 static void take_step(struct job *job)
 {
-    struct step step = *(struct step *)job;
-    free(job);
-    tc_status status = step.family
-                           ? load_variant(step.family, step.rank.variant, step.preload->device)
-                           : serve_call(step.preload, step.rank.call);
-    note_outcome(step.preload, step.rank, status);
+    struct step *step = (struct step *)job;
+    struct preload *preload = step->preload;
+    tc_status status =
+        step->family ? find_variant(step->family, step->rank.variant, preload->device, &step->entry)
+                     : serve_call(preload, step->rank.call, &step->entry);
+    note_outcome(preload, step->rank, status);
+
+    const struct abi *abi;
+    if (!step->entry) {
+        free(step);
+    } else if (abi_find(step->entry->info.abi, &abi) == TC_OK && abi->loads_one_at_a_time) {
+        job->run = load_entry;
+        crew_add_for_caller(&preload->crew, job);
+    } else {
+        load_entry(job);
+    }
 }
 
 static void take_family(struct family *family, void *context)
 {
     struct preload *preload = context;
     add_variants(preload, preload->names_found++, family);
+}
+
+static void list_cache(struct job *job)
+{
+    struct preload *preload = (struct preload *)job;
+    tc_status status = cache_find_families(preload->cache, take_family, preload);
+    note_outcome(preload, (struct rank){preload->names_found, 0}, status);
 }
 
 static tc_status conclude(const struct preload *preload)
@@ -208,14 +229,14 @@ tc_status tc_preload(tc_cache *cache, const tc_call *calls, size_t count, int de
         return fail(TC_ERROR_ARGUMENT, "there is no device %d: pass an ordinal or TC_NO_GPU",
                     device);
     }
-    struct preload preload = {cache, calls, device, .lock = PTHREAD_MUTEX_INITIALIZER};
+    struct preload preload = {
+        {.run = list_cache}, cache, calls, device, .lock = PTHREAD_MUTEX_INITIALIZER};
     crew_start(&preload.crew);
     for (size_t i = 0; i < count; i++) {
         add_step(&preload, (struct rank){i, 0}, NULL);
     }
     if (!calls) {
-        tc_status status = cache_find_families(cache, take_family, &preload);
-        note_outcome(&preload, (struct rank){preload.names_found, 0}, status);
+        crew_add(&preload.crew, &preload.listing);
     }
     crew_finish(&preload.crew);
     pthread_mutex_destroy(&preload.lock);

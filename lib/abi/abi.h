@@ -16,6 +16,7 @@ struct load_request {
 
 struct abi {
     const char *name;
+    bool loads_one_at_a_time; /* nearly all of a load is spent under the driver's lock */
 
     bool (*recognises)(const struct bytes *file);
 

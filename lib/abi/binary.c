@@ -121,19 +121,19 @@ static tc_status check_directory(const char *path, const struct stat *directory,
     return TC_OK;
 }
 
-static tc_status check_ancestors(const char *path)
+static tc_status check_ancestors(const char *path, bool *has_link)
 {
     struct stat child;
     char child_path[PATH_MAX];
     tc_status status = os_path(child_path, "%s", path);
     if (status == TC_OK) {
-        status = os_stat(path, &child);
+        status = os_stat_noting_link(path, &child, has_link);
     }
     while (status == TC_OK && strcmp(child_path, "/") != 0) {
         struct stat parent;
         char parent_path[PATH_MAX];
         os_parent(child_path, parent_path);
-        status = os_stat(parent_path, &parent);
+        status = os_stat_noting_link(parent_path, &parent, has_link);
         if (status == TC_OK) {
             status = check_directory(parent_path, &parent, child_path, child.st_uid);
             child = parent;
@@ -149,14 +149,13 @@ tc_status binary_check_trust(const struct binary *binary)
     if (binary->file.st_mode & S_IWOTH) {
         return fail_world_writable(path);
     }
+    bool has_link = false;
+    tc_status status = check_ancestors(path, &has_link);
+    if (status != TC_OK || !has_link) {
+        return status;
+    }
     /* With a symbolic link on the way, both where it stands and where it leads matter. */
     char resolved[PATH_MAX];
-    tc_status status = os_resolve(path, resolved);
-    if (status == TC_OK) {
-        status = check_ancestors(resolved);
-    }
-    if (status == TC_OK && strcmp(resolved, path) != 0) {
-        status = check_ancestors(path);
-    }
-    return status;
+    status = os_resolve(path, resolved);
+    return status == TC_OK ? check_ancestors(resolved, &has_link) : status;
 }

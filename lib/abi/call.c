@@ -79,17 +79,19 @@ __attribute__((cold)) static tc_status fail_kernel(const struct callable *callab
 }
 
 static tc_status bind_library(struct callable *callable, struct code *code,
-                              const struct device *device)
+                              const struct load_request *request)
 {
     callable->call = dlsym(code->library, "call");
     if (!callable->call) {
         return fail(TC_ERROR_CORRUPT, "the library does not export call(); add it again");
     }
-    void *get_last_error = library_own_symbol(code, "get_last_error");
+    void *get_last_error = library_own_symbol(code, request->binary, "get_last_error");
     memcpy(&callable->get_last_error, &get_last_error, sizeof get_last_error);
 
-    bool *is_ready = code_readiness(code, device);
-    const void *init = *is_ready ? NULL : library_own_symbol(code, "init");
+    if (code->here->is_ready) {
+        return TC_OK;
+    }
+    const void *init = library_own_symbol(code, request->binary, "init");
     if (init) {
         static const struct native_plan no_arguments;
         static const int64_t no_words[1];
@@ -98,7 +100,10 @@ static tc_status bind_library(struct callable *callable, struct code *code,
             return fail_kernel(callable, "init", result);
         }
     }
-    *is_ready = true;
+    if (request->device) {
+        library_load_kernels(code, request->binary);
+    }
+    code->here->is_ready = true;
     return TC_OK;
 }
 
@@ -128,20 +133,20 @@ static tc_status load(const struct load_request *request, const void **state)
     plan_call(callable, &prototype);
 
     struct code *code;
-    status = code_lock(request->binary, &code);
+    status = code_lock(request, &code);
     if (status != TC_OK) {
         return status;
     }
     status = library_load(code, request, NULL);
     if (status == TC_OK) {
-        status = bind_library(callable, code, request->device);
+        status = bind_library(callable, code, request);
     }
     code_unlock(code);
     *state = callable;
     return status;
 }
 
-static tc_status launch(const void *state, const struct frame *frame)
+HOT static tc_status launch(const void *state, const struct frame *frame)
 {
     const struct callable *callable = state;
     int result = native_call(callable->call, &callable->plan, frame->words);

@@ -52,8 +52,24 @@ static struct code *find_or_add(const struct hash *hash)
     return code;
 }
 
-tc_status code_lock(const struct binary *binary, struct code **code)
+static struct code_site *find_or_add_site(struct code *code, const struct device *device)
 {
+    for (struct code_site *site = code->sites; site; site = site->next) {
+        if (site->device == device) {
+            return site;
+        }
+    }
+    struct code_site *site = malloc(sizeof *site);
+    if (site) {
+        *site = (struct code_site){.device = device, .next = code->sites};
+        code->sites = site;
+    }
+    return site;
+}
+
+tc_status code_lock(const struct load_request *request, struct code **code)
+{
+    const struct binary *binary = request->binary;
     pin_library();
     pthread_mutex_lock(&registry_lock);
     *code = find_or_add(&binary->artifact->hash);
@@ -62,6 +78,11 @@ tc_status code_lock(const struct binary *binary, struct code **code)
         return fail_no_memory();
     }
     pthread_mutex_lock(&(*code)->lock);
+    (*code)->here = find_or_add_site(*code, request->device);
+    if (!(*code)->here) {
+        code_unlock(*code);
+        return fail_no_memory();
+    }
     if (!(*code)->library) {
         pthread_mutex_lock(&registry_lock);
         note_file(*code, &binary->file);
@@ -70,13 +91,12 @@ tc_status code_lock(const struct binary *binary, struct code **code)
     return TC_OK;
 }
 
-tc_status code_module(struct code *code, const struct device *device, const void *image,
-                      cu_module *module)
+tc_status code_module(struct code *code, const void *image, cu_module *module)
 {
-    *module = code->modules[device->ordinal];
+    *module = code->here->module;
     tc_status status = *module ? TC_OK : module_load(image, module);
     if (status == TC_OK) {
-        code->modules[device->ordinal] = *module;
+        code->here->module = *module;
     }
     return status;
 }

@@ -6,6 +6,14 @@
 
 #include "abi/abi.h"
 
+/* What the code has on one device, or on the host. */
+struct code_site {
+    const struct device *device;
+    cu_module module;
+    bool is_ready; /* it has been initialised there */
+    struct code_site *next;
+};
+
 struct code {
     struct hash hash;
     dev_t file_device; /* of the file that it came from */
@@ -17,22 +25,15 @@ struct code {
     pthread_mutex_t lock; /* guards the rest */
     void *library;        /* from dlopen, or NULL */
     void *abi_state;
-    bool is_ready[MAX_DEVICES + 1];
-    cu_module modules[MAX_DEVICES];
+    struct code_site *sites;
+    struct code_site *here; /* the site of the request that holds the lock */
 };
 
 /* Finds or makes the record for a binary, and locks it. Different code loads in parallel. */
-tc_status code_lock(const struct binary *binary, struct code **code);
+tc_status code_lock(const struct load_request *request, struct code **code);
 void code_unlock(struct code *code);
 
 /* Loads the device code in `image`, unless that has been done. The code must be locked. */
-tc_status code_module(struct code *code, const struct device *device, const void *image,
-                      cu_module *module);
-
-/* Whether the code has been initialised on the device, or on the host if that is NULL. */
-static inline bool *code_readiness(struct code *code, const struct device *device)
-{
-    return &code->is_ready[device ? device->ordinal : MAX_DEVICES];
-}
+tc_status code_module(struct code *code, const void *image, cu_module *module);
 
 #endif

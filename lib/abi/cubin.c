@@ -110,12 +110,12 @@ static tc_status prepare_step(const struct device *device, cu_module module,
 static tc_status prepare(const struct load_request *request, struct recipe *recipe)
 {
     struct code *code;
-    tc_status status = code_lock(request->binary, &code);
+    tc_status status = code_lock(request, &code);
     if (status != TC_OK) {
         return status;
     }
     cu_module module = NULL;
-    status = code_module(code, request->device, request->binary->bytes.data, &module);
+    status = code_module(code, request->binary->bytes.data, &module);
     for (size_t i = 0; status == TC_OK && i < recipe->step_count; i++) {
         status = prepare_step(request->device, module, &recipe->steps[i]);
     }
@@ -147,13 +147,14 @@ static tc_status launch_into(const void *state, const struct frame *frame,
     return recipe_run(state, frame, queue);
 }
 
-static tc_status launch(const void *state, const struct frame *frame)
+HOT static tc_status launch(const void *state, const struct frame *frame)
 {
     return recipe_run(state, frame, &(struct gpu_queue){.stream = frame_stream(frame)});
 }
 
 const struct abi cubin_abi = {
     .name = "cubin",
+    .loads_one_at_a_time = true,
     .recognises = recognises,
     .describe = describe,
     .load = load,

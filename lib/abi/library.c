@@ -4,7 +4,7 @@
 #include <link.h>
 #include <string.h>
 
-#include "base/elf.h"
+#include "abi/cudart.h"
 
 #if !__GLIBC_PREREQ(2, 28)
 #error "glibc before 2.28 relocates absolute symbols, so bind_imports would bind wild addresses"
@@ -193,16 +193,18 @@ tc_status library_load(struct code *code, const struct load_request *request,
     return status;
 }
 
-void *library_own_symbol(const struct code *code, const char *name)
+/* The file says whose it is. dladdr would too, but it goes through every loaded library. */
+void *library_own_symbol(const struct code *code, const struct binary *binary, const char *name)
 {
-    void *address = dlsym(code->library, name);
+    return library_exports(&binary->bytes, name) ? dlsym(code->library, name) : NULL;
+}
+
+void library_load_kernels(const struct code *code, const struct binary *binary)
+{
+    struct elf elf;
     struct link_map *library = NULL;
-    struct link_map *owner = NULL;
-    Dl_info info;
-    if (!address || dlinfo(code->library, RTLD_DI_LINKMAP, &library) != 0 ||
-        !dladdr1(address, &info, (void **)&owner, RTLD_DL_LINKMAP)) {
-        dlerror();
-        return NULL;
+    if (elf_parse(&binary->bytes, &elf) == TC_OK &&
+        dlinfo(code->library, RTLD_DI_LINKMAP, &library) == 0) {
+        cudart_load_kernels(&elf, library->l_addr);
     }
-    return owner == library ? address : NULL;
 }

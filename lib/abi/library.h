@@ -27,6 +27,9 @@ tc_status library_load(struct code *code, const struct load_request *request,
                        const struct library_import *imports);
 
 /* NULL unless the loaded library itself defines the symbol; dlsym also searches what it needs. */
-void *library_own_symbol(const struct code *code, const char *name);
+void *library_own_symbol(const struct code *code, const struct binary *binary, const char *name);
+
+/* Spares the first launch what it can of the CUDA runtime's lazy loading. */
+void library_load_kernels(const struct code *code, const struct binary *binary);
 
 #endif

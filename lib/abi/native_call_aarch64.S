@@ -9,7 +9,7 @@
     ldr \register, [x10, x11, lsl #3]
     .endm
 
-    .text
+    .section .text.hot, "ax", %progbits
     .globl native_call
     .hidden native_call
     .type native_call, %function

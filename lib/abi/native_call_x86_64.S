@@ -11,7 +11,7 @@
     movq (%rax,%rdi,8), \register
     .endm
 
-    .text
+    .section .text.hot, "ax", %progbits
     .globl native_call
     .hidden native_call
     .type native_call, @function

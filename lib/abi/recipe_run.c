@@ -27,8 +27,9 @@ static int element_type_of(tc_dtype dtype)
     return by_bytes[dtype_bits(dtype) / 8];
 }
 
-static tc_status make_tensor_map(const struct ingredient *argument, const int64_t *words,
-                                 int device, struct cu_tensor_map *map)
+__attribute__((noinline)) static tc_status make_tensor_map(const struct ingredient *argument,
+                                                           const int64_t *words, int device,
+                                                           struct cu_tensor_map *map)
 {
     const struct param *tensor = argument->tensor;
     int rank = tensor->info.ndim;
@@ -117,8 +118,8 @@ static tc_status run_step(const struct recipe_step *step, int device, const stru
     return status;
 }
 
-tc_status recipe_run(const struct recipe *recipe, const struct frame *frame,
-                     const struct gpu_queue *queue)
+HOT tc_status recipe_run(const struct recipe *recipe, const struct frame *frame,
+                         const struct gpu_queue *queue)
 {
     bool has_launched = false;
     for (size_t i = 0; i < recipe->step_count; i++) {

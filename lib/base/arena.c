@@ -6,29 +6,42 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_SIZE = 2048, FIRST_ARRAY_CAPACITY = 4 };
+/* Every entry and kernel has an arena, and there may be very many, so little is left unused. */
+enum { BLOCK_SIZE = 256, MAX_SHARING_SIZE = 96, ALIGNMENT = alignof(int64_t) };
 
 struct arena_block {
     struct arena_block *next;
-    alignas(max_align_t) unsigned char bytes[];
+    alignas(ALIGNMENT) unsigned char bytes[];
 };
+
+static unsigned char *add_block(struct arena *arena, size_t size)
+{
+    struct arena_block *block = calloc(1, sizeof *block + size);
+    if (!block) {
+        return NULL;
+    }
+    block->next = arena->blocks;
+    arena->blocks = block;
+    return block->bytes;
+}
 
 static void *allocate(struct arena *arena, size_t size)
 {
-    size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
-    if (!arena->blocks || size > arena->capacity - arena->used) {
-        size_t capacity = size > BLOCK_SIZE ? size : BLOCK_SIZE;
-        struct arena_block *block = calloc(1, sizeof *block + capacity);
-        if (!block) {
+    size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    if (!arena->unused || size > arena->unused_size) {
+        if (size > MAX_SHARING_SIZE) {
+            return add_block(arena, size);
+        }
+        unsigned char *bytes = add_block(arena, BLOCK_SIZE);
+        if (!bytes) {
             return NULL;
         }
-        block->next = arena->blocks;
-        arena->blocks = block;
-        arena->capacity = capacity;
-        arena->used = 0;
+        arena->unused = bytes;
+        arena->unused_size = BLOCK_SIZE;
     }
-    void *memory = arena->blocks->bytes + arena->used;
-    arena->used += size;
+    void *memory = arena->unused;
+    arena->unused += size;
+    arena->unused_size -= (uint32_t)size;
     return memory;
 }
 
@@ -86,9 +99,9 @@ void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_siz
 {
     /* Capacities are powers of two, so the count alone tells when the array is full. */
     if (count == 0) {
-        return arena_array(arena, FIRST_ARRAY_CAPACITY, item_size);
+        return arena_array(arena, 1, item_size);
     }
-    if (count < FIRST_ARRAY_CAPACITY || (count & (count - 1)) != 0) {
+    if ((count & (count - 1)) != 0) {
         return items;
     }
     void *larger = arena_array(arena, count * 2, item_size);

@@ -9,12 +9,12 @@
 
 struct arena {
     struct arena_block *blocks;
-    size_t used;     /* of the first block */
-    size_t capacity; /* of the first block */
-    bool failed;     /* stays set, so that a run of copies needs one check */
+    unsigned char *unused; /* the rest of the block that small requests share */
+    uint32_t unused_size;
+    bool failed; /* stays set, so that a run of copies needs one check */
 };
 
-/* These return NULL when memory runs out. New memory is zeroed. */
+/* These return NULL when memory runs out. New memory is zeroed, and aligned to 8 bytes. */
 void *arena_array(struct arena *arena, size_t count, size_t item_size);
 void *arena_copy(struct arena *arena, const void *items, size_t count, size_t item_size);
 char *arena_substring(struct arena *arena, const char *text, size_t length);

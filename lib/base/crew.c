@@ -2,63 +2,69 @@
 
 #include <sched.h>
 #include <signal.h>
-#include <stdbool.h>
 
-static size_t spare_cores(void)
+static size_t useful_threads(void)
 {
     cpu_set_t cores;
     /* It fails only where there are more cores than the set can hold. */
-    if (sched_getaffinity(0, sizeof cores, &cores) != 0) {
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0 || CPU_COUNT(&cores) > MAX_CREW_THREADS) {
         return MAX_CREW_THREADS;
     }
-    size_t spare = (size_t)CPU_COUNT(&cores) - 1;
-    return spare < MAX_CREW_THREADS ? spare : MAX_CREW_THREADS;
+    return CPU_COUNT(&cores) > 1 ? (size_t)CPU_COUNT(&cores) : 0;
 }
 
 void crew_start(struct crew *crew)
 {
     *crew = (struct crew){
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .changed = PTHREAD_COND_INITIALIZER,
-        .end = &crew->first,
-        .busy_count = 1,
-        .thread_limit = spare_cores(),
+        .for_anyone.changed = PTHREAD_COND_INITIALIZER,
+        .for_caller.changed = PTHREAD_COND_INITIALIZER,
+        .thread_limit = useful_threads(),
     };
     /* The threads use the caller's stack. */
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &crew->cancel_state);
 }
 
-/* Gives up the last job, and waits for another. NULL once there can be no more. */
-static struct job *next_job(struct crew *crew)
+/* These two are called with the lock held. */
+
+static void enqueue(struct crew *crew, struct job_queue *queue, struct job *job)
 {
-    pthread_mutex_lock(&crew->lock);
-    crew->busy_count--;
-    while (!crew->first && crew->busy_count > 0) {
-        pthread_cond_wait(&crew->changed, &crew->lock);
-    }
-    struct job *job = crew->first;
-    if (job) {
-        crew->first = job->next;
-        crew->end = crew->first ? crew->end : &crew->first;
-        crew->busy_count++;
+    job->next = NULL;
+    if (queue->first) {
+        queue->last->next = job;
     } else {
-        pthread_cond_broadcast(&crew->changed);
+        queue->first = job;
+    }
+    queue->last = job;
+    crew->open_count++;
+    pthread_cond_signal(&queue->changed);
+}
+
+static void run_one_or_wait(struct crew *crew, struct job_queue *queue)
+{
+    struct job *job = queue->first;
+    if (!job) {
+        pthread_cond_wait(&queue->changed, &crew->lock);
+        return;
+    }
+    queue->first = job->next;
+    pthread_mutex_unlock(&crew->lock);
+    job->run(job);
+    pthread_mutex_lock(&crew->lock);
+    if (--crew->open_count == 0) {
+        pthread_cond_signal(&crew->for_caller.changed);
+    }
+}
+
+static void *help(void *context)
+{
+    struct crew *crew = context;
+    log_hold();
+    pthread_mutex_lock(&crew->lock);
+    while (!crew->is_finished) {
+        run_one_or_wait(crew, &crew->for_anyone);
     }
     pthread_mutex_unlock(&crew->lock);
-    return job;
-}
-
-static void work(struct crew *crew)
-{
-    for (struct job *job = next_job(crew); job; job = next_job(crew)) {
-        job->run(job);
-    }
-}
-
-static void *help(void *crew)
-{
-    log_hold();
-    work(crew);
     return log_take_held();
 }
 
@@ -78,32 +84,38 @@ static bool start_thread(pthread_t *thread, struct crew *crew)
     return started;
 }
 
-static void grow(struct crew *crew)
-{
-    if (start_thread(&crew->threads[crew->thread_count], crew)) {
-        crew->thread_count++;
-        crew->busy_count++;
-    } else {
-        crew->thread_limit = crew->thread_count;
-    }
-}
-
 void crew_add(struct crew *crew, struct job *job)
 {
     pthread_mutex_lock(&crew->lock);
-    if (crew->first && crew->thread_count < crew->thread_limit) {
-        grow(crew);
+    bool needs_thread = crew->thread_count == 0 || crew->for_anyone.first;
+    if (needs_thread && crew->thread_count < crew->thread_limit) {
+        if (start_thread(&crew->threads[crew->thread_count], crew)) {
+            crew->thread_count++;
+        } else {
+            crew->thread_limit = crew->thread_count;
+        }
     }
-    job->next = NULL;
-    *crew->end = job;
-    crew->end = &job->next;
-    pthread_cond_signal(&crew->changed);
+    enqueue(crew, crew->thread_count > 0 ? &crew->for_anyone : &crew->for_caller, job);
+    pthread_mutex_unlock(&crew->lock);
+}
+
+void crew_add_for_caller(struct crew *crew, struct job *job)
+{
+    pthread_mutex_lock(&crew->lock);
+    enqueue(crew, &crew->for_caller, job);
     pthread_mutex_unlock(&crew->lock);
 }
 
 void crew_finish(struct crew *crew)
 {
-    work(crew);
+    pthread_mutex_lock(&crew->lock);
+    while (crew->open_count > 0) {
+        run_one_or_wait(crew, &crew->for_caller);
+    }
+    crew->is_finished = true;
+    pthread_cond_broadcast(&crew->for_anyone.changed);
+    pthread_mutex_unlock(&crew->lock);
+
     void *held[MAX_CREW_THREADS] = {0};
     for (size_t i = 0; i < crew->thread_count; i++) {
         pthread_join(crew->threads[i], &held[i]);
@@ -111,7 +123,8 @@ void crew_finish(struct crew *crew)
     for (size_t i = 0; i < crew->thread_count; i++) {
         log_deliver(held[i]);
     }
-    pthread_cond_destroy(&crew->changed);
+    pthread_cond_destroy(&crew->for_anyone.changed);
+    pthread_cond_destroy(&crew->for_caller.changed);
     pthread_mutex_destroy(&crew->lock);
     pthread_setcancelstate(crew->cancel_state, NULL);
 }

@@ -52,6 +52,18 @@ static bool occupies_file(const Elf64_Shdr *section)
     return section->sh_type != SHT_NOBITS && section->sh_type < SHT_LOPROC;
 }
 
+static bool take_symbols(struct elf *elf, const Elf64_Shdr *table)
+{
+    if (!holds_table(elf, table->sh_offset, table->sh_size) ||
+        table->sh_link >= elf->header->e_shnum) {
+        return false;
+    }
+    elf->symbols = (void *)(elf->data + table->sh_offset);
+    elf->symbol_count = table->sh_size / sizeof(Elf64_Sym);
+    elf->symbol_names = &elf->sections[table->sh_link];
+    return true;
+}
+
 static tc_status read_sections(struct elf *elf)
 {
     const Elf64_Ehdr *header = elf->header;
@@ -68,16 +80,9 @@ static tc_status read_sections(struct elf *elf)
         if (occupies_file(section) && !holds(elf, section->sh_offset, section->sh_size)) {
             return fail_bounds("an ELF section");
         }
-        if (section->sh_type != SHT_DYNSYM) {
-            continue;
-        }
-        if (!holds_table(elf, section->sh_offset, section->sh_size) ||
-            section->sh_link >= header->e_shnum) {
+        if (section->sh_type == SHT_DYNSYM && !take_symbols(elf, section)) {
             return fail_bounds("the ELF symbol table");
         }
-        elf->symbols = (void *)(elf->data + section->sh_offset);
-        elf->symbol_count = section->sh_size / sizeof(Elf64_Sym);
-        elf->symbol_names = &elf->sections[section->sh_link];
     }
     return TC_OK;
 }
@@ -141,6 +146,17 @@ const Elf64_Sym *elf_find_export(const struct elf *elf, const char *name)
         }
     }
     return NULL;
+}
+
+struct elf elf_with_all_symbols(const struct elf *elf)
+{
+    struct elf whole = *elf;
+    for (size_t i = 0; i < elf->header->e_shnum; i++) {
+        if (elf->sections[i].sh_type == SHT_SYMTAB) {
+            take_symbols(&whole, &elf->sections[i]);
+        }
+    }
+    return whole;
 }
 
 struct elf_section elf_symbol_data(const struct elf *elf, const Elf64_Sym *symbol)

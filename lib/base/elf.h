@@ -36,6 +36,9 @@ const char *elf_symbol_name(const struct elf *elf, const Elf64_Sym *symbol);
 /* The dynamic symbol of this name that the file defines, or NULL. */
 const Elf64_Sym *elf_find_export(const struct elf *elf, const char *name);
 
+/* The same file with its whole symbol table, if it has a sound one, in place of the dynamic one. */
+struct elf elf_with_all_symbols(const struct elf *elf);
+
 /* The bytes that a defined symbol stands for. It may be NULL. */
 struct elf_section elf_symbol_data(const struct elf *elf, const Elf64_Sym *symbol);
 

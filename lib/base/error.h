@@ -6,6 +6,9 @@
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
+/* For what every launch runs. The linker gathers such functions, so that they take few pages. */
+#define HOT __attribute__((hot))
+
 enum { ERROR_TEXT_SIZE = 4096 };
 
 /* Each of these may be given tc_last_error() as an argument, to build on it. */

@@ -56,6 +56,15 @@ tc_status os_stat(const char *path, struct stat *info)
     return TC_OK;
 }
 
+tc_status os_stat_noting_link(const char *path, struct stat *info, bool *is_link)
+{
+    if (lstat(path, info) == 0 && !S_ISLNK(info->st_mode)) {
+        return TC_OK;
+    }
+    *is_link = true; /* or it could not be told, and then the safe answer is yes */
+    return os_stat(path, info);
+}
+
 static int open_retrying(const char *path, int flags)
 {
     int attempts = 0;

@@ -27,6 +27,9 @@ bool os_was_missing(void);
 tc_status os_resolve(const char *path, char resolved[PATH_MAX]);
 tc_status os_stat(const char *path, struct stat *info);
 
+/* The same, and sets `is_link` if the path itself is a symbolic link. Never clears it. */
+tc_status os_stat_noting_link(const char *path, struct stat *info, bool *is_link);
+
 /* Opens a regular file for reading; never blocks on a pipe or a device. */
 tc_status os_open(const char *path, int *fd, struct stat *info);
 void os_close(int fd);

@@ -128,8 +128,11 @@ void device_end_visit(struct visit *visit)
     device_leave(visit->switched);
 }
 
-static tc_status refuse_stream(const struct device *device, cu_context owner)
+tc_status device_refuse_stream(const struct device *device, cu_result result, cu_context owner)
 {
+    if (driver_check(result, "cuStreamGetCtx") != TC_OK) {
+        return fail_within(TC_ERROR_ARGUMENT, "the stream is not usable");
+    }
     cu_device other = device->handle;
     if (driver.cuCtxPushCurrent(owner) == DRIVER_SUCCESS) {
         driver.cuCtxGetDevice(&other);
@@ -145,19 +148,4 @@ static tc_status refuse_stream(const struct device *device, cu_context owner)
                 "the stream belongs to another context of device %d; create it in the primary "
                 "context, which the CUDA runtime uses",
                 device->ordinal);
-}
-
-tc_status device_check_stream(const struct device *device, tc_stream stream)
-{
-    if ((uintptr_t)stream <= DRIVER_STREAM_PER_THREAD) {
-        return TC_OK;
-    }
-    cu_context owner = NULL;
-    if (driver_check(driver.cuStreamGetCtx(stream, &owner), "cuStreamGetCtx") != TC_OK) {
-        return fail_within(TC_ERROR_ARGUMENT, "the stream is not usable");
-    }
-    if (owner != atomic_load_explicit(&device->context, memory_order_relaxed)) {
-        return refuse_stream(device, owner);
-    }
-    return TC_OK;
 }

@@ -64,7 +64,21 @@ struct visit {
 tc_status device_begin_visit(const struct device *device, struct visit *visit);
 void device_end_visit(struct visit *visit);
 
+/* Takes what cuStreamGetCtx gave. */
+__attribute__((cold)) tc_status device_refuse_stream(const struct device *device, cu_result result,
+                                                     cu_context owner);
+
 /* Refuses a stream that does not belong to the device's primary context. */
-tc_status device_check_stream(const struct device *device, tc_stream stream);
+static inline tc_status device_check_stream(const struct device *device, tc_stream stream)
+{
+    if ((uintptr_t)stream <= DRIVER_STREAM_PER_THREAD) {
+        return TC_OK;
+    }
+    cu_context owner = NULL;
+    cu_result result = driver.cuStreamGetCtx(stream, &owner);
+    bool is_ours = result == DRIVER_SUCCESS &&
+                   owner == atomic_load_explicit(&device->context, memory_order_relaxed);
+    return is_ours ? TC_OK : device_refuse_stream(device, result, owner);
+}
 
 #endif

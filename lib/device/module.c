@@ -83,7 +83,7 @@ static unsigned list_attributes(const struct gpu_launch *launch,
     return count;
 }
 
-tc_status gpu_launch(const struct gpu_launch *launch, tc_stream stream)
+HOT tc_status gpu_launch(const struct gpu_launch *launch, tc_stream stream)
 {
     const int64_t *extents = launch->extents;
     if (!gpu_launch_is_in_range(launch)) {

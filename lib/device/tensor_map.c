@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/seqlock.h"
 
 enum {
     SPEC_WORDS = sizeof(struct tensor_map_spec) / sizeof(uint64_t),
@@ -14,9 +15,8 @@ enum {
 _Static_assert(offsetof(struct tensor_map_spec, device) + 4 == sizeof(struct tensor_map_spec),
                "a spec ends with no padding");
 
-/* A sequence lock: the version is odd during a write, and readers check that it stood still. */
 struct slot {
-    _Alignas(64) atomic_uint_fast64_t version;
+    _Alignas(64) struct seqlock lock;
     _Atomic uint64_t spec[SPEC_WORDS];
     _Atomic uint64_t map[MAP_WORDS];
 };
@@ -40,38 +40,36 @@ static uint64_t word_of(const struct tensor_map_spec *spec, size_t index)
 
 static bool recall(struct slot *slot, const struct tensor_map_spec *spec, struct cu_tensor_map *map)
 {
-    uint64_t version = atomic_load_explicit(&slot->version, memory_order_acquire);
-    if (version == 0 || version % 2 != 0) {
+    uint64_t version;
+    if (!seqlock_begin_read(&slot->lock, &version)) {
         return false;
     }
     uint64_t difference = 0;
 #pragma GCC unroll 32
     for (size_t i = 0; i < SPEC_WORDS; i++) {
-        difference |= atomic_load_explicit(&slot->spec[i], memory_order_acquire) ^ word_of(spec, i);
+        difference |= seqlock_load(&slot->spec[i]) ^ word_of(spec, i);
     }
 #pragma GCC unroll 16
     for (size_t i = 0; i < MAP_WORDS; i++) {
-        map->words[i] = atomic_load_explicit(&slot->map[i], memory_order_acquire);
+        map->words[i] = seqlock_load(&slot->map[i]);
     }
-    return difference == 0 && atomic_load_explicit(&slot->version, memory_order_relaxed) == version;
+    return difference == 0 && seqlock_end_read(&slot->lock, version);
 }
 
 /* Gives way to any other writer. */
 static void remember(struct slot *slot, const struct tensor_map_spec *spec,
                      const struct cu_tensor_map *map)
 {
-    uint_fast64_t version = atomic_load_explicit(&slot->version, memory_order_relaxed);
-    if (version % 2 != 0 ||
-        !atomic_compare_exchange_strong(&slot->version, &version, version + 1)) {
+    if (!seqlock_begin_write(&slot->lock)) {
         return;
     }
     for (size_t i = 0; i < SPEC_WORDS; i++) {
-        atomic_store_explicit(&slot->spec[i], word_of(spec, i), memory_order_release);
+        seqlock_store(&slot->spec[i], word_of(spec, i));
     }
     for (size_t i = 0; i < MAP_WORDS; i++) {
-        atomic_store_explicit(&slot->map[i], map->words[i], memory_order_release);
+        seqlock_store(&slot->map[i], map->words[i]);
     }
-    atomic_store_explicit(&slot->version, version + 2, memory_order_release);
+    seqlock_end_write(&slot->lock);
 }
 
 /* The types that follow these are 32-bit reals, and packed ones of less than a byte. */

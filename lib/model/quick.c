@@ -13,11 +13,15 @@ static inline bool take_term(const struct term *term, int64_t actual, int64_t *w
         return false;
     }
     int64_t value = actual - term->offset;
-    if (term->max == 0) {
+    uint64_t max = term->max;
+    if (max == 0) {
         return words[term->slot] == value;
     }
+    if (unlikely((uint64_t)value > max)) {
+        return false;
+    }
     words[term->slot] = value;
-    return (uint64_t)value <= term->max;
+    return true;
 }
 
 static bool take_strides(const struct step *step, const tc_tensor *tensor, int64_t *words)
@@ -57,11 +61,12 @@ static always_inline bool take_header(const struct step *step, const tc_arg *arg
 static always_inline bool take_compact(const struct step *step, const tc_arg *arg, int rank,
                                        bool sets_words, int64_t *words)
 {
-    if (unlikely(!take_header(step, arg, words) || !arg->value.tensor->shape)) {
+    const tc_tensor *tensor = arg->value.tensor;
+    if (unlikely(!take_header(step, arg, words) || !tensor->shape)) {
         return false;
     }
-    const int64_t *shape = arg->value.tensor->shape;
-    const int64_t *strides = arg->value.tensor->strides;
+    const int64_t *shape = tensor->shape;
+    int64_t compact_strides[MAX_UNROLLED_RANK];
     int64_t count = 1;
 #pragma GCC unroll 4
     for (int axis = rank - 1; axis >= 0; axis--) {
@@ -71,12 +76,22 @@ static always_inline bool take_compact(const struct step *step, const tc_arg *ar
                        : unlikely(extent <= 0 || extent - term->offset != words[term->slot])) {
             return false;
         }
-        if (unlikely(strides && strides[axis] != count && extent != 1) ||
-            unlikely(__builtin_mul_overflow(count, extent, &count))) {
+        compact_strides[axis] = count;
+        if (unlikely(__builtin_mul_overflow(count, extent, &count))) {
             return false;
         }
     }
-    return count <= step->max_span;
+    if (unlikely(count > step->max_span)) {
+        return false;
+    }
+    const int64_t *strides = tensor->strides;
+#pragma GCC unroll 4
+    for (int axis = 0; axis < rank && strides; axis++) {
+        if (unlikely(strides[axis] != compact_strides[axis]) && shape[axis] != 1) {
+            return false;
+        }
+    }
+    return true;
 }
 
 __attribute__((noinline)) static bool take_tensor(const struct step *step, const tc_arg *arg,
@@ -177,7 +192,7 @@ static always_inline bool take_step(const struct step *step, const tc_arg *arg, 
 }
 
 /* There is at least one step. */
-static bool take_tensors(const struct quick_plan *plan, const tc_arg *args, int64_t *words)
+HOT static bool take_tensors(const struct quick_plan *plan, const tc_arg *args, int64_t *words)
 {
     const struct step *step = plan->steps;
     const struct step *end = step + plan->step_count;
@@ -194,6 +209,24 @@ static bool has_valid_span(const struct param *param, const int64_t *words)
     struct layout layout;
     return layout_of(param, words, &layout) && layout.span > 0 &&
            (!param->is_narrow || layout.span <= INT32_MAX);
+}
+
+/* The same, from the terms of a compact tensor if they say all. */
+static bool pointer_has_valid_span(const struct quick_plan *plan, const struct step *step,
+                                   const int64_t *words)
+{
+    if (step->strides || plan->formula_count > 0 || !plan->takes_tensors) {
+        return has_valid_span(step->param, words);
+    }
+    int64_t count = 1;
+    for (const struct term *term = step->shape; term < step->shape + step->rank; term++) {
+        int64_t extent;
+        if (__builtin_add_overflow(words[term->slot], term->offset, &extent) || extent <= 0 ||
+            __builtin_mul_overflow(count, extent, &count)) {
+            return false;
+        }
+    }
+    return count <= step->max_span;
 }
 
 static bool take_following(const struct signature *signature, const tc_arg *arg, const tc_arg *end,
@@ -231,9 +264,9 @@ static bool take_pointers(const struct quick_plan *plan, const tc_arg *args, siz
     if (!take_following(plan->signature, args + plan->step_count, args + nargs, words)) {
         return false;
     }
-    for (size_t i = 0; i < plan->step_count; i++) {
-        const struct param *param = plan->steps[i].param;
-        if (param->is_dynamic && !has_valid_span(param, words)) {
+    for (size_t i = 0; plan->has_dynamic_tensor && i < plan->step_count; i++) {
+        const struct step *step = &plan->steps[i];
+        if (step->param->is_dynamic && !pointer_has_valid_span(plan, step, words)) {
             return false;
         }
     }
@@ -278,7 +311,7 @@ static bool check_tail(const struct quick_plan *plan, const tc_arg *workspace, i
     return !signature->has_workspace || take_workspace(plan, workspace, words);
 }
 
-__attribute__((noinline)) static bool
+HOT __attribute__((noinline)) static bool
 take_any_call(const struct quick_plan *plan, const tc_arg *args, size_t nargs, int64_t *words)
 {
     if (!args || nargs == 0) {
@@ -299,8 +332,8 @@ take_any_call(const struct quick_plan *plan, const tc_arg *args, size_t nargs, i
     return !plan->has_tail || (formulas_hold(plan, words) && check_tail(plan, workspace, words));
 }
 
-bool quick_match(const struct quick_plan *plan, const tc_arg *args, size_t nargs,
-                 struct frame *frame)
+HOT bool quick_match(const struct quick_plan *plan, const tc_arg *args, size_t nargs,
+                     struct frame *frame)
 {
     frame->words[SLOT_ZERO] = 0;
     frame->writes_nothing = false;

@@ -62,7 +62,8 @@ static enum form form_of(const struct term *shape, size_t rank, bool is_compact)
 static void plan_tensor(struct planner *planner, const struct param *param, struct step *step)
 {
     size_t rank = (size_t)param->info.ndim;
-    struct term *shape = arena_array(planner->arena, 2 * rank, sizeof *shape);
+    struct term *shape =
+        arena_array(planner->arena, param->strides[0] ? 2 * rank : rank, sizeof *shape);
     if (!shape) {
         return;
     }
@@ -81,6 +82,7 @@ static void plan_tensor(struct planner *planner, const struct param *param, stru
     step->shape = shape;
     step->strides = strides;
 
+    planner->plan->has_dynamic_tensor |= param->is_dynamic;
     struct layout layout;
     if (!param->is_dynamic && (!layout_of(param, NULL, &layout) || layout.span == 0)) {
         planner->plan->takes_pointers = false;

@@ -63,6 +63,7 @@ struct quick_plan {
     bool takes_tensors;  /* they set every symbol */
     bool takes_pointers; /* every static tensor is valid and not empty */
     bool has_tail;       /* formulas, constraints or a workspace */
+    bool has_dynamic_tensor;
     bool on_gpu;
     bool is_plain; /* it takes tensors, has some, and has no tail */
 };

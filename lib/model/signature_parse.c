@@ -267,21 +267,16 @@ static tc_status declare_param(struct parser *parser, const struct param *modifi
     struct token token = lexer_take(lexer);
     struct arena *arena = parser->scope.arena;
     const char *name = arena_substring(arena, token.text, (size_t)token.length);
-    struct param *params =
-        arena_grow(arena, signature->params, signature->param_count, sizeof *params);
-    if (!name || !params) {
-        return fail_no_memory();
+    tc_status status = name ? lexer_expect(lexer, ":") : fail_no_memory();
+    if (status != TC_OK) {
+        return status;
     }
-    signature->params = params;
-    struct param *param = &params[signature->param_count];
+    struct param *param = &signature->params[signature->param_count];
     *param = *modifiers;
     param->info.name = name;
     param->slot = signature->param_count++;
 
-    tc_status status = lexer_expect(lexer, ":");
-    if (status == TC_OK) {
-        status = parse_type(parser, param);
-    }
+    status = parse_type(parser, param);
     if (status == TC_OK && param->info.kind == TC_PARAM_INT) {
         struct symbol *symbol;
         status = take_symbol(&at_name, parser, &symbol);
@@ -361,13 +356,25 @@ static tc_status parse_text(struct parser *parser, const char *subject, const ch
     return status == TC_OK ? lexer_expect_end(lexer) : status;
 }
 
+/* Each has a colon. Parameters are large, so their array is not left to grow. */
+static size_t most_params_in(const char *text)
+{
+    size_t count = 0;
+    for (; *text && count < MAX_PARAMS; text++) {
+        count += *text == ':';
+    }
+    return count;
+}
+
 tc_status signature_parse(const char *text, const char *refinement, struct arena *arena,
                           const struct signature **signature)
 {
     struct parser parser = {.signature = arena_array(arena, 1, sizeof(struct signature))};
-    if (!parser.signature) {
+    struct param *params = arena_array(arena, most_params_in(text), sizeof *params);
+    if (!parser.signature || !params) {
         return fail_no_memory();
     }
+    parser.signature->params = params;
     parser.scope = (struct expr_scope){arena, take_symbol, &parser};
     tc_status status = parse_text(&parser, "signature", text);
     if (status == TC_OK && refinement) {

@@ -6,13 +6,13 @@
 tc_status roster_reserve(struct roster *roster, size_t capacity)
 {
     struct member *members = calloc(capacity + 1, sizeof *members);
-    *roster = (struct roster){.members = members, .memory = members};
+    *roster = (struct roster){.members = members};
     return members ? TC_OK : fail_no_memory();
 }
 
 void roster_free(struct roster *roster)
 {
-    free(roster->memory);
+    free(roster->members);
     *roster = (struct roster){0};
 }
 

@@ -18,10 +18,9 @@ struct member {
 
 /* It starts zeroed. */
 struct roster {
-    struct member *members; /* sorted by id */
+    struct member *members; /* sorted by id; from malloc */
     size_t count;
     struct hash default_id; /* all zero if there is none */
-    void *memory;           /* from malloc; holds the members */
 };
 
 /* Makes an empty roster with room for `capacity` members. */

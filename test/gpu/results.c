@@ -43,8 +43,8 @@ static void on_own_stream(tc_cache *cache, const char *kernel, const struct prob
 
 static void by_dispatch(tc_cache *cache, const char *kernel, const struct problem *problem)
 {
-    /* The second call takes the remembered choice. */
-    for (int call = 0; call < 2; call++) {
+    /* The second call takes the remembered choice, and the third any remembered launches. */
+    for (int call = 0; call < 3; call++) {
         poison_outputs(problem);
         assert_ok(tc_dispatch(cache, kernel, problem->args, problem->nargs, NULL));
         assert_solved(problem);

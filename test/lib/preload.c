@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "lib/harness/harness.h"
+#include "support/cubin.h"
 
 enum { MANY = 24 };
 
@@ -190,7 +191,7 @@ static void preload_many(bool as_list)
     assert_int_equal(log.loads, 18);
     assert_int_equal(log.warnings, 6);
     assert_int_equal(log.strays, 0);
-    assert_in_range(threads_asked_for, 1, 3);
+    assert_in_range(threads_asked_for, 1, 4);
     assert_int_equal(threads_joined, threads_are_refused ? 0 : threads_asked_for);
     assert_int_equal(threads_open_to_signals, 0);
     for (int i = 0; i < MANY; i += 2) {
@@ -215,6 +216,23 @@ static void it_works_alone_if_it_gets_no_threads(void **state)
     threads_are_refused = true;
     preload_many(true);
     threads_are_refused = false;
+}
+
+static void cubins_are_loaded_too(void **state)
+{
+    (void)state;
+    const char *path = new_cache();
+    for (int i = 0; i < MANY; i++) {
+        tc_kernel_file file = {.path = stand_in_cubin("sm_90", "k(8)"),
+                               .signature = format("x: f32[%d]", i + 1),
+                               .launch = "k<<<1, 1>>>(x)"};
+        publish_file(path, "k", TC_WRITE_APPEND, file);
+    }
+    tc_cache *cache = prepared_only(path);
+    long loads = fake_calls("cuModuleLoadData");
+    assert_ok(tc_preload(cache, NULL, 0, 1));
+    assert_int_equal(fake_calls("cuModuleLoadData") - loads, MANY);
+    assert_ok(dispatch(cache, "k", "f32[7] cuda 1"));
 }
 
 static void a_damaged_name_does_not_stop_a_whole_cache(void **state)
@@ -262,6 +280,7 @@ int main(void)
         cmocka_unit_test(a_whole_cache_is_ready_by_name_and_by_id),
         cmocka_unit_test(threads_go_on_past_failures_and_log_on_the_callers),
         cmocka_unit_test(it_works_alone_if_it_gets_no_threads),
+        cmocka_unit_test(cubins_are_loaded_too),
         cmocka_unit_test(a_damaged_name_does_not_stop_a_whole_cache),
         cmocka_unit_test(bad_calls_are_refused_by_their_place),
     };

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "abi/ffi/runtime.h"
+#include "abi/ffi/tape.h"
 #include "device/tensor_map.h"
 
 static tc_status fail_count(const struct ffi_function *function, size_t count)
@@ -26,8 +26,8 @@ static bool takes_empty_map(const struct blob_kernel *kernel, const struct ffi_v
     return false;
 }
 
-tc_status ffi_launch_kernel(struct ffi_call *call, const struct ffi_function *function,
-                            const struct ffi_value *values, size_t count)
+HOT tc_status ffi_launch_kernel(struct ffi_call *call, const struct ffi_function *function,
+                                const struct ffi_value *values, size_t count)
 {
     const struct blob_kernel *kernel = function->kernel;
     if (count != kernel->argument_count + kernel->extent_count) {
@@ -58,6 +58,9 @@ tc_status ffi_launch_kernel(struct ffi_call *call, const struct ffi_function *fu
     if (call->has_empty_map && takes_empty_map(kernel, values)) {
         return fail(TC_ERROR_ARGUMENT,
                     "%s has work to do, but cannot copy an empty tensor with TMA", function->name);
+    }
+    if (call->tape) {
+        tape_record(call->tape, function, &launch);
     }
     tc_status status = gpu_enqueue(&launch, call->queue);
     call->has_launched |= status == TC_OK;
@@ -150,8 +153,8 @@ static tc_status make_im2col_map(struct ffi_call *call, const struct ffi_functio
     return finish_map(call, &spec, values, count);
 }
 
-static tc_status do_nothing(struct ffi_call *call, const struct ffi_function *function,
-                            const struct ffi_value *values, size_t count)
+HOT static tc_status do_nothing(struct ffi_call *call, const struct ffi_function *function,
+                                const struct ffi_value *values, size_t count)
 {
     (void)call;
     (void)function;

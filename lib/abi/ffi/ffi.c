@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "abi/ffi/invoke.h"
 #include "abi/ffi/needs.h"
+#include "abi/ffi/tape.h"
 #include "base/cubin.h"
 
 #define ENTRY_POINT "__tvm_ffi_main"
@@ -114,7 +114,7 @@ static tc_status make_program(struct code *code, const struct load_request *requ
     if (!program || !kernels) {
         return fail_no_memory();
     }
-    void *main = library_own_symbol(code, ENTRY_POINT);
+    void *main = library_own_symbol(code, request->binary, ENTRY_POINT);
     if (!main) {
         return fail(TC_ERROR_CORRUPT, "%s does not export " ENTRY_POINT "; add it again",
                     request->binary->artifact->path);
@@ -135,8 +135,7 @@ static tc_status load_kernels(struct code *code, const struct load_request *requ
 {
     cu_module module = NULL;
     cu_function *functions = arena_array(request->arena, blob->kernel_count, sizeof(cu_function));
-    tc_status status = functions ? code_module(code, request->device, blob->image.data, &module)
-                                 : fail_no_memory();
+    tc_status status = functions ? code_module(code, blob->image.data, &module) : fail_no_memory();
     for (size_t i = 0; status == TC_OK && i < blob->kernel_count; i++) {
         const struct blob_kernel *kernel = &blob->kernels[i];
         status = module_function(request->device, module, kernel->launch.name, kernel->needs,
@@ -154,7 +153,7 @@ static tc_status load_code(const struct load_request *request, const struct blob
         return fail(TC_ERROR_CORRUPT, "its code is not for the target on record; add it again");
     }
     struct code *code;
-    tc_status status = code_lock(request->binary, &code);
+    tc_status status = code_lock(request, &code);
     if (status != TC_OK) {
         return status;
     }
@@ -178,6 +177,13 @@ static tc_status load(const struct load_request *request, const void **state)
     if (!invocation) {
         return fail_no_memory();
     }
+    static _Atomic(uint64_t) last_serial;
+    invocation->serial = atomic_fetch_add(&last_serial, 1) + 1;
+    invocation->word_count = entry->signature->param_count;
+    for (size_t i = 0; i < entry->signature->symbol_count; i++) {
+        invocation->word_count += !entry->signature->symbols[i]->info.is_param;
+    }
+
     struct arena arena = {0};
     struct survey survey;
     tc_status status =
@@ -195,9 +201,10 @@ static tc_status load(const struct load_request *request, const void **state)
     return status;
 }
 
-static tc_status launch(const void *state, const struct frame *frame)
+static tc_status launch_into(const void *state, const struct frame *frame,
+                             const struct gpu_queue *queue)
 {
-    return invoke(state, frame, &(struct gpu_queue){.stream = frame_stream(frame)});
+    return invoke_onto(state, frame, queue, NULL);
 }
 
 const struct abi ffi_abi = {
@@ -205,6 +212,6 @@ const struct abi ffi_abi = {
     .recognises = recognises,
     .describe = describe,
     .load = load,
-    .launch = launch,
-    .launch_into = invoke,
+    .launch = invoke_or_replay,
+    .launch_into = launch_into,
 };

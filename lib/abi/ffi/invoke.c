@@ -102,9 +102,9 @@ static void lend_scratch(const struct param *scratch, const int64_t *words, stru
     call->scratch_end = call->scratch + (has_room ? layout.shape.bytes : 0);
 }
 
-tc_status invoke(const void *state, const struct frame *frame, const struct gpu_queue *queue)
+HOT tc_status invoke_onto(const struct invocation *invocation, const struct frame *frame,
+                          const struct gpu_queue *queue, struct tape *tape)
 {
-    const struct invocation *invocation = state;
     struct tensor_room rooms[MAX_PARAMS];
     struct ffi_value values[MAX_PARAMS + 1];
     struct ffi_tensor *results[MAX_PARAMS];
@@ -128,6 +128,7 @@ tc_status invoke(const void *state, const struct frame *frame, const struct gpu_
         .functions = invocation->functions,
         .device = invocation->device.device_id,
         .queue = queue,
+        .tape = tape,
         .results = results,
         .result_count = invocation->result_count,
         .live_scratch = live_scratch,

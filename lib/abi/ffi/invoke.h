@@ -8,6 +8,8 @@
 struct invocation {
     const struct ffi_program *program;
     const cu_function *functions; /* NULL on the host */
+    uint64_t serial;              /* no other invocation of this process has had it */
+    size_t word_count;            /* of the frame's, for parameters and symbols */
     tc_device device;
     const struct param **params; /* the arguments, then the results */
     size_t argument_count;
@@ -19,7 +21,8 @@ struct invocation {
 tc_status invocation_plan(const struct convention *convention, struct arena *arena,
                           struct invocation *invocation);
 
-/* An ABI's `launch_into`, whose state is an invocation. */
-tc_status invoke(const void *state, const struct frame *frame, const struct gpu_queue *queue);
+/* `tape` may be NULL. */
+tc_status invoke_onto(const struct invocation *invocation, const struct frame *frame,
+                      const struct gpu_queue *queue, struct tape *tape);
 
 #endif

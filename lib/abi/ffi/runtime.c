@@ -42,8 +42,8 @@ static int get_function(void *library, const char *name, const struct ffi_functi
     return 0;
 }
 
-static int call_function(const struct ffi_function *function, const struct ffi_value *values,
-                         int32_t count, struct ffi_value *result)
+HOT static int call_function(const struct ffi_function *function, const struct ffi_value *values,
+                             int32_t count, struct ffi_value *result)
 {
     struct ffi_call *call = current_call;
     *result = (struct ffi_value){.type = FFI_NONE};
@@ -133,7 +133,7 @@ const struct library_import ffi_imports[] = {
     {NULL, NULL},
 };
 
-tc_status ffi_run(struct ffi_call *call, const struct ffi_value *values, size_t count)
+HOT tc_status ffi_run(struct ffi_call *call, const struct ffi_value *values, size_t count)
 {
     struct ffi_value result = {.type = FFI_NONE};
     current_call = call;

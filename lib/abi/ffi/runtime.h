@@ -39,6 +39,7 @@ struct ffi_tensor {
 };
 
 struct ffi_call;
+struct tape;
 
 /* What the host code asks for by name. It keeps the pointer for good. */
 struct ffi_function {
@@ -65,6 +66,7 @@ struct ffi_call {
     const cu_function *functions; /* the kernels on this device */
     int device;
     const struct gpu_queue *queue;
+    struct tape *tape; /* on which to note the launches, or NULL */
 
     struct ffi_tensor **results; /* the outputs that the host code has yet to ask for */
     size_t result_count;

@@ -53,12 +53,16 @@ bool index_read(const char *directory, struct state *state)
     state->number = header->number;
     state->checksum = header->revision_checksum;
     memcpy(state->name, header->name, sizeof state->name);
+    size_t size = file.size - sizeof *header;
     state->roster = (struct roster){
-        .members = (struct member *)(header + 1),
-        .count = (file.size - sizeof *header) / sizeof(struct member),
+        .count = size / sizeof(struct member),
         .default_id = header->default_id,
-        .memory = file.data,
     };
+
+    /* The members last as long as the cache, and are often smaller than the header. */
+    memmove(file.data, header + 1, size);
+    void *members = realloc(file.data, size + 1);
+    state->roster.members = members ? members : (void *)file.data;
     return true;
 }
 

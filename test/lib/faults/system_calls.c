@@ -16,6 +16,7 @@ __typeof__(read) __real_read, __wrap_read;
 __typeof__(write) __real_write, __wrap_write;
 __typeof__(fsync) __wrap_fsync;
 __typeof__(stat) __real_stat, __wrap_stat;
+__typeof__(lstat) __real_lstat, __wrap_lstat;
 __typeof__(mkdir) __real_mkdir, __wrap_mkdir;
 __typeof__(link) __real_link, __wrap_link;
 __typeof__(rename) __real_rename, __wrap_rename;
@@ -132,6 +133,12 @@ int __wrap_stat(const char *path, struct stat *info)
 {
     struct fault fault = consult((struct system_call){"stat", .path = path});
     return fault.error ? failure(fault) : __real_stat(path, info);
+}
+
+int __wrap_lstat(const char *path, struct stat *info)
+{
+    struct fault fault = consult((struct system_call){"lstat", .path = path});
+    return fault.error ? failure(fault) : __real_lstat(path, info);
 }
 
 int __wrap_mkdir(const char *path, mode_t mode)

@@ -1,0 +1,56 @@
+/* Loading has a library's own CUDA runtime load its kernels. This one is a stand-in that counts. */
+#include "lib/harness/harness.h"
+
+enum { PLAIN = 1, MANGLED = 10, STATIC = 100 };
+
+static const char source[] =
+    "#define LOCAL __attribute__((used)) static\n"
+    "#define NAMED(name, symbol) LOCAL void name(void) __asm__(symbol); "
+    "    static void name(void) { seen += 10000; }\n"
+    "static int seen, last_error;\n"
+    "NAMED(plain, \"plain\") NAMED(stub_1, \"_Z24__device_stub__Z5plainPfPf\")\n"
+    "NAMED(mangled, \"_ZN1a1bEv\") NAMED(stub_2, \"_Z23__device_stub__ZN1a1bEvv\")\n"
+    "NAMED(hidden, \"_ZL6hiddenv\") NAMED(stub_3, \"_ZL24__device_stub__Z6hiddenvv\")\n"
+    "NAMED(orphan, \"_Z22__device_stub__Z4gonevv\") NAMED(cut_short, \"_Z99__device_stub__Z\")\n"
+    "LOCAL int cudaFuncGetAttributes(void *attributes, const void *kernel) {\n"
+    "    seen += kernel == plain ? 1 : kernel == mangled ? 10 : kernel == hidden ? 100 : 10000;\n"
+    "    return kernel == mangled ? (last_error = 1000) : 0;\n"
+    "}\n"
+    "LOCAL int cudaGetLastError(void) { last_error = 0; return 0; }\n"
+    "int call(int *result) { *result = seen + last_error; return 0; }\n";
+
+static int seen_by(const char *flags, const char *target)
+{
+    const char *path = new_cache();
+    tc_kernel_file file = {
+        .path = compile_kernel_with(format("%s int tag = %d;", source, fresh_tag()), flags),
+        .signature = "result: i32[1]",
+        .target = target,
+    };
+    publish_file(path, "k", TC_WRITE_NEW, file);
+    struct call call = call_of("pointer");
+    assert_ok(tc_launch(load(only_entry(view(path), "k"), 0), call.args, 1, NULL));
+    return *(int *)memory_of(call, 0);
+}
+
+static void each_kernel_is_loaded_once_and_none_is_run(void **state)
+{
+    (void)state;
+    assert_int_equal(seen_by("-O0", "sm_90"), PLAIN + MANGLED + STATIC);
+}
+
+static void a_stripped_library_and_a_host_kernel_are_left_alone(void **state)
+{
+    (void)state;
+    assert_int_equal(seen_by("-O0 -s", "sm_90"), 0);
+    assert_int_equal(seen_by("-O0", NULL), 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_kernel_is_loaded_once_and_none_is_run),
+        cmocka_unit_test(a_stripped_library_and_a_host_kernel_are_left_alone),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
