@@ -1,88 +1,56 @@
 #!/bin/sh
-# Usage: launch_cost.sh BUILD
+# Usage: launch_cost.sh BUILD CACHE
 #
-# Counts the instructions, allocations and system calls of one warm call on a host kernel. Each
-# figure is the difference between a long and a short run, so opening and loading cancel out.
+# Counts the instructions of one warm call on a host kernel, in the cache that thread_time filled.
+# Each figure is the difference between a long and a short run, so opening and loading cancel out.
 set -eu
 
 build=$1
+cache=$2
 short=1000
 long=2000
+work='Instructions of a warm call'
 
 if ! command -v valgrind >/dev/null; then
-    echo 'skipped: counting instructions needs valgrind'
+    printf '%s\t%s\n' "$work" 'skipped: counting them needs valgrind'
     exit 0
 fi
 
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-umask 022
-
-add_kernel() {
-    "$build/tilecache" --cache "$scratch/cache" add "$build/test/bench/kernels/$1.so" \
-        --name "$1" --signature "$2" >/dev/null
-}
-
-# Each counter takes the arguments of launch_loop that follow the cache, and prints a total.
-under_valgrind() {
-    options=$1
-    shift
-    # shellcheck disable=SC2086 # there are several options
-    LD_LIBRARY_PATH=$build valgrind --log-file="$scratch/log" $options \
-        "$build/test/bench/launch_loop" "$scratch/cache" "$@"
-}
-
-# Collection is switched on at the public call, and off again inside the kernel's call().
+# Takes the arguments of launch_loop that follow the cache. Collection is switched on at the public
+# call, and off again inside the kernel's call().
 instructions() {
     entry=$([ "$1" = launch ] && echo tc_launch || echo tc_dispatch)
-    under_valgrind "--tool=callgrind --callgrind-out-file=$scratch/profile
-        --toggle-collect=$entry --toggle-collect=call" "$@"
-    sed -n 's/^totals: //p' "$scratch/profile"
-}
-
-allocations() {
-    under_valgrind --tool=memcheck "$@"
-    sed -n 's/.*total heap usage: \([0-9,]*\) allocs.*/\1/p' "$scratch/log" | tr -d ,
-}
-
-system_calls() {
-    under_valgrind '--tool=none --trace-syscalls=yes' "$@"
-    grep -c '^SYSCALL' "$scratch/log"
+    valgrind --quiet --tool=callgrind --callgrind-out-file="$cache.profile" \
+        --toggle-collect="$entry" --toggle-collect=call \
+        "$build/test/bench/launch_loop" "$cache" "$@" || exit
+    sed -n 's/^totals: //p' "$cache.profile"
 }
 
 # Usage: growth COUNTER ARGUMENT...
 growth() {
     before=$("$@" $short)
     after=$("$@" $long)
-    echo $((after - before))
+    echo $(((after - before) / (long - short)))
 }
 
 report() {
     title=$1
     shift
-    instruction_count=$(growth instructions "$@")
-    allocation_count=$(growth allocations "$@")
-    system_call_count=$(growth system_calls "$@")
-    print_row "$title" "$3" $((instruction_count / (long - short))) \
-        "$allocation_count" "$system_call_count"
+    count=$(growth instructions "$@")
+    printf '%s\t%s\t%s\tinstructions\n' "$work" "$title" "$count"
 }
 
-print_row() {
-    printf '%-42s %-9s %12s %12s %13s\n' "$@"
-}
+"$build/tilecache" --cache "$cache" add "$build/test/bench/kernels/thirteen.so" --name thirteen \
+    --signature "$(printf 'x%d: f32[m, 64], ' $(seq 0 11))out y: f32[m, 64], scale: f32" >/dev/null
 
-add_kernel three 'a: f32[m, 64], b: f32[m, 64], out c: f32[m, 64]'
-add_kernel thirteen "$(printf 'x%d: f32[m, 64], ' $(seq 0 11))out y: f32[m, 64], scale: f32"
-
-echo "$(uname -m), $(${CC:-cc} --version | head -n 1), $(valgrind --version)"
-echo "Instructions are for one call, without the kernel; the other counts for $((long - short))."
-echo
-print_row '' strides instructions allocations 'system calls'
-for strides in null explicit; do
-    report 'tc_launch, 3 tensors' launch three $strides
-    report 'tc_launch, 13 tensors and a float' launch thirteen $strides
-done
-report 'tc_dispatch hit, 3 tensors' dispatch three null
+printf '%s\t%s\n' "$work" "By callgrind, without the kernel's own; rank 2; 1,000 variants of the first"
+report 'tc_launch, 3 tensors' launch matmul_f32 null
+report 'tc_launch, 3 tensors with strides' launch matmul_f32 explicit
+report 'tc_launch, 3 raw pointers' launch matmul_f32 pointers
+report 'tc_dispatch hit, 3 tensors' dispatch matmul_f32 null
+report 'tc_dispatch hit, 3 tensors with strides' dispatch matmul_f32 explicit
+report 'tc_dispatch miss, 3 tensors' miss matmul_f32 null
+report 'tc_dispatch miss, 3 tensors with strides' miss matmul_f32 explicit
+report 'tc_launch, 13 tensors and a float' launch thirteen null
+report 'tc_launch, 13 raw pointers and a float' launch thirteen pointers
 report 'tc_dispatch hit, 13 tensors and a float' dispatch thirteen null
-report 'tc_dispatch miss, 3 tensors' miss three null
-report 'tc_dispatch miss, 13 tensors and a float' miss thirteen null

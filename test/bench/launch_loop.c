@@ -1,9 +1,9 @@
 /*
  * Repeats one call on a host kernel, for launch_cost.sh to count what that takes.
  *
- *     launch_loop CACHE launch|dispatch|miss three|thirteen null|explicit COUNT
+ *     launch_loop CACHE launch|dispatch|miss NAME null|explicit|pointers COUNT
  *
- * The fourth argument says what the tensors have for strides.
+ * The fourth argument says what the tensors have for strides, or that there are only pointers.
  */
 #include <stdbool.h>
 #include <stdio.h>
@@ -17,7 +17,7 @@ enum { ROWS = 8, COLUMNS = 64, MAX_TENSORS = 13 };
 struct call {
     const char *name;
     tc_tensor tensors[MAX_TENSORS];
-    tc_arg args[MAX_TENSORS + 1];
+    tc_arg args[MAX_TENSORS + 2];
     size_t nargs;
 };
 
@@ -30,7 +30,7 @@ static void expect(tc_status actual, tc_status expected)
     }
 }
 
-static void make_arguments(struct call *call, bool has_strides)
+static void make_arguments(struct call *call, const char *form)
 {
     static float data[MAX_TENSORS][ROWS * COLUMNS];
     static const int64_t shape[] = {ROWS, COLUMNS};
@@ -40,7 +40,7 @@ static void make_arguments(struct call *call, bool has_strides)
     size_t count = is_thirteen ? MAX_TENSORS : 3;
     for (size_t i = 0; i < count; i++) {
         call->tensors[i] = tc_host_tensor(data[i], TC_F32, 2, shape);
-        call->tensors[i].strides = has_strides ? strides : NULL;
+        call->tensors[i].strides = strcmp(form, "explicit") == 0 ? strides : NULL;
         call->args[call->nargs++] = tc_arg_tensor(&call->tensors[i]);
     }
     if (is_thirteen) {
@@ -48,12 +48,25 @@ static void make_arguments(struct call *call, bool has_strides)
     }
 }
 
-static void repeat_launch(tc_cache *cache, const struct call *call, long count)
+static void pass_pointers(struct call *call)
+{
+    for (size_t i = 0; i < call->nargs; i++) {
+        if (call->args[i].kind == TC_ARG_TENSOR) {
+            call->args[i] = tc_arg_pointer(call->tensors[i].data);
+        }
+    }
+    call->args[call->nargs++] = tc_arg_int(ROWS);
+}
+
+static void repeat_launch(tc_cache *cache, struct call *call, bool with_pointers, long count)
 {
     const tc_entry *entry = NULL;
     tc_kernel *kernel = NULL;
     expect(tc_lookup(cache, call->name, call->args, call->nargs, &entry), TC_OK);
     expect(tc_load(entry, 0, &kernel), TC_OK);
+    if (with_pointers) {
+        pass_pointers(call);
+    }
     for (long i = 0; i < count; i++) {
         expect(tc_launch(kernel, call->args, call->nargs, NULL), TC_OK);
     }
@@ -69,19 +82,19 @@ static void repeat_dispatch(tc_cache *cache, const struct call *call, long count
 int main(int argc, char **argv)
 {
     if (argc != 6) {
-        fprintf(stderr, "usage: launch_loop CACHE launch|dispatch|miss three|thirteen "
-                        "null|explicit COUNT\n");
+        fprintf(stderr, "usage: launch_loop CACHE launch|dispatch|miss NAME "
+                        "null|explicit|pointers COUNT\n");
         return 2;
     }
     const char *action = argv[2];
     struct call call = {.name = argv[3]};
-    make_arguments(&call, strcmp(argv[4], "explicit") == 0);
+    make_arguments(&call, argv[4]);
     long count = strtol(argv[5], NULL, 10);
 
     tc_cache *cache = NULL;
     expect(tc_open_cache(argv[1], NULL, &cache), TC_OK);
     if (strcmp(action, "launch") == 0) {
-        repeat_launch(cache, &call, count);
+        repeat_launch(cache, &call, strcmp(argv[4], "pointers") == 0, count);
     } else if (strcmp(action, "dispatch") == 0) {
         repeat_dispatch(cache, &call, count, TC_OK);
     } else {

@@ -1,19 +1,25 @@
-/* Host time of a checked tc_launch against the bare call() of the same loaded library, on a GPU. */
+/* Host time of a checked tc_launch on a GPU, against the bare call() or the driver's launch. */
 #include <dlfcn.h>
 #include <link.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
+#include "bench/support/increment.h"
+#include "bench/support/samples.h"
 #include "gpu/support/gpu.h"
 #include "gpu/support/kit.h"
 #include "gpu/support/problem.h"
 
 /* A batch is far shorter than the driver's queue, so that no launch waits for the GPU. */
-enum { LAUNCHES_PER_BATCH = 32, WARM_UP_ROUNDS = 150, ROUNDS = 1500 };
+enum { LAUNCHES_PER_BATCH = 32, WARM_UP_ROUNDS = 30, ROUNDS = 200 };
 
-/* The bare call runs twice. How far apart its two medians are shows the noise. */
-enum contender { BARE, CHECKED, BARE_AGAIN, CONTENDERS };
+/*
+ * The bare launch runs twice, and how far apart its two medians are shows the noise. GUARDED first
+ * asks the driver the two things that any launcher must, to keep to the right device.
+ */
+enum contender { BARE, BARE_AGAIN, GUARDED, CHECKED, CHECKED_ANEW, CONTENDERS };
+
+/* Far more than the library remembers tapes or tensor maps for. */
+enum { ADDRESSES = 8192, ADDRESS_STEP = 128, LARGEST_OUTPUT = 2 << 20 };
 
 union call {
     void *address;
@@ -21,6 +27,12 @@ union call {
     int (*gemm)(void *, void *, void *, cudaStream_t);
     int (*three_stages)(void *, void *, void *, void *, void *, float, void *, void *, void *,
                         void *, void *, void *, void *, void *, cudaStream_t);
+    int (*cuCtxGetCurrent)(void **);
+    int (*cuStreamGetCtx)(cudaStream_t, void **);
+    int (*cuModuleLoad)(void **, const char *);
+    int (*cuModuleGetFunction)(void **, void *, const char *);
+    int (*cuLaunchKernel)(void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                          unsigned, cudaStream_t, void **, void **);
 };
 
 struct subject {
@@ -28,9 +40,14 @@ struct subject {
     int (*call_bare)(const struct subject *subject);
     tc_kernel *kernel;
     union call call;
+    void *function; /* for the driver, if it is the floor */
     void *data[MAX_ARGS];
+    char *other_outputs; /* where arguments that do not repeat matter, room for those */
     cudaStream_t stream;
 };
+
+static union call get_current_context;
+static union call get_stream_context;
 
 static int call_increment(const struct subject *subject)
 {
@@ -52,10 +69,40 @@ static int call_three_stages(const struct subject *subject)
                                       data[13], subject->stream);
 }
 
+static int call_driver(const struct subject *subject)
+{
+    void *params[] = {(void *)&subject->data[0], (void *)&subject->data[1]};
+    return subject->call.cuLaunchKernel(subject->function, 1, 1, 1, 32, 1, 1, 0, subject->stream,
+                                        params, NULL);
+}
+
+static int call_guarded(const struct subject *subject)
+{
+    void *current = NULL;
+    void *owner = NULL;
+    return get_current_context.cuCtxGetCurrent(&current) ||
+           get_stream_context.cuStreamGetCtx(subject->stream, &owner) || owner != current ||
+           subject->call_bare(subject);
+}
+
 static int call_checked(const struct subject *subject)
 {
     const struct problem *problem = subject->problem;
     return (int)tc_launch(subject->kernel, problem->args, problem->nargs, subject->stream);
+}
+
+static int call_checked_anew(const struct subject *subject)
+{
+    static size_t turn;
+    tc_arg args[MAX_ARGS];
+    size_t last = subject->problem->nargs - 1;
+    tc_tensor output = *subject->problem->args[last].value.tensor;
+    output.data = subject->other_outputs + turn++ % ADDRESSES * ADDRESS_STEP;
+    for (size_t i = 0; i < last; i++) {
+        args[i] = subject->problem->args[i];
+    }
+    args[last] = tc_arg_tensor(&output);
+    return (int)tc_launch(subject->kernel, args, last + 1, subject->stream);
 }
 
 /* The library keeps its handles to itself, so ask the loader for the latest one with a call(). */
@@ -73,17 +120,12 @@ static void *latest_call(void)
     return latest;
 }
 
-static double now_ns(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
-}
-
 /* Returns nanoseconds per launch. */
 static double time_batch(const struct subject *subject, enum contender contender)
 {
-    int (*call)(const struct subject *) = contender == CHECKED ? call_checked : subject->call_bare;
+    int (*const calls[])(const struct subject *) = {subject->call_bare, subject->call_bare,
+                                                    call_guarded, call_checked, call_checked_anew};
+    int (*call)(const struct subject *) = calls[contender];
     int failures = 0;
     double start = now_ns();
     for (int i = 0; i < LAUNCHES_PER_BATCH; i++) {
@@ -95,40 +137,49 @@ static double time_batch(const struct subject *subject, enum contender contender
     return elapsed / LAUNCHES_PER_BATCH;
 }
 
-static int compare_times(const void *left, const void *right)
+/* A batch is slower after one that has used other memory, so nobody keeps a predecessor. */
+static void shuffle(enum contender *order, int count)
 {
-    double a = *(const double *)left;
-    double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-static double median(double times[ROUNDS])
-{
-    qsort(times, ROUNDS, sizeof *times, compare_times);
-    return times[ROUNDS / 2];
+    for (int last = count - 1; last > 0; last--) {
+        long other = lrand48() % (last + 1);
+        enum contender swapped = order[other];
+        order[other] = order[last];
+        order[last] = swapped;
+    }
 }
 
 static void measure(const char *title, const struct subject *subject)
 {
-    for (enum contender contender = BARE; contender < CONTENDERS; contender++) {
-        poison_outputs(subject->problem);
+    int count = subject->other_outputs ? CONTENDERS : CHECKED_ANEW;
+    for (enum contender contender = BARE; contender <= CHECKED; contender++) {
         for (int round = 0; round < WARM_UP_ROUNDS; round++) {
             time_batch(subject, contender);
         }
+        poison_outputs(subject->problem);
+        time_batch(subject, contender);
         assert_solved(subject->problem);
     }
 
+    enum contender order[] = {BARE, BARE_AGAIN, GUARDED, CHECKED, CHECKED_ANEW};
     double times[CONTENDERS][ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
-        for (int turn = 0; turn < CONTENDERS; turn++) {
-            enum contender contender = (enum contender)((round + turn) % CONTENDERS);
-            times[contender][round] = time_batch(subject, contender);
+        shuffle(order, count);
+        for (int turn = 0; turn < count; turn++) {
+            times[order[turn]][round] = time_batch(subject, order[turn]);
         }
     }
-    double bare = median(times[BARE]);
-    double checked = median(times[CHECKED]);
-    printf("%-40s %9.0f %12.0f %7.3f %10.3f\n", title, bare, checked, checked / bare,
-           median(times[BARE_AGAIN]) / bare);
+    const char *work = format("Launch: %s", title);
+    const char *floor = subject->function ? "cuLaunchKernel" : "TileLang's call(), from C";
+    print_method(work, "Host time; a process gives the median of 200 batches of 32, in turns");
+    print_sample(work, floor, median_of(times[BARE], ROUNDS), "ns");
+    print_sample(work, "the same again", median_of(times[BARE_AGAIN], ROUNDS), "ns");
+    print_sample(work, "after cuCtxGetCurrent and cuStreamGetCtx",
+                 median_of(times[GUARDED], ROUNDS), "ns");
+    print_sample(work, "tc_launch", median_of(times[CHECKED], ROUNDS), "ns");
+    if (subject->other_outputs) {
+        print_sample(work, "tc_launch, another output each time",
+                     median_of(times[CHECKED_ANEW], ROUNDS), "ns");
+    }
 }
 
 static struct subject prepare(tc_cache *cache, const char *name, const struct problem *problem,
@@ -154,45 +205,64 @@ static struct problem *with_tensors(const struct problem *problem)
     return described;
 }
 
-static void print_method(void)
+static union call driver_function(const char *name)
 {
-    struct cudaDeviceProp device;
-    int driver = 0;
-    assert_cuda(cudaGetDeviceProperties(&device, 0));
-    assert_cuda(cudaDriverGetVersion(&driver));
-    printf("%s, driver for CUDA %d.%d, %s", device.name, driver / 1000, driver % 1000 / 10,
-           shell_output("lscpu | sed -n 's/^Model name: *//p'"));
-    printf("Host time per launch on a non-default stream: the median of %d batches of %d.\n"
-           "The contenders take turns, and the stream is drained, untimed, after each batch.\n\n",
-           ROUNDS, LAUNCHES_PER_BATCH);
-    printf("%-40s %9s %12s %7s %10s\n", "", "call() ns", "tc_launch ns", "ratio", "call/call");
+    union call call = {dlsym(dlopen("libcuda.so.1", RTLD_NOW), name)};
+    assert_non_null(call.address);
+    return call;
+}
+
+static void measure_against_driver(const char *title, struct subject subject, const char *abi)
+{
+    void *module = NULL;
+    union call load = driver_function("cuModuleLoad");
+    union call find = driver_function("cuModuleGetFunction");
+    assert_int_equal(load.cuModuleLoad(&module, increment_file("cubin").path), 0);
+    assert_int_equal(find.cuModuleGetFunction(&subject.function, module, "increment_kernel"), 0);
+    subject.call = driver_function("cuLaunchKernel");
+    subject.call_bare = call_driver;
+
+    const char *path = scratch_path("cache");
+    publish_file(path, "increment", TC_WRITE_NEW, increment_file(abi));
+    tc_cache *cache = open_cache(path);
+    subject.kernel = load_for(cache, "increment", subject.problem);
+    measure(title, &subject);
+    tc_close_cache(cache);
 }
 
 int main(void)
 {
     const char *obstacle = gpu_obstacle();
     if (obstacle) {
-        printf("skipped: %s\n", obstacle);
+        print_method("Launch", format("skipped: %s", obstacle));
         return EXIT_SUCCESS;
     }
-    /* Outside a test, cmocka explains a failed assertion only when told to abort. */
-    setenv("CMOCKA_TEST_ABORT", "1", 1);
     assert_cuda(cudaSetDevice(0));
-    print_method();
+    get_current_context = driver_function("cuCtxGetCurrent");
+    get_stream_context = driver_function("cuStreamGetCtx");
+    void *other_outputs = NULL;
+    assert_cuda(cudaMalloc(&other_outputs, (size_t)ADDRESSES * ADDRESS_STEP + LARGEST_OUTPUT));
     tc_cache *cache = open_tilelang_cache();
+    tc_cache *default_backend = open_cache(build_path("newest-tvm_ffi/cache"));
 
     struct subject subject = prepare(cache, "increment", increment_problem(), call_increment);
-    measure("trivial kernel, 2 tensors", &subject);
+    measure_against_driver("a trivial cubin, 2 tensors", subject, "cubin");
+    measure("a trivial call(), 2 tensors", &subject);
+    subject.other_outputs = other_outputs;
+    measure_against_driver("a trivial tvm-ffi kernel, 2 tensors", subject, "tvm-ffi");
 
     subject = prepare(cache, "gemm", gemm_problem(1024), call_gemm);
-    measure("TMA GEMM, 3 tensors", &subject);
+    measure("a TMA GEMM's call(), 3 tensors", &subject);
+    subject.kernel = load_for(default_backend, "gemm", subject.problem);
+    subject.other_outputs = other_outputs;
+    measure("that GEMM from the default backend, tvm-ffi", &subject);
 
     subject = prepare(cache, "three_stages", three_stages_problem(), call_three_stages);
-    measure("3 kernels, 13 raw pointers and a float", &subject);
-
+    measure("a call() of 3 kernels, 13 raw pointers and a float", &subject);
     subject = prepare(cache, "three_stages", with_tensors(subject.problem), call_three_stages);
-    measure("3 kernels, 13 tensors and a float", &subject);
+    measure("a call() of 3 kernels, 13 tensors and a float", &subject);
 
+    tc_close_cache(default_backend);
     tc_close_cache(cache);
     return EXIT_SUCCESS;
 }

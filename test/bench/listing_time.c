@@ -5,10 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "bench/support/samples.h"
 #include "support/test.h"
 
 enum { RUNS = 5 };
@@ -58,24 +58,17 @@ static tc_status count_entry(const tc_entry *entry, void *count)
     return TC_OK;
 }
 
-static double milliseconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
-
 /* The least time that it takes to open the cache, list a name or everything, and close it. */
 static double time_listing(const char *path, const char *name, int expected)
 {
     double best = 0;
     for (int run = 0; run < RUNS; run++) {
         int count = 0;
-        double start = milliseconds_now();
+        double start = now_ns();
         tc_cache *cache = open_cache(path);
         assert_ok(tc_list(cache, name, count_entry, &count));
         tc_close_cache(cache);
-        double elapsed = milliseconds_now() - start;
+        double elapsed = (now_ns() - start) / 1e6;
         assert_int_equal(count, expected);
         best = run == 0 || elapsed < best ? elapsed : best;
     }

@@ -1,8 +1,13 @@
-# make bench-host  counts what a launch costs, under valgrind
-# make bench-gpu   times a launch against the bare call(); takes GPU_KIT as test-gpu does
+# make bench          all that can run here; takes GPU_KIT as test-gpu does
+# make bench-host     the rows of the main table that need no GPU
+# make bench-gpu      the whole of that table, and the sequences, from the GPU kit
 # make bench-listing  times listing 100 to 10,000 TileLang entries; needs the producers and nvcc
-# make bench       all of them
 
+bench_programs = $(addprefix $(BUILD)/test/bench/,$(1))
+bench_support = $(call objects_of,$(patsubst %,test/bench/support/%.c,$(1)))
+
+FILLING_BENCHMARKS := $(call bench_programs,thread_time size_time load_time)
+STARTING_PROGRAMS := $(call bench_programs,first_result only_a_context)
 LAUNCH_LOOP := $(BUILD)/test/bench/launch_loop
 BENCH_KERNELS := $(patsubst %.c,$(BUILD)/%.so,$(wildcard test/bench/kernels/*.c))
 
@@ -14,10 +19,39 @@ $(BENCH_KERNELS): $(BUILD)/%.so: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(LINK) -shared -fPIC $< -o $@
 
+$(FILLING_BENCHMARKS) $(call bench_programs,table start_time listing_time launch_time): \
+	$(call bench_support,samples)
+$(FILLING_BENCHMARKS): $(call bench_support,filling footprint)
+$(FILLING_BENCHMARKS): TEST_LDFLAGS += $(call wrap,fsync)
+$(call bench_programs,load_time launch_time): $(call bench_support,increment)
+$(call bench_programs,load_time): $(call bench_support,bare)
+$(call bench_programs,load_time): TEST_LDFLAGS += -rdynamic
+
+$(BUILD)/obj/test/bench/only_a_context.c.o: test/bench/first_result.c
+	@mkdir -p $(@D)
+	$(COMPILE) -DONLY_A_CONTEXT -MMD -MP -c $< -o $@
+
+# Only one of them needs the library.
+$(STARTING_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.c.o $(SHARED)
+	@mkdir -p $(@D)
+	$(LINK) $< -L$(BUILD) -Wl,--as-needed -ltilecache -ldl -o $@
+
+$(BUILD)/test/bench/kernels/%.cubin: test/bench/kernels/%.cu
+	@mkdir -p $(@D)
+	$(CUDA_HOME)/bin/nvcc -arch=sm_90a -cubin $< -o $@
+
+HOST_BENCH := $(call bench_programs,table launch_loop thread_time size_time) $(BENCH_KERNELS)
+KIT_BENCH := $(FILLING_BENCHMARKS) $(STARTING_PROGRAMS) \
+	$(call bench_programs,table launch_loop start_time)
+KIT_BENCH_KERNELS := $(BENCH_KERNELS) $(call bench_programs,kernels/increment.cubin)
+KIT_BENCH_SCRIPTS := $(addprefix test/bench/,run.sh launch_cost.sh peers.py)
+
+gpu-kit: $(if $(CUDA_HOME),$(KIT_BENCH) $(KIT_BENCH_KERNELS))
+
 .PHONY: bench bench-host bench-listing bench-gpu
 
-bench-host: $(LAUNCH_LOOP) $(BENCH_KERNELS) $(TOOL)
-	@CC='$(CC)' test/bench/launch_cost.sh $(BUILD)
+bench-host: $(HOST_BENCH) $(TOOL)
+	@test/bench/run.sh $(BUILD) dispatch size
 
 LISTING_TIME := $(BUILD)/test/bench/listing_time
 LISTED_CACHES := $(addprefix tilelang-$(TILELANG_NEWEST)-,cython tvm_ffi)
@@ -31,7 +65,11 @@ bench-gpu:
 	+@$(call run_kit,bench)
 
 # One after the other even under -j, so that nothing disturbs the timing.
-bench: bench-host
-	+@$(MAKE) --no-print-directory bench-listing
-	+@$(call run_kit,bench)
+bench: $(if $(GPU_KIT),,$(HOST_BENCH) $(TOOL))
+	+@if [ -n '$(GPU_KIT)' ] || nvidia-smi --list-gpus >/dev/null 2>&1; then \
+		$(call run_kit,bench); \
+	else \
+		test/bench/run.sh $(BUILD); \
+	fi
+	+@$(if $(GPU_KIT),,$(MAKE) --no-print-directory bench-listing)
 	+@$(if $(GPU_KIT),,$(call run_kit,bench,tuning-kit))

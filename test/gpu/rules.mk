@@ -43,7 +43,8 @@ gpu-kit: $(GPU_TESTS) $(GPU_BENCHMARK) $(GPU_KERNELS) $(TOOL) $(call written_cac
 	install test/support/run.sh $(KIT)/test
 	install $(TOOL) $(KIT)
 	install $(GPU_TESTS) $(KIT)/test/gpu
-	install $(GPU_BENCHMARK) $(KIT)/test/bench
+	install $(GPU_BENCHMARK) $(KIT_BENCH) $(KIT_BENCH_SCRIPTS) $(KIT)/test/bench
+	install -D -t $(KIT)/test/bench/kernels $(KIT_BENCH_KERNELS)
 	install -D -t $(KIT)/test/kernels $(GPU_KERNELS)
 	LD_LIBRARY_PATH='$(abspath $(BUILD)):$(CUDA_HOME)/lib64' \
 		test/gpu/copy_libraries.sh $(KIT)/lib $(GPU_TESTS) $(TOOL)

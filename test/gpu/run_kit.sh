@@ -2,7 +2,7 @@
 # Becomes `run` at the top of a GPU kit, and works from wherever the kit has been copied.
 #
 #     run test               the GPU tests
-#     run bench              the benchmarks
+#     run bench [PART...]    the benchmarks, or the parts that test/bench/run.sh names
 #     run tilecache ARG...   the tool
 set -eu
 
@@ -14,8 +14,16 @@ test)
     exec "$kit/test/run.sh" "$kit"/test/gpu/*
     ;;
 bench)
-    for benchmark in "$kit"/test/bench/*; do
-        "$benchmark"
+    shift
+    if [ -e "$kit/test/bench/run.sh" ]; then
+        "$kit/test/bench/run.sh" "$kit" "$@"
+    fi
+    # These print tables of their own.
+    for benchmark in "$kit/test/bench/sequence_time" "$kit/test/bench/tuning"; do
+        if [ $# -eq 0 ] && [ -e "$benchmark" ]; then
+            echo
+            "$benchmark"
+        fi
     done
     ;;
 tilecache)
@@ -23,7 +31,7 @@ tilecache)
     exec "$kit/tilecache" "$@"
     ;;
 *)
-    echo "usage: $0 test | bench | tilecache ARG..." >&2
+    echo "usage: $0 test | bench [PART...] | tilecache ARG..." >&2
     exit 2
     ;;
 esac

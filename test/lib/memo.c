@@ -11,9 +11,9 @@ static char *heap_start;
 static time_t fake_seconds;
 static _Thread_local long locks;
 
-int __wrap_clock_gettime(clockid_t clock, struct timespec *time);
+PROBE_EXPORT int __wrap_clock_gettime(clockid_t clock, struct timespec *time);
 int __real_pthread_mutex_lock(pthread_mutex_t *mutex);
-int __wrap_pthread_mutex_lock(pthread_mutex_t *mutex);
+PROBE_EXPORT int __wrap_pthread_mutex_lock(pthread_mutex_t *mutex);
 
 int __wrap_clock_gettime(clockid_t clock, struct timespec *time)
 {
