@@ -10,7 +10,7 @@
  * Caveats
  * - Loading an entry runs its code in your process. Whoever can write the cache can do the same.
  * - Loaded code is never unloaded, because a stream or a graph may still use it.
- * - A name is read at its first use and stays as it was for the life of the tc_cache.
+ * - A name is read at its first use and stays as it was until tc_refresh, or its files go.
  * - Every call but tc_close_cache is thread-safe.
  * - CUDA does not survive fork(). Opening and listing make no driver call, and neither does a
  *   lookup when tc_options.target is set.
@@ -291,6 +291,22 @@ typedef struct tc_call {
  * It goes on past failures, then fails as the first did; tc_last_error gives their number.
  */
 TC_API tc_status tc_preload(tc_cache *cache, const tc_call *calls, size_t count, int device);
+
+/*
+ * `status` is TC_OK if the name is new or has changed, and NO_MATCH if it has been removed. Any
+ * other means that it stays as it was, and `problem` says why. It may call into the library.
+ */
+typedef void (*tc_refresh_visitor)(const char *name, tc_status status, const char *problem,
+                                   void *context);
+
+/*
+ * Picks up what has been published, removed or rolled back, while other threads go on launching.
+ * It reads again each name that the cache has been asked for, and shows those that changed to
+ * `visit`, which may be NULL. Entries, kernels, graphs and sequence steps keep their old code.
+ * In a TC_OPEN_PREPARED_ONLY cache, a name's new variants are first loaded wherever its old ones
+ * were. Blocks. It goes on past a name that it cannot update, then fails as the first did.
+ */
+TC_API tc_status tc_refresh(tc_cache *cache, tc_refresh_visitor visit, void *context);
 
 /*
  * Writes the distinct lookups and dispatches so far that missed, or whose variant was not measured

@@ -15,6 +15,7 @@
 
 #include <algorithm>
 #include <array>
+#include <exception>
 #include <initializer_list>
 #include <memory>
 #include <optional>
@@ -381,6 +382,39 @@ class Cache
         if (!calls.empty()) {
             check(tc_preload(get(), calls.data(), calls.size(), device));
         }
+    }
+
+    /*
+     * tc_refresh, which calls `visit(name, status, problem)`. If that throws, the refresh is
+     * completed without it, and then the exception is passed on.
+     */
+    template <class Visitor> void refresh(Visitor visit) const
+    {
+        struct Visit {
+            Visitor &visit;
+            std::exception_ptr thrown;
+        } state{visit, nullptr};
+        const auto relay = [](const char *name, tc_status status, const char *problem,
+                              void *context) {
+            auto *own = static_cast<Visit *>(context);
+            try {
+                if (!own->thrown) {
+                    own->visit(name, status, problem);
+                }
+            } catch (...) {
+                own->thrown = std::current_exception();
+            }
+        };
+        const tc_status status = tc_refresh(get(), relay, &state);
+        if (state.thrown) {
+            std::rethrow_exception(state.thrown);
+        }
+        check(status);
+    }
+
+    void refresh() const
+    {
+        check(tc_refresh(get(), nullptr, nullptr));
     }
 
     template <class... Values> size_t max_workspace_size(Text name, const Values &...values) const

@@ -60,7 +60,6 @@ static tc_status open_layers(tc_cache *cache, const char *path)
 
 tc_status tc_open_cache(const char *path, const tc_options *options, tc_cache **cache)
 {
-    static _Atomic(uint64_t) last_serial;
     if (!cache) {
         return fail(TC_ERROR_ARGUMENT, "tc_open_cache: the place for the cache is NULL");
     }
@@ -71,7 +70,6 @@ tc_status tc_open_cache(const char *path, const tc_options *options, tc_cache **
         return fail_no_memory();
     }
     opened->arena = arena;
-    opened->serial = atomic_fetch_add(&last_serial, 1) + 1;
     name_table_start(&opened->names);
     record_start(&opened->record);
     tc_status status = options ? take_options(opened, options) : TC_OK;

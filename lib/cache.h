@@ -8,7 +8,6 @@
 
 struct tc_cache {
     struct arena arena;
-    uint64_t serial; /* no other cache of this process has had it */
     const char *path;
     struct source *layers;
     size_t layer_count;
@@ -20,15 +19,29 @@ struct tc_cache {
 
     /* Only these change after opening. */
     struct name_table names;
+    _Atomic(uint64_t) refresh_count;
     struct record record;
     _Atomic(tc_kernel *) kernels;
     struct tally tally;
 };
 
-/* What `text`, a name or '@' and a prefix, stood for when this cache first read it. */
-tc_status cache_resolve(tc_cache *cache, const char *text, const struct known_name **name);
+/* For the memo, which orders nothing by it. */
+static inline uint64_t cache_serial(tc_cache *cache)
+{
+    return atomic_load_explicit(&cache->names.serial, memory_order_relaxed);
+}
 
-/* Shows each family as soon as it is read. Damage is treated as tc_list treats it. */
+/* What `text`, a name or '@' and a prefix, stands for on disk. Free it, whatever the result. */
+tc_status cache_search(tc_cache *cache, const char *text, struct family **family);
+
+/* The item for `text`, which is read unless the cache has done that before. */
+tc_status cache_resolve(tc_cache *cache, const char *text, struct known_name **name);
+
+/* As name_table_add, given the cache's `refresh_count` from before the family was read. */
+tc_status cache_add_name(tc_cache *cache, uint64_t refresh_count, const char *text,
+                         struct family *family, struct known_name **name);
+
+/* Shows each family as soon as it is read; hold it to keep it. Damage is as for tc_list. */
 typedef void (*family_visitor)(struct family *family, void *context);
 tc_status cache_find_families(tc_cache *cache, family_visitor visit, void *context);
 

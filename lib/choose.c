@@ -2,13 +2,15 @@
 
 #include <stdlib.h>
 
+#include "refresh.h"
+
 /* To explain a miss, this many variants that plainly do not fit are read all the same. */
 enum { MAX_EXPLAINED = 64, MAX_CANDIDATES_SHOWN = 16 };
 
 struct contest {
     const struct query *query;
     struct answer *answer;
-    struct family *family;
+    struct family *family; /* held */
     tc_entry **variants;
     const tc_entry *refused; /* one that was left out because it can never be loaded */
     struct choice_request request;
@@ -51,7 +53,8 @@ static tc_status find_family(struct contest *contest)
     if (status != TC_OK) {
         return status;
     }
-    struct family *family = contest->answer->name->family;
+    struct family *family = name_table_hold(&query->cache->names, contest->answer->name);
+    contest->family = family;
     contest->answer->is_lasting = true;
     if (!family) {
         cache_explain_unknown(query->cache, query->name);
@@ -62,7 +65,6 @@ static tc_status find_family(struct contest *contest)
         return TC_ERROR_AMBIGUOUS;
     }
     contest->answer->is_lasting = false;
-    contest->family = family;
     contest->variants = malloc(family->roster.count * sizeof(tc_entry *));
     contest->request.variants = contest->variants;
     return contest->variants ? TC_OK : fail_no_memory();
@@ -99,7 +101,13 @@ static tc_status gather_variants(struct contest *contest, size_t extra)
     return TC_OK;
 }
 
-/* Free `contest->variants`, whatever the result. */
+static void end_contest(struct contest *contest)
+{
+    free(contest->variants);
+    family_release(contest->family);
+}
+
+/* End the contest, whatever the result. */
 static tc_status prepare(const struct query *query, struct answer *answer, struct contest *contest)
 {
     *contest = (struct contest){
@@ -140,7 +148,8 @@ static const char *reason_to_tune(const struct contest *contest, tc_status statu
 tc_status choose_entry_for(const struct query *query, int device, struct answer *answer)
 {
     struct contest contest;
-    *answer = (struct answer){.context_device = device};
+    *answer = (struct answer){.serial = atomic_load(&query->cache->names.serial),
+                              .context_device = device};
     tc_status status = prepare(query, answer, &contest);
     if (status == TC_OK) {
         answer->device = contest.request.placement.device.device_id;
@@ -157,7 +166,12 @@ tc_status choose_entry_for(const struct query *query, int device, struct answer 
     if (why) {
         record_note(&query->cache->record, &contest.request, why);
     }
-    free(contest.variants);
+    if (status == TC_OK) {
+        enum likeness likeness = query->purpose == MATCH_LAUNCH ? SAME_CODE : SAME_DESCRIPTION;
+        status = shelf_keep(contest.family->shelf, likeness, &answer->entry);
+        answer->is_lasting = status == TC_OK;
+    }
+    end_contest(&contest);
     return status;
 }
 
@@ -169,33 +183,49 @@ tc_status choose_entry(const struct query *query, struct answer *answer)
 tc_status choose_max_workspace(const struct query *query, size_t *bytes)
 {
     struct answer answer = {.context_device = CONTEXT_NOT_ASKED};
-    struct contest contest;
-    tc_status status = prepare(query, &answer, &contest);
-    if (status == TC_OK) {
-        status = choice_max_workspace(&contest.request, bytes);
+    struct retry retry = retry_start(query->cache);
+    tc_status status;
+    do {
+        struct contest contest;
+        status = prepare(query, &answer, &contest);
+        if (status == TC_OK) {
+            status = choice_max_workspace(&contest.request, bytes);
+        }
+        end_contest(&contest);
+    } while (retry_if_collected(&retry, query->name, status));
+    return status;
+}
+
+static tc_status find_loadable(struct family *family, const char *name, const tc_entry **entry)
+{
+    tc_status status = TC_ERROR_NO_MATCH;
+    for (size_t i = 0; status != TC_OK && i < family->roster.count; i++) {
+        tc_entry *variant = NULL;
+        status = family_entry(family, i, &variant);
+        if (status == TC_OK && variant->info.refusal) {
+            status = fail(TC_ERROR_UNSUPPORTED, "'%s' cannot be loaded: %s", name,
+                          variant->info.refusal);
+        }
+        if (status == TC_OK) {
+            status = shelf_keep(family->shelf, SAME_DESCRIPTION, &variant);
+            *entry = variant;
+        }
     }
-    free(contest.variants);
     return status;
 }
 
 tc_status choose_any_entry(const struct query *query, const tc_entry **entry)
 {
     struct answer answer = {0};
-    struct contest contest = {.query = query, .answer = &answer};
-    tc_status status = find_family(&contest);
-    free(contest.variants);
-    if (status != TC_OK) {
-        return status;
-    }
-    status = TC_ERROR_NO_MATCH;
-    for (size_t i = 0; status != TC_OK && i < contest.family->roster.count; i++) {
-        tc_entry *variant = NULL;
-        status = family_entry(contest.family, i, &variant);
-        if (status == TC_OK && variant->info.refusal) {
-            status = fail(TC_ERROR_UNSUPPORTED, "'%s' cannot be loaded: %s", query->name,
-                          variant->info.refusal);
+    struct retry retry = retry_start(query->cache);
+    tc_status status;
+    do {
+        struct contest contest = {.query = query, .answer = &answer};
+        status = find_family(&contest);
+        if (status == TC_OK) {
+            status = find_loadable(contest.family, query->name, entry);
         }
-        *entry = variant;
-    }
+        end_contest(&contest);
+    } while (retry_if_collected(&retry, query->name, status));
     return status;
 }

@@ -14,7 +14,8 @@ struct query {
 };
 
 struct answer {
-    const struct known_name *name;
+    struct known_name *name;
+    uint64_t serial; /* of the names, from before the choice was made */
     tc_entry *entry;
     int device;         /* on which to load it */
     int context_device; /* what the driver said of the thread's context, if that mattered */
@@ -23,6 +24,7 @@ struct answer {
 
 tc_status query_check(const struct query *query, const char *function);
 
+/* The entry lasts as long as the cache. If `query` is for a launch, only its code is current. */
 tc_status choose_entry(const struct query *query, struct answer *answer);
 
 /* As if the thread had a context on `device`. With TC_NO_GPU, as if there were no driver. */

@@ -10,7 +10,7 @@ static void add_one(const struct tally *tally, enum tally_kind kind)
 void count_for_entry(const tc_entry *entry, enum tally_kind kind)
 {
     if (is_counting(entry->cache)) {
-        add_one(&entry->tally, kind);
+        add_one(&entry->original->tally, kind);
         add_one(&entry->cache->tally, kind);
     }
 }
@@ -38,11 +38,8 @@ static void add_tally(tc_counters *sum, const struct tally *tally)
 static void add_name(tc_counters *sum, const struct known_name *name)
 {
     add_tally(sum, &name->tally);
-    for (size_t i = 0; name->family && i < name->family->roster.count; i++) {
-        const tc_entry *entry = atomic_load(&name->family->entries[i]);
-        if (entry) {
-            add_tally(sum, &entry->tally);
-        }
+    for (const tc_entry *entry = name->shelf.newest; entry; entry = entry->next_on_shelf) {
+        add_tally(sum, &entry->tally);
     }
 }
 
@@ -75,6 +72,6 @@ tc_status tc_entry_counters(const tc_entry *entry, tc_counters *counters)
         return fail(TC_ERROR_ARGUMENT, "tc_entry_counters: the entry or the counters is NULL");
     }
     tc_counters sum = TC_COUNTERS_INIT;
-    add_tally(&sum, &entry->tally);
+    add_tally(&sum, &entry->original->tally);
     return hand_out(entry->cache, &sum, counters);
 }

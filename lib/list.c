@@ -2,11 +2,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cache.h"
+#include "refresh.h"
 #include "sources/store/history.h"
 
 struct listing {
     tc_cache *cache;
+    uint64_t refresh_count; /* when the search began */
     struct arena arena;
     const struct known_name **names;
     size_t count;
@@ -39,9 +40,11 @@ static void note_damage(struct search *search, const char *subject, tc_status st
 static tc_status add_name(struct listing *listing, const struct known_name *name)
 {
     if (listing->visit_at_once) {
-        if (name->family && name->family->source == listing->layer) {
-            listing->visit_at_once(name->family, listing->visit_context);
+        struct family *family = name_table_hold(&listing->cache->names, name);
+        if (family && family->source == listing->layer) {
+            listing->visit_at_once(family, listing->visit_context);
         }
+        family_release(family);
         return TC_OK;
     }
     const struct known_name **names = arena_grow(&listing->arena, listing->names, listing->count,
@@ -58,9 +61,10 @@ static tc_status add_name(struct listing *listing, const struct known_name *name
 static tc_status take_family(struct search *search, struct family *family)
 {
     struct listing *listing = search->context;
-    const struct known_name *name;
+    struct known_name *name;
     if (!listing->damage_lies_above) {
-        tc_status status = name_table_add(&listing->cache->names, family->name, family, &name);
+        tc_status status =
+            cache_add_name(listing->cache, listing->refresh_count, family->name, family, &name);
         return status == TC_OK ? add_name(listing, name) : status;
     }
     tc_status status = cache_resolve(listing->cache, family->name, &name);
@@ -80,6 +84,7 @@ static int compare_names(const void *a, const void *b)
 static tc_status find_every_name(struct listing *listing)
 {
     struct search search = {.found = take_family, .damaged = note_damage, .context = listing};
+    listing->refresh_count = atomic_load(&listing->cache->refresh_count);
     tc_status status = TC_OK;
     for (size_t i = 0; status == TC_OK && i < listing->cache->layer_count; i++) {
         listing->layer = &listing->cache->layers[i];
@@ -94,20 +99,39 @@ static tc_status find_every_name(struct listing *listing)
 
 static tc_status find_one_name(struct listing *listing, const char *text)
 {
-    const struct known_name *name;
+    struct known_name *name;
     tc_status status = cache_resolve(listing->cache, text, &name);
     if (status != TC_OK) {
         return status;
     }
-    if (!name->family) {
+    struct family *family = name_table_hold(&listing->cache->names, name);
+    if (!family) {
         cache_explain_unknown(listing->cache, text);
         return TC_ERROR_NO_MATCH;
     }
-    if (name->family->unreadable) {
-        log_message(&listing->cache->logger, TC_LOG_WARNING, "skipped %s",
-                    name->family->unreadable);
+    if (family->unreadable) {
+        log_message(&listing->cache->logger, TC_LOG_WARNING, "skipped %s", family->unreadable);
     }
+    family_release(family);
     return add_name(listing, name);
+}
+
+/* Reads the entries ahead, since the name can only be caught up with before any is shown. */
+static struct family *hold_for_listing(tc_cache *cache, const struct known_name *name)
+{
+    struct retry retry = retry_start(cache);
+    struct family *family = NULL;
+    tc_status status;
+    do {
+        family_release(family);
+        family = name_table_hold(&cache->names, name);
+        status = TC_OK;
+        for (size_t i = 0; status == TC_OK && family && i < family->roster.count; i++) {
+            tc_entry *entry;
+            status = family_entry(family, i, &entry);
+        }
+    } while (retry_if_collected(&retry, name->text, status));
+    return family;
 }
 
 static tc_status visit_family(struct listing *listing, struct family *family,
@@ -117,6 +141,9 @@ static tc_status visit_family(struct listing *listing, struct family *family,
     for (size_t i = 0; status == TC_OK && i < family->roster.count; i++) {
         tc_entry *entry;
         status = family_entry(family, i, &entry);
+        if (status == TC_OK) {
+            status = shelf_keep(family->shelf, SAME_DESCRIPTION, &entry);
+        }
         if (status == TC_OK) {
             status = visit(entry, context);
         } else if (status != TC_ERROR_NO_MEMORY) {
@@ -152,9 +179,11 @@ tc_status tc_list(tc_cache *cache, const char *name, tc_entry_visitor visit, voi
     tc_status status = name ? find_one_name(&listing, name) : find_every_name(&listing);
     for (size_t i = 0; status == TC_OK && i < listing.count; i++) {
         bool is_repeat = i > 0 && listing.names[i] == listing.names[i - 1];
-        if (!is_repeat && listing.names[i]->family) {
-            status = visit_family(&listing, listing.names[i]->family, visit, context);
+        struct family *family = is_repeat ? NULL : hold_for_listing(cache, listing.names[i]);
+        if (family) {
+            status = visit_family(&listing, family, visit, context);
         }
+        family_release(family);
     }
     return finish(&listing, status);
 }

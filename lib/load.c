@@ -14,7 +14,7 @@ static tc_kernel *find_among(tc_kernel *kernel, int device)
 
 tc_kernel *kernel_find(const tc_entry *entry, int device)
 {
-    return find_among(atomic_load(&((tc_entry *)entry)->kernels), device);
+    return find_among(atomic_load(&entry->original->kernels), device);
 }
 
 tc_kernel *kernel_find_by_id(const tc_entry *entry, int device)
@@ -152,13 +152,13 @@ tc_status tc_load(const tc_entry *entry, int device, tc_kernel **kernel)
     if (!made) {
         return fail_no_memory();
     }
-    *made = (tc_kernel){.entry = entry, .arena = arena};
+    *made = (tc_kernel){.entry = entry->original, .arena = arena};
     tc_status status = prepare(made, device);
     if (status != TC_OK) {
         arena_free(&made->arena);
         return fail_within(status, "cannot load '%s' @%.12s", entry->info.name, entry->info.id);
     }
-    *kernel = publish((tc_entry *)entry, made, device);
+    *kernel = publish(entry->original, made, device);
     log_message(&entry->cache->logger, TC_LOG_INFO, "loaded '%s' @%.12s from %s", entry->info.name,
                 entry->info.id, entry->binary.path);
     return TC_OK;

@@ -4,6 +4,7 @@
 #include "counters.h"
 #include "kernel.h"
 #include "memo.h"
+#include "refresh.h"
 
 enum { COUNTED_PURPOSES = 0x100 };
 
@@ -53,11 +54,15 @@ static tc_status choose_and_remember(const struct query *query, const struct que
                                      struct answer *answer, tc_kernel **kernel)
 {
     *kernel = NULL;
-    tc_status status = choose_entry(query, answer);
-    if (status == TC_OK && query->purpose == MATCH_LAUNCH) {
-        status = obtain_kernel(query, answer, kernel);
-        answer->is_lasting = is_worth_remembering(query, status);
-    }
+    struct retry retry = retry_start(query->cache);
+    tc_status status;
+    do {
+        status = choose_entry(query, answer);
+        if (status == TC_OK && query->purpose == MATCH_LAUNCH) {
+            status = obtain_kernel(query, answer, kernel);
+            answer->is_lasting = is_worth_remembering(query, status);
+        }
+    } while (retry_if_collected(&retry, query->name, status));
     if (answer->is_lasting) {
         memo_store(key, answer, status, *kernel);
     }

@@ -114,7 +114,7 @@ void memo_store(const struct query *query, const struct answer *answer, tc_statu
     uint64_t key = memo_key(query);
     *make_room(memo, key) = (struct memo_slot){
         .key = key,
-        .serial = query->cache->serial,
+        .serial = answer->serial,
         .name = answer->name->text,
         .entry = answer->entry,
         .kernel = kernel,

@@ -11,7 +11,7 @@ enum { MEMO_SETS = 1024, MEMO_WAYS = 4 };
 
 struct memo_slot {
     uint64_t key;
-    uint64_t serial; /* of the cache, which must be open before the pointers are followed */
+    uint64_t serial; /* of the cache's names; the pointers are followed only while it is current */
     const char *name;
     tc_entry *entry;   /* NULL for a miss */
     tc_kernel *kernel; /* for a dispatch that hit, unless the entry could not be had */
@@ -42,8 +42,8 @@ static inline const struct memo_slot *memo_find(const struct query *query)
     }
     const struct memo_slot *slot = memo->sets[key % MEMO_SETS];
     for (const struct memo_slot *end = slot + MEMO_WAYS; slot < end; slot++) {
-        if (__builtin_expect(slot->key == key, true) && slot->serial == query->cache->serial &&
-            strcmp(slot->name, query->name) == 0 &&
+        if (__builtin_expect(slot->key == key, true) &&
+            slot->serial == cache_serial(query->cache) && strcmp(slot->name, query->name) == 0 &&
             (slot->context_device == CONTEXT_NOT_ASKED ||
              memo_context_is_on(slot->context_device))) {
             return slot;

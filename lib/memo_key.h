@@ -120,7 +120,7 @@ static inline uint64_t mix_name(uint64_t hash, const char *name)
 /* A hash of everything in the query that can sway its answer. */
 static inline uint64_t memo_key(const struct query *query)
 {
-    uint64_t hash = mix_name(~(2 * query->cache->serial + query->purpose), query->name);
+    uint64_t hash = mix_name(~(2 * cache_serial(query->cache) + query->purpose), query->name);
     const tc_arg *arg = query->args;
     for (size_t left = query->nargs; left > 0; left--, arg++) {
         bool is_tensor = __builtin_expect(arg->kind == TC_ARG_TENSOR, true);

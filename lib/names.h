@@ -1,4 +1,4 @@
-/* The names that a cache has read. An item lasts as long as the table; only its tally changes. */
+/* The names that a cache has read. An item lasts as long as the table, but its family may not. */
 #ifndef TC_NAMES_H
 #define TC_NAMES_H
 
@@ -8,11 +8,21 @@
 
 struct known_name {
     const char *text;
+    struct known_name *older; /* in the table */
+    struct shelf shelf;
+    struct tally tally;   /* of misses; the entries count the rest */
+    atomic_bool has_news; /* it has changed since tc_refresh last said so */
+
+    /* The table's lock guards these. */
     struct family *family; /* NULL if there was no such name */
-    struct tally tally;    /* of misses; the entries count the rest */
+    uint64_t ticket;       /* of the reading that gave it */
 };
 
 struct name_table {
+    /* Changes whenever a name does, to a value that no table of this process has had. */
+    _Atomic(uint64_t) serial;
+    _Atomic(uint64_t) last_ticket;
+    _Atomic(struct known_name *) newest;
     pthread_mutex_t lock;
     void *tree; /* for tsearch */
 };
@@ -21,13 +31,23 @@ void name_table_start(struct name_table *table);
 void name_table_free(struct name_table *table);
 
 /* NULL if it has not been read. */
-const struct known_name *name_table_find(struct name_table *table, const char *text);
+struct known_name *name_table_find(struct name_table *table, const char *text);
 
 /* Given the very pointer that is an item's `text`. */
-const struct known_name *name_with_text(const char *text);
+struct known_name *name_with_text(const char *text);
 
 /* Takes the family over, whatever the result. If the name is known already, that stands. */
 tc_status name_table_add(struct name_table *table, const char *text, struct family *family,
-                         const struct known_name **name);
+                         struct known_name **name);
+
+/* The name's present family, or NULL. Give it back with family_release. */
+struct family *name_table_hold(struct name_table *table, const struct known_name *name);
+
+/* Take one before reading a name again, so that a slow reading cannot undo a later one. */
+uint64_t name_table_ticket(struct name_table *table);
+
+/* Takes the family over, which may be NULL, and serves it unless it is what the name has. */
+void name_table_replace(struct name_table *table, struct known_name *name, uint64_t ticket,
+                        struct family *family);
 
 #endif

@@ -1,10 +1,13 @@
 /* tc_preload: lookups and loads, shared out among threads. */
+#include "preload.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "abi/abi.h"
 #include "base/crew.h"
 #include "choose.h"
+#include "refresh.h"
 
 /* Where a step stands in the order in which one thread would take them all. */
 struct rank {
@@ -31,7 +34,7 @@ struct step {
     struct job job;
     struct preload *preload;
     struct rank rank;
-    struct family *family; /* whose variant to find; NULL if the step is to serve a call */
+    struct family *family; /* held, to find a variant in; NULL if the step is to serve a call */
     tc_entry *entry;       /* to load, once it is known */
 };
 
@@ -81,8 +84,19 @@ static tc_status find_variant(struct family *family, size_t index, int device, t
     }
     bool runs = false;
     status = check_runs_there(entry, device, &runs);
+    if (runs) {
+        status = shelf_keep(family->shelf, SAME_CODE, &entry);
+    }
     *found = runs ? entry : NULL;
     return status;
+}
+
+tc_status preload_variant(struct family *family, size_t index, int device)
+{
+    tc_entry *entry = NULL;
+    tc_kernel *kernel;
+    tc_status status = find_variant(family, index, device, &entry);
+    return entry ? tc_load(entry, device, &kernel) : status;
 }
 
 static void take_step(struct job *job);
@@ -94,7 +108,7 @@ static void add_step(struct preload *preload, struct rank rank, struct family *f
         note_outcome(preload, rank, fail_no_memory());
         return;
     }
-    *step = (struct step){{.run = take_step}, preload, rank, family, NULL};
+    *step = (struct step){{.run = take_step}, preload, rank, family_hold(family), NULL};
     crew_add(&preload->crew, &step->job);
 }
 
@@ -119,22 +133,25 @@ static bool has_variant_to_try(struct family *family, int device)
 
 static tc_status serve_name(struct preload *preload, size_t call, const char *text)
 {
-    const struct known_name *name;
+    struct known_name *name;
     tc_status status = cache_resolve(preload->cache, text, &name);
     if (status != TC_OK) {
         return status;
     }
-    if (!name->family) {
+    struct family *family = name_table_hold(&preload->cache->names, name);
+    if (!family) {
         cache_explain_unknown(preload->cache, text);
         return TC_ERROR_NO_MATCH;
     }
-    if (!has_variant_to_try(name->family, preload->device)) {
-        return fail(TC_ERROR_NO_MATCH,
-                    "no variant of '%s' runs on this device; `tilecache show` says what they need",
-                    text);
+    if (has_variant_to_try(family, preload->device)) {
+        add_variants(preload, call, family);
+    } else {
+        status = fail(
+            TC_ERROR_NO_MATCH,
+            "no variant of '%s' runs on this device; `tilecache show` says what they need", text);
     }
-    add_variants(preload, call, name->family);
-    return TC_OK;
+    family_release(family);
+    return status;
 }
 
 static tc_status serve_arguments(const struct query *query, int device, tc_entry **chosen)
@@ -164,12 +181,23 @@ static tc_status serve_call(struct preload *preload, size_t index, tc_entry **ch
     return status == TC_OK ? TC_OK : fail_within(status, "calls[%zu]", index);
 }
 
+static void end_step(struct step *step, tc_status status)
+{
+    struct preload *preload = step->preload;
+    if (status == TC_ERROR_CORRUPT) {
+        const tc_call *calls = preload->calls;
+        cache_catch_up(preload->cache, calls ? calls[step->rank.call].name : step->family->name);
+    }
+    note_outcome(preload, step->rank, status);
+    family_release(step->family);
+    free(step);
+}
+
 static void load_entry(struct job *job)
 {
     struct step *step = (struct step *)job;
     tc_kernel *kernel;
-    note_outcome(step->preload, step->rank, tc_load(step->entry, step->preload->device, &kernel));
-    free(step);
+    end_step(step, tc_load(step->entry, step->preload->device, &kernel));
 }
 
 static void take_step(struct job *job)
@@ -179,11 +207,10 @@ static void take_step(struct job *job)
     tc_status status =
         step->family ? find_variant(step->family, step->rank.variant, preload->device, &step->entry)
                      : serve_call(preload, step->rank.call, &step->entry);
-    note_outcome(preload, step->rank, status);
 
     const struct abi *abi;
     if (!step->entry) {
-        free(step);
+        end_step(step, status);
     } else if (abi_find(step->entry->info.abi, &abi) == TC_OK && abi->loads_one_at_a_time) {
         job->run = load_entry;
         crew_add_for_caller(&preload->crew, job);
@@ -217,18 +244,8 @@ static tc_status conclude(const struct preload *preload)
                 preload->failure_count, preload->first_text);
 }
 
-tc_status tc_preload(tc_cache *cache, const tc_call *calls, size_t count, int device)
+static tc_status preload_once(tc_cache *cache, const tc_call *calls, size_t count, int device)
 {
-    if (!cache) {
-        return fail(TC_ERROR_ARGUMENT, "tc_preload: the cache is NULL");
-    }
-    if (!calls && count > 0) {
-        return fail(TC_ERROR_ARGUMENT, "tc_preload: calls is NULL, but count is %zu", count);
-    }
-    if (device < TC_NO_GPU) {
-        return fail(TC_ERROR_ARGUMENT, "there is no device %d: pass an ordinal or TC_NO_GPU",
-                    device);
-    }
     struct preload preload = {
         {.run = list_cache}, cache, calls, device, .lock = PTHREAD_MUTEX_INITIALIZER};
     crew_start(&preload.crew);
@@ -241,4 +258,24 @@ tc_status tc_preload(tc_cache *cache, const tc_call *calls, size_t count, int de
     crew_finish(&preload.crew);
     pthread_mutex_destroy(&preload.lock);
     return conclude(&preload);
+}
+
+tc_status tc_preload(tc_cache *cache, const tc_call *calls, size_t count, int device)
+{
+    if (!cache) {
+        return fail(TC_ERROR_ARGUMENT, "tc_preload: the cache is NULL");
+    }
+    if (!calls && count > 0) {
+        return fail(TC_ERROR_ARGUMENT, "tc_preload: calls is NULL, but count is %zu", count);
+    }
+    if (device < TC_NO_GPU) {
+        return fail(TC_ERROR_ARGUMENT, "there is no device %d: pass an ordinal or TC_NO_GPU",
+                    device);
+    }
+    struct retry retry = retry_start(cache);
+    tc_status status;
+    do {
+        status = preload_once(cache, calls, count, device);
+    } while (status != TC_OK && retry_if_changed(&retry));
+    return status;
 }

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cache.h"
+#include "refresh.h"
 
 enum { MAX_CANDIDATES_SHOWN = 8 };
 
@@ -66,7 +66,7 @@ static tc_status conclude(struct resolution *resolution, const char *text)
     return TC_OK;
 }
 
-static tc_status search_layers(tc_cache *cache, const char *text, struct family **family)
+tc_status cache_search(tc_cache *cache, const char *text, struct family **family)
 {
     struct resolution resolution = {.cache = cache};
     struct search search = {.found = take_family, .damaged = note_damage, .context = &resolution};
@@ -91,7 +91,18 @@ static tc_status search_layers(tc_cache *cache, const char *text, struct family 
     return status;
 }
 
-tc_status cache_resolve(tc_cache *cache, const char *text, const struct known_name **name)
+tc_status cache_add_name(tc_cache *cache, uint64_t refresh_count, const char *text,
+                         struct family *family, struct known_name **name)
+{
+    tc_status status = name_table_add(&cache->names, text, family, name);
+    /* A refresh that began meanwhile did not know of the name. The next reports any failure. */
+    if (status == TC_OK && atomic_load(&cache->refresh_count) != refresh_count) {
+        (void)cache_read_again(cache, *name);
+    }
+    return status;
+}
+
+tc_status cache_resolve(tc_cache *cache, const char *text, struct known_name **name)
 {
     *name = name_table_find(&cache->names, text);
     if (*name) {
@@ -100,13 +111,14 @@ tc_status cache_resolve(tc_cache *cache, const char *text, const struct known_na
     if (strcmp(text, "@") == 0) {
         return fail(TC_ERROR_ARGUMENT, "'@' needs an id or a key after it");
     }
+    uint64_t refresh_count = atomic_load(&cache->refresh_count);
     struct family *family;
-    tc_status status = search_layers(cache, text, &family);
+    tc_status status = cache_search(cache, text, &family);
     if (status != TC_OK) {
         family_free(family);
         return status;
     }
-    return name_table_add(&cache->names, text, family, name);
+    return cache_add_name(cache, refresh_count, text, family, name);
 }
 
 void cache_explain_unknown(const tc_cache *cache, const char *text)

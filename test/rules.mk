@@ -44,7 +44,7 @@ $(FAKE_DRIVER_TESTS): TEST_LDFLAGS += -rdynamic $(FAKE_DRIVER) \
 	-Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../fake_driver'
 
 wrap = $(foreach function,$(1),-Wl,--wrap=$(function))
-$(BUILD)/test/lib/capacity: TEST_LDFLAGS += $(call wrap,fsync)
+$(BUILD)/test/lib/capacity $(BUILD)/test/lib/live: TEST_LDFLAGS += $(call wrap,fsync)
 FAULT_TESTS := $(addprefix $(BUILD)/test/lib/,io_faults concurrent_writers)
 $(FAULT_TESTS): $(call objects_of,test/lib/faults/system_calls.c)
 $(FAULT_TESTS): TEST_LDFLAGS += $(call wrap,open close read write fsync stat lstat mkdir link \
@@ -55,12 +55,15 @@ $(BUILD)/test/lib/no_driver: TEST_LDFLAGS += $(call wrap,dlopen)
 $(BUILD)/test/lib/preload: TEST_LDFLAGS += $(call wrap,pthread_create pthread_join sched_getaffinity)
 $(BUILD)/test/lib/memo: TEST_LDFLAGS += $(call wrap,clock_gettime pthread_mutex_lock) -Wl,-z,now
 
-.PHONY: test test-lib test-install
+.PHONY: test test-lib test-install test-live
 
 test: test-lib test-install test-tool test-fixtures
 
 test-lib: $(LIB_TESTS) $(SHARED)
 	@$(RUN_TESTS) $(LIB_TESTS)
+
+test-live: $(BUILD)/test/lib/live
+	$< 1000
 
 test-install: $(INSTALL_TESTS) all
 	@CXX='$(CXX)' SANITIZE_FLAGS='$(filter -fsanitize=%,$(CFLAGS))' $(RUN_TESTS) $(INSTALL_TESTS)

@@ -35,6 +35,11 @@ struct tc_entry {
     struct artifact source_sequel; /* where a producer keeps the source in two files */
     struct measurement *measurements;
     size_t measurement_count;
+    struct hash record; /* the object that it was read from; zero for a producer's */
+
+    /* Set when a shelf takes the entry over, as one does before a cache hands it out. */
+    tc_entry *original; /* the first there with this code, which has the kernels and the tally */
+    tc_entry *next_on_shelf;
 
     /* Only these change once a cache has handed the entry out. */
     tc_cache *cache;

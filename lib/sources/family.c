@@ -13,6 +13,7 @@ tc_status family_new(const struct source *source, const char *name, struct roste
         .source = source,
         .roster = *roster,
         .entries = arena_array(&arena, roster->count, sizeof *made.entries),
+        .holder_count = 1,
     };
     *roster = (struct roster){0};
     *family = arena_copy(&arena, &made, 1, sizeof made);
@@ -32,10 +33,54 @@ void family_free(struct family *family)
         return;
     }
     for (size_t i = 0; i < family->roster.count; i++) {
-        entry_free(family->entries[i]);
+        tc_entry *entry = family->entries[i];
+        if (entry && !entry->original) {
+            entry_free(entry);
+        }
     }
     roster_free(&family->roster);
     arena_free(&family->arena);
+}
+
+struct family *family_hold(struct family *family)
+{
+    if (family) {
+        atomic_fetch_add(&family->holder_count, 1);
+    }
+    return family;
+}
+
+void family_release(struct family *family)
+{
+    if (family && atomic_fetch_sub(&family->holder_count, 1) == 1) {
+        family_free(family);
+    }
+}
+
+static bool same_member(const struct family *a, const struct family *b, size_t index)
+{
+    const struct member *of_a = &a->roster.members[index];
+    const struct member *of_b = &b->roster.members[index];
+    if (!hash_equal(&of_a->id, &of_b->id) || !hash_equal(&of_a->record, &of_b->record)) {
+        return false;
+    }
+    /* A producer's entry has no record, and may have moved to another folder. */
+    return !hash_is_zero(&of_a->record) ||
+           same_text(a->entries[index]->binary.path, b->entries[index]->binary.path);
+}
+
+bool family_equal(const struct family *a, const struct family *b)
+{
+    if (!a || !b) {
+        return a == b;
+    }
+    bool is_equal = a->source == b->source && a->roster.count == b->roster.count &&
+                    hash_equal(&a->roster.default_id, &b->roster.default_id) &&
+                    same_text(a->name, b->name) && same_text(a->unreadable, b->unreadable);
+    for (size_t i = 0; is_equal && i < a->roster.count; i++) {
+        is_equal = same_member(a, b, i);
+    }
+    return is_equal;
 }
 
 tc_status family_entry(struct family *family, size_t index, tc_entry **entry)
@@ -51,8 +96,13 @@ tc_status family_entry(struct family *family, size_t index, tc_entry **entry)
     if (status != TC_OK) {
         return status;
     }
+    read->info.name = arena_string(&read->arena, family->name);
+    if (!read->info.name) {
+        entry_free(read);
+        return fail_no_memory();
+    }
     read->cache = source->cache;
-    read->info.name = family->name;
+    read->record = member->record;
     read->info.is_filed = family->is_filed;
     read->info.is_default = hash_equal(&member->id, &family->roster.default_id);
     if (atomic_compare_exchange_strong(&family->entries[index], entry, read)) {

@@ -1,5 +1,6 @@
 #include "sources/source.h"
 
+#include "base/os.h"
 #include "sources/store/root.h"
 
 tc_status source_identify(struct source *source)
@@ -11,4 +12,23 @@ tc_status source_identify(struct source *source)
         source->was_vacant = kind == ROOT_VACANT;
     }
     return status;
+}
+
+tc_status source_renew(struct source *source)
+{
+    enum root_kind kind;
+    tc_status status = root_examine(source->path, &kind);
+    if (status != TC_OK || source->was_vacant) {
+        return status;
+    }
+    if (kind == ROOT_VACANT) {
+        struct stat info;
+        return os_stat(source->path, &info);
+    }
+    if ((kind == ROOT_OURS) != source->type->is_ours) {
+        return fail(TC_ERROR_UNSUPPORTED,
+                    "%s has become another kind of cache; put it back, or open the cache again",
+                    source->path);
+    }
+    return TC_OK;
 }

@@ -42,4 +42,7 @@ extern const struct source_type producer_source;
 /* Given a source with its path, finds out its type. */
 tc_status source_identify(struct source *source);
 
+/* Before names are read again: fails if what is now at the path could not be served. */
+tc_status source_renew(struct source *source);
+
 #endif

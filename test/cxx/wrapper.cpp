@@ -170,6 +170,22 @@ void preloading_prepares_the_names_given_or_all(void **)
     assert_true(cache.try_dispatch("affine", nullptr, o.x, o.y, 1, nullptr));
 }
 
+void a_refresh_reports_changes_and_passes_exceptions_on(void **)
+{
+    const char *changing = scratch_directory();
+    const Cache cache(changing);
+    Operands o;
+    assert_false(cache.try_dispatch("late", nullptr, o.x, o.y));
+    publish(changing, "late", scale_kernel(2), SCALE_SIGNATURE);
+    assert_throws(TC_ERROR_IO, "late", [&] {
+        cache.refresh([](const char *name, tc_status, const char *) {
+            throw tilecache::Error(TC_ERROR_IO, name);
+        });
+    });
+    assert_true(cache.try_dispatch("late", nullptr, o.x, o.y));
+    cache.refresh();
+}
+
 void an_entry_says_what_to_allocate(void **)
 {
     const Cache cache(path);
@@ -262,6 +278,7 @@ int main()
         cmocka_unit_test(failures_throw_with_the_status_and_the_message),
         cmocka_unit_test(a_miss_needs_no_exception_but_a_mistake_throws),
         cmocka_unit_test(preloading_prepares_the_names_given_or_all),
+        cmocka_unit_test(a_refresh_reports_changes_and_passes_exceptions_on),
         cmocka_unit_test(an_entry_says_what_to_allocate),
         cmocka_unit_test(a_moved_cache_keeps_its_kernels_and_its_record),
         cmocka_unit_test(a_sequence_runs_its_steps_in_order),

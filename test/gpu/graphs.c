@@ -51,6 +51,40 @@ static void a_graph_outlives_its_entry_and_cache(void **state)
     assert_solved(captured);
 }
 
+static void a_graph_keeps_its_code_through_a_refresh(void **state)
+{
+    (void)state;
+    require_gpu();
+    const char *path = scratch_path("cache");
+    tc_kernel_file file = {
+        .path = build_path("test/kernels/add.cubin"),
+        .signature = ADDER_SIGNATURE,
+        .launch = "add<<<ceildiv(n, 32), 32>>>(x, y, amount, n)",
+    };
+    publish_file(path, "step", TC_WRITE_NEW, file);
+    const char *old_binary = stored_binary(path, "step");
+    tc_cache *cache = open_cache(path);
+    const struct problem *captured = add_problem(random_vector(TC_F32, 1024), 2, 1);
+    cudaStream_t stream = new_stream();
+    begin_capture(stream);
+    assert_ok(tc_dispatch(cache, "step", captured->args, captured->nargs, stream));
+    cudaGraphExec_t graph = end_capture(stream, 1);
+
+    import_as(path, "step", TC_WRITE_REPLACE, "row_sums", NULL);
+    assert_int_equal(remove(old_binary), 0);
+    assert_false(file_exists(old_binary));
+    assert_ok(tc_refresh(cache, NULL, NULL));
+
+    const struct problem *replacement = row_sums_problem(8, 8);
+    assert_ok(tc_dispatch(cache, "step", replacement->args, replacement->nargs, NULL));
+    assert_solved(replacement);
+    assert_int_not_equal(tc_dispatch(cache, "step", captured->args, captured->nargs, NULL), TC_OK);
+    assert_untouched(captured);
+    replay(graph, stream);
+    assert_solved(captured);
+    tc_close_cache(cache);
+}
+
 static void a_zeroed_output_is_cleared_on_every_replay(void **state)
 {
     (void)state;
@@ -94,6 +128,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(loading_during_a_capture_keeps_it_valid),
         cmocka_unit_test(a_graph_outlives_its_entry_and_cache),
+        cmocka_unit_test(a_graph_keeps_its_code_through_a_refresh),
         cmocka_unit_test(a_zeroed_output_is_cleared_on_every_replay),
         cmocka_unit_test(a_refused_launch_leaves_the_capture_valid),
     };

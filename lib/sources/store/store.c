@@ -37,6 +37,7 @@ static tc_status read_family(const struct source *source, const char *directory,
     roster_free(&state.roster);
     if (*family) {
         (*family)->is_filed = true;
+        (*family)->revision = state.number;
         status = search->prefix ? family_narrow(*family, search->prefix) : TC_OK;
     }
     return status;

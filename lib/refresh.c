@@ -1,0 +1,201 @@
+#include "refresh.h"
+
+#include <stdio.h>
+
+#include "kernel.h"
+#include "preload.h"
+
+/* Only a name that is replaced and collected during every one of them could use these up. */
+enum { MAX_ATTEMPTS = 16 };
+
+static bool is_prepared_only(const tc_cache *cache)
+{
+    return cache->flags & TC_OPEN_PREPARED_ONLY;
+}
+
+/* Loads the variant on each device where some variant of the name has been loaded. */
+static tc_status load_like_the_rest(struct family *family, size_t index)
+{
+    tc_status status = TC_OK;
+    const tc_entry *entry = atomic_load(&family->shelf->newest);
+    for (; status == TC_OK && entry; entry = entry->next_on_shelf) {
+        const tc_kernel *kernel = atomic_load(&((tc_entry *)entry)->kernels);
+        for (; status == TC_OK && kernel; kernel = kernel->next_of_entry) {
+            int device = kernel->device ? kernel->device->ordinal : TC_NO_GPU;
+            status = preload_variant(family, index, device);
+        }
+    }
+    return status;
+}
+
+/* A variant that is sound, but meant for other machines, is no obstacle. */
+static tc_status check_variant(struct family *family, size_t index)
+{
+    tc_entry *entry;
+    tc_status status = family_entry(family, index, &entry);
+    if (status != TC_OK) {
+        return status;
+    }
+    status = tc_check_load(entry);
+    return status == TC_ERROR_UNSUPPORTED ? TC_OK : status;
+}
+
+/* Finds what is wrong with new variants while the old ones can still serve. */
+static tc_status try_out(const tc_cache *cache, const struct family *old, struct family *family)
+{
+    for (size_t i = 0; i < family->roster.count; i++) {
+        const struct member *member = &family->roster.members[i];
+        const struct member *before = roster_find(&old->roster, &member->id);
+        bool is_new = !before || old->source != family->source ||
+                      !hash_equal(&before->record, &member->record);
+        tc_status status = is_new ? check_variant(family, i) : TC_OK;
+        if (status == TC_OK && is_prepared_only(cache)) {
+            status = load_like_the_rest(family, i);
+        }
+        if (status != TC_OK && is_new) {
+            return status;
+        }
+    }
+    return TC_OK;
+}
+
+/* `revision` is that of the family found, if one was. */
+static tc_status read_once(tc_cache *cache, struct known_name *name, int64_t *revision)
+{
+    uint64_t ticket = name_table_ticket(&cache->names);
+    struct family *old = name_table_hold(&cache->names, name);
+    struct family *family;
+    tc_status status = cache_search(cache, name->text, &family);
+    if (family) {
+        family->shelf = &name->shelf;
+        *revision = family->revision;
+    }
+    if (status == TC_OK && old && family && !family_equal(old, family)) {
+        status = try_out(cache, old, family);
+    }
+    if (status == TC_OK) {
+        name_table_replace(&cache->names, name, ticket, family);
+    } else {
+        family_release(family);
+    }
+    family_release(old);
+    return status;
+}
+
+tc_status cache_read_again(tc_cache *cache, struct known_name *name)
+{
+    int64_t revision = 0;
+    for (int attempt = 1;; attempt++) {
+        int64_t previous = revision;
+        tc_status status = read_once(cache, name, &revision);
+        if (status != TC_ERROR_CORRUPT || revision == previous || attempt == MAX_ATTEMPTS) {
+            return status;
+        }
+    }
+}
+
+/* A layer that is gone must not pass for one whose names were all removed. */
+static tc_status check_layers(tc_cache *cache)
+{
+    tc_status status = TC_OK;
+    for (size_t i = 0; status == TC_OK && i < cache->layer_count; i++) {
+        status = source_renew(&cache->layers[i]);
+    }
+    return status;
+}
+
+void cache_catch_up(tc_cache *cache, const char *text)
+{
+    char problem[ERROR_TEXT_SIZE];
+    snprintf(problem, sizeof problem, "%s", tc_last_error());
+    struct known_name *name = name_table_find(&cache->names, text);
+    if (name && check_layers(cache) == TC_OK) {
+        (void)cache_read_again(cache, name);
+    }
+    error_set("%s", problem);
+}
+
+struct retry retry_start(tc_cache *cache)
+{
+    return (struct retry){cache, atomic_load(&cache->names.serial), 1};
+}
+
+bool retry_if_changed(struct retry *retry)
+{
+    uint64_t before = retry->serial;
+    retry->serial = atomic_load(&retry->cache->names.serial);
+    return retry->serial != before && retry->attempts++ < MAX_ATTEMPTS;
+}
+
+bool retry_if_collected(struct retry *retry, const char *text, tc_status status)
+{
+    if (status != TC_ERROR_CORRUPT) {
+        return false;
+    }
+    /* There, reading a name again loads code, which only a refresh or a preload may do. */
+    if (!is_prepared_only(retry->cache)) {
+        cache_catch_up(retry->cache, text);
+    }
+    return retry_if_changed(retry);
+}
+
+struct refresh {
+    tc_cache *cache;
+    tc_refresh_visitor visit;
+    void *context;
+    tc_status first_failure;
+    char first_problem[ERROR_TEXT_SIZE];
+};
+
+static void report_failure(struct refresh *refresh, const char *name, tc_status status)
+{
+    char problem[ERROR_TEXT_SIZE];
+    error_prefix("'%s' stays as it was", name);
+    snprintf(problem, sizeof problem, "%s", tc_last_error());
+    if (refresh->first_failure == TC_OK) {
+        refresh->first_failure = status;
+        snprintf(refresh->first_problem, ERROR_TEXT_SIZE, "%s", problem);
+    }
+    log_message(&refresh->cache->logger, TC_LOG_WARNING, "%s", problem);
+    if (refresh->visit) {
+        refresh->visit(name, status, problem, refresh->context);
+    }
+}
+
+static void report_news(const struct refresh *refresh, const struct known_name *name)
+{
+    struct family *family = name_table_hold(&refresh->cache->names, name);
+    tc_status status = family ? TC_OK : TC_ERROR_NO_MATCH;
+    family_release(family);
+    log_message(&refresh->cache->logger, TC_LOG_INFO, "'%s' %s", name->text,
+                status == TC_OK ? "has changed" : "has been removed");
+    if (refresh->visit) {
+        refresh->visit(name->text, status, NULL, refresh->context);
+    }
+}
+
+tc_status tc_refresh(tc_cache *cache, tc_refresh_visitor visit, void *context)
+{
+    if (!cache) {
+        return fail(TC_ERROR_ARGUMENT, "tc_refresh: the cache is NULL");
+    }
+    tc_status status = check_layers(cache);
+    if (status != TC_OK) {
+        return fail_within(status, "nothing was refreshed");
+    }
+    atomic_fetch_add(&cache->refresh_count, 1);
+    struct refresh refresh = {.cache = cache, .visit = visit, .context = context};
+    for (struct known_name *name = atomic_load(&cache->names.newest); name; name = name->older) {
+        status = cache_read_again(cache, name);
+        if (status != TC_OK) {
+            report_failure(&refresh, name->text, status);
+        }
+        if (atomic_exchange(&name->has_news, false)) {
+            report_news(&refresh, name);
+        }
+    }
+    if (refresh.first_failure != TC_OK) {
+        return fail(refresh.first_failure, "%s", refresh.first_problem);
+    }
+    return TC_OK;
+}
