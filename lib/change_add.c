@@ -15,14 +15,15 @@ struct cargo {
     struct bytes source; /* its data is NULL if there is none */
 };
 
-static tc_status store_artifact(const char *root, const struct bytes *bytes, struct arena *arena,
-                                struct artifact *artifact)
+static tc_status store_artifact(struct proposal *proposal, const struct bytes *bytes,
+                                struct arena *arena, struct artifact *artifact)
 {
     char path[PATH_MAX];
     *artifact = (struct artifact){.size = bytes->size};
-    tc_status status = object_write(root, bytes->data, bytes->size, &artifact->hash);
+    tc_status status =
+        object_write(proposal->root, &proposal->pins, bytes->data, bytes->size, &artifact->hash);
     if (status == TC_OK) {
-        status = object_path(root, &artifact->hash, path);
+        status = object_path(proposal->root, &artifact->hash, path);
     }
     if (status == TC_OK) {
         artifact->path = arena_string(arena, path);
@@ -38,10 +39,10 @@ static tc_status store(tc_change *change, tc_entry *entry, const struct cargo *c
     tc_status status = change->has_cache ? TC_OK : root_create(root);
     change->has_cache = status == TC_OK;
     if (status == TC_OK) {
-        status = store_artifact(root, &cargo->binary, &entry->arena, &entry->binary);
+        status = store_artifact(&change->proposal, &cargo->binary, &entry->arena, &entry->binary);
     }
     if (status == TC_OK && cargo->source.data) {
-        status = store_artifact(root, &cargo->source, &entry->arena, &entry->source);
+        status = store_artifact(&change->proposal, &cargo->source, &entry->arena, &entry->source);
     }
     if (status == TC_OK) {
         status = entry_seal(entry);

@@ -122,9 +122,76 @@ TC_API void tc_free_change(tc_change *change);
 
 /*
  * Makes `name` what it was at revision `to`, as a new revision. TC_ROLLBACK_PREVIOUS undoes the
- * latest change, and used again, the one before. NO_MATCH if there is nothing to go back to.
+ * latest change, and used again, the one before. NO_MATCH if there is nothing to go back to, or
+ * tc_gc has deleted its files.
  */
 TC_API tc_status tc_rollback(const char *path, const char *name, int64_t to, int64_t *revision);
+
+#define TC_GC_BY_SIZE 0x1u /* heed max_size */
+#define TC_GC_BY_AGE 0x2u  /* heed max_age */
+#define TC_GC_EVICT 0x4u   /* current entries may go too */
+#define TC_GC_DRY_RUN 0x8u /* report what would go, and write nothing */
+
+/* Something that goes. It is valid during the visit. */
+typedef struct tc_gc_item {
+    const char *kind; /* "leftover", "builds", "unused", "revision" or "entry" */
+    const char *name; /* of a revision or an entry, or NULL */
+    const char *id;   /* of an entry, or NULL */
+    int64_t revision; /* the last that needed the files, or 0 */
+    uint64_t size;    /* in bytes */
+    int64_t time;     /* what its age counts from, in seconds since 1970 */
+} tc_gc_item;
+
+typedef void (*tc_gc_visitor)(const tc_gc_item *item, void *context);
+
+/* Start from TC_GC_OPTIONS_INIT. */
+typedef struct tc_gc_options {
+    uint32_t size;
+    uint32_t flags;
+    uint64_t max_size;   /* of all the cache's files together, in bytes */
+    int64_t max_age;     /* in seconds; a revision's counts from when it was superseded */
+    int64_t keep_age;    /* revisions that were current so many seconds ago stay in any case */
+    tc_gc_visitor visit; /* may be NULL */
+    void *context;
+} tc_gc_options;
+
+/* clang-format off */
+#define TC_GC_OPTIONS_INIT {sizeof(tc_gc_options), 0, 0, 0, 0, NULL, NULL}
+/* clang-format on */
+
+typedef struct tc_gc_result {
+    uint64_t size_before;
+    uint64_t size_after;
+} tc_gc_result;
+
+/*
+ * Frees disk space in a cache. Dead writers' files go first, then the tuner's builds, then the
+ * files of old revisions, oldest first, and with TC_GC_EVICT current entries. It is safe beside
+ * readers, writers and other collectors, and if killed. A reader that still sees a collected
+ * revision keeps what it has loaded but cannot load the rest, so give it time with keep_age.
+ * NO_MATCH if the cache stays over max_size; CORRUPT, with no object deleted, if a name cannot be
+ * read. `path` is as for tc_begin_change, and `result` may be NULL.
+ */
+TC_API tc_status tc_gc(const char *path, const tc_gc_options *options, tc_gc_result *result);
+
+/* One thing that was done. It is valid during the visit. */
+typedef struct tc_repair_item {
+    const char *name;
+    const char *id;      /* of an entry, or NULL if the name's revisions were damaged */
+    const char *action;  /* "set aside" for an entry; "restored from its index" or "emptied" */
+    const char *problem; /* what was wrong */
+    const char *kept;    /* where the damaged file now is, or NULL */
+    int64_t revision;    /* that made the repair */
+} tc_repair_item;
+
+typedef void (*tc_repair_visitor)(const tc_repair_item *item, void *context);
+
+/*
+ * Removes damaged entries from their names, as a revision of each, and rebuilds every index.
+ * Damaged objects are moved to .damaged in the cache. If a name cannot be repaired, the others
+ * still are, and its error is returned. `path` is as for tc_begin_change, and `visit` may be NULL.
+ */
+TC_API tc_status tc_repair(const char *path, tc_repair_visitor visit, void *context);
 
 #ifdef __cplusplus
 }

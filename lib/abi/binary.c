@@ -5,6 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/aside.h"
+
 #define REPAIR "add or compile the kernel again to restore it"
 #define OPT_IN "or open the cache with TC_OPEN_TRUST_WORLD_WRITABLE"
 
@@ -28,10 +30,16 @@ static tc_status check_content(const struct binary *binary)
     return TC_OK;
 }
 
+static tc_status open_file(const char *path, void *context)
+{
+    struct binary *binary = context;
+    return os_open(path, &binary->fd, &binary->file);
+}
+
 tc_status binary_open(const struct artifact *artifact, struct binary *binary)
 {
     *binary = (struct binary){.artifact = artifact};
-    tc_status status = os_open(artifact->path, &binary->fd, &binary->file);
+    tc_status status = aside_follow(artifact->path, open_file, binary);
     if (status != TC_OK) {
         return os_was_missing() ? fail(TC_ERROR_CORRUPT, "%s is missing; " REPAIR, artifact->path)
                                 : status;
@@ -143,12 +151,9 @@ static tc_status check_ancestors(const char *path, bool *has_link)
     return status;
 }
 
-tc_status binary_check_trust(const struct binary *binary)
+static tc_status check_place(const char *path, void *context)
 {
-    const char *path = binary->artifact->path;
-    if (binary->file.st_mode & S_IWOTH) {
-        return fail_world_writable(path);
-    }
+    (void)context;
     bool has_link = false;
     tc_status status = check_ancestors(path, &has_link);
     if (status != TC_OK || !has_link) {
@@ -158,4 +163,13 @@ tc_status binary_check_trust(const struct binary *binary)
     char resolved[PATH_MAX];
     status = os_resolve(path, resolved);
     return status == TC_OK ? check_ancestors(resolved, &has_link) : status;
+}
+
+tc_status binary_check_trust(const struct binary *binary)
+{
+    const char *path = binary->artifact->path;
+    if (binary->file.st_mode & S_IWOTH) {
+        return fail_world_writable(path);
+    }
+    return aside_follow(path, check_place, NULL);
 }

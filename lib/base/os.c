@@ -40,6 +40,11 @@ bool os_was_missing(void)
     return errno == ENOENT || errno == ENOTDIR;
 }
 
+bool os_is_absence(tc_status status)
+{
+    return status == TC_ERROR_IO && os_was_missing();
+}
+
 tc_status os_resolve(const char *path, char resolved[PATH_MAX])
 {
     return realpath(path, resolved) ? TC_OK : fail_errno("cannot open %s", path);
@@ -200,6 +205,21 @@ tc_status os_list_some(const char *path, size_t limit, struct arena *arena,
     return status;
 }
 
+tc_status os_list_paths(const char *parent, const char *name, struct arena *arena,
+                        struct directory *directory)
+{
+    char path[PATH_MAX];
+    *directory = (struct directory){0};
+    tc_status status = os_path(path, "%s/%s", parent, name);
+    if (status == TC_OK) {
+        status = os_list(path, arena, directory);
+    }
+    for (size_t i = 0; i < directory->count; i++) {
+        directory->names[i] = arena_format(arena, "%s/%s", path, directory->names[i]);
+    }
+    return status == TC_OK || os_is_absence(status) ? arena_status(arena) : status;
+}
+
 bool directory_has(const struct directory *directory, const char *name)
 {
     return directory->count > 0 && bsearch(&name, directory->names, directory->count,
@@ -272,15 +292,24 @@ static bool write_all(int fd, const char *data, size_t size)
     return true;
 }
 
-static tc_status create_unique(const char *directory, char path[PATH_MAX], int *fd)
+tc_status os_unique_path(const char *prefix, char path[PATH_MAX])
 {
     static atomic_uint counter;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return os_path(path, "%s%lld.%09ld-%d-%u", prefix, (long long)now.tv_sec, now.tv_nsec,
+                   (int)getpid(), atomic_fetch_add(&counter, 1));
+}
+
+static tc_status create_unique(const char *directory, char path[PATH_MAX], int *fd)
+{
+    char prefix[PATH_MAX];
     int attempts = 0;
     do {
-        struct timespec now;
-        clock_gettime(CLOCK_REALTIME, &now);
-        tc_status status = os_path(path, "%s/%lld.%09ld-%d-%u", directory, (long long)now.tv_sec,
-                                   now.tv_nsec, (int)getpid(), atomic_fetch_add(&counter, 1));
+        tc_status status = os_path(prefix, "%s/", directory);
+        if (status == TC_OK) {
+            status = os_unique_path(prefix, path);
+        }
         if (status != TC_OK) {
             return status;
         }
@@ -342,6 +371,17 @@ tc_status os_link(const char *from, const char *to, bool *taken)
     tc_status status = place(link, from, to);
     *taken = status != TC_OK && errno == EEXIST;
     return *taken ? TC_OK : status;
+}
+
+tc_status os_remove(const char *path)
+{
+    int attempts = 0;
+    while (unlink(path) != 0 && !os_was_missing()) {
+        if (!worth_retrying(&attempts)) {
+            return fail_errno("cannot remove %s", path);
+        }
+    }
+    return TC_OK;
 }
 
 void os_discard(const char *path)

@@ -24,6 +24,9 @@ void os_parent(const char *path, char parent[PATH_MAX]);
 /* Whether the last failure was for want of the file. */
 bool os_was_missing(void);
 
+/* Whether a call that gave `status` failed for that reason. */
+bool os_is_absence(tc_status status);
+
 tc_status os_resolve(const char *path, char resolved[PATH_MAX]);
 tc_status os_stat(const char *path, struct stat *info);
 
@@ -50,9 +53,16 @@ tc_status os_list_some(const char *path, size_t limit, struct arena *arena,
                        struct directory *directory);
 bool directory_has(const struct directory *directory, const char *name);
 
+/* Gives whole paths in place of names, and none if `parent`/`name` is missing. */
+tc_status os_list_paths(const char *parent, const char *name, struct arena *arena,
+                        struct directory *directory);
+
 /* Creates whatever is missing of `path`, durably. */
 tc_status os_make_directories(const char *path);
 tc_status os_sync_parent(const char *path);
+
+/* Adds to `prefix` the time, the process and a count. */
+tc_status os_unique_path(const char *prefix, char path[PATH_MAX]);
 
 /* Writes a new read-only file with a name of its own in `directory`. */
 tc_status os_stage(const char *directory, const void *data, size_t size, bool durable,
@@ -61,6 +71,9 @@ tc_status os_stage(const char *directory, const void *data, size_t size, bool du
 /* Both see through a network file system that reports failure after succeeding. */
 tc_status os_rename(const char *from, const char *to);
 tc_status os_link(const char *from, const char *to, bool *taken);
+
+/* A file that is gone already is no error. */
+tc_status os_remove(const char *path);
 
 /* For clean-up: failure is ignored, and errno is kept. */
 void os_discard(const char *path);

@@ -4,6 +4,7 @@
 
 #include "../cli/memory.h"
 #include "../cli/report.h"
+#include "base/os_tree.h"
 #include "build.h"
 
 const struct option work_option = {
@@ -52,6 +53,23 @@ tc_status work_locate(struct command *command, const char *path, struct tuning *
     return status == TC_OK ? find_directories(command, tuning) : status;
 }
 
+void work_occupy(const struct workshop *workshop)
+{
+    const char *lock = format("%s/" WORK_LOCK, workshop->directory);
+    int fd;
+    struct stat held;
+    while (os_make_directories(workshop->directory) == TC_OK &&
+           os_lock(lock, LOCK_TO_USE, &fd) == TC_OK) {
+        /* We may have waited for a gc, which took the file away with all the rest. */
+        struct stat found;
+        if (fd < 0 || fstat(fd, &held) != 0 ||
+            (os_stat(lock, &found) == TC_OK && found.st_ino == held.st_ino)) {
+            return;
+        }
+        os_close(fd);
+    }
+}
+
 tc_status work_recall(struct command *command, const char *path, struct tuning *tuning)
 {
     tuning->shard_count = 1;
@@ -63,6 +81,7 @@ tc_status work_recall(struct command *command, const char *path, struct tuning *
     struct candidate *reference = &tuning->reference;
     status = tuning_plan(tuning);
     if (status == TC_OK) {
+        work_occupy(&tuning->workshop);
         status = build_all(&tuning->workshop, &reference, 1);
     }
     if (status == TC_OK && reference->failure) {

@@ -9,6 +9,9 @@ extern const struct option work_option, target_option;
 /* Reads the spec at `path`, and finds the cache and the workshop that the command gives it. */
 tc_status work_locate(struct command *command, const char *path, struct tuning *tuning);
 
+/* Tells gc, until we exit, that the directory is in use. Where that fails, gc leaves it alone. */
+void work_occupy(const struct workshop *workshop);
+
 /* The same for a spec that has been tuned. It also recalls the reference, and builds nothing. */
 tc_status work_recall(struct command *command, const char *path, struct tuning *tuning);
 

@@ -166,6 +166,7 @@ static tc_status perform(struct command *command, struct tuning *tuning, size_t 
         status = tuning_plan(tuning);
     }
     if (status == TC_OK) {
+        work_occupy(&tuning->workshop);
         status = tuning_run(tuning);
     }
     if (status != TC_OK) {

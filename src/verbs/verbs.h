@@ -6,6 +6,7 @@
 
 extern const struct verb add_verb;
 extern const struct verb doctor_verb;
+extern const struct verb gc_verb;
 extern const struct verb import_verb;
 extern const struct verb ls_verb;
 extern const struct verb rm_verb;

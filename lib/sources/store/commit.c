@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "sources/store/holding.h"
 #include "sources/store/index.h"
 #include "sources/store/root.h"
 
@@ -85,6 +86,20 @@ static tc_status confirm_current(const struct draft *draft)
     return status == TC_OK ? os_sync_parent(path) : status;
 }
 
+static tc_status claim(const struct draft *draft, struct revision *revision, bool *taken)
+{
+    struct holding holding = {0};
+    tc_status status = holding_take(&holding, draft);
+    if (status == TC_OK) {
+        status = revision_claim(draft->root, draft->directory, revision, taken);
+    }
+    if (status == TC_OK && !*taken) {
+        status = holding_confirm(&holding, draft);
+    }
+    holding_release(&holding);
+    return status;
+}
+
 static tc_status publish(const struct draft *draft, int64_t *number, bool *taken)
 {
     struct arena arena = {0};
@@ -95,8 +110,7 @@ static tc_status publish(const struct draft *draft, int64_t *number, bool *taken
         status = changes_anything(draft, &revision, &changes);
     }
     if (status == TC_OK) {
-        status = changes ? revision_claim(draft->root, draft->directory, &revision, taken)
-                         : confirm_current(draft);
+        status = changes ? claim(draft, &revision, taken) : confirm_current(draft);
     }
     if (status == TC_OK && changes && !*taken) {
         struct state state = {revision.info.number, revision.checksum, .roster = draft->next};
@@ -127,6 +141,11 @@ static tc_status attempt(struct draft draft, const struct drafter *drafter, stru
     }
     if (status == TC_OK) {
         status = publish(&draft, number, taken);
+    }
+    /* What looks like damage may be the collection of a state that is no longer the latest. */
+    if (status == TC_ERROR_CORRUPT && state_is_outdated(draft.directory, current)) {
+        *taken = true;
+        status = TC_OK;
     }
     roster_free(&draft.next);
     roster_free(&current->roster);

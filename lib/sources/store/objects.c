@@ -1,7 +1,9 @@
 #include "sources/store/objects.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/aside.h"
 #include "sources/store/root.h"
 
 #define REPAIR "add or import the kernel again to restore it"
@@ -13,13 +15,24 @@ tc_status object_path(const char *root, const struct hash *hash, char path[PATH_
     return os_path(path, "%s/objects/%.2s/%s", root, digits, digits);
 }
 
+struct reading {
+    size_t limit;
+    struct bytes *bytes;
+};
+
+static tc_status read_file(const char *path, void *context)
+{
+    const struct reading *reading = context;
+    return os_read_file(path, reading->limit, reading->bytes);
+}
+
 tc_status object_read(const char *root, const struct hash *hash, size_t limit, struct bytes *bytes)
 {
     char path[PATH_MAX];
     *bytes = (struct bytes){0};
     tc_status status = object_path(root, hash, path);
     if (status == TC_OK) {
-        status = os_read_file(path, limit, bytes);
+        status = aside_follow(path, read_file, &(struct reading){limit, bytes});
     }
     if (status == TC_ERROR_IO && os_was_missing()) {
         return fail(TC_ERROR_CORRUPT, "%s is missing; " REPAIR, path);
@@ -58,19 +71,48 @@ static tc_status put(const char *root, const char *path, const void *data, size_
     return status;
 }
 
-tc_status object_write(const char *root, const void *data, size_t size, struct hash *hash)
+/* A copy that is aside does not count, since it may be about to go. */
+static bool holds(const char *path, const void *data, size_t size)
+{
+    struct bytes stored;
+    bool is_same = os_read_file(path, size, &stored) == TC_OK && stored.size == size &&
+                   memcmp(stored.data, data, size) == 0;
+    free(stored.data);
+    return is_same;
+}
+
+tc_status object_write(const char *root, struct pins *pins, const void *data, size_t size,
+                       struct hash *hash)
 {
     char path[PATH_MAX];
     *hash = hash_of(data, size);
     tc_status status = object_path(root, hash, path);
-    if (status != TC_OK) {
-        return status;
+    if (status == TC_OK) {
+        status = pins_add(pins, root, hash, 1);
     }
-    struct bytes stored;
-    if (object_read(root, hash, size, &stored) != TC_OK) {
+    if (status == TC_OK && !holds(path, data, size)) {
         status = put(root, path, data, size);
     }
-    free(stored.data);
     /* Even if it was there: its writer may not have got as far as this. */
     return status == TC_OK ? os_sync_parent(path) : status;
+}
+
+static tc_status bring_home(const char *path, void *home)
+{
+    struct stat info;
+    if (strcmp(path, home) == 0) {
+        return os_stat(path, &info);
+    }
+    tc_status status = os_rename(path, home);
+    return status == TC_OK ? os_sync_parent(home) : status;
+}
+
+tc_status object_secure(const char *root, const struct hash *hash)
+{
+    char path[PATH_MAX];
+    tc_status status = object_path(root, hash, path);
+    if (status == TC_OK) {
+        status = aside_follow(path, bring_home, path);
+    }
+    return os_is_absence(status) ? fail(TC_ERROR_CORRUPT, "%s is missing; " REPAIR, path) : status;
 }

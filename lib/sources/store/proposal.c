@@ -54,6 +54,7 @@ static void free_item(void *pointer)
 
 void proposal_free(struct proposal *proposal)
 {
+    pins_release(&proposal->pins);
     tdestroy(proposal->tree, free_item);
     arena_free(&proposal->arena);
 }
@@ -236,11 +237,11 @@ static tc_status merge_entries(const tc_entry *stored, const struct proposed *it
     return status;
 }
 
-static tc_status write_member(const char *root, const struct proposed *item,
+static tc_status write_member(struct proposal *proposal, const struct proposed *item,
                               const struct member *current, struct member *member)
 {
     tc_entry *stored = NULL;
-    tc_status status = current ? record_read(root, current, &stored) : TC_OK;
+    tc_status status = current ? record_read(proposal->root, current, &stored) : TC_OK;
     if (status == TC_ERROR_CORRUPT && item->added) {
         status = TC_OK;
     }
@@ -250,14 +251,14 @@ static tc_status write_member(const char *root, const struct proposed *item,
                                                    : fail_no_memory();
     }
     if (status == TC_OK) {
-        status = record_write(root, merged, member);
+        status = record_write(proposal->root, &proposal->pins, merged, member);
     }
     entry_free(merged);
     entry_free(stored);
     return status;
 }
 
-static tc_status make_roster(const struct proposal *proposal, const struct roster *current,
+static tc_status make_roster(struct proposal *proposal, const struct roster *current,
                              struct roster *next)
 {
     static const struct roster empty;
@@ -270,7 +271,7 @@ static tc_status make_roster(const struct proposal *proposal, const struct roste
         if (item->is_removed) {
             edits[count++].member.id = item->id;
         } else if (item->added || item->notes) {
-            status = write_member(proposal->root, item, roster_find(current, &item->id),
+            status = write_member(proposal, item, roster_find(current, &item->id),
                                   &edits[count++].member);
         }
     }
@@ -305,7 +306,7 @@ static const char *name_action(const struct roster *current, const struct roster
 
 static tc_status draft_proposal(struct draft *draft, void *context)
 {
-    const struct proposal *proposal = context;
+    struct proposal *proposal = context;
     const struct roster *current = &draft->current->roster;
     tc_status status = check_ids_exist(proposal, current);
     if (status == TC_OK && proposal->mode == TC_WRITE_NEW) {
@@ -331,5 +332,9 @@ tc_status proposal_commit(struct proposal *proposal, int64_t *number)
 {
     const struct drafter drafter = {draft_proposal, proposal,
                                     .mends = proposal->mode == TC_WRITE_REPLACE};
-    return commit_revision(proposal->root, proposal->name, &drafter, number);
+    tc_status status = commit_revision(proposal->root, proposal->name, &drafter, number);
+    if (status == TC_OK) {
+        pins_release(&proposal->pins);
+    }
+    return status;
 }

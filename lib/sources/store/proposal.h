@@ -5,6 +5,7 @@
 #include <tilecache/write.h>
 
 #include "model/entry.h"
+#include "sources/store/pins.h"
 
 /* All that is proposed for one id. */
 struct proposed {
@@ -22,6 +23,7 @@ struct proposal {
     struct proposed **items;
     size_t count;
     struct hash default_id; /* all zero to leave the default alone */
+    struct pins pins;       /* on all that it has stored */
     struct arena arena;
 };
 

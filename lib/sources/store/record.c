@@ -144,6 +144,34 @@ tc_status record_read(const char *root, const struct member *member, tc_entry **
     return status;
 }
 
+static bool parse_reference(const json_t *record, const char *key, struct hash *hash)
+{
+    return hash_parse(json_get_string(json_object_get(record, key), "xxh128"), hash);
+}
+
+tc_status record_read_references(const char *root, const struct hash *record,
+                                 struct references *references)
+{
+    struct bytes file;
+    json_t *fields = NULL;
+    *references = (struct references){0};
+    tc_status status = object_read(root, record, MAX_RECORD_SIZE, &file);
+    if (status == TC_OK) {
+        status = json_parse_object(file.data, file.size, &fields);
+    }
+    if (status == TC_OK && !parse_reference(fields, "binary", &references->binary)) {
+        status = fail_field("binary");
+    }
+    if (status == TC_OK && json_object_get(fields, "source") &&
+        !parse_reference(fields, "source", &references->source)) {
+        status = fail_field("source");
+    }
+    references->created = json_integer_value(json_object_get(fields, "created"));
+    json_decref(fields);
+    free(file.data);
+    return status;
+}
+
 static json_t *artifact_json(const struct artifact *artifact)
 {
     char digits[HASH_TEXT_SIZE];
@@ -195,7 +223,8 @@ static const char *print(const tc_entry *entry, struct arena *arena)
     return text;
 }
 
-tc_status record_write(const char *root, const tc_entry *entry, struct member *member)
+tc_status record_write(const char *root, struct pins *pins, const tc_entry *entry,
+                       struct member *member)
 {
     struct arena arena = {0};
     const char *text = print(entry, &arena);
@@ -205,7 +234,7 @@ tc_status record_write(const char *root, const tc_entry *entry, struct member *m
                       "the config and measurements of @%s are over the limit of %d bytes",
                       entry->info.id, MAX_RECORD_SIZE);
     } else if (text) {
-        status = object_write(root, text, strlen(text), &member->record);
+        status = object_write(root, pins, text, strlen(text), &member->record);
     }
     member->id = entry->id;
     member_summarise(member, entry);

@@ -3,11 +3,23 @@
 #define TC_SOURCES_STORE_RECORD_H
 
 #include "sources/roster.h"
+#include "sources/store/pins.h"
 
 /* The entry comes back sealed, and without a name. */
 tc_status record_read(const char *root, const struct member *member, tc_entry **entry);
 
 /* The entry's binary and source must be stored already. Fills in the whole member. */
-tc_status record_write(const char *root, const tc_entry *entry, struct member *member);
+tc_status record_write(const char *root, struct pins *pins, const tc_entry *entry,
+                       struct member *member);
+
+struct references {
+    struct hash binary;
+    struct hash source; /* all zero if there is none */
+    int64_t created;
+};
+
+/* Reads no more of a record than this, so it serves for entries that we do not support. */
+tc_status record_read_references(const char *root, const struct hash *record,
+                                 struct references *references);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "sources/store/index.h"
 #include "sources/store/revision.h"
@@ -112,6 +113,27 @@ tc_status state_check_none_lost(const char *directory, const struct state *lates
                     indexed.number, directory);
     }
     return status;
+}
+
+tc_status state_check_belongs(const char *root, const char *directory, const struct state *state)
+{
+    char expected[PATH_MAX];
+    tc_status status = name_directory(root, state->name, expected);
+    if (status == TC_OK && strcmp(expected, directory) != 0) {
+        return fail(TC_ERROR_CORRUPT, "%s holds the revisions of '%s'; move it back to %s",
+                    directory, state->name, expected);
+    }
+    return status;
+}
+
+bool state_is_outdated(const char *directory, const struct state *state)
+{
+    char error[ERROR_TEXT_SIZE];
+    int64_t latest;
+    snprintf(error, sizeof error, "%s", tc_last_error());
+    bool is_outdated = revision_find_latest(directory, &latest) == TC_OK && latest > state->number;
+    error_set("%s", error);
+    return is_outdated;
 }
 
 tc_status state_read_latest(const char *directory, enum index_use index_use, struct state *state)

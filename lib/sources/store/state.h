@@ -23,4 +23,10 @@ tc_status state_read_at(const char *directory, int64_t number, struct state *sta
 /* Only the index can tell that a name's newest revisions have been deleted. */
 tc_status state_check_none_lost(const char *directory, const struct state *latest);
 
+/* Fails if the directory is not the one for the state's name. */
+tc_status state_check_belongs(const char *root, const char *directory, const struct state *state);
+
+/* Whether there is a later revision by now. Keeps the last error. */
+bool state_is_outdated(const char *directory, const struct state *state);
+
 #endif

@@ -1,21 +1,8 @@
 /* A cache of ours as a source of entries. */
-#include <string.h>
-
 #include "sources/source.h"
 #include "sources/store/record.h"
 #include "sources/store/root.h"
 #include "sources/store/state.h"
-
-static tc_status check_belongs(const char *root, const char *directory, const struct state *state)
-{
-    char expected[PATH_MAX];
-    tc_status status = name_directory(root, state->name, expected);
-    if (status == TC_OK && strcmp(expected, directory) != 0) {
-        return fail(TC_ERROR_CORRUPT, "%s holds the revisions of '%s'; move it back to %s",
-                    directory, state->name, expected);
-    }
-    return status;
-}
 
 /* Leaves `family` NULL if the name holds nothing. */
 static tc_status read_family(const struct source *source, const char *directory,
@@ -26,7 +13,7 @@ static tc_status read_family(const struct source *source, const char *directory,
     tc_status status =
         state_read_latest(directory, search->is_thorough ? IGNORE_INDEX : USE_INDEX, &state);
     if (status == TC_OK && state.number > 0) {
-        status = check_belongs(source->path, directory, &state);
+        status = state_check_belongs(source->path, directory, &state);
     }
     if (status == TC_OK && search->is_thorough) {
         status = state_check_none_lost(directory, &state);

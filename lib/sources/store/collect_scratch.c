@@ -1,0 +1,104 @@
+/* Collects what is no part of any name: dead writers' files, and the tuner's. */
+#include "base/os_tree.h"
+#include "sources/store/collection.h"
+
+/* A writer that is slower than this may fail, but loses nothing that it has acknowledged. */
+enum { STALE_SECONDS = 60 * 60 };
+
+static tc_status remove_tree(struct collection *collection, const char *kind, const char *path,
+                             const struct tree_usage *usage)
+{
+    tc_status status = collection_is_dry(collection) ? TC_OK : os_remove_tree(path);
+    if (status == TC_OK && usage->bytes > 0) {
+        collection_deduct(collection, usage->bytes);
+        collection_report(collection,
+                          &(tc_gc_item){.kind = kind, .size = usage->bytes, .time = usage->newest});
+    }
+    return status;
+}
+
+static tc_status collect_if_stale(struct collection *collection, const char *path)
+{
+    struct stat info;
+    tc_status status = os_stat(path, &info);
+    if (status != TC_OK) {
+        return os_is_absence(status) ? TC_OK : status;
+    }
+    const struct tree_usage usage = {(uint64_t)info.st_size, info.st_mtime};
+    if (usage.newest > collection->now - STALE_SECONDS) {
+        collection->busy_bytes += usage.bytes;
+        return TC_OK;
+    }
+    return remove_tree(collection, "leftover", path, &usage);
+}
+
+static tc_status collect_stale(struct collection *collection, const char *directory)
+{
+    struct arena arena = {0};
+    struct directory files;
+    tc_status status = os_list_paths(collection->root, directory, &arena, &files);
+    for (size_t i = 0; status == TC_OK && i < files.count; i++) {
+        status = collect_if_stale(collection, files.names[i]);
+    }
+    arena_free(&arena);
+    return status;
+}
+
+static tc_status find_old_builds(const struct collection *collection, char path[PATH_MAX])
+{
+    return os_path(path, "%s/.tuning.old", collection->root);
+}
+
+tc_status collect_leftovers(struct collection *collection)
+{
+    char path[PATH_MAX];
+    struct tree_usage usage;
+    tc_status status = collect_stale(collection, ".staging");
+    if (status == TC_OK) {
+        status = collect_stale(collection, PINS_DIRECTORY);
+    }
+    if (status == TC_OK) {
+        status = find_old_builds(collection, path);
+    }
+    if (status == TC_OK) {
+        status = os_measure_tree(path, &usage);
+    }
+    return status == TC_OK ? remove_tree(collection, "leftover", path, &usage) : status;
+}
+
+/* Renamed first, so that no tune ever finds half of a build. */
+static tc_status remove_builds(struct collection *collection, const char *path,
+                               const struct tree_usage *usage)
+{
+    char old[PATH_MAX];
+    tc_status status = find_old_builds(collection, old);
+    if (status == TC_OK && !collection_is_dry(collection)) {
+        status = os_rename(path, old);
+    }
+    return status == TC_OK ? remove_tree(collection, "builds", old, usage) : status;
+}
+
+tc_status collect_builds(struct collection *collection)
+{
+    char path[PATH_MAX];
+    char lock[PATH_MAX];
+    struct tree_usage usage = {0};
+    tc_status status = os_path(lock, "%s/.tuning/" WORK_LOCK, collection->root);
+    if (status == TC_OK) {
+        os_parent(lock, path);
+        status = os_measure_tree(path, &usage);
+    }
+    if (status != TC_OK || usage.bytes == 0 || !collection_wants(collection, usage.newest)) {
+        return status;
+    }
+    int fd;
+    status = os_lock(lock, collection_is_dry(collection) ? LOCK_TO_ASK : LOCK_TO_REMOVE, &fd);
+    if (fd >= 0 || os_is_absence(status)) {
+        status = remove_builds(collection, path, &usage);
+        os_close(fd);
+        return os_is_absence(status) ? TC_OK : status;
+    }
+    /* Where there are no locks, or this one is not ours to take, a tune may be running too. */
+    collection->busy_bytes += usage.bytes;
+    return TC_OK;
+}

@@ -1,0 +1,110 @@
+#include "sources/store/collection.h"
+
+#include <inttypes.h>
+
+#include "base/os_tree.h"
+#include "sources/store/repair.h"
+
+/* Removing entries writes revisions, which may take the cache over its budget again. */
+enum { MAX_ROUNDS = 3 };
+
+static bool is_over_budget(const struct collection *collection)
+{
+    return (collection->options.flags & TC_GC_BY_SIZE) &&
+           collection->size > collection->options.max_size;
+}
+
+bool collection_wants(const struct collection *collection, int64_t time)
+{
+    return is_over_budget(collection) || ((collection->options.flags & TC_GC_BY_AGE) &&
+                                          time <= collection->now - collection->options.max_age);
+}
+
+bool collection_is_dry(const struct collection *collection)
+{
+    return collection->options.flags & TC_GC_DRY_RUN;
+}
+
+void collection_deduct(struct collection *collection, uint64_t bytes)
+{
+    collection->size -= bytes < collection->size ? bytes : collection->size;
+}
+
+void collection_report(const struct collection *collection, const tc_gc_item *item)
+{
+    if (collection->options.visit) {
+        collection->options.visit(item, collection->options.context);
+    }
+}
+
+static tc_status measure(const char *root, const char *part, uint64_t *bytes)
+{
+    char path[PATH_MAX];
+    struct tree_usage usage = {0};
+    tc_status status = os_path(path, "%s/%s", root, part);
+    if (status == TC_OK) {
+        status = os_measure_tree(path, &usage);
+    }
+    *bytes = usage.bytes;
+    return status;
+}
+
+static void explain_part(uint64_t bytes, const char *what)
+{
+    if (bytes > 0) {
+        error_append("; %" PRIu64 " are %s", bytes, what);
+    }
+}
+
+static tc_status fail_over_budget(const struct collection *collection)
+{
+    uint64_t history = 0;
+    uint64_t damaged = 0;
+    tc_status status = measure(collection->root, "names", &history);
+    if (status == TC_OK) {
+        status = measure(collection->root, DAMAGED_DIRECTORY, &damaged);
+    }
+    if (status != TC_OK) {
+        return status;
+    }
+    error_set("%s %s %" PRIu64 " bytes, over the budget of %" PRIu64, collection->root,
+              collection_is_dry(collection) ? "would still hold" : "still holds", collection->size,
+              collection->options.max_size);
+    explain_part(collection->busy_bytes, "in use by a writer or a tune");
+    explain_part(collection->kept_bytes, "of revisions within --keep (keep_age)");
+    explain_part(damaged, "in " DAMAGED_DIRECTORY ", which is yours to delete");
+    explain_part(history, "the names' histories, which always stay");
+    if (!(collection->options.flags & TC_GC_EVICT)) {
+        error_append("; current entries go only with --evict (TC_GC_EVICT)");
+    }
+    return TC_ERROR_NO_MATCH;
+}
+
+static tc_status run_round(struct collection *collection)
+{
+    collection->busy_bytes = 0;
+    collection->kept_bytes = 0;
+    tc_status status = collect_leftovers(collection);
+    if (status == TC_OK) {
+        status = collect_builds(collection);
+    }
+    return status == TC_OK ? collect_objects(collection) : status;
+}
+
+tc_status collection_run(struct collection *collection, tc_gc_result *result)
+{
+    tc_status status = measure(collection->root, ".", &collection->size);
+    result->size_before = collection->size;
+    for (int round = 0; status == TC_OK && round < MAX_ROUNDS; round++) {
+        status = run_round(collection);
+        if (status != TC_OK || collection_is_dry(collection)) {
+            break;
+        }
+        status = measure(collection->root, ".", &collection->size);
+        if (!is_over_budget(collection) || !(collection->options.flags & TC_GC_EVICT)) {
+            break;
+        }
+    }
+    result->size_after = collection->size;
+    return status == TC_OK && is_over_budget(collection) ? fail_over_budget(collection) : status;
+}

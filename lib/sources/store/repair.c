@@ -1,0 +1,242 @@
+#include "sources/store/repair.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "abi/abi.h"
+#include "sources/store/commit.h"
+#include "sources/store/index.h"
+#include "sources/store/objects.h"
+#include "sources/store/record.h"
+
+/* The repair of one name. What an attempt finds is reported only if it is committed. */
+struct repair {
+    const char *root;
+    struct arena arena;
+    tc_repair_item *items;
+    size_t count;
+};
+
+static tc_status note(struct repair *repair, tc_repair_item item)
+{
+    tc_repair_item *items = arena_grow(&repair->arena, repair->items, repair->count, sizeof item);
+    if (!items) {
+        return fail_no_memory();
+    }
+    items[repair->count++] = item;
+    repair->items = items;
+    return arena_status(&repair->arena);
+}
+
+static tc_status check_object(const char *root, const struct hash *hash)
+{
+    struct bytes bytes;
+    tc_status status = object_read(root, hash, MAX_BINARY_SIZE, &bytes);
+    free(bytes.data);
+    return status;
+}
+
+/* Moves a damaged object out of reach of a rollback. One that is missing leaves nothing to keep. */
+static tc_status keep_if_damaged(struct repair *repair, const struct hash *hash, const char **kept)
+{
+    char path[PATH_MAX];
+    char place[PATH_MAX];
+    char directory[PATH_MAX];
+    tc_status status = hash_is_zero(hash) ? TC_OK : check_object(repair->root, hash);
+    if (status != TC_ERROR_CORRUPT) {
+        return status;
+    }
+    status = object_path(repair->root, hash, path);
+    if (status == TC_OK) {
+        status = os_path(place, "%s/" DAMAGED_DIRECTORY "/%s", repair->root, basename(path));
+    }
+    if (status == TC_OK) {
+        os_parent(place, directory);
+        status = os_make_directories(directory);
+    }
+    if (status == TC_OK) {
+        status = os_rename(path, place);
+    }
+    if (status == TC_OK) {
+        *kept = arena_string(&repair->arena, place);
+    }
+    return os_is_absence(status) ? TC_OK : status;
+}
+
+static tc_status check_member(const char *root, const struct member *member,
+                              struct references *references)
+{
+    tc_entry *entry;
+    *references = (struct references){0};
+    tc_status status = record_read(root, member, &entry);
+    entry_free(entry);
+    if (status == TC_OK || status == TC_ERROR_UNSUPPORTED) {
+        status = record_read_references(root, &member->record, references);
+    }
+    if (status == TC_OK) {
+        status = check_object(root, &references->binary);
+    }
+    if (status == TC_OK && !hash_is_zero(&references->source)) {
+        status = check_object(root, &references->source);
+    }
+    return status;
+}
+
+static tc_status set_aside(struct repair *repair, const struct member *member,
+                           const struct references *references)
+{
+    char id[HASH_TEXT_SIZE];
+    hash_format(&member->id, id);
+    tc_repair_item item = {.id = arena_string(&repair->arena, id),
+                           .action = "set aside",
+                           .problem = arena_string(&repair->arena, tc_last_error())};
+    const struct hash *parts[] = {&references->source, &references->binary, &member->record};
+    tc_status status = TC_OK;
+    for (size_t i = 0; status == TC_OK && i < sizeof parts / sizeof parts[0]; i++) {
+        status = keep_if_damaged(repair, parts[i], &item.kept);
+    }
+    return status == TC_OK ? note(repair, item) : status;
+}
+
+static tc_status keep_sound_members(struct repair *repair, const struct roster *roster,
+                                    struct roster *sound)
+{
+    tc_status status = roster_reserve(sound, roster->count);
+    for (size_t i = 0; status == TC_OK && i < roster->count; i++) {
+        struct references references;
+        status = check_member(repair->root, &roster->members[i], &references);
+        if (status == TC_OK) {
+            sound->members[sound->count++] = roster->members[i];
+        } else if (status == TC_ERROR_CORRUPT) {
+            status = set_aside(repair, &roster->members[i], &references);
+        }
+    }
+    if (roster_find(sound, &roster->default_id)) {
+        sound->default_id = roster->default_id;
+    }
+    return status;
+}
+
+/*
+ * Only the index can say what damaged revisions held. Without it the name is emptied, since an
+ * older revision may hold the very code that was replaced.
+ */
+static tc_status recover_state(struct repair *repair, const struct draft *draft,
+                               struct state *state)
+{
+    tc_repair_item item = {.action = "restored from its index",
+                           .problem = arena_string(&repair->arena, tc_last_error())};
+    if (index_read(draft->directory, state) && state->number >= draft->current->number &&
+        strcmp(state->name, draft->name) == 0) {
+        return note(repair, item);
+    }
+    roster_free(&state->roster);
+    tc_status status = state_read_latest(draft->directory, USE_INDEX, state);
+    if (status == TC_ERROR_CORRUPT) {
+        roster_free(&state->roster);
+        item.action = "emptied";
+        status = TC_OK;
+    }
+    return status == TC_OK ? note(repair, item) : status;
+}
+
+static tc_status draft_repair(struct draft *draft, void *context)
+{
+    struct repair *repair = context;
+    repair->items = NULL;
+    repair->count = 0;
+    draft->action = "repair";
+    tc_status status = draft->is_damaged ? TC_ERROR_CORRUPT
+                                         : state_check_none_lost(draft->directory, draft->current);
+    if (status != TC_ERROR_CORRUPT) {
+        return status == TC_OK ? keep_sound_members(repair, &draft->current->roster, &draft->next)
+                               : status;
+    }
+    struct state recovered = {0};
+    draft->is_damaged = true;
+    draft->from = 0;
+    status = recover_state(repair, draft, &recovered);
+    if (status == TC_OK) {
+        status = keep_sound_members(repair, &recovered.roster, &draft->next);
+    }
+    roster_free(&recovered.roster);
+    return status;
+}
+
+/* From the newest revision that can be read, or else the index. Empty if there is no name here. */
+static tc_status find_name(const char *root, const char *directory, struct state *state)
+{
+    int64_t latest;
+    tc_status status = revision_find_latest(directory, &latest);
+    for (int64_t number = latest; status == TC_OK && number > 0 && !state->name[0]; number--) {
+        struct arena arena = {0};
+        struct revision revision;
+        if (revision_read(directory, number, &arena, &revision) == TC_OK) {
+            snprintf(state->name, sizeof state->name, "%s", revision.name);
+        }
+        arena_free(&arena);
+    }
+    if (status != TC_OK) {
+        return status;
+    }
+    if (state->name[0] || index_read(directory, state)) {
+        roster_free(&state->roster);
+        return state_check_belongs(root, directory, state);
+    }
+    return latest == 0 ? TC_OK
+                       : fail(TC_ERROR_CORRUPT,
+                              "nothing in %s can be read; file the name's kernels again with "
+                              "--replace, or move that directory out of the cache",
+                              directory);
+}
+
+static tc_status rebuild_index(const char *root, const char *directory)
+{
+    struct state state;
+    tc_status status = state_read_latest(directory, IGNORE_INDEX, &state);
+    if (status == TC_OK && state.number > 0) {
+        index_write(root, directory, &state);
+    }
+    roster_free(&state.roster);
+    return status;
+}
+
+static tc_status repair_name(const char *root, const char *directory, tc_repair_visitor visit,
+                             void *context)
+{
+    struct state named = {0};
+    tc_status status = find_name(root, directory, &named);
+    if (status != TC_OK || !named.name[0]) {
+        return status;
+    }
+    struct repair repair = {.root = root};
+    const struct drafter drafter = {draft_repair, &repair, .mends = true};
+    int64_t revision;
+    status = commit_revision(root, named.name, &drafter, &revision);
+    for (size_t i = 0; status == TC_OK && visit && i < repair.count; i++) {
+        repair.items[i].name = named.name;
+        repair.items[i].revision = revision;
+        visit(&repair.items[i], context);
+    }
+    arena_free(&repair.arena);
+    return status == TC_OK ? rebuild_index(root, directory) : status;
+}
+
+tc_status repair_cache(const char *root, tc_repair_visitor visit, void *context)
+{
+    struct arena arena = {0};
+    struct directory names = {0};
+    char problem[ERROR_TEXT_SIZE];
+    tc_status first_failure = TC_OK;
+    tc_status listed = os_list_paths(root, "names", &arena, &names);
+    for (size_t i = 0; listed == TC_OK && i < names.count; i++) {
+        tc_status status = repair_name(root, names.names[i], visit, context);
+        if (status != TC_OK && first_failure == TC_OK) {
+            first_failure = status;
+            snprintf(problem, sizeof problem, "%s", tc_last_error());
+        }
+    }
+    arena_free(&arena);
+    return first_failure == TC_OK ? listed : fail(first_failure, "%s", problem);
+}
