@@ -70,7 +70,7 @@ tc_status tc_open_cache(const char *path, const tc_options *options, tc_cache **
         return fail_no_memory();
     }
     opened->arena = arena;
-    name_table_start(&opened->names);
+    name_table_start(&opened->names, &opened->serial);
     record_start(&opened->record);
     tc_status status = options ? take_options(opened, options) : TC_OK;
     if (status == TC_OK) {

@@ -7,6 +7,8 @@
 #include "sources/source.h"
 
 struct tc_cache {
+    /* Of `names`. Every warm call reads it, so it is first, and far from what is often written. */
+    _Atomic(uint64_t) serial;
     struct arena arena;
     const char *path;
     struct source *layers;
@@ -17,7 +19,7 @@ struct tc_cache {
     const char *gpu_model;
     struct logger logger;
 
-    /* Only these change after opening. */
+    /* Only the serial and these change after opening. */
     struct name_table names;
     _Atomic(uint64_t) refresh_count;
     struct record record;
@@ -28,7 +30,7 @@ struct tc_cache {
 /* For the memo, which orders nothing by it. */
 static inline uint64_t cache_serial(tc_cache *cache)
 {
-    return atomic_load_explicit(&cache->names.serial, memory_order_relaxed);
+    return atomic_load_explicit(&cache->serial, memory_order_relaxed);
 }
 
 /* What `text`, a name or '@' and a prefix, stands for on disk. Free it, whatever the result. */

@@ -148,7 +148,7 @@ static const char *reason_to_tune(const struct contest *contest, tc_status statu
 tc_status choose_entry_for(const struct query *query, int device, struct answer *answer)
 {
     struct contest contest;
-    *answer = (struct answer){.serial = atomic_load(&query->cache->names.serial),
+    *answer = (struct answer){.serial = atomic_load(&query->cache->serial),
                               .context_device = device};
     tc_status status = prepare(query, answer, &contest);
     if (status == TC_OK) {

@@ -23,9 +23,10 @@ static uint64_t new_serial(void)
     return atomic_fetch_add(&last_serial, 1) + 1;
 }
 
-void name_table_start(struct name_table *table)
+void name_table_start(struct name_table *table, _Atomic(uint64_t) *serial)
 {
-    *table = (struct name_table){.serial = new_serial(), .lock = PTHREAD_MUTEX_INITIALIZER};
+    *serial = new_serial();
+    *table = (struct name_table){.serial = serial, .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 void name_table_free(struct name_table *table)
@@ -104,7 +105,7 @@ void name_table_replace(struct name_table *table, struct known_name *name, uint6
         if (is_news || (family && family->revision != name->family->revision)) {
             spare = name->family;
             name->family = family;
-            table->serial = new_serial();
+            *table->serial = new_serial();
         }
         if (is_news) {
             name->has_news = true;

@@ -19,15 +19,15 @@ struct known_name {
 };
 
 struct name_table {
-    /* Changes whenever a name does, to a value that no table of this process has had. */
-    _Atomic(uint64_t) serial;
+    _Atomic(uint64_t) *serial;
     _Atomic(uint64_t) last_ticket;
     _Atomic(struct known_name *) newest;
     pthread_mutex_t lock;
     void *tree; /* for tsearch */
 };
 
-void name_table_start(struct name_table *table);
+/* Sets `serial`, now and whenever a name changes, to a value that is new in this process. */
+void name_table_start(struct name_table *table, _Atomic(uint64_t) *serial);
 void name_table_free(struct name_table *table);
 
 /* NULL if it has not been read. */

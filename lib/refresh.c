@@ -117,13 +117,13 @@ void cache_catch_up(tc_cache *cache, const char *text)
 
 struct retry retry_start(tc_cache *cache)
 {
-    return (struct retry){cache, atomic_load(&cache->names.serial), 1};
+    return (struct retry){cache, atomic_load(&cache->serial), 1};
 }
 
 bool retry_if_changed(struct retry *retry)
 {
     uint64_t before = retry->serial;
-    retry->serial = atomic_load(&retry->cache->names.serial);
+    retry->serial = atomic_load(&retry->cache->serial);
     return retry->serial != before && retry->attempts++ < MAX_ATTEMPTS;
 }
 
