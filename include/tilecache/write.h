@@ -168,7 +168,7 @@ typedef struct tc_gc_result {
  * Frees disk space in a cache. Dead writers' files go first, then the tuner's builds, then the
  * files of old revisions, oldest first, and with TC_GC_EVICT current entries. It is safe beside
  * readers, writers and other collectors, and if killed. A reader that still sees a collected
- * revision keeps what it has loaded but cannot load the rest, so give it time with keep_age.
+ * revision keeps what it has loaded, and moves to the latest if it needs more; see keep_age.
  * NO_MATCH if the cache stays over max_size; CORRUPT, with no object deleted, if a name cannot be
  * read. `path` is as for tc_begin_change, and `result` may be NULL.
  */

@@ -71,7 +71,7 @@ static void a_graph_keeps_its_code_through_a_refresh(void **state)
     cudaGraphExec_t graph = end_capture(stream, 1);
 
     import_as(path, "step", TC_WRITE_REPLACE, "row_sums", NULL);
-    assert_int_equal(remove(old_binary), 0);
+    collect_old_revisions(path);
     assert_false(file_exists(old_binary));
     assert_ok(tc_refresh(cache, NULL, NULL));
 

@@ -117,7 +117,7 @@ static void change_cache(int step)
 static void collect(int step)
 {
     (void)step;
-    /* GC */
+    assert_true(collect_old_revisions(path) > 0);
 }
 
 /* A process that acts on each step that it is sent, and sends it back. */

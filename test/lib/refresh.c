@@ -222,8 +222,7 @@ static tc_cache *overtaken_cache(bool has_read_record)
         assert_ok(cache_resolve(cache, "k", &name));
     }
     replace_with_probe(path, "k", 2, SIGNATURE);
-    remove_tree(format("%s/objects", path));
-    replace_with_probe(path, "k", 2, SIGNATURE);
+    assert_true(collect_old_revisions(path) > 0);
     return cache;
 }
 

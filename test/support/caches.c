@@ -50,6 +50,16 @@ void publish_entry(const char *cache, const char *name, tc_write_mode mode, cons
     tc_free_change(change);
 }
 
+uint64_t collect_old_revisions(const char *cache)
+{
+    tc_gc_options options = TC_GC_OPTIONS_INIT;
+    options.flags = TC_GC_BY_SIZE;
+    tc_gc_result result;
+    /* No cache with an entry gets down to a size of 0. */
+    assert_status(tc_gc(cache, &options, &result), TC_ERROR_NO_MATCH);
+    return result.size_before > result.size_after ? result.size_before - result.size_after : 0;
+}
+
 tc_cache *open_cache(const char *path)
 {
     tc_cache *cache = NULL;

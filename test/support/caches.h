@@ -19,6 +19,9 @@ const char *publish(const char *cache, const char *name, const char *library,
 void publish_entry(const char *cache, const char *name, tc_write_mode mode, const tc_entry *entry,
                    const tc_refinement *refinement);
 
+/* Deletes all that the current revisions do not need, and returns the bytes freed. */
+uint64_t collect_old_revisions(const char *cache);
+
 tc_cache *open_cache(const char *path);
 tc_cache *open_cache_with(const char *path, uint32_t flags, const char *target);
 
