@@ -44,7 +44,7 @@ $(FAKE_DRIVER_TESTS): TEST_LDFLAGS += -rdynamic $(FAKE_DRIVER) \
 	-Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../fake_driver'
 
 wrap = $(foreach function,$(1),-Wl,--wrap=$(function))
-$(BUILD)/test/lib/capacity $(BUILD)/test/lib/live: TEST_LDFLAGS += $(call wrap,fsync)
+$(addprefix $(BUILD)/test/lib/,capacity gaps live): TEST_LDFLAGS += $(call wrap,fsync)
 FAULT_TESTS := $(addprefix $(BUILD)/test/lib/,io_faults concurrent_writers gc_faults)
 $(FAULT_TESTS): $(call objects_of,test/lib/faults/system_calls.c)
 $(FAULT_TESTS): TEST_LDFLAGS += $(call wrap,open close read write fsync stat lstat mkdir link \

@@ -140,6 +140,37 @@ TC_API tc_status tc_entry_solve(const tc_entry *entry, const tc_arg *args,
 TC_API tc_status tc_entry_match(const tc_entry *entry, tc_device device, const tc_arg *args,
                                 size_t nargs, int64_t *values);
 
+/* ---- Coverage ---- */
+
+/* Calls that differ in one symbol. Start from TC_SWEEP_INIT. */
+typedef struct tc_sweep {
+    uint32_t size;
+    uint32_t reserved;
+    const char *signature;        /* of the calls; its constraints are ignored */
+    const tc_symbol_value *given; /* the other symbols, and the optional parameters to pass */
+    size_t ngiven;
+    const char *symbol; /* the one that varies, or NULL */
+    int64_t first;
+    int64_t step;
+    size_t count;
+} tc_sweep;
+
+/* clang-format off */
+#define TC_SWEEP_INIT {sizeof(tc_sweep), 0, NULL, NULL, 0, NULL, 0, 1, 1}
+/* clang-format on */
+
+#define TC_GAP_WORDS(count) (((count) + 63) / 64)
+
+/*
+ * Finds the calls of a sweep for which tc_lookup would fail, much faster than by asking it. The
+ * cache must have been opened with a target. The calls pass aligned tensors and enough workspace.
+ * `gaps` has TC_GAP_WORDS(count) items; bit i % 64 of item i / 64 is set if call i would fail.
+ * Returns OK if none would, and else NO_MATCH with the lookup's message for the first. After any
+ * other status, as for an ambiguous name or a variant that cannot be read, `gaps` means nothing.
+ */
+TC_API tc_status tc_find_gaps(tc_cache *cache, const char *name, const tc_sweep *sweep,
+                              uint64_t *gaps);
+
 /* ---- Counters, of a cache that is TC_OPEN_COUNT ---- */
 
 /* Start from TC_COUNTERS_INIT. Each count is exact, but they are not read at one instant. */

@@ -62,6 +62,11 @@ static inline bool apply(enum operation operation, int64_t a, int64_t b, int64_t
     }
 }
 
+bool expr_apply(enum operation operation, int64_t a, int64_t b, int64_t *value)
+{
+    return apply(operation, a, b, value);
+}
+
 /* Most operands are leaves, which this reads without a call. */
 static inline bool evaluate_operand(const struct expr *expr, const int64_t *words, int64_t *value)
 {

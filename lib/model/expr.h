@@ -67,6 +67,9 @@ void expr_print(const struct expr *expr, struct text *text);
 /* False on overflow or division by zero. */
 bool expr_evaluate(const struct expr *expr, const int64_t *words, int64_t *value);
 
+/* One operation on two values. Fails likewise. */
+bool expr_apply(enum operation operation, int64_t a, int64_t b, int64_t *value);
+
 /* scale * unknown + offset. `unknown` is NULL if the value is just the offset. */
 struct linear {
     const struct symbol *unknown;

@@ -24,6 +24,7 @@ tc_status command_open_logged(struct command *command, const char *path, tc_log_
                               void *context)
 {
     tc_options options = TC_OPTIONS_INIT;
+    options.target = command->target;
     options.log = log;
     options.log_context = context;
     if (command_has(command, &trust_option)) {

@@ -43,8 +43,9 @@ struct command {
     size_t operand_count;
     struct setting *settings;
     size_t setting_count;
-    bool is_misused; /* the failure lies in the command line itself */
-    tc_cache *cache; /* once a verb has opened one; closed when the verb returns */
+    bool is_misused;    /* the failure lies in the command line itself */
+    const char *target; /* for which caches are opened, or NULL to ask the driver */
+    tc_cache *cache;    /* once a verb has opened one; closed when the verb returns */
 };
 
 /* These may stand before or after the verb. */

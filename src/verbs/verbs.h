@@ -5,6 +5,7 @@
 #include "../cli/command.h"
 
 extern const struct verb add_verb;
+extern const struct verb check_verb;
 extern const struct verb doctor_verb;
 extern const struct verb gc_verb;
 extern const struct verb import_verb;

@@ -1,12 +1,14 @@
 # make bench          all that can run here; takes GPU_KIT as test-gpu does
 # make bench-host     the rows of the main table that need no GPU
 # make bench-gpu      the whole of that table, and the sequences, from the GPU kit
+# make bench-check    times `tilecache check` on a million shapes and 1,000 variants
 # make bench-listing  times listing 100 to 10,000 TileLang entries; needs the producers and nvcc
 
 bench_programs = $(addprefix $(BUILD)/test/bench/,$(1))
 bench_support = $(call objects_of,$(patsubst %,test/bench/support/%.c,$(1)))
 
 FILLING_BENCHMARKS := $(call bench_programs,thread_time size_time load_time)
+CHECK_TIME := $(call bench_programs,check_time)
 STARTING_PROGRAMS := $(call bench_programs,first_result only_a_context)
 LAUNCH_LOOP := $(BUILD)/test/bench/launch_loop
 BENCH_KERNELS := $(patsubst %.c,$(BUILD)/%.so,$(wildcard test/bench/kernels/*.c))
@@ -23,6 +25,8 @@ $(FILLING_BENCHMARKS) $(call bench_programs,table start_time listing_time launch
 	$(call bench_support,samples)
 $(FILLING_BENCHMARKS): $(call bench_support,filling footprint)
 $(FILLING_BENCHMARKS): TEST_LDFLAGS += $(call wrap,fsync)
+$(CHECK_TIME): $(call bench_support,samples filling)
+$(CHECK_TIME): TEST_LDFLAGS += $(call wrap,fsync)
 $(call bench_programs,load_time launch_time): $(call bench_support,increment)
 $(call bench_programs,load_time): $(call bench_support,bare)
 $(call bench_programs,load_time): TEST_LDFLAGS += -rdynamic
@@ -48,10 +52,13 @@ KIT_BENCH_SCRIPTS := $(addprefix test/bench/,run.sh launch_cost.sh peers.py)
 
 gpu-kit: $(if $(CUDA_HOME),$(KIT_BENCH) $(KIT_BENCH_KERNELS))
 
-.PHONY: bench bench-host bench-listing bench-gpu
+.PHONY: bench bench-host bench-check bench-listing bench-gpu
 
 bench-host: $(HOST_BENCH) $(TOOL)
 	@test/bench/run.sh $(BUILD) dispatch size
+
+bench-check: $(CHECK_TIME) $(TOOL)
+	@CC='$(CC)' $(CHECK_TIME)
 
 LISTING_TIME := $(BUILD)/test/bench/listing_time
 LISTED_CACHES := $(addprefix tilelang-$(TILELANG_NEWEST)-,cython tvm_ffi)
@@ -71,5 +78,6 @@ bench: $(if $(GPU_KIT),,$(HOST_BENCH) $(TOOL))
 	else \
 		test/bench/run.sh $(BUILD); \
 	fi
+	+@$(if $(GPU_KIT),,$(MAKE) --no-print-directory bench-check)
 	+@$(if $(GPU_KIT),,$(MAKE) --no-print-directory bench-listing)
 	+@$(if $(GPU_KIT),,$(call run_kit,bench,tuning-kit))

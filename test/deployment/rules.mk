@@ -4,9 +4,11 @@
 
 DEPLOYMENT_TESTS := $(call test_programs_in,test/deployment)
 DEPLOYMENT_PACKAGES += docker-registry minisign
+DEPLOYMENT_PACKAGES += slurmctld slurmd slurm-client munge iproute2
 DEPLOYMENT_TOOLS ?= $(BUILD)/deployment/tools
 
 $(DEPLOYMENT_TESTS): $(call objects_of,$(wildcard test/tool/support/*.c))
+$(BUILD)/test/deployment/fleet: $(call objects_of,$(wildcard test/tune/support/*.c))
 
 deployment-packages:
 	@.ci/install-packages $(DEPLOYMENT_PACKAGES)

@@ -2,7 +2,7 @@
 #include "tool/support/tool.h"
 
 static const char *const verbs[] = {"ls",       "show",   "add", "import", "rm",
-                                    "rollback", "verify", "run", "doctor"};
+                                    "rollback", "verify", "run", "doctor", "check"};
 
 static void every_verb_has_help_with_examples(void **state)
 {

@@ -1,0 +1,128 @@
+#include "calls.h"
+
+#include "../cache/params.h"
+#include "../cli/memory.h"
+#include "../cli/values.h"
+
+static bool has_axis(const struct axes *axes, const char *name)
+{
+    for (size_t i = 0; i < axes->count; i++) {
+        if (same_text(axes->items[i].name, name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool knows_every_axis(const tc_entry *variant, const struct axes *axes)
+{
+    for (size_t i = 0; i < axes->count; i++) {
+        const char *name = axes->items[i].name;
+        if (!find_symbol(variant, name, NULL) && !find_param(variant, name, NULL)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool lacks_a_dimension(const tc_entry *variant, const struct axes *axes)
+{
+    for (size_t i = 0; tc_entry_symbol(variant, i); i++) {
+        const char *name = tc_entry_symbol(variant, i)->name;
+        if (is_in_a_shape(variant, name) && !has_axis(axes, name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_param(struct text *text, const tc_param_info *param)
+{
+    char dtype[TC_DTYPE_NAME_SIZE] = "void";
+    if (param->dtype.bits != 0) {
+        tc_dtype_name(param->dtype, dtype);
+    }
+    text_separate(text, ", ");
+    text_add(text, "%s%s: %s%s", param->is_optional ? "optional " : "", param->name, dtype,
+             param->kind == TC_PARAM_POINTER ? "*" : "");
+    if (param->kind == TC_PARAM_TENSOR) {
+        text_add(text, "[");
+        for (int axis = 0; axis < param->ndim; axis++) {
+            text_add(text, "%s%s", axis > 0 ? ", " : "", param->shape[axis]);
+        }
+        text_add(text, "]");
+    }
+}
+
+static const char *calls_of(const tc_entry *variant)
+{
+    struct text text = {0};
+    for (size_t i = 0; tc_entry_param(variant, i); i++) {
+        add_param(&text, tc_entry_param(variant, i));
+    }
+    const char *separator = " where ";
+    for (size_t i = 0; tc_entry_symbol(variant, i); i++) {
+        const tc_symbol_info *symbol = tc_entry_symbol(variant, i);
+        if (symbol->is_free) {
+            text_add(&text, "%s%s: i64", separator, symbol->name);
+            separator = ", ";
+        }
+    }
+    return finish(&text);
+}
+
+static tc_status infer(const struct entries *variants, const struct axes *axes,
+                       const char **signature)
+{
+    const tc_entry *incomplete = NULL;
+    *signature = NULL;
+    for (size_t i = 0; i < variants->count; i++) {
+        const tc_entry *variant = variants->items[i];
+        if (!knows_every_axis(variant, axes)) {
+            continue;
+        }
+        if (lacks_a_dimension(variant, axes)) {
+            incomplete = variant;
+            continue;
+        }
+        const char *own = calls_of(variant);
+        if (*signature && !same_text(own, *signature)) {
+            return fail(TC_ERROR_AMBIGUOUS,
+                        "these symbols could mean several calls; say which with --signature"
+                        "\n  %s\n  %s",
+                        *signature, own);
+        }
+        *signature = own;
+    }
+    /* What it lacks may belong to an optional tensor. If not, the library names it. */
+    if (!*signature && incomplete) {
+        *signature = calls_of(incomplete);
+    }
+    return *signature ? TC_OK
+                      : fail(TC_ERROR_ARGUMENT,
+                             "no variant has all of these symbols; say what they mean with "
+                             "--signature, such as 'x: f32[n], y: f32[n]'%s",
+                             entries_text(variants));
+}
+
+/* The shapes of a file mostly have the same names, so the answer is kept. */
+tc_status calls_infer(const struct entries *variants, const struct axes *axes,
+                      const char **signature)
+{
+    static json_t *known;
+    known = known ? known : new_object();
+    struct text names = {0};
+    for (size_t i = 0; i < axes->count; i++) {
+        text_add(&names, "%s=", axes->items[i].name);
+    }
+    const char *key = finish(&names);
+    *signature = json_string_value(json_object_get(known, key));
+    if (*signature) {
+        return TC_OK;
+    }
+    tc_status status = infer(variants, axes, signature);
+    if (status == TC_OK) {
+        json_object_set_new_nocheck(known, key, json_string_nocheck(*signature));
+    }
+    return status;
+}

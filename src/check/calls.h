@@ -1,0 +1,11 @@
+/* What calls the user's symbols stand for. A variant with a static m has no symbol to say so. */
+#ifndef TOOL_CHECK_CALLS_H
+#define TOOL_CHECK_CALLS_H
+
+#include "axes.h"
+
+/* A signature, with compact tensors, from the variants that have just these symbols. */
+tc_status calls_infer(const struct entries *variants, const struct axes *axes,
+                      const char **signature);
+
+#endif
