@@ -227,17 +227,20 @@ typedef struct tc_options {
     const char *gpu_model; /* with `target`: whose measurements count ("NVIDIA H200") */
     tc_log_fn log;
     void *log_context;
+    const char
+        *trusted_keys; /* the text of minisign public keys, one of which must sign each layer */
 } tc_options;
 
 /* clang-format off */
-#define TC_OPTIONS_INIT {sizeof(tc_options), 0, NULL, NULL, NULL, NULL}
+#define TC_OPTIONS_INIT {sizeof(tc_options), 0, NULL, NULL, NULL, NULL, NULL}
 /* clang-format on */
 
 /*
- * Opens a cache of ours, or a producer's cache directory or single entry, in place. Several paths
- * joined by ':' are layers, and the first that has a name owns it. A NULL path means
+ * Opens a cache of ours, a bundle, or a producer's cache directory or single entry, in place.
+ * Several paths joined by ':' are layers, and the first that has a name owns it. A NULL path means
  * $TILECACHE_DIR, else $XDG_CACHE_HOME/tilecache, else ~/.cache/tilecache. `options` may be NULL.
- * Writes nothing. Fails with ARGUMENT, IO, CORRUPT or UNSUPPORTED.
+ * Writes nothing. Fails with ARGUMENT, IO, CORRUPT or UNSUPPORTED; with `trusted_keys`, also with
+ * UNTRUSTED unless every layer is a bundle that one of them signed.
  */
 TC_API tc_status tc_open_cache(const char *path, const tc_options *options, tc_cache **cache);
 

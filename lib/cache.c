@@ -30,6 +30,12 @@ static tc_status take_options(tc_cache *cache, const tc_options *given)
     if (options.gpu_model && !options.target) {
         return fail(TC_ERROR_ARGUMENT, "tc_options has a gpu_model but no target; give both");
     }
+    if (options.trusted_keys) {
+        status = keyring_parse(options.trusted_keys, &cache->arena, &cache->trusted);
+        if (status != TC_OK) {
+            return fail_within(status, "the trusted keys");
+        }
+    }
     cache->flags = options.flags;
     cache->has_target = options.target != NULL;
     cache->gpu_model = arena_string(&cache->arena, options.gpu_model);
@@ -53,7 +59,7 @@ static tc_status open_layers(tc_cache *cache, const char *path)
     for (size_t i = 0; status == TC_OK && i < paths.count; i++) {
         struct source *layer = &cache->layers[i];
         *layer = (struct source){.path = paths.items[i], .logger = &cache->logger, .cache = cache};
-        status = source_identify(layer);
+        status = source_open(layer, &cache->trusted);
     }
     return status == TC_OK ? arena_status(&cache->arena) : status;
 }
@@ -97,5 +103,8 @@ void tc_close_cache(tc_cache *cache)
     }
     name_table_free(&cache->names);
     record_free(&cache->record);
+    for (size_t i = 0; cache->layers && i < cache->layer_count; i++) {
+        source_close(&cache->layers[i]);
+    }
     arena_free(&cache->arena);
 }

@@ -18,6 +18,7 @@ struct tc_cache {
     int arch; /* of that target; 0 is the host */
     const char *gpu_model;
     struct logger logger;
+    struct keyring trusted; /* empty if nothing need be signed */
 
     /* Only the serial and these change after opening. */
     struct name_table names;

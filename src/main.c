@@ -10,8 +10,9 @@
 enum { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_MISUSED = 2 };
 
 static const struct verb *const verbs[] = {
-    &ls_verb, &show_verb,  &add_verb,    &import_verb, &rm_verb,   &rollback_verb, &verify_verb,
-    &gc_verb, &check_verb, &doctor_verb, &run_verb,    &tune_verb, &bench_verb,    NULL,
+    &ls_verb,     &show_verb,     &add_verb,    &import_verb, &pack_verb,
+    &rm_verb,     &rollback_verb, &verify_verb, &gc_verb,     &check_verb,
+    &doctor_verb, &run_verb,      &tune_verb,   &bench_verb,  NULL,
 };
 
 static tc_status execute(struct command *command)

@@ -46,7 +46,8 @@ typedef struct tc_entry_info {
     int64_t created; /* seconds since 1970 */
     int32_t is_default;
     int32_t has_source;
-    int32_t is_filed; /* a person chose the name; 0 for an entry read in a producer's cache */
+    int32_t is_filed;       /* a person chose the name; 0 for an entry read in a producer's cache */
+    uint64_t binary_offset; /* in the bundle at `binary_path`; 0 if the binary is that whole file */
 } tc_entry_info;
 
 /* What is known of an entry without reading its code. */

@@ -118,6 +118,32 @@ TC_API tc_status tc_commit_change(tc_change *change, int64_t *revision);
 /* Frees a change, committed or not. Accepts NULL. */
 TC_API void tc_free_change(tc_change *change);
 
+/* How to sign a bundle. Start from TC_SIGNER_INIT. */
+typedef struct tc_signer {
+    uint32_t size;
+    uint32_t reserved;
+    const char *secret_key;                   /* the text of a minisign secret key file */
+    const char *(*passphrase)(void *context); /* called once, if that key is encrypted */
+    void *context;
+} tc_signer;
+
+/* clang-format off */
+#define TC_SIGNER_INIT {sizeof(tc_signer), 0, NULL, NULL, NULL}
+/* clang-format on */
+
+#define TC_BUNDLE_COMMENT_SIZE 96
+
+/*
+ * Writes entries of open caches to a bundle, one file that tc_open_cache reads in place. Each keeps
+ * its name, source, measurements and standing as the default. The same entries give the same bytes,
+ * in whatever order. Unless `signer` is NULL, it also writes a signature, to `path` and ".minisig".
+ * `comment` may be NULL; it gets the trusted comment that a signature of this bundle must have.
+ * Replaces only a bundle or an empty file. Fails with AMBIGUOUS if entries share a name but were
+ * not filed as variants in one cache, and with ARGUMENT for a bad key or passphrase.
+ */
+TC_API tc_status tc_write_bundle(const char *path, const tc_entry *const *entries, size_t count,
+                                 const tc_signer *signer, char comment[TC_BUNDLE_COMMENT_SIZE]);
+
 #define TC_ROLLBACK_PREVIOUS (-1)
 
 /*

@@ -36,9 +36,35 @@ static tc_status open_file(const char *path, void *context)
     return os_open(path, &binary->fd, &binary->file);
 }
 
+static tc_status open_packed(struct binary *binary)
+{
+    const struct artifact *artifact = binary->artifact;
+    const struct packing *packed = &artifact->packed;
+    tc_status status = os_duplicate(packed->fd, artifact->path, &binary->fd, &binary->file);
+    if (status == TC_OK) {
+        status = os_read_part(binary->fd, artifact->path, packed->offset, artifact->size,
+                              &binary->bytes);
+    }
+    if (status != TC_OK) {
+        return status;
+    }
+    struct digest digest = digest_of(binary->bytes.data, binary->bytes.size);
+    if (!digest_equal(&digest, packed->digest)) {
+        return fail(packed->is_signed ? TC_ERROR_UNTRUSTED : TC_ERROR_CORRUPT,
+                    "%s has been altered: the BLAKE2b of its object at byte %" PRIu64
+                    " is not the one %s; " BUNDLE_REPAIR,
+                    artifact->path, packed->offset, packed->is_signed ? "signed" : "recorded");
+    }
+    /* Loaded code is shared under this hash, so a bundle must not claim another binary's. */
+    return check_content(binary);
+}
+
 tc_status binary_open(const struct artifact *artifact, struct binary *binary)
 {
     *binary = (struct binary){.artifact = artifact};
+    if (artifact->packed.digest) {
+        return open_packed(binary);
+    }
     tc_status status = aside_follow(artifact->path, open_file, binary);
     if (status != TC_OK) {
         return os_was_missing() ? fail(TC_ERROR_CORRUPT, "%s is missing; " REPAIR, artifact->path)

@@ -8,6 +8,8 @@
 #define MAX_BINARY_SIZE ((size_t)2 << 30)
 #define MAX_SOURCE_SIZE ((size_t)256 << 20)
 
+#define BUNDLE_REPAIR "fetch or pack the bundle again"
+
 struct binary {
     const struct artifact *artifact;
     struct bytes bytes;
@@ -15,7 +17,10 @@ struct binary {
     struct stat file;
 };
 
-/* A missing or altered file is TC_ERROR_CORRUPT. Close the binary whatever the result. */
+/*
+ * A missing or altered file is TC_ERROR_CORRUPT, or TC_ERROR_UNTRUSTED if it was signed. Close the
+ * binary whatever the result.
+ */
 tc_status binary_open(const struct artifact *artifact, struct binary *binary);
 void binary_close(struct binary *binary);
 

@@ -106,7 +106,20 @@ tc_status os_open(const char *path, int *fd, struct stat *info)
     return status;
 }
 
-tc_status os_read_open_file(int fd, const char *path, size_t size, struct bytes *bytes)
+tc_status os_duplicate(int original, const char *path, int *fd, struct stat *info)
+{
+    *fd = fcntl(original, F_DUPFD_CLOEXEC, 0);
+    if (*fd < 0 || fstat(*fd, info) != 0) {
+        os_close(*fd);
+        *fd = -1;
+        return fail_errno("cannot open %s", path);
+    }
+    return TC_OK;
+}
+
+/* With no `offset`, it reads from the file's position. */
+static tc_status read_bytes(int fd, const char *path, const uint64_t *offset, size_t size,
+                            struct bytes *bytes)
 {
     *bytes = (struct bytes){0};
     char *data = malloc(size + 1);
@@ -117,7 +130,8 @@ tc_status os_read_open_file(int fd, const char *path, size_t size, struct bytes 
     size_t done = 0;
     int attempts = 0;
     while (done < size) {
-        ssize_t count = read(fd, data + done, size - done);
+        ssize_t count = offset ? pread(fd, data + done, size - done, (off_t)(*offset + done))
+                               : read(fd, data + done, size - done);
         if (count > 0) {
             done += (size_t)count;
         } else if (count == 0) {
@@ -130,6 +144,16 @@ tc_status os_read_open_file(int fd, const char *path, size_t size, struct bytes 
     data[done] = '\0';
     *bytes = (struct bytes){data, done};
     return TC_OK;
+}
+
+tc_status os_read_open_file(int fd, const char *path, size_t size, struct bytes *bytes)
+{
+    return read_bytes(fd, path, NULL, size, bytes);
+}
+
+tc_status os_read_part(int fd, const char *path, uint64_t offset, size_t size, struct bytes *bytes)
+{
+    return read_bytes(fd, path, &offset, size, bytes);
 }
 
 tc_status os_read_file(const char *path, size_t limit, struct bytes *bytes)

@@ -38,6 +38,12 @@ tc_status os_open(const char *path, int *fd, struct stat *info);
 void os_close(int fd);
 tc_status os_read_open_file(int fd, const char *path, size_t size, struct bytes *bytes);
 
+/* Thread-safe, as it leaves the file's position alone. Gives fewer bytes where the file ends. */
+tc_status os_read_part(int fd, const char *path, uint64_t offset, size_t size, struct bytes *bytes);
+
+/* Another descriptor for an open file. */
+tc_status os_duplicate(int original, const char *path, int *fd, struct stat *info);
+
 /* A file over `limit` bytes is TC_ERROR_UNSUPPORTED. */
 tc_status os_read_file(const char *path, size_t limit, struct bytes *bytes);
 

@@ -96,6 +96,7 @@ tc_status entry_seal(tc_entry *entry)
     tc_entry_info *info = &entry->info;
     info->signature = entry->signature->text;
     info->binary_path = entry->binary.path;
+    info->binary_offset = entry->binary.packed.offset;
     info->binary_size = entry->binary.size;
     info->has_source = entry->source.path != NULL;
     if (!info->target) {

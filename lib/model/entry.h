@@ -4,10 +4,19 @@
 
 #include <stdatomic.h>
 
+#include "base/digest.h"
 #include "base/hash.h"
 #include "model/signature.h"
 #include "model/tally.h"
 #include "model/target.h"
+
+/* Where in a bundle an artifact lies. The bundle owns the digest and the descriptor. */
+struct packing {
+    const struct digest *digest; /* NULL for an artifact that is a file of its own */
+    uint64_t offset;
+    int fd;
+    bool is_signed; /* a trusted key vouches for the digest */
+};
 
 /* A file that an entry refers to, and what it must hold. */
 struct artifact {
@@ -15,6 +24,7 @@ struct artifact {
     uint64_t size;
     struct hash hash;
     const char *sha256; /* from a producer's manifest, or NULL */
+    struct packing packed;
 };
 
 struct measurement {

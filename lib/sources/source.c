@@ -1,10 +1,21 @@
 #include "sources/source.h"
 
 #include "base/os.h"
+#include "sources/bundle/bundle.h"
 #include "sources/store/root.h"
 
-tc_status source_identify(struct source *source)
+tc_status source_open(struct source *source, const struct keyring *trusted)
 {
+    struct stat file;
+    if (os_stat(source->path, &file) == TC_OK && S_ISREG(file.st_mode)) {
+        return bundle_open(source, trusted);
+    }
+    if (trusted->count > 0) {
+        return fail(TC_ERROR_UNTRUSTED,
+                    "%s is not a bundle, so no trusted key covers it; pack it with --sign, or "
+                    "leave it out of the layers",
+                    source->path);
+    }
     enum root_kind kind;
     tc_status status = root_examine(source->path, &kind);
     if (status == TC_OK) {
@@ -16,6 +27,9 @@ tc_status source_identify(struct source *source)
 
 tc_status source_renew(struct source *source)
 {
+    if (source->bundle) {
+        return bundle_renew(source);
+    }
     enum root_kind kind;
     tc_status status = root_examine(source->path, &kind);
     if (status != TC_OK || source->was_vacant) {
@@ -31,4 +45,11 @@ tc_status source_renew(struct source *source)
                     source->path);
     }
     return TC_OK;
+}
+
+void source_close(struct source *source)
+{
+    if (source->type && source->type->close) {
+        source->type->close(source);
+    }
 }

@@ -3,6 +3,7 @@
 #define TC_SOURCES_SOURCE_H
 
 #include "base/log.h"
+#include "base/minisign.h"
 #include "sources/family.h"
 
 /* With neither a name nor a prefix, it asks for everything. */
@@ -26,6 +27,9 @@ struct source_type {
     /* NULL if the type's families come with all their entries. */
     tc_status (*read_entry)(const struct source *source, const struct member *member,
                             tc_entry **entry);
+
+    /* NULL if there is nothing to release. */
+    void (*close)(struct source *source);
 };
 
 struct source {
@@ -33,14 +37,21 @@ struct source {
     const char *path; /* absolute */
     const struct logger *logger;
     tc_cache *cache;
+    struct bundle *bundle; /* if it is one */
     bool was_vacant; /* when opened, so that any cache made there since is yet to be checked */
 };
 
 extern const struct source_type store_source;
 extern const struct source_type producer_source;
 
-/* Given a source with its path, finds out its type. */
-tc_status source_identify(struct source *source);
+/*
+ * Given a source with its path, finds out its type. With any trusted keys, it must be a bundle
+ * that one of them signed. Close it whatever the result.
+ */
+tc_status source_open(struct source *source, const struct keyring *trusted);
+
+/* Accepts a source that is all zero. */
+void source_close(struct source *source);
 
 /* Before names are read again: fails if what is now at the path could not be served. */
 tc_status source_renew(struct source *source);

@@ -26,7 +26,9 @@ void facts_add_summary(json_t *facts, const tc_entry *entry)
     set_object(facts, "config", info->config);
     set_flag(facts, "default", info->is_default);
     set_integer(facts, "size", (int64_t)info->binary_size);
-    set_integer(facts, "created", info->created);
+    /* A bundle records no time. */
+    json_object_set_new(facts, "created",
+                        info->created != 0 ? json_integer(info->created) : json_null());
     set_text(facts, "refusal", info->refusal);
 }
 

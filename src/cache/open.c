@@ -2,6 +2,8 @@
 
 #include "../cli/memory.h"
 #include "../cli/report.h"
+#include "../cli/text_file.h"
+#include "base/minisign.h"
 
 const struct option trust_option = {
     .name = "--trust-world-writable",
@@ -11,6 +13,34 @@ const struct option copy_option = {
     .name = "--copy-if-noexec",
     .help = "on a noexec mount, load a copy held in memory",
 };
+const struct option trusted_key_option = {
+    .name = "--trusted-key",
+    .value_name = "PATH",
+    .help = "use only bundles that this minisign public key signed; may be repeated",
+    .is_repeatable = true,
+};
+
+/* Each file is checked alone, so that the message can name the one at fault. */
+static tc_status read_trusted_keys(const struct command *command, const char **keys)
+{
+    const char *path;
+    for (size_t i = 0; (path = command_nth_value(command, &trusted_key_option, i)) != NULL; i++) {
+        char *text;
+        tc_status status = text_file_read(path, MAX_KEY_FILE_SIZE, &text);
+        if (status != TC_OK) {
+            return status;
+        }
+        struct arena arena = {0};
+        struct keyring keyring;
+        status = keyring_parse(text, &arena, &keyring);
+        arena_free(&arena);
+        if (status != TC_OK) {
+            return fail_within(status, "%s", path);
+        }
+        *keys = format("%s%s\n", *keys ? *keys : "", text);
+    }
+    return TC_OK;
+}
 
 static void print_warning(tc_log_level level, const char *message, void *context)
 {
@@ -33,7 +63,8 @@ tc_status command_open_logged(struct command *command, const char *path, tc_log_
     if (command_has(command, &copy_option)) {
         options.flags |= TC_OPEN_COPY_IF_NOEXEC;
     }
-    return tc_open_cache(path, &options, &command->cache);
+    tc_status status = read_trusted_keys(command, &options.trusted_keys);
+    return status == TC_OK ? tc_open_cache(path, &options, &command->cache) : status;
 }
 
 tc_status command_open_path(struct command *command, const char *path)

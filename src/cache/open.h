@@ -7,6 +7,11 @@
 /* For verbs that load code. */
 extern const struct option trust_option, copy_option;
 
+/* For verbs that load, verify or copy it. */
+extern const struct option trusted_key_option;
+
+enum { MAX_KEY_FILE_SIZE = 1 << 20 };
+
 /* Sets `command->cache`. The library's warnings go to standard error. */
 tc_status command_open_cache(struct command *command);
 

@@ -51,8 +51,9 @@ static tc_status check_loads(struct examination *examination, const tc_entry *en
         add_failure(examination, entry_subject(entry), status, tc_last_error());
     }
     if (info->cpu && status != TC_ERROR_CORRUPT) {
-        set_flag(examination->libraries, hash_text(info->binary_path, strlen(info->binary_path)),
-                 true);
+        const char *place =
+            format("%s@%llu", info->binary_path, (unsigned long long)info->binary_offset);
+        set_flag(examination->libraries, hash_text(place, strlen(place)), true);
         *is_sound &= libraries_check(entry, examination->findings);
     }
     if (!*is_sound || !examination->should_load) {

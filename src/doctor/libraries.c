@@ -54,7 +54,7 @@ static void check_need(struct walk *walk, const struct dependent *dependent, str
 bool libraries_check(const tc_entry *entry, json_t *findings)
 {
     struct walk walk = {.subject = entry_subject(entry), .findings = findings, .is_whole = true};
-    walk.kernel.library.linkage = linkage_read(tc_entry_describe(entry)->binary_path);
+    walk.kernel.library.linkage = linkage_of_entry(tc_entry_describe(entry));
     for (const struct resolved *next = &walk.kernel; next; next = next->next) {
         const struct linkage *linkage = next->library.linkage;
         for (size_t i = 0; linkage && i < linkage->need_count; i++) {

@@ -84,12 +84,11 @@ static void read_offered_versions(const struct elf *elf, const Elf64_Shdr *secti
     }
 }
 
-static bool read_file(struct linkage *linkage)
+/* Frees the file. */
+static bool read_linkage(struct bytes file, struct linkage *linkage)
 {
-    struct bytes file = {0};
     struct elf elf;
-    bool is_usable = os_read_file(linkage->path, SSIZE_MAX, &file) == TC_OK &&
-                     elf_parse(&file, &elf) == TC_OK && same_text(elf_cpu(&elf), elf_own_cpu());
+    bool is_usable = elf_parse(&file, &elf) == TC_OK && same_text(elf_cpu(&elf), elf_own_cpu());
     for (size_t i = 0; is_usable && i < elf.header->e_shnum; i++) {
         const Elf64_Shdr *section = &elf.sections[i];
         if (section->sh_type == SHT_DYNAMIC) {
@@ -117,7 +116,8 @@ const struct linkage *linkage_read(const char *path)
     if (found) {
         return *found;
     }
-    if (!read_file(&read)) {
+    struct bytes file;
+    if (os_read_file(path, SSIZE_MAX, &file) != TC_OK || !read_linkage(file, &read)) {
         return NULL;
     }
     struct linkage *linkage = allocate(1, sizeof *linkage);
@@ -125,6 +125,24 @@ const struct linkage *linkage_read(const char *path)
     linkage->path = format("%s", path);
     tsearch(linkage, &known, compare_paths); /* if this fails, the file is only read again */
     return linkage;
+}
+
+const struct linkage *linkage_of_entry(const tc_entry_info *info)
+{
+    if (info->binary_offset == 0) {
+        return linkage_read(info->binary_path);
+    }
+    struct linkage *linkage = allocate(1, sizeof *linkage);
+    linkage->path = info->binary_path;
+    int fd;
+    struct stat bundle;
+    struct bytes file;
+    tc_status status = os_open(linkage->path, &fd, &bundle);
+    if (status == TC_OK) {
+        status = os_read_part(fd, linkage->path, info->binary_offset, info->binary_size, &file);
+    }
+    os_close(fd);
+    return status == TC_OK && read_linkage(file, linkage) ? linkage : NULL;
 }
 
 bool linkage_offers(const struct linkage *linkage, const char *version)

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include <tilecache/inspect.h>
+
 struct need {
     const char *library;
     const char *version; /* NULL for the library itself */
@@ -22,6 +24,9 @@ struct linkage {
 
 /* NULL unless the file is a readable library for this CPU. Each path is read only once. */
 const struct linkage *linkage_read(const char *path);
+
+/* The same for an entry's binary, which may lie within a bundle. */
+const struct linkage *linkage_of_entry(const tc_entry_info *info);
 
 /* As the loader has it, a library without any versions offers them all. */
 bool linkage_offers(const struct linkage *linkage, const char *version);

@@ -40,8 +40,9 @@ static const struct option *const options[] = {
     &save_option,   &plot_option,        &top_option,
     &warmup_option, &repetitions_option, &timeout_option,
     &l2_option,     &seed_option,        &gpu_option,
-    &trust_option,  &copy_option,        &spec_option,
-    &work_option,   &target_option,      NULL,
+    &trust_option,  &copy_option,        &trusted_key_option,
+    &spec_option,   &work_option,        &target_option,
+    NULL,
 };
 
 static tc_status read_shapes(struct command *command, const struct spec *spec,

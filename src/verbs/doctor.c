@@ -165,7 +165,8 @@ static tc_status doctor(struct command *command)
 
 const struct verb doctor_verb = {
     .name = "doctor",
-    .options = (const struct option *const[]){&load_option, &trust_option, &copy_option, NULL},
+    .options = (const struct option *const[]){&load_option, &trust_option, &copy_option,
+                                              &trusted_key_option, NULL},
     .summary = "say why this machine can or cannot run the cache",
     .description =
         "Holds the cache against this machine's driver, GPUs, libraries, mounts, permissions\n"

@@ -27,8 +27,8 @@ static const struct option grid_option = {
     .help = "the grid of a Triton kernel, as expressions",
 };
 static const struct option *const options[] = {
-    &name_option, &select_option, &all_option,     &refine_option,
-    &grid_option, &append_option, &replace_option, NULL,
+    &name_option,   &select_option,  &all_option,         &refine_option, &grid_option,
+    &append_option, &replace_option, &trusted_key_option, NULL,
 };
 
 /* The entries bound for one name, which become one revision of it. */
@@ -236,13 +236,13 @@ const struct verb import_verb = {
     .min_operands = 1,
     .max_operands = 1,
     .options = options,
-    .summary = "copy entries from a producer's cache, or another of ours",
+    .summary = "copy entries from a producer's cache, a bundle or another of ours",
     .description =
         "Copies entries, with their source, from a producer's cache directory, one entry of\n"
-        "it, or another cache of ours. A producer's name never proves that two entries\n"
-        "compute the same, so --name takes several only with --select or --all. Without\n"
-        "--name, entries keep their names; those that share a producer's name need --select\n"
-        "or --all too, and become NAME-ID.\n",
+        "it, a bundle, or another cache of ours. A producer's name never proves that two\n"
+        "entries compute the same, so --name takes several only with --select or --all.\n"
+        "Without --name, entries keep their names; those that share a producer's name need\n"
+        "--select or --all too, and become NAME-ID.\n",
     .examples = "  tilecache --cache ~/.tilelang/cache ls\n"
                 "  tilecache import ~/.tilelang/cache --select 6aae26 --name matmul \\\n"
                 "      --refine 'out C where m % 16 == 0'\n"

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "../cache/open.h"
 #include "../call/results.h"
 #include "../call/saving.h"
@@ -20,7 +22,8 @@ static const struct option device_option = {
     .help = "where to run (default: GPU 0, or the host for host code)",
 };
 static const struct option *const options[] = {
-    &out_option, &seed_option, &device_option, &trust_option, &copy_option, NULL,
+    &out_option,  &seed_option,        &device_option, &trust_option,
+    &copy_option, &trusted_key_option, NULL,
 };
 
 struct run {
@@ -130,7 +133,7 @@ static tc_status perform(struct run *run)
     if (status == TC_OK) {
         status = tc_load(run->call.entry, run->processor.device.device_id, &kernel);
     }
-    if (status == TC_ERROR_UNTRUSTED) {
+    if (status == TC_ERROR_UNTRUSTED && strstr(tc_last_error(), "TC_OPEN_TRUST_WORLD_WRITABLE")) {
         error_append("\nTo run it anyway, give %s.", trust_option.name);
     }
     if (status == TC_OK) {

@@ -10,6 +10,7 @@ extern const struct verb doctor_verb;
 extern const struct verb gc_verb;
 extern const struct verb import_verb;
 extern const struct verb ls_verb;
+extern const struct verb pack_verb;
 extern const struct verb rm_verb;
 extern const struct verb rollback_verb;
 extern const struct verb run_verb;

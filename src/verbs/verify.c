@@ -10,7 +10,7 @@ static const struct option repair_option = {
     .name = "--repair",
     .help = "set damaged entries aside, and rebuild the indexes",
 };
-static const struct option *const options[] = {&repair_option, NULL};
+static const struct option *const options[] = {&repair_option, &trusted_key_option, NULL};
 
 static const struct field columns[] = {
     {"SUBJECT", "subject", NULL},

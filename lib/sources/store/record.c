@@ -125,6 +125,18 @@ static tc_status parse(const char *root, const struct member *member, const stru
     return fail_within(status, "record %s in %s", digits, root);
 }
 
+tc_status record_parse(const char *root, const struct member *member, const struct bytes *file,
+                       tc_entry **entry)
+{
+    *entry = entry_new();
+    tc_status status = *entry ? parse(root, member, file, *entry) : fail_no_memory();
+    if (status != TC_OK) {
+        entry_free(*entry);
+        *entry = NULL;
+    }
+    return status;
+}
+
 tc_status record_read(const char *root, const struct member *member, tc_entry **entry)
 {
     struct bytes file;
@@ -133,14 +145,8 @@ tc_status record_read(const char *root, const struct member *member, tc_entry **
     if (status != TC_OK) {
         return status;
     }
-    tc_entry *read = entry_new();
-    status = read ? parse(root, member, &file, read) : fail_no_memory();
+    status = record_parse(root, member, &file, entry);
     free(file.data);
-    if (status == TC_OK) {
-        *entry = read;
-    } else {
-        entry_free(read);
-    }
     return status;
 }
 
@@ -199,7 +205,7 @@ static bool add_measurement(json_t *list, const tc_measurement_info *info)
     return succeeded;
 }
 
-static const char *print(const tc_entry *entry, struct arena *arena)
+const char *record_print(const tc_entry *entry, struct arena *arena)
 {
     const tc_entry_info *info = &entry->info;
     json_t *record = json_pack("{s:s, s:s, s:s, s:s, s:I, s:o, s:[]}", "abi", info->abi,
@@ -227,7 +233,7 @@ tc_status record_write(const char *root, struct pins *pins, const tc_entry *entr
                        struct member *member)
 {
     struct arena arena = {0};
-    const char *text = print(entry, &arena);
+    const char *text = record_print(entry, &arena);
     tc_status status = text ? TC_OK : fail_no_memory();
     if (text && strlen(text) > MAX_RECORD_SIZE) {
         status = fail(TC_ERROR_ARGUMENT,

@@ -2,11 +2,19 @@
 #ifndef TC_SOURCES_STORE_RECORD_H
 #define TC_SOURCES_STORE_RECORD_H
 
+#include "base/os.h"
 #include "sources/roster.h"
 #include "sources/store/pins.h"
 
 /* The entry comes back sealed, and without a name. */
 tc_status record_read(const char *root, const struct member *member, tc_entry **entry);
+
+/* The same for a record that has been read and checked already. */
+tc_status record_parse(const char *root, const struct member *member, const struct bytes *file,
+                       tc_entry **entry);
+
+/* NULL if memory runs out. */
+const char *record_print(const tc_entry *entry, struct arena *arena);
 
 /* The entry's binary and source must be stored already. Fills in the whole member. */
 tc_status record_write(const char *root, struct pins *pins, const tc_entry *entry,

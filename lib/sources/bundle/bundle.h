@@ -1,0 +1,13 @@
+/* A bundle as a source of entries. Its file stays open, so it may be replaced by a rename. */
+#ifndef TC_SOURCES_BUNDLE_BUNDLE_H
+#define TC_SOURCES_BUNDLE_BUNDLE_H
+
+#include "sources/source.h"
+
+/* With any trusted keys, one must have signed it. Close the source whatever the result. */
+tc_status bundle_open(struct source *source, const struct keyring *trusted);
+
+/* Takes up another file at the path, checked likewise. If that fails, the old one stands. */
+tc_status bundle_renew(struct source *source);
+
+#endif
