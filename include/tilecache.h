@@ -45,7 +45,7 @@ typedef enum tc_status {
     TC_ERROR_ARGUMENT = 3,     /* wrong count, kind, dtype, shape, range, device or stream */
     TC_ERROR_LAYOUT = 4,       /* only strides or alignment are wrong: a copy would do */
     TC_ERROR_CORRUPT = 5,      /* a file is damaged or missing */
-    TC_ERROR_UNTRUSTED = 6,    /* anyone on this machine could have written the code */
+    TC_ERROR_UNTRUSTED = 6,    /* anyone could have written the code, or it is not signed */
     TC_ERROR_UNSUPPORTED = 7,  /* a newer format, or code that this machine cannot run */
     TC_ERROR_NO_DRIVER = 8,    /* no CUDA driver, or no GPU */
     TC_ERROR_NOT_PREPARED = 9, /* tc_dispatch would have to load, and was told not to */

@@ -203,6 +203,7 @@ tc_status tc_list_revisions(tc_cache *cache, const char *name, tc_revision_visit
             return status;
         }
     }
-    return fail(TC_ERROR_NO_MATCH, "'%s' has no revisions in %s; only a name that was filed has",
-                name, cache->path);
+    return fail(TC_ERROR_NO_MATCH,
+                "'%s' has no revisions in %s; only a name that was filed in a directory has", name,
+                cache->path);
 }

@@ -7,7 +7,7 @@
 
 enum { KEY_START_SIZE = 7 };
 
-/* Stored in indexes as it is: a change here needs a new index magic. */
+/* Stored as it is: a change here needs a new index magic, and a new bundle version. */
 struct member {
     struct hash id;
     struct hash record;             /* the object that describes it, in a cache of ours */

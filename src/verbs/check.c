@@ -28,8 +28,8 @@ static const struct option gaps_option = {
     .value_name = "FILE",
     .help = "write the gaps for tune --shapes; - prints them",
 };
-static const struct option *const options[] = {&target_option, &shapes_option, &signature_option,
-                                               &gaps_option, NULL};
+static const struct option *const options[] = {
+    &target_option, &shapes_option, &signature_option, &gaps_option, &trusted_key_option, NULL};
 
 static bool prints_gaps(const struct command *command)
 {

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "lib/harness/harness.h"
+#include "support/bundles.h"
 
 enum { CANNOT_MOUNT = 77 };
 
@@ -75,16 +76,31 @@ static void load_from_noexec(void *directory)
                 ON_NOEXEC_TAG);
 }
 
-static void a_noexec_mount_is_named_and_respected(void **state)
+static void assert_noexec_is_respected(const char *directory)
 {
-    (void)state;
-    const char *directory = scratch_directory();
-    add_probe(format("%s/cache", directory), "k", ON_NOEXEC_TAG, "");
     int status = wait_for_child(start_child(load_from_noexec, (void *)directory));
     if (status == CANNOT_MOUNT) {
         skip_because("this process may not make a mount");
     }
     assert_int_equal(status, 0);
+}
+
+static void a_noexec_mount_is_named_and_respected(void **state)
+{
+    (void)state;
+    const char *directory = scratch_directory();
+    add_probe(format("%s/cache", directory), "k", ON_NOEXEC_TAG, "");
+    assert_noexec_is_respected(directory);
+}
+
+static void a_bundle_is_no_way_round_a_noexec_mount(void **state)
+{
+    (void)state;
+    const char *directory = scratch_directory();
+    const char *path = new_cache();
+    add_probe(path, "k", ON_NOEXEC_TAG, "");
+    copy_file(pack_signed(view(path)), format("%s/cache", directory));
+    assert_noexec_is_respected(directory);
 }
 
 int main(void)
@@ -93,6 +109,7 @@ int main(void)
         cmocka_unit_test(another_user_can_serve_from_a_read_only_tree),
         cmocka_unit_test(reading_writes_nothing_even_where_it_could),
         cmocka_unit_test(a_noexec_mount_is_named_and_respected),
+        cmocka_unit_test(a_bundle_is_no_way_round_a_noexec_mount),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

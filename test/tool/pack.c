@@ -22,7 +22,7 @@ static void a_bundle_survives_import(void **state)
     (void)state;
     pack_scale(scale_kernel(2));
     tool_add(scale_kernel(3), "scale", SCALE_SIGNATURE, "--append --default");
-    tool_succeeds("bench scale --shape n=64 --save");
+    tool_succeeds("bench scale n=64 --save");
     const char *path = scratch_path("kernels.tcb");
     tool_succeeds("pack %s " SIGN, path);
 
@@ -58,7 +58,7 @@ static void each_verb_honours_the_keys(void **state)
 {
     (void)state;
     const char *path = pack_scale(scale_kernel(2));
-    const char *verbs[] = {"verify", "doctor --load", "run scale n=4", "bench scale --shape n=64",
+    const char *verbs[] = {"verify", "doctor --load", "run scale n=4", "bench scale n=64",
                            format("pack %s", scratch_path("again.tcb"))};
     for (size_t i = 0; i < COUNT_OF(verbs); i++) {
         tool_succeeds("--cache %s %s " TRUST_STRANGER " " TRUST, path, verbs[i]);
