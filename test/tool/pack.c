@@ -58,8 +58,9 @@ static void each_verb_honours_the_keys(void **state)
 {
     (void)state;
     const char *path = pack_scale(scale_kernel(2));
-    const char *verbs[] = {"verify", "doctor --load", "run scale n=4", "bench scale n=64",
-                           format("pack %s", scratch_path("again.tcb"))};
+    const char *verbs[] = {"verify",           "doctor --load",
+                           "run scale n=4",    "check scale n=1..9 --target host",
+                           "bench scale n=64", format("pack %s", scratch_path("again.tcb"))};
     for (size_t i = 0; i < COUNT_OF(verbs); i++) {
         tool_succeeds("--cache %s %s " TRUST_STRANGER " " TRUST, path, verbs[i]);
         tool_fails("--cache %s %s " TRUST_STRANGER, path, verbs[i]);
