@@ -47,10 +47,16 @@ static tc_status open_targets(struct command *command, struct survey *survey)
         status =
             command_open_another(command, command_value(command, &cache_option), &target->cache);
     }
+    return status;
+}
+
+static tc_status list_variants(struct command *command, struct survey *survey)
+{
+    tc_status status = command_open_cache(command);
     if (status != TC_OK) {
         return status;
     }
-    status = entries_list(survey->targets[0].cache, survey->name, &survey->variants);
+    status = entries_list(command->cache, survey->name, &survey->variants);
     /* Told what the calls are, we can list them all as gaps of a name that is still to come. */
     return status == TC_ERROR_NO_MATCH && survey->signature && !command_has(command, &shapes_option)
                ? TC_OK
@@ -194,6 +200,9 @@ static tc_status check(struct command *command)
     }
     if (status == TC_OK) {
         status = open_targets(command, &survey);
+    }
+    if (status == TC_OK) {
+        status = list_variants(command, &survey);
     }
     if (status == TC_OK) {
         status = path ? survey_file(&survey, path, &inputs) : survey_ranges(&survey, &inputs);

@@ -2,9 +2,18 @@
 #include <inttypes.h>
 
 #include "lib/harness/random.h"
+#include "model/bounds.h"
+#include "model/formula.h"
 #include "support/test.h"
 
-enum { ROUNDS = 120, SWEEPS = 6, MAX_VARIANTS = 5, MAX_COUNT = 400, MAX_DEPTH = 3 };
+enum {
+    ROUNDS = 120,
+    SWEEPS = 6,
+    MAX_VARIANTS = 5,
+    MAX_COUNT = 400,
+    MAX_DEPTH = 3,
+    FORMULAS = 5000
+};
 
 #define CALLS "x: f32[m, n], y: f32[m + 1], k: i32"
 #define PICK(array) ((array)[random_below(COUNT_OF(array))])
@@ -164,6 +173,53 @@ static void the_gaps_are_where_lookup_fails(void **state)
     assert_in_range(totals.gaps, totals.calls / 5, totals.calls - totals.calls / 5);
 }
 
+/* In m, with fixed values for the other symbols. */
+static const struct expr *parse_formula(const char *text, struct arena *arena)
+{
+    const struct signature *signature;
+    assert_ok(signature_parse(format("m: i32, n: i32, k: i32 where %s == m", text), NULL, arena,
+                              &signature));
+    struct meanings meanings = {
+        {formula_variable(), formula_number(arena, 12), formula_number(arena, -5)}};
+    return formula_from(arena, signature->constraints[0].test->left, &meanings);
+}
+
+static void assert_claims_hold(const char *text, const struct expr *formula, struct range symbol)
+{
+    struct range bounds;
+    bool is_bounded = expr_bounds(formula, symbol, &bounds);
+    int64_t period = expr_period(formula, MAX_COUNT);
+    for (int64_t m = symbol.min; m <= symbol.max; m++) {
+        int64_t later = m + period;
+        int64_t value;
+        int64_t later_value;
+        if (!expr_evaluate(formula, &m, &value)) {
+            continue;
+        }
+        if (is_bounded && (value < bounds.min || value > bounds.max)) {
+            fail_test("%s leaves its bounds at m=%" PRId64, text, m);
+        }
+        if (expr_evaluate(formula, &later, &later_value) && later_value != value) {
+            fail_test("%s lacks the period %" PRId64 " at m=%" PRId64, text, period, m);
+        }
+    }
+}
+
+/* A slip here shows in the gaps only if it happens to decide a constraint. */
+static void bounds_and_periods_hold_at_every_value(void **state)
+{
+    (void)state;
+    random_seed(2);
+    for (int i = 0; i < FORMULAS; i++) {
+        struct arena arena = {0};
+        const char *text = random_expression(MAX_DEPTH, 0);
+        struct range symbol = {.min = (int64_t)random_below(60) - 30};
+        symbol.max = symbol.min + (int64_t)random_below(40);
+        assert_claims_hold(text, parse_formula(text, &arena), symbol);
+        arena_free(&arena);
+    }
+}
+
 static void a_bad_sweep_is_refused(void **state)
 {
     (void)state;
@@ -191,6 +247,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_gaps_are_where_lookup_fails),
+        cmocka_unit_test(bounds_and_periods_hold_at_every_value),
         cmocka_unit_test(a_bad_sweep_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
