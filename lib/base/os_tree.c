@@ -66,8 +66,9 @@ tc_status os_remove_tree(const char *path)
 tc_status os_lock(const char *path, enum lock_kind kind, int *fd)
 {
     /* NFS grants an exclusive lock only on a file that is open for writing. */
+    int access = kind == LOCK_TO_USE ? O_RDONLY : O_RDWR;
     int creation = kind == LOCK_TO_ASK ? 0 : O_CREAT;
-    *fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | creation, LOCK_MODE);
+    *fd = open(path, access | creation | O_CLOEXEC | O_NOFOLLOW, LOCK_MODE);
     if (*fd < 0) {
         return fail_errno("cannot open %s", path);
     }

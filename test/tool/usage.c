@@ -1,8 +1,8 @@
 /* The command line itself: help, wrong usage, and where output goes. */
 #include "tool/support/tool.h"
 
-static const char *const verbs[] = {"ls",       "show",   "add", "import", "rm",
-                                    "rollback", "verify", "run", "doctor", "check"};
+static const char *const verbs[] = {"ls",     "show", "add", "import", "rm",   "rollback",
+                                    "verify", "gc",   "run", "doctor", "check"};
 
 static void every_verb_has_help_with_examples(void **state)
 {

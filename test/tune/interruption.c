@@ -42,6 +42,7 @@ static void stop_when_stalled(int signal_number)
     pid_t tuner = start_tuning(format("--jobs 1 2>'%s'", errors));
     await_file(project_path("stalled"));
     assert_non_null(find_files(format("%s/*", temporary))[0]);
+    assert_contains(tool_fails("gc --max-size 0"), "in use by a writer or a tune");
     kill(tuner, signal_number);
     assert_int_equal(wait_for_child(tuner), STATUS_SIGNALLED + signal_number);
     if (signal_number != SIGKILL) {

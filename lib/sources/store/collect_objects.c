@@ -148,11 +148,16 @@ static tc_status evict_from(const struct census *census, const char *name)
 static tc_status collect_residents(struct collection *collection, struct census *census)
 {
     qsort(census->residents, census->resident_count, sizeof *census->residents, compare_residents);
+
+    /* No current entry goes to make room for what is held only for a while. */
+    uint64_t held = collection->busy_bytes + collection->kept_bytes;
+    collection_deduct(collection, held);
     for (size_t i = 0; i < census->resident_count; i++) {
         if (collection_wants(collection, census->residents[i].created.time)) {
             choose_resident(collection, census, &census->residents[i]);
         }
     }
+    collection->size += held;
     if (collection_is_dry(collection)) {
         return TC_OK;
     }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "abi/abi.h"
+#include "base/aside.h"
 #include "sources/store/commit.h"
 #include "sources/store/index.h"
 #include "sources/store/objects.h"
@@ -37,20 +38,11 @@ static tc_status check_object(const char *root, const struct hash *hash)
     return status;
 }
 
-/* Moves a damaged object out of reach of a rollback. One that is missing leaves nothing to keep. */
-static tc_status keep_if_damaged(struct repair *repair, const struct hash *hash, const char **kept)
+static tc_status keep(struct repair *repair, const char *path, const char *name, const char **kept)
 {
-    char path[PATH_MAX];
     char place[PATH_MAX];
     char directory[PATH_MAX];
-    tc_status status = hash_is_zero(hash) ? TC_OK : check_object(repair->root, hash);
-    if (status != TC_ERROR_CORRUPT) {
-        return status;
-    }
-    status = object_path(repair->root, hash, path);
-    if (status == TC_OK) {
-        status = os_path(place, "%s/" DAMAGED_DIRECTORY "/%s", repair->root, basename(path));
-    }
+    tc_status status = os_path(place, "%s/" DAMAGED_DIRECTORY "/%s", repair->root, name);
     if (status == TC_OK) {
         os_parent(place, directory);
         status = os_make_directories(directory);
@@ -61,6 +53,33 @@ static tc_status keep_if_damaged(struct repair *repair, const struct hash *hash,
     if (status == TC_OK) {
         *kept = arena_string(&repair->arena, place);
     }
+    return status;
+}
+
+/* Moves a damaged object out of reach of a rollback. One that is missing leaves nothing to keep. */
+static tc_status keep_if_damaged(struct repair *repair, const struct hash *hash, const char **kept)
+{
+    tc_status status = hash_is_zero(hash) ? TC_OK : check_object(repair->root, hash);
+    if (status != TC_ERROR_CORRUPT) {
+        return status;
+    }
+    /* A writer may have mended it since, so judge it again where no writer can replace it. */
+    char path[PATH_MAX];
+    char moved[PATH_MAX];
+    struct bytes bytes = {0};
+    status = object_path(repair->root, hash, path);
+    if (status == TC_OK) {
+        status = aside_move(path, moved);
+    }
+    if (status == TC_OK) {
+        status = os_read_file(moved, SIZE_MAX, &bytes);
+    }
+    if (status == TC_OK) {
+        struct hash actual = hash_of(bytes.data, bytes.size);
+        status = hash_equal(&actual, hash) ? os_rename(moved, path)
+                                           : keep(repair, moved, basename(path), kept);
+    }
+    free(bytes.data);
     return os_is_absence(status) ? TC_OK : status;
 }
 
