@@ -7,13 +7,14 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "lib/harness/harness.h"
 
 /* The kernel with factor 1 is there between rounds, and the others take turns to replace it. */
-enum { THREADS = 8, KERNELS = 8, LENGTH = 16, MAX_GROWTH = 64 << 10 };
+enum { THREADS = 8, KERNELS = 8, LENGTH = 16, NICENESS = 15, MAX_GROWTH = 64 << 10 };
 
 static int round_count = 48;
 static const char *path;
@@ -81,6 +82,8 @@ static void dispatch_and_check(int64_t length)
 
 static void *serve(void *unused)
 {
+    /* On a small machine, these threads would otherwise starve the processes that they race. */
+    setpriority(PRIO_PROCESS, (id_t)gettid(), NICENESS);
     long count = 0;
     for (; !is_over; count++) {
         dispatch_and_check(1 + count % LENGTH);
