@@ -148,8 +148,8 @@ static const char *reason_to_tune(const struct contest *contest, tc_status statu
 tc_status choose_entry_for(const struct query *query, int device, struct answer *answer)
 {
     struct contest contest;
-    *answer = (struct answer){.serial = atomic_load(&query->cache->serial),
-                              .context_device = device};
+    *answer =
+        (struct answer){.serial = atomic_load(&query->cache->serial), .context_device = device};
     tc_status status = prepare(query, answer, &contest);
     if (status == TC_OK) {
         answer->device = contest.request.placement.device.device_id;

@@ -1,5 +1,6 @@
 #include "refresh.h"
 
+#include <limits.h>
 #include <stdio.h>
 
 #include "kernel.h"
@@ -8,24 +9,49 @@
 /* Only a name that is replaced and collected during every one of them could use these up. */
 enum { MAX_ATTEMPTS = 16 };
 
+enum { NO_MORE_DEVICES = INT_MAX };
+
 static bool is_prepared_only(const tc_cache *cache)
 {
     return cache->flags & TC_OPEN_PREPARED_ONLY;
 }
 
-/* Loads the variant on each device where some variant of the name has been loaded. */
-static tc_status load_like_the_rest(struct family *family, size_t index)
+static bool is_new_variant(const struct family *old, const struct family *family, size_t index)
 {
-    tc_status status = TC_OK;
-    const tc_entry *entry = atomic_load(&family->shelf->newest);
-    for (; status == TC_OK && entry; entry = entry->next_on_shelf) {
-        const tc_kernel *kernel = atomic_load(&((tc_entry *)entry)->kernels);
-        for (; status == TC_OK && kernel; kernel = kernel->next_of_entry) {
+    const struct member *member = &family->roster.members[index];
+    const struct member *before = old ? roster_find(&old->roster, &member->id) : NULL;
+    return !before || old->source != family->source ||
+           !hash_equal(&before->record, &member->record);
+}
+
+/* The lowest ordinal above `after` on which something is loaded, the host's being TC_NO_GPU. */
+static int next_device_in_use(struct shelf *shelf, int after)
+{
+    int next = NO_MORE_DEVICES;
+    for (tc_entry *entry = shelf->newest; entry; entry = entry->next_on_shelf) {
+        for (const tc_kernel *kernel = entry->kernels; kernel; kernel = kernel->next_of_entry) {
             int device = kernel->device ? kernel->device->ordinal : TC_NO_GPU;
-            status = preload_variant(family, index, device);
+            if (device > after && device < next) {
+                next = device;
+            }
         }
     }
-    return status;
+    return next;
+}
+
+/* An old variant may win now, so it is loaded too; but it is no obstacle, having been none. */
+static tc_status load_where_used(const struct family *old, struct family *family)
+{
+    int device = next_device_in_use(family->shelf, TC_NO_GPU - 1);
+    for (; device != NO_MORE_DEVICES; device = next_device_in_use(family->shelf, device)) {
+        for (size_t i = 0; i < family->roster.count; i++) {
+            tc_status status = preload_variant(family, i, device);
+            if (status != TC_OK && is_new_variant(old, family, i)) {
+                return status;
+            }
+        }
+    }
+    return TC_OK;
 }
 
 /* A variant that is sound, but meant for other machines, is no obstacle. */
@@ -40,23 +66,14 @@ static tc_status check_variant(struct family *family, size_t index)
     return status == TC_ERROR_UNSUPPORTED ? TC_OK : status;
 }
 
-/* Finds what is wrong with new variants while the old ones can still serve. */
+/* Finds what is wrong with new variants while the old ones, if there are any, can still serve. */
 static tc_status try_out(const tc_cache *cache, const struct family *old, struct family *family)
 {
-    for (size_t i = 0; i < family->roster.count; i++) {
-        const struct member *member = &family->roster.members[i];
-        const struct member *before = roster_find(&old->roster, &member->id);
-        bool is_new = !before || old->source != family->source ||
-                      !hash_equal(&before->record, &member->record);
-        tc_status status = is_new ? check_variant(family, i) : TC_OK;
-        if (status == TC_OK && is_prepared_only(cache)) {
-            status = load_like_the_rest(family, i);
-        }
-        if (status != TC_OK && is_new) {
-            return status;
-        }
+    tc_status status = TC_OK;
+    for (size_t i = 0; status == TC_OK && old && i < family->roster.count; i++) {
+        status = is_new_variant(old, family, i) ? check_variant(family, i) : TC_OK;
     }
-    return TC_OK;
+    return status == TC_OK && is_prepared_only(cache) ? load_where_used(old, family) : status;
 }
 
 /* `revision` is that of the family found, if one was. */
@@ -70,7 +87,7 @@ static tc_status read_once(tc_cache *cache, struct known_name *name, int64_t *re
         family->shelf = &name->shelf;
         *revision = family->revision;
     }
-    if (status == TC_OK && old && family && !family_equal(old, family)) {
+    if (status == TC_OK && family && !family_equal(old, family)) {
         status = try_out(cache, old, family);
     }
     if (status == TC_OK) {

@@ -195,6 +195,12 @@ static void a_prepared_only_cache_has_no_gap(void **state)
     publish_file(path, "k", TC_WRITE_REPLACE, file);
     assert_string_equal(refresh(cache, TC_OK), "k: new;");
     assert_runs(dispatch(cache, "k", ARGS " cuda 0"), tag);
+
+    remove_entry(path, chosen_id(cache, "k", ARGS " cuda 0"));
+    refresh(cache, TC_OK);
+    add_gpu_probe(path, "k", 2, SIGNATURE, "sm_90");
+    refresh(cache, TC_OK);
+    assert_runs(dispatch(cache, "k", ARGS " cuda 0"), 2);
 }
 
 static void code_that_fails_to_start_does_not_replace_prepared_code(void **state)
