@@ -185,8 +185,9 @@ static void end_step(struct step *step, tc_status status)
 {
     struct preload *preload = step->preload;
     if (status == TC_ERROR_CORRUPT) {
-        const tc_call *calls = preload->calls;
-        cache_catch_up(preload->cache, calls ? calls[step->rank.call].name : step->family->name);
+        bool is_from_listing = step->family && !preload->calls;
+        cache_catch_up(preload->cache,
+                       is_from_listing ? step->family->name : preload->calls[step->rank.call].name);
     }
     note_outcome(preload, step->rank, status);
     family_release(step->family);

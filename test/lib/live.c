@@ -2,6 +2,7 @@
  * Threads dispatch without pause while other processes change and collect the cache.
  * The argument is the number of rounds; `make test-live` runs 1,000.
  */
+#include <fcntl.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -15,6 +16,8 @@
 
 /* The kernel with factor 1 is there between rounds, and the others take turns to replace it. */
 enum { THREADS = 8, KERNELS = 8, LENGTH = 16, NICENESS = 15, MAX_GROWTH = 64 << 10 };
+
+enum { ROUNDS_PER_DIRECTORY = 25 };
 
 static int round_count = 48;
 static const char *path;
@@ -93,7 +96,7 @@ static void *serve(void *unused)
 }
 
 /* With a timing that no other step has, so that no record comes twice. */
-static void replace_kernel(int step)
+static void replace_kernel(const char *where, int step)
 {
     tc_kernel_file file = TC_KERNEL_FILE_INIT;
     file.path = libraries[factor_at(step) - 1];
@@ -102,7 +105,7 @@ static void replace_kernel(int step)
     measurement.target = "host";
     measurement.latency_ns = 1000 + step;
     char id[TC_ID_SIZE];
-    tc_change *change = begin_change(path, "scale", TC_WRITE_REPLACE);
+    tc_change *change = begin_change(where, "scale", TC_WRITE_REPLACE);
     assert_ok(tc_change_add_file(change, &file, id));
     assert_ok(tc_change_measure(change, id, &measurement));
     commit(change);
@@ -111,7 +114,7 @@ static void replace_kernel(int step)
 static void change_cache(int step)
 {
     if (step % 2 == 1) {
-        replace_kernel(step);
+        replace_kernel(path, step);
     } else {
         assert_ok(tc_rollback(path, "scale", TC_ROLLBACK_PREVIOUS, NULL));
     }
@@ -182,6 +185,15 @@ static void refresh_to(int step)
     step_refreshed = step;
 }
 
+/* gc takes longer as a name's history grows, so now and then a fresh cache takes this one's place.
+ */
+static void replace_directory(void)
+{
+    const char *fresh = new_cache();
+    replace_kernel(fresh, 0);
+    assert_int_equal(renameat2(AT_FDCWD, fresh, AT_FDCWD, path, RENAME_EXCHANGE), 0);
+}
+
 /* The rollback and the collection race with threads that are still fetching the replacement. */
 static void play_round(int round, const struct actor *writer, const struct actor *collector)
 {
@@ -204,7 +216,7 @@ static void dispatch_goes_on_through_updates(void **state)
     for (int i = 0; i < KERNELS; i++) {
         libraries[i] = scale_kernel(i + 1);
     }
-    replace_kernel(0);
+    replace_kernel(path, 0);
     const struct actor writer = start_actor(change_cache);
     const struct actor collector = start_actor(collect);
     cache = view(path);
@@ -215,6 +227,9 @@ static void dispatch_goes_on_through_updates(void **state)
     }
     for (int round = 0; round < round_count; round++) {
         play_round(round, &writer, &collector);
+        if ((round + 1) % ROUNDS_PER_DIRECTORY == 0) {
+            replace_directory();
+        }
     }
     is_over = true;
     for (int i = 0; i < THREADS; i++) {
