@@ -149,12 +149,19 @@ static void the_fragments_of_c_compile(void **state)
                          "tc_arg *args, *small_args, *large_args, *norm_args, *matmul_args;\n"
                          "tc_cache *cache; const tc_entry *entry; tc_kernel *kernel;\n"
                          "tc_stream stream; tc_tensor a, b; const char *path;\n"
-                         "void fragments(void) {\n";
+                         "void *server, capture_again(void *, const char *);\n";
+    const char *statements = "";
     for (const char **block = page_blocks("docs/embedding.md", "c"); *block; block++) {
-        source = format("%s{\n%s}\n", source, *block);
+        bool is_function = strncmp(*block, "static ", strlen("static ")) == 0;
+        if (is_function) {
+            source = format("%s%s", source, *block);
+        } else {
+            statements = format("%s{\n%s}\n", statements, *block);
+        }
     }
-    assert_contains(source, "tc_dispatch(");
-    write_text(format("%s/fragments.c", home), format("%s}\n", source));
+    assert_contains(statements, "tc_dispatch(");
+    write_text(format("%s/fragments.c", home),
+               format("%svoid fragments(void) {\n%s}\n", source, statements));
     run_block(home, "cc -Werror -fsyntax-only fragments.c $(pkg-config --cflags tilecache)");
 }
 
