@@ -85,8 +85,11 @@ static always_inline bool take_compact(const struct step *step, const tc_arg *ar
         return false;
     }
     const int64_t *strides = tensor->strides;
+    if (!strides) {
+        return true;
+    }
 #pragma GCC unroll 4
-    for (int axis = 0; axis < rank && strides; axis++) {
+    for (int axis = 0; axis < rank; axis++) {
         if (unlikely(strides[axis] != compact_strides[axis]) && shape[axis] != 1) {
             return false;
         }
