@@ -56,12 +56,7 @@ static void a_graph_keeps_its_code_through_a_refresh(void **state)
     (void)state;
     require_gpu();
     const char *path = scratch_path("cache");
-    tc_kernel_file file = {
-        .path = build_path("test/kernels/add.cubin"),
-        .signature = ADDER_SIGNATURE,
-        .launch = "add<<<ceildiv(n, 32), 32>>>(x, y, amount, n)",
-    };
-    publish_file(path, "step", TC_WRITE_NEW, file);
+    publish_adder(path, "step", "add", "");
     const char *old_binary = stored_binary(path, "step");
     tc_cache *cache = open_cache(path);
     const struct problem *captured = add_problem(random_vector(TC_F32, 1024), 2, 1);

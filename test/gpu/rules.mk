@@ -46,6 +46,7 @@ gpu-kit: $(GPU_TESTS) $(GPU_BENCHMARK) $(GPU_KERNELS) $(TOOL) $(call written_cac
 	install $(GPU_BENCHMARK) $(KIT_BENCH) $(KIT_BENCH_SCRIPTS) $(KIT)/test/bench
 	install -D -t $(KIT)/test/bench/kernels $(KIT_BENCH_KERNELS)
 	install -D -t $(KIT)/test/kernels $(GPU_KERNELS)
+	install -D -m 644 -t $(KIT)/test/fixtures/bundle test/fixtures/bundle/release.*
 	LD_LIBRARY_PATH='$(abspath $(BUILD)):$(CUDA_HOME)/lib64' \
 		test/gpu/copy_libraries.sh $(KIT)/lib $(GPU_TESTS) $(TOOL)
 	cp -Rp $(addprefix $(CACHE_DIR)/,$(KIT_CACHES)) $(KIT)/caches

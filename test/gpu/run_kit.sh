@@ -11,6 +11,7 @@ export LD_LIBRARY_PATH="$kit/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
 
 case ${1:-} in
 test)
+    cd "$kit"
     exec "$kit/test/run.sh" "$kit"/test/gpu/*
     ;;
 bench)
