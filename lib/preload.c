@@ -184,7 +184,7 @@ static tc_status serve_call(struct preload *preload, size_t index, tc_entry **ch
 static void end_step(struct step *step, tc_status status)
 {
     struct preload *preload = step->preload;
-    if (status == TC_ERROR_CORRUPT) {
+    if (could_be_collected(status)) {
         bool is_from_listing = step->family && !preload->calls;
         cache_catch_up(preload->cache,
                        is_from_listing ? step->family->name : preload->calls[step->rank.call].name);

@@ -105,7 +105,7 @@ tc_status cache_read_again(tc_cache *cache, struct known_name *name)
     for (int attempt = 1;; attempt++) {
         int64_t previous = revision;
         tc_status status = read_once(cache, name, &revision);
-        if (status != TC_ERROR_CORRUPT || revision == previous || attempt == MAX_ATTEMPTS) {
+        if (!could_be_collected(status) || revision == previous || attempt == MAX_ATTEMPTS) {
             return status;
         }
     }
@@ -146,7 +146,7 @@ bool retry_if_changed(struct retry *retry)
 
 bool retry_if_collected(struct retry *retry, const char *text, tc_status status)
 {
-    if (status != TC_ERROR_CORRUPT) {
+    if (!could_be_collected(status)) {
         return false;
     }
     /* There, reading a name again loads code, which only a refresh or a preload may do. */

@@ -7,7 +7,13 @@
 /* If this fails, the name stays as it was. */
 tc_status cache_read_again(tc_cache *cache, struct known_name *name);
 
-/* The same after a failure, which stays the last error. */
+/* A missing file is CORRUPT, but one that goes while it is being read or checked is IO. */
+static inline bool could_be_collected(tc_status status)
+{
+    return status == TC_ERROR_CORRUPT || status == TC_ERROR_IO;
+}
+
+/* As cache_read_again, after a failure, which stays the last error. */
 void cache_catch_up(tc_cache *cache, const char *text);
 
 /* Attempts at something that may need the files of a revision that is no longer the latest. */
