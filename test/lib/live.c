@@ -17,7 +17,7 @@
 /* The kernel with factor 1 is there between rounds, and the others take turns to replace it. */
 enum { THREADS = 8, KERNELS = 8, LENGTH = 16, NICENESS = 15, MAX_GROWTH = 64 << 10 };
 
-enum { ROUNDS_PER_DIRECTORY = 25 };
+enum { ROUND_OF_RENAMING = 8 };
 
 static int round_count = 48;
 static const char *path;
@@ -185,8 +185,7 @@ static void refresh_to(int step)
     step_refreshed = step;
 }
 
-/* gc takes longer as a name's history grows, so now and then a fresh cache takes this one's place.
- */
+/* As a deployment may do, by renaming a fresh cache into this one's place. */
 static void replace_directory(void)
 {
     const char *fresh = new_cache();
@@ -227,7 +226,7 @@ static void dispatch_goes_on_through_updates(void **state)
     }
     for (int round = 0; round < round_count; round++) {
         play_round(round, &writer, &collector);
-        if ((round + 1) % ROUNDS_PER_DIRECTORY == 0) {
+        if (round == ROUND_OF_RENAMING) {
             replace_directory();
         }
     }

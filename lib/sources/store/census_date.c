@@ -1,7 +1,14 @@
 /* Replays each name's revisions, to learn when each object was last part of a state. */
+#include <stdlib.h>
+
 #include "sources/store/census.h"
 #include "sources/store/revision.h"
-#include "sources/store/state.h"
+
+/* What a name held at one revision. It is kept only while a later revision needs it. */
+struct past {
+    struct roster roster;
+    int64_t last_use;
+};
 
 /* The end of one revision. */
 struct ending {
@@ -43,53 +50,81 @@ static tc_status retire_dropped(const struct census *census, const struct roster
     return TC_OK;
 }
 
-static tc_status apply(const char *directory, const struct revision *revision,
-                       const struct roster *before, struct roster *after)
+/* Notes the last revision that follows or builds on each, so that none is replayed twice. */
+static tc_status find_uses(const char *directory, int64_t latest, struct past *pasts)
 {
-    if (revision->from == revision->info.number - 1) {
-        return roster_apply(before, revision->edits, revision->edit_count, after);
+    for (int64_t number = 1; number <= latest; number++) {
+        struct arena arena = {0};
+        struct revision revision;
+        tc_status status = revision_read(directory, number, &arena, &revision);
+        pasts[number - 1].last_use = number;
+        if (status == TC_OK) {
+            pasts[revision.from].last_use = number;
+        }
+        arena_free(&arena);
+        if (status != TC_OK && status != TC_ERROR_CORRUPT) {
+            return status;
+        }
     }
-    struct state state;
-    tc_status status = state_read_at(directory, revision->info.number, &state);
-    *after = state.roster;
-    return status;
+    return TC_OK;
 }
 
-/* Takes `roster` on to the next revision. A damaged one counts as empty. */
-static tc_status step(struct census *census, const char *directory, struct roster *roster,
+static void forget_after(struct past *past, int64_t number)
+{
+    if (past->last_use == number) {
+        roster_free(&past->roster);
+    }
+}
+
+/* Works out the roster that follows the one that is ending. A damaged one counts as empty. */
+static tc_status step(struct census *census, const char *directory, struct past *pasts,
                       struct ending *ending)
 {
+    const int64_t number = ending->revision + 1;
+    struct past *before = &pasts[number - 1];
+    struct past *base = before;
+    struct roster *after = &pasts[number].roster;
     struct arena arena = {0};
     struct revision revision;
-    struct roster next = {0};
-    tc_status status = revision_read(directory, ending->revision + 1, &arena, &revision);
+    tc_status status = revision_read(directory, number, &arena, &revision);
     if (status == TC_OK) {
         ending->name = ending->name ? ending->name : arena_string(&census->arena, revision.name);
         if (revision.info.created > ending->moment.time) {
             ending->moment.time = revision.info.created;
         }
-        status = apply(directory, &revision, roster, &next);
+        base = &pasts[revision.from];
+        status = roster_apply(&base->roster, revision.edits, revision.edit_count, after);
     }
     ending->moment.order = ++census->revisions_seen;
     if (status == TC_OK || status == TC_ERROR_CORRUPT) {
-        status = retire_dropped(census, roster, &next, ending);
+        status = retire_dropped(census, &before->roster, after, ending);
     }
-    roster_free(roster);
-    *roster = next;
+    forget_after(before, number);
+    forget_after(base, number);
     arena_free(&arena);
     return status;
 }
 
 static tc_status date_name(struct census *census, const char *directory)
 {
-    struct roster roster = {0};
-    struct ending ending = {0};
     int64_t latest;
     tc_status status = revision_find_latest(directory, &latest);
-    for (; status == TC_OK && ending.revision < latest; ending.revision++) {
-        status = step(census, directory, &roster, &ending);
+    if (status != TC_OK) {
+        return status;
     }
-    roster_free(&roster);
+    struct past *pasts = calloc((size_t)latest + 1, sizeof *pasts);
+    if (!pasts) {
+        return fail_no_memory();
+    }
+    status = find_uses(directory, latest, pasts);
+    for (struct ending ending = {0}; status == TC_OK && ending.revision < latest;
+         ending.revision++) {
+        status = step(census, directory, pasts, &ending);
+    }
+    for (int64_t number = 0; number <= latest; number++) {
+        roster_free(&pasts[number].roster);
+    }
+    free(pasts);
     return status;
 }
 
