@@ -85,7 +85,8 @@ tc_status keyring_parse(const char *text, struct arena *arena, struct keyring *k
     *keyring = (struct keyring){0};
     for (size_t number = 1; *text != '\0'; number++) {
         struct line line = take_line(&text);
-        if (line.length == 0 || starts_with(line.start, UNTRUSTED_PREFIX)) {
+        bool is_blank = strspn(line.start, " \t") >= line.length;
+        if (is_blank || starts_with(line.start, UNTRUSTED_PREFIX)) {
             continue;
         }
         struct public_key key;

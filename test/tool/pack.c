@@ -66,6 +66,9 @@ static void each_verb_honours_the_keys(void **state)
         tool_fails("--cache %s %s " TRUST_STRANGER, path, verbs[i]);
         tool_fails("%s " TRUST, verbs[i]);
     }
+    const char *padded = scratch_path("padded.pub");
+    write_text(padded, format("\n%s \t\r\n", public_key("release")));
+    tool_succeeds("--cache %s verify --trusted-key %s", path, padded);
     assert_contains(tool_fails("verify --trusted-key " KEY_FIXTURES "/release.key"), "release.key",
                     "not a minisign public key");
 }
