@@ -40,6 +40,10 @@ tc_status cache_search(tc_cache *cache, const char *text, struct family **family
 /* The item for `text`, which is read unless the cache has done that before. */
 tc_status cache_resolve(tc_cache *cache, const char *text, struct known_name **name);
 
+/* The same, with its family, which the caller releases. NO_MATCH if it has none. */
+tc_status cache_hold_family(tc_cache *cache, const char *text, struct known_name **name,
+                            struct family **family);
+
 /* As name_table_add, given the cache's `refresh_count` from before the family was read. */
 tc_status cache_add_name(tc_cache *cache, uint64_t refresh_count, const char *text,
                          struct family *family, struct known_name **name);

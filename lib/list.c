@@ -100,14 +100,10 @@ static tc_status find_every_name(struct listing *listing)
 static tc_status find_one_name(struct listing *listing, const char *text)
 {
     struct known_name *name;
-    tc_status status = cache_resolve(listing->cache, text, &name);
+    struct family *family;
+    tc_status status = cache_hold_family(listing->cache, text, &name, &family);
     if (status != TC_OK) {
         return status;
-    }
-    struct family *family = name_table_hold(&listing->cache->names, name);
-    if (!family) {
-        cache_explain_unknown(listing->cache, text);
-        return TC_ERROR_NO_MATCH;
     }
     if (family->unreadable) {
         log_message(&listing->cache->logger, TC_LOG_WARNING, "skipped %s", family->unreadable);

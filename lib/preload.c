@@ -134,14 +134,10 @@ static bool has_variant_to_try(struct family *family, int device)
 static tc_status serve_name(struct preload *preload, size_t call, const char *text)
 {
     struct known_name *name;
-    tc_status status = cache_resolve(preload->cache, text, &name);
+    struct family *family;
+    tc_status status = cache_hold_family(preload->cache, text, &name, &family);
     if (status != TC_OK) {
         return status;
-    }
-    struct family *family = name_table_hold(&preload->cache->names, name);
-    if (!family) {
-        cache_explain_unknown(preload->cache, text);
-        return TC_ERROR_NO_MATCH;
     }
     if (has_variant_to_try(family, preload->device)) {
         add_variants(preload, call, family);

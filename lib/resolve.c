@@ -121,6 +121,21 @@ tc_status cache_resolve(tc_cache *cache, const char *text, struct known_name **n
     return cache_add_name(cache, refresh_count, text, family, name);
 }
 
+tc_status cache_hold_family(tc_cache *cache, const char *text, struct known_name **name,
+                            struct family **family)
+{
+    tc_status status = cache_resolve(cache, text, name);
+    if (status != TC_OK) {
+        return status;
+    }
+    *family = name_table_hold(&cache->names, *name);
+    if (!*family) {
+        cache_explain_unknown(cache, text);
+        return TC_ERROR_NO_MATCH;
+    }
+    return TC_OK;
+}
+
 void cache_explain_unknown(const tc_cache *cache, const char *text)
 {
     error_set("there is no %s '%s' in %s; `tilecache ls` shows what there is",
