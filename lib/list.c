@@ -1,4 +1,3 @@
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,16 +15,14 @@ struct listing {
     const struct source *layer; /* being searched */
     bool saw_damage;
     bool damage_lies_above; /* so a name found now may belong to an upper layer after all */
-    tc_status failure;
-    char failure_text[ERROR_TEXT_SIZE];
+    struct kept_error failure;
 };
 
 static void note_problem(struct listing *listing, tc_status status, bool fails_listing)
 {
     log_message(&listing->cache->logger, TC_LOG_WARNING, "skipped %s", tc_last_error());
-    if (fails_listing && listing->failure == TC_OK) {
-        listing->failure = status;
-        snprintf(listing->failure_text, ERROR_TEXT_SIZE, "%s", tc_last_error());
+    if (fails_listing) {
+        error_keep_first(&listing->failure, status);
     }
 }
 
@@ -154,8 +151,8 @@ static tc_status visit_family(struct listing *listing, struct family *family,
 static tc_status finish(struct listing *listing, tc_status status)
 {
     arena_free(&listing->arena);
-    if (status == TC_OK && listing->failure != TC_OK) {
-        return fail(listing->failure, "the listing is incomplete: %s", listing->failure_text);
+    if (status == TC_OK && error_restore(&listing->failure) != TC_OK) {
+        return fail_within(listing->failure.status, "the listing is incomplete");
     }
     return status;
 }

@@ -1,7 +1,6 @@
 /* tc_preload: lookups and loads, shared out among threads. */
 #include "preload.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "abi/abi.h"
@@ -26,8 +25,7 @@ struct preload {
     pthread_mutex_t lock; /* guards the rest */
     size_t failure_count;
     struct rank first_rank;
-    tc_status first_status;
-    char first_text[ERROR_TEXT_SIZE];
+    struct kept_error first_failure;
 };
 
 struct step {
@@ -51,8 +49,7 @@ static void note_outcome(struct preload *preload, struct rank rank, tc_status st
     pthread_mutex_lock(&preload->lock);
     if (preload->failure_count++ == 0 || comes_before(rank, preload->first_rank)) {
         preload->first_rank = rank;
-        preload->first_status = status;
-        snprintf(preload->first_text, ERROR_TEXT_SIZE, "%s", tc_last_error());
+        error_keep(&preload->first_failure, status);
     }
     pthread_mutex_unlock(&preload->lock);
     log_message(&preload->cache->logger, TC_LOG_WARNING, "not preloaded: %s", tc_last_error());
@@ -231,14 +228,12 @@ static void list_cache(struct job *job)
 
 static tc_status conclude(const struct preload *preload)
 {
-    if (preload->failure_count == 0) {
-        return TC_OK;
+    tc_status status = error_restore(&preload->first_failure);
+    if (preload->failure_count > 1) {
+        return fail_within(status, "preloading had %zu failures; the first",
+                           preload->failure_count);
     }
-    if (preload->failure_count == 1) {
-        return fail(preload->first_status, "preloading had 1 failure: %s", preload->first_text);
-    }
-    return fail(preload->first_status, "preloading had %zu failures; the first: %s",
-                preload->failure_count, preload->first_text);
+    return status == TC_OK ? TC_OK : fail_within(status, "preloading had 1 failure");
 }
 
 static tc_status preload_once(tc_cache *cache, const tc_call *calls, size_t count, int device)

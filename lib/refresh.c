@@ -160,8 +160,7 @@ struct refresh {
     tc_cache *cache;
     tc_refresh_visitor visit;
     void *context;
-    tc_status first_failure;
-    char first_problem[ERROR_TEXT_SIZE];
+    struct kept_error first_failure;
 };
 
 static void report_failure(struct refresh *refresh, const char *name, tc_status status)
@@ -169,10 +168,7 @@ static void report_failure(struct refresh *refresh, const char *name, tc_status 
     char problem[ERROR_TEXT_SIZE];
     error_prefix("'%s' stays as it was", name);
     snprintf(problem, sizeof problem, "%s", tc_last_error());
-    if (refresh->first_failure == TC_OK) {
-        refresh->first_failure = status;
-        snprintf(refresh->first_problem, ERROR_TEXT_SIZE, "%s", problem);
-    }
+    error_keep_first(&refresh->first_failure, status);
     log_message(&refresh->cache->logger, TC_LOG_WARNING, "%s", problem);
     if (refresh->visit) {
         refresh->visit(name, status, problem, refresh->context);
@@ -211,8 +207,5 @@ tc_status tc_refresh(tc_cache *cache, tc_refresh_visitor visit, void *context)
             report_news(&refresh, name);
         }
     }
-    if (refresh.first_failure != TC_OK) {
-        return fail(refresh.first_failure, "%s", refresh.first_problem);
-    }
-    return TC_OK;
+    return error_restore(&refresh.first_failure);
 }

@@ -1,5 +1,4 @@
 /* Finds what a name, or '@' and a prefix, stands for among the layers. */
-#include <stdio.h>
 #include <string.h>
 
 #include "refresh.h"
@@ -11,8 +10,7 @@ struct resolution {
     struct family *family; /* the first found */
     size_t rival_count;    /* other entries with the prefix */
     struct text rivals;
-    tc_status damage;
-    char damage_text[ERROR_TEXT_SIZE];
+    struct kept_error damage;
 };
 
 static void list_rival(struct resolution *resolution, const struct family *family, size_t index)
@@ -47,10 +45,7 @@ static void note_damage(struct search *search, const char *subject, tc_status st
     struct resolution *resolution = search->context;
     (void)subject;
     log_message(&resolution->cache->logger, TC_LOG_INFO, "%s", tc_last_error());
-    if (resolution->damage == TC_OK) {
-        resolution->damage = status;
-        snprintf(resolution->damage_text, ERROR_TEXT_SIZE, "%s", tc_last_error());
-    }
+    error_keep_first(&resolution->damage, status);
 }
 
 static tc_status conclude(struct resolution *resolution, const char *text)
@@ -60,10 +55,7 @@ static tc_status conclude(struct resolution *resolution, const char *text)
         return fail(TC_ERROR_AMBIGUOUS, "'%s' could mean several entries; give more of the id%s",
                     text, text_view(&resolution->rivals));
     }
-    if (!resolution->family && resolution->damage != TC_OK) {
-        return fail(resolution->damage, "%s", resolution->damage_text);
-    }
-    return TC_OK;
+    return resolution->family ? TC_OK : error_restore(&resolution->damage);
 }
 
 tc_status cache_search(tc_cache *cache, const char *text, struct family **family)
@@ -80,7 +72,7 @@ tc_status cache_search(tc_cache *cache, const char *text, struct family **family
     for (size_t i = 0; status == TC_OK && !is_settled && i < cache->layer_count; i++) {
         status = cache->layers[i].type->search(&cache->layers[i], &search);
         /* A layer that has a name owns it even when damaged: what lies below is older code. */
-        is_settled = search.name ? resolution.family || resolution.damage != TC_OK
+        is_settled = search.name ? resolution.family || resolution.damage.status != TC_OK
                                  : resolution.family && strlen(search.prefix) >= HASH_DIGITS;
     }
     if (status == TC_OK) {

@@ -7,8 +7,7 @@
 struct inspection {
     tc_verify_visitor visit;
     void *context;
-    tc_status first_failure;
-    char first_problem[ERROR_TEXT_SIZE];
+    struct kept_error first_failure;
 };
 
 static void report(struct search *search, const char *subject, tc_status status)
@@ -16,10 +15,7 @@ static void report(struct search *search, const char *subject, tc_status status)
     struct inspection *inspection = search->context;
     char problem[ERROR_TEXT_SIZE];
     snprintf(problem, sizeof problem, "%s", tc_last_error());
-    if (status != TC_OK && inspection->first_failure == TC_OK) {
-        inspection->first_failure = status;
-        snprintf(inspection->first_problem, ERROR_TEXT_SIZE, "%s", problem);
-    }
+    error_keep_first(&inspection->first_failure, status);
     if (inspection->visit) {
         inspection->visit(subject, status, status == TC_OK ? NULL : problem, inspection->context);
     }
@@ -77,8 +73,5 @@ tc_status tc_verify(tc_cache *cache, tc_verify_visitor visit, void *context)
             report(&search, layer->path, status);
         }
     }
-    if (inspection.first_failure != TC_OK) {
-        return fail(inspection.first_failure, "%s", inspection.first_problem);
-    }
-    return TC_OK;
+    return error_restore(&inspection.first_failure);
 }

@@ -98,6 +98,27 @@ void error_release(const char *text)
     }
 }
 
+void error_keep(struct kept_error *kept, tc_status status)
+{
+    kept->status = status;
+    snprintf(kept->text, sizeof kept->text, "%s", tc_last_error());
+}
+
+void error_keep_first(struct kept_error *kept, tc_status status)
+{
+    if (kept->status == TC_OK && status != TC_OK) {
+        error_keep(kept, status);
+    }
+}
+
+tc_status error_restore(const struct kept_error *kept)
+{
+    if (kept->status != TC_OK) {
+        store(kept->text);
+    }
+    return kept->status;
+}
+
 const char *tc_status_name(tc_status status)
 {
     static const char *const names[] = {

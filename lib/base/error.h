@@ -21,6 +21,19 @@ PRINTF_LIKE(1) __attribute__((cold)) void error_append(const char *format, ...);
 void error_borrow(const char *text);
 void error_release(const char *text);
 
+/* A failure that is put aside while work goes on. It starts zeroed, with none. */
+struct kept_error {
+    tc_status status;
+    char text[ERROR_TEXT_SIZE];
+};
+
+/* Keeps `status` and the last error. The second leaves a failure that is there already. */
+void error_keep(struct kept_error *kept, tc_status status);
+void error_keep_first(struct kept_error *kept, tc_status status);
+
+/* Makes a kept failure the last error again. Returns its status, or TC_OK if there is none. */
+tc_status error_restore(const struct kept_error *kept);
+
 /*
  * Set the error and yield the status: `return fail(TC_ERROR_IO, "...")`. They are macros so that
  * the compiler and static analysers can see which status comes back.

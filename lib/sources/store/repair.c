@@ -246,16 +246,11 @@ tc_status repair_cache(const char *root, tc_repair_visitor visit, void *context)
 {
     struct arena arena = {0};
     struct directory names = {0};
-    char problem[ERROR_TEXT_SIZE];
-    tc_status first_failure = TC_OK;
+    struct kept_error first_failure = {0};
     tc_status listed = os_list_paths(root, "names", &arena, &names);
     for (size_t i = 0; listed == TC_OK && i < names.count; i++) {
-        tc_status status = repair_name(root, names.names[i], visit, context);
-        if (status != TC_OK && first_failure == TC_OK) {
-            first_failure = status;
-            snprintf(problem, sizeof problem, "%s", tc_last_error());
-        }
+        error_keep_first(&first_failure, repair_name(root, names.names[i], visit, context));
     }
     arena_free(&arena);
-    return first_failure == TC_OK ? listed : fail(first_failure, "%s", problem);
+    return listed == TC_OK ? error_restore(&first_failure) : listed;
 }
