@@ -152,14 +152,25 @@ static void no_index_changes_an_answer(void **state)
     assert_runs(run_k(path), NEW_TAG);
 }
 
-static void verify_notices_a_lost_newest_revision(void **state)
+static void a_lost_newest_revision_does_not_bring_old_code_back(void **state)
 {
     (void)state;
     const char *path = cache_with_a_bug_fix();
     remove_tree(name_file(path, "2.json"));
+    assert_refused(run_k(path), TC_ERROR_CORRUPT, "revision 2", "is missing");
     assert_error(verify(path), TC_ERROR_CORRUPT, "revision 2", "is missing");
+
+    const tc_gc_options all = {sizeof all, TC_GC_BY_AGE, .max_age = 0};
+    assert_error(tc_gc(path, &all, NULL), TC_ERROR_CORRUPT, "revision 2");
+
+    const char *lower = new_cache();
+    add_probe(lower, "k", OLD_TAG, VECTOR);
+    remove_tree(name_file(path, "1.json"));
+    assert_refused(run_k(format("%s:%s", path, lower)), TC_ERROR_CORRUPT, "revision 2");
+
     replace_with_probe(path, "k", NEW_TAG, VECTOR);
     assert_ok(verify(path));
+    assert_runs(run_k(path), NEW_TAG);
 }
 
 static void revisions_of_two_caches_do_not_mix(void **state)
@@ -220,7 +231,7 @@ int main(void)
         cmocka_unit_test(a_damaged_revision_can_be_replaced_or_rolled_back),
         cmocka_unit_test(a_damaged_name_never_uncovers_a_lower_layer),
         cmocka_unit_test(no_index_changes_an_answer),
-        cmocka_unit_test(verify_notices_a_lost_newest_revision),
+        cmocka_unit_test(a_lost_newest_revision_does_not_bring_old_code_back),
         cmocka_unit_test(revisions_of_two_caches_do_not_mix),
         cmocka_unit_test(a_format_that_we_do_not_know_is_left_untouched),
     };

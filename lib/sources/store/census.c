@@ -138,9 +138,6 @@ static tc_status add_resident(struct census *census, const char *name, const str
 static tc_status add_residents(struct census *census, const char *directory, struct state *state)
 {
     tc_status status = state_read_latest(directory, IGNORE_INDEX, state);
-    if (status == TC_OK) {
-        status = state_check_none_lost(directory, state);
-    }
     const char *name = arena_string(&census->arena, state->name);
     for (size_t i = 0; status == TC_OK && i < state->roster.count; i++) {
         status = add_resident(census, name, &state->roster.members[i]);

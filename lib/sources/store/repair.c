@@ -166,16 +166,12 @@ static tc_status draft_repair(struct draft *draft, void *context)
     repair->items = NULL;
     repair->count = 0;
     draft->action = "repair";
-    tc_status status = draft->is_damaged ? TC_ERROR_CORRUPT
-                                         : state_check_none_lost(draft->directory, draft->current);
-    if (status != TC_ERROR_CORRUPT) {
-        return status == TC_OK ? keep_sound_members(repair, &draft->current->roster, &draft->next)
-                               : status;
+    if (!draft->is_damaged) {
+        return keep_sound_members(repair, &draft->current->roster, &draft->next);
     }
     struct state recovered = {0};
-    draft->is_damaged = true;
     draft->from = 0;
-    status = recover_state(repair, draft, &recovered);
+    tc_status status = recover_state(repair, draft, &recovered);
     if (status == TC_OK) {
         status = keep_sound_members(repair, &recovered.roster, &draft->next);
     }

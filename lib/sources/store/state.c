@@ -97,22 +97,13 @@ static tc_status probe_past(const char *directory, const struct state *indexed, 
     return status;
 }
 
-tc_status state_check_none_lost(const char *directory, const struct state *latest)
+/* An index is written after its revision, so one that is ahead shows that revisions were lost. */
+static tc_status fail_lost(const char *directory, int64_t number)
 {
-    struct state indexed = {0};
-    bool is_ahead = index_read(directory, &indexed) && indexed.number > latest->number;
-    roster_free(&indexed.roster);
-    bool exists = true; /* since a writer may have committed it a moment ago */
-    struct hash checksum;
-    tc_status status =
-        is_ahead ? revision_peek(directory, indexed.number, &exists, &checksum) : TC_OK;
-    if (status == TC_OK && !exists) {
-        return fail(TC_ERROR_CORRUPT,
-                    "revision %" PRId64 " in %s is missing, so older code is being served; restore "
-                    "the file, or file the name's kernels again with --replace",
-                    indexed.number, directory);
-    }
-    return status;
+    return fail(TC_ERROR_CORRUPT,
+                "revision %" PRId64 " in %s is missing, and those before it may hold code that was "
+                "replaced; restore the file, or run `tilecache verify --repair`",
+                number, directory);
 }
 
 tc_status state_check_belongs(const char *root, const char *directory, const struct state *state)
@@ -142,19 +133,23 @@ tc_status state_read_latest(const char *directory, enum index_use index_use, str
     int64_t latest = 0;
     tc_status status = TC_OK;
     *state = (struct state){0};
-    if (index_use == USE_INDEX && index_read(directory, &indexed)) {
+    if (index_read(directory, &indexed) && index_use == USE_INDEX) {
         status = probe_past(directory, &indexed, &latest);
     }
     if (status == TC_OK && latest != 0 && latest == indexed.number) {
         *state = indexed;
         return TC_OK;
     }
+    int64_t committed = indexed.number;
     if (status == TC_OK && latest == 0) {
         indexed.number = 0;
         status = revision_find_latest(directory, &latest);
     }
+    state->number = latest;
+    if (status == TC_OK && latest < committed) {
+        status = fail_lost(directory, committed);
+    }
     if (status == TC_OK && latest != 0) {
-        state->number = latest;
         status = replay_onto(directory, &indexed, state);
     }
     roster_free(&indexed.roster);

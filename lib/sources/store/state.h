@@ -13,15 +13,13 @@ struct state {
     struct roster roster;
 };
 
+/* Whether the index may stand in for revisions. Either way it can show that some were lost. */
 enum index_use { USE_INDEX, IGNORE_INDEX };
 
-/* If the revisions are damaged, it fails with TC_ERROR_CORRUPT but still sets the number. */
+/* If revisions are damaged or lost, it fails with TC_ERROR_CORRUPT but still sets the number. */
 tc_status state_read_latest(const char *directory, enum index_use index_use, struct state *state);
 
 tc_status state_read_at(const char *directory, int64_t number, struct state *state);
-
-/* Only the index can tell that a name's newest revisions have been deleted. */
-tc_status state_check_none_lost(const char *directory, const struct state *latest);
 
 /* Fails if the directory is not the one for the state's name. */
 tc_status state_check_belongs(const char *root, const char *directory, const struct state *state);

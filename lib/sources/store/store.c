@@ -15,9 +15,6 @@ static tc_status read_family(const struct source *source, const char *directory,
     if (status == TC_OK && state.number > 0) {
         status = state_check_belongs(source->path, directory, &state);
     }
-    if (status == TC_OK && search->is_thorough) {
-        status = state_check_none_lost(directory, &state);
-    }
     if (status == TC_OK && state.roster.count > 0) {
         status = family_new(source, state.name, &state.roster, family);
     }
