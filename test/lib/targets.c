@@ -110,6 +110,20 @@ static void machine_code_is_preferred_to_ptx(void **state)
     assert_string_equal(chosen_id(view_with(path, 0, "sm_100", NULL), "k", "f32[4] cuda 0"), ptx);
 }
 
+static void filing_a_library_for_another_target_drops_none(void **state)
+{
+    (void)state;
+    const char *path = new_cache();
+    tc_kernel_file file = {.path = probe_library(1), .signature = "", .target = "sm_80"};
+    publish_file(path, "k", TC_WRITE_NEW, file);
+    file.target = "sm_90";
+    assert_error(try_publish(path, "k", TC_WRITE_APPEND, file, NULL), TC_ERROR_ARGUMENT,
+                 "already filed for sm_80", "commas");
+    file.target = "sm_90,sm_80";
+    publish_file(path, "k", TC_WRITE_REPLACE, file);
+    assert_string_equal(tc_entry_describe(only_entry(view(path), "k"))->target, "sm_90,sm_80");
+}
+
 static void a_malformed_target_is_refused(void **state)
 {
     (void)state;
@@ -130,6 +144,7 @@ int main(void)
         cmocka_unit_test(compatibility_follows_nvidias_rules),
         cmocka_unit_test(a_miss_lists_the_targets_present),
         cmocka_unit_test(machine_code_is_preferred_to_ptx),
+        cmocka_unit_test(filing_a_library_for_another_target_drops_none),
         cmocka_unit_test(a_malformed_target_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

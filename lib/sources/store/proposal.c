@@ -237,6 +237,18 @@ static tc_status merge_entries(const tc_entry *stored, const struct proposed *it
     return status;
 }
 
+/* A library with no device code has one id for every target, and so only one record. */
+static tc_status check_same_target(const tc_entry *stored, const tc_entry *added)
+{
+    if (same_text(stored->info.target, added->info.target)) {
+        return TC_OK;
+    }
+    return fail(TC_ERROR_ARGUMENT,
+                "@%.12s is already filed for %s, and filing it for %s would drop that; replace it, "
+                "and give all its targets, joined by commas",
+                stored->info.id, stored->info.target, added->info.target);
+}
+
 static tc_status write_member(struct proposal *proposal, const struct proposed *item,
                               const struct member *current, struct member *member)
 {
@@ -244,6 +256,9 @@ static tc_status write_member(struct proposal *proposal, const struct proposed *
     tc_status status = current ? record_read(proposal->root, current, &stored) : TC_OK;
     if (status == TC_ERROR_CORRUPT && item->added) {
         status = TC_OK;
+    }
+    if (status == TC_OK && stored && item->added && proposal->mode != TC_WRITE_REPLACE) {
+        status = check_same_target(stored, item->added);
     }
     tc_entry *merged = status == TC_OK ? entry_new() : NULL;
     if (status == TC_OK) {
