@@ -1,10 +1,10 @@
 #include <stdio.h>
 
 #include "cli/help.h"
-#include "cli/interrupt.h"
-#include "cli/janitor.h"
 #include "cli/memory.h"
 #include "cli/report.h"
+#include "process/interrupt.h"
+#include "process/janitor.h"
 #include "verbs/verbs.h"
 
 enum { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_MISUSED = 2 };

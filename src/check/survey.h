@@ -2,7 +2,7 @@
 #ifndef TOOL_CHECK_SURVEY_H
 #define TOOL_CHECK_SURVEY_H
 
-#include "../measure/shapes.h"
+#include "../shapes/shapes.h"
 #include "axes.h"
 
 enum { MAX_RANGES_SHOWN = 20 };

@@ -5,8 +5,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "../process/process.h"
 #include "escape.h"
-#include "process.h"
 
 enum { BAR_WIDTH = 20, LINE_SIZE = 256, USUAL_WIDTH = 80 };
 

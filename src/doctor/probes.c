@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "../cli/memory.h"
-#include "../cli/process.h"
+#include "../process/process.h"
 
 enum { TIMEOUT_SECONDS = 60 };
 

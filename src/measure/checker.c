@@ -3,12 +3,12 @@
 #include <stdlib.h>
 
 #include "../cli/files.h"
-#include "../cli/log.h"
 #include "../cli/memory.h"
-#include "../cli/process.h"
 #include "../cli/report.h"
 #include "../cli/template.h"
 #include "../data/tensor_view.h"
+#include "../process/log.h"
+#include "../process/process.h"
 
 static tc_status save_tensor(const struct rig *rig, const struct operand *operand,
                              const char *memory, const char *directory)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "../cli/memory.h"
-#include "../cli/process.h"
+#include "../process/process.h"
 
 enum { DRIVER_TIMEOUT_SECONDS = 120 };
 

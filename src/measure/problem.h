@@ -4,7 +4,7 @@
 
 #include "../cache/entries.h"
 #include "../call/plan.h"
-#include "shapes.h"
+#include "../shapes/shapes.h"
 
 struct problem {
     struct shape *shape;

@@ -1,6 +1,6 @@
 #include "stopwatch.h"
 
-#include "../cli/process.h"
+#include "../process/process.h"
 
 enum { BALLAST_IN_L2_CACHES = 3 };
 

@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include "../cli/files.h"
-#include "../cli/interrupt.h"
-#include "../cli/janitor.h"
 #include "../cli/memory.h"
 #include "../cli/progress.h"
+#include "../process/interrupt.h"
+#include "../process/janitor.h"
 
 enum { POLL_MILLISECONDS = 50 };
 

@@ -2,7 +2,7 @@
 #ifndef TOOL_MEASURE_WORKER_H
 #define TOOL_MEASURE_WORKER_H
 
-#include "../cli/process.h"
+#include "../process/process.h"
 #include "contest.h"
 
 struct worker {

@@ -1,10 +1,10 @@
 #include "build.h"
 
 #include "../cli/files.h"
-#include "../cli/interrupt.h"
-#include "../cli/janitor.h"
 #include "../cli/memory.h"
 #include "../cli/progress.h"
+#include "../process/interrupt.h"
+#include "../process/janitor.h"
 #include "compile.h"
 #include "ingredients.h"
 #include "stock.h"

@@ -5,7 +5,7 @@
 #include <time.h>
 
 #include "../cli/command.h"
-#include "../cli/process.h"
+#include "../process/process.h"
 #include "blueprint.h"
 
 struct candidate {

@@ -9,10 +9,10 @@
 #include <unistd.h>
 
 #include "../cli/files.h"
-#include "../cli/log.h"
 #include "../cli/memory.h"
 #include "../cli/report.h"
 #include "../cli/template.h"
+#include "../process/log.h"
 #include "make_rule.h"
 
 #define SOURCE_LINK "source"

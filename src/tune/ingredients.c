@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "../cli/files.h"
-#include "../cli/janitor.h"
-#include "../cli/log.h"
 #include "../cli/memory.h"
 #include "../cli/values.h"
+#include "../process/janitor.h"
+#include "../process/log.h"
 #include "base/json.h"
 #include "compile.h"
 

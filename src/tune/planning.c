@@ -3,7 +3,7 @@
 #include "../cli/files.h"
 #include "../cli/memory.h"
 #include "../cli/values.h"
-#include "../measure/shape_list.h"
+#include "../shapes/shape_list.h"
 #include "presence.h"
 #include "space.h"
 #include "tuning.h"

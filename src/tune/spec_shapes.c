@@ -1,6 +1,6 @@
 /* A spec's "shapes" and "inputs". */
 #include "../cli/files.h"
-#include "../measure/shape_json.h"
+#include "../shapes/shape_json.h"
 #include "spec.h"
 
 tc_status spec_read_shapes(struct node root, struct spec *spec)

@@ -7,7 +7,7 @@
 #include "../cli/memory.h"
 #include "../cli/report.h"
 #include "../data/output_file.h"
-#include "../measure/shape_list.h"
+#include "../shapes/shape_list.h"
 #include "base/json.h"
 #include "verbs.h"
 

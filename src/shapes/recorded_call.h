@@ -1,6 +1,6 @@
 /* A call that a server made, as its record has it. */
-#ifndef TOOL_MEASURE_RECORDED_CALL_H
-#define TOOL_MEASURE_RECORDED_CALL_H
+#ifndef TOOL_SHAPES_RECORDED_CALL_H
+#define TOOL_SHAPES_RECORDED_CALL_H
 
 #include <jansson.h>
 #include <stdbool.h>

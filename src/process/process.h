@@ -1,6 +1,6 @@
 /* Child processes. Each leads a group of its own, so that all it has started can be killed. */
-#ifndef TOOL_CLI_PROCESS_H
-#define TOOL_CLI_PROCESS_H
+#ifndef TOOL_PROCESS_PROCESS_H
+#define TOOL_PROCESS_PROCESS_H
 
 #include <stdbool.h>
 #include <sys/wait.h>

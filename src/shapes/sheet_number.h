@@ -1,6 +1,6 @@
 /* Numbers as spreadsheets write them, where 4,096 and 4.096 may each mean the other. */
-#ifndef TOOL_DATA_SHEET_NUMBER_H
-#define TOOL_DATA_SHEET_NUMBER_H
+#ifndef TOOL_SHAPES_SHEET_NUMBER_H
+#define TOOL_SHAPES_SHEET_NUMBER_H
 
 #include <stdbool.h>
 

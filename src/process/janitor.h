@@ -2,8 +2,8 @@
  * A process that outlives the tool by a moment, even if that is killed outright, to end what the
  * tool has started and to remove its temporary files.
  */
-#ifndef TOOL_CLI_JANITOR_H
-#define TOOL_CLI_JANITOR_H
+#ifndef TOOL_PROCESS_JANITOR_H
+#define TOOL_PROCESS_JANITOR_H
 
 #include <sys/types.h>
 

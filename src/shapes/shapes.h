@@ -1,6 +1,6 @@
 /* The calls to measure, as the user gave them. */
-#ifndef TOOL_MEASURE_SHAPES_H
-#define TOOL_MEASURE_SHAPES_H
+#ifndef TOOL_SHAPES_SHAPES_H
+#define TOOL_SHAPES_SHAPES_H
 
 #include <jansson.h>
 

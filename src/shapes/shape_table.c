@@ -8,10 +8,10 @@
 #include "../cli/memory.h"
 #include "../cli/number.h"
 #include "../cli/report.h"
-#include "../data/csv.h"
 #include "../data/element.h"
-#include "../data/sheet_number.h"
+#include "csv.h"
 #include "shape_list.h"
+#include "sheet_number.h"
 
 enum column_kind { COLUMN_WHOLE, COLUMN_REAL, COLUMN_TRUTH, COLUMN_MEMORY };
 

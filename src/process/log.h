@@ -1,6 +1,6 @@
 /* The file that holds a program's command line, and then all that it printed. */
-#ifndef TOOL_CLI_LOG_H
-#define TOOL_CLI_LOG_H
+#ifndef TOOL_PROCESS_LOG_H
+#define TOOL_PROCESS_LOG_H
 
 #include "base/error.h"
 

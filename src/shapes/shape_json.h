@@ -1,6 +1,6 @@
 /* Shapes as JSON, in a spec or in a file of their own. */
-#ifndef TOOL_MEASURE_SHAPE_JSON_H
-#define TOOL_MEASURE_SHAPE_JSON_H
+#ifndef TOOL_SHAPES_SHAPE_JSON_H
+#define TOOL_SHAPES_SHAPE_JSON_H
 
 #include "../cli/document.h"
 #include "shapes.h"

@@ -1,6 +1,6 @@
 /* Files that list shapes: CSV, JSON as in a spec, and the record that a server keeps. */
-#ifndef TOOL_MEASURE_SHAPE_LIST_H
-#define TOOL_MEASURE_SHAPE_LIST_H
+#ifndef TOOL_SHAPES_SHAPE_LIST_H
+#define TOOL_SHAPES_SHAPE_LIST_H
 
 #include "../cache/entries.h"
 #include "../cli/command.h"

@@ -1,6 +1,6 @@
 /* Splits delimited text into cells. */
-#ifndef TOOL_DATA_CSV_H
-#define TOOL_DATA_CSV_H
+#ifndef TOOL_SHAPES_CSV_H
+#define TOOL_SHAPES_CSV_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 /* Ctrl-C and the like, put off until the tool has tidied up. */
-#ifndef TOOL_CLI_INTERRUPT_H
-#define TOOL_CLI_INTERRUPT_H
+#ifndef TOOL_PROCESS_INTERRUPT_H
+#define TOOL_PROCESS_INTERRUPT_H
 
 #include "base/error.h"
 

@@ -10,10 +10,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "../cli/memory.h"
 #include "interrupt.h"
 #include "janitor.h"
 #include "log.h"
-#include "memory.h"
 
 enum { PAUSE_NANOSECONDS = 2000000 };
 

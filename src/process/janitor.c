@@ -8,8 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "files.h"
-#include "memory.h"
+#include "../cli/files.h"
+#include "../cli/memory.h"
 
 enum { MAX_GROUPS = 2048, MAX_SWEEPS = 50, NANOSECONDS_BETWEEN_SWEEPS = 20000000 };
 

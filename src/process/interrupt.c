@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-#include "memory.h"
+#include "../cli/memory.h"
 
 static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP};
 static volatile sig_atomic_t received;

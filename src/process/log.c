@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../cli/escape.h"
+#include "../cli/memory.h"
 #include "base/os.h"
-#include "escape.h"
-#include "memory.h"
 
 enum { MAX_LOG_SIZE = 256 << 20, MAX_GIST = 300 };
 
