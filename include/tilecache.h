@@ -227,8 +227,7 @@ typedef struct tc_options {
     const char *gpu_model; /* with `target`: whose measurements count ("NVIDIA H200") */
     tc_log_fn log;
     void *log_context;
-    const char
-        *trusted_keys; /* the text of minisign public keys, one of which must sign each layer */
+    const char *trusted_keys; /* minisign public keys, as text; one must have signed each layer */
 } tc_options;
 
 /* clang-format off */

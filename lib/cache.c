@@ -1,8 +1,8 @@
 #include "cache.h"
 
+#include "base/paths.h"
 #include "base/sized.h"
 #include "kernel.h"
-#include "paths.h"
 
 #define KNOWN_FLAGS                                                                                \
     (TC_OPEN_PREPARED_ONLY | TC_OPEN_TRUST_WORLD_WRITABLE | TC_OPEN_COPY_IF_NOEXEC |               \
@@ -77,7 +77,7 @@ tc_status tc_open_cache(const char *path, const tc_options *options, tc_cache **
     }
     opened->arena = arena;
     name_table_start(&opened->names, &opened->serial);
-    record_start(&opened->record);
+    recorder_start(&opened->recorder);
     tc_status status = options ? take_options(opened, options) : TC_OK;
     if (status == TC_OK) {
         status = open_layers(opened, path);
@@ -102,7 +102,7 @@ void tc_close_cache(tc_cache *cache)
         kernel = next;
     }
     name_table_free(&cache->names);
-    record_free(&cache->record);
+    recorder_free(&cache->recorder);
     for (size_t i = 0; cache->layers && i < cache->layer_count; i++) {
         source_close(&cache->layers[i]);
     }

@@ -3,7 +3,7 @@
 #define TC_CACHE_H
 
 #include "names.h"
-#include "record.h"
+#include "recorder.h"
 #include "sources/source.h"
 
 struct tc_cache {
@@ -23,7 +23,7 @@ struct tc_cache {
     /* Only the serial and these change after opening. */
     struct name_table names;
     _Atomic(uint64_t) refresh_count;
-    struct record record;
+    struct recorder recorder;
     _Atomic(tc_kernel *) kernels;
     struct tally tally;
 };
@@ -51,8 +51,5 @@ tc_status cache_add_name(tc_cache *cache, uint64_t refresh_count, const char *te
 /* Shows each family as soon as it is read; hold it to keep it. Damage is as for tc_list. */
 typedef void (*family_visitor)(struct family *family, void *context);
 tc_status cache_find_families(tc_cache *cache, family_visitor visit, void *context);
-
-/* Sets the error for a name that has no family. */
-void cache_explain_unknown(const tc_cache *cache, const char *text);
 
 #endif

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "base/paths.h"
 #include "base/sized.h"
-#include "paths.h"
 #include "sources/store/history.h"
 #include "sources/store/name.h"
 #include "sources/store/root.h"
@@ -66,11 +66,6 @@ static tc_status find_item(tc_change *change, const char *id, struct proposed **
                     HASH_DIGITS);
     }
     return proposal_item(&change->proposal, &hash, item);
-}
-
-const char *tc_change_path(const tc_change *change)
-{
-    return change ? change->proposal.root : NULL;
 }
 
 tc_status tc_change_remove(tc_change *change, const char *id)

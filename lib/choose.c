@@ -49,22 +49,20 @@ static void explain_shared_name(struct family *family)
 static tc_status find_family(struct contest *contest)
 {
     const struct query *query = contest->query;
-    tc_status status = cache_resolve(query->cache, query->name, &contest->answer->name);
+    struct answer *answer = contest->answer;
+    tc_status status =
+        cache_hold_family(query->cache, query->name, &answer->name, &contest->family);
+    /* A name that was read stays unknown, or ambiguous, until it is read again. */
+    answer->is_lasting = answer->name != NULL;
     if (status != TC_OK) {
         return status;
     }
-    struct family *family = name_table_hold(&query->cache->names, contest->answer->name);
-    contest->family = family;
-    contest->answer->is_lasting = true;
-    if (!family) {
-        cache_explain_unknown(query->cache, query->name);
-        return TC_ERROR_NO_MATCH;
-    }
-    if (!family->is_filed && (family->roster.count > 1 || family->unreadable)) {
+    struct family *family = contest->family;
+    if (family_is_ambiguous(family)) {
         explain_shared_name(family);
         return TC_ERROR_AMBIGUOUS;
     }
-    contest->answer->is_lasting = false;
+    answer->is_lasting = false;
     contest->variants = malloc(family->roster.count * sizeof(tc_entry *));
     contest->request.variants = contest->variants;
     return contest->variants ? TC_OK : fail_no_memory();
@@ -164,7 +162,7 @@ tc_status choose_entry_for(const struct query *query, int device, struct answer 
     bool is_recording = query->cache->flags & TC_OPEN_RECORD_SHAPES;
     const char *why = is_recording ? reason_to_tune(&contest, status) : NULL;
     if (why) {
-        record_note(&query->cache->record, &contest.request, why);
+        recorder_note(&query->cache->recorder, &contest.request, why);
     }
     if (status == TC_OK) {
         enum likeness likeness = query->purpose == MATCH_LAUNCH ? SAME_CODE : SAME_DESCRIPTION;

@@ -27,7 +27,7 @@ static tc_status strike_variants(const struct query *query, struct family *famil
                                  const struct sweep *sweep, uint64_t *gaps)
 {
     const struct placement placement = {sweep->device, .arch = query->cache->arch};
-    if (!family->is_filed && (family->roster.count > 1 || family->unreadable)) {
+    if (family_is_ambiguous(family)) {
         return TC_OK; /* ambiguous, as the lookup of the first gap will say */
     }
     for (size_t i = 0; i < family->roster.count; i++) {

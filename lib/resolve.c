@@ -122,14 +122,9 @@ tc_status cache_hold_family(tc_cache *cache, const char *text, struct known_name
     }
     *family = name_table_hold(&cache->names, *name);
     if (!*family) {
-        cache_explain_unknown(cache, text);
-        return TC_ERROR_NO_MATCH;
+        return fail(TC_ERROR_NO_MATCH,
+                    "there is no %s '%s' in %s; `tilecache ls` shows what there is",
+                    text[0] == '@' ? "id or key" : "kernel called", text, cache->path);
     }
     return TC_OK;
-}
-
-void cache_explain_unknown(const tc_cache *cache, const char *text)
-{
-    error_set("there is no %s '%s' in %s; `tilecache ls` shows what there is",
-              text[0] == '@' ? "id or key" : "kernel called", text, cache->path);
 }

@@ -108,21 +108,3 @@ tc_status tc_entry_solve(const tc_entry *entry, const tc_arg *args, const tc_sym
     }
     return status;
 }
-
-tc_status tc_entry_match(const tc_entry *entry, tc_device device, const tc_arg *args, size_t nargs,
-                         int64_t *values)
-{
-    if (!entry) {
-        return fail(TC_ERROR_ARGUMENT, "tc_entry_match: the entry is NULL");
-    }
-    const struct signature *signature = entry->signature;
-    struct match_request request = {signature, args, nargs, device, MATCH_CHOOSE, .explain = true};
-    struct frame frame;
-    if (match_arguments(&request, &frame) != FITS) {
-        return TC_ERROR_NO_MATCH;
-    }
-    for (size_t i = 0; values && i < signature->symbol_count; i++) {
-        values[i] = frame.words[signature->symbols[i]->slot];
-    }
-    return TC_OK;
-}

@@ -1,8 +1,8 @@
 /* Collecting a cache, and repairing it. */
 #include <time.h>
 
+#include "base/paths.h"
 #include "base/sized.h"
-#include "paths.h"
 #include "sources/store/collection.h"
 #include "sources/store/repair.h"
 #include "sources/store/root.h"
@@ -34,7 +34,8 @@ static tc_status read_options(const tc_gc_options *given, tc_gc_options *options
     }
     tc_status status = sized_copy(options, sizeof *options, given, "tc_gc_options");
     if (status == TC_OK && (options->flags & ~(uint32_t)KNOWN_FLAGS)) {
-        return fail(TC_ERROR_ARGUMENT, "tc_gc: unknown flags in 0x%x", (unsigned)options->flags);
+        return fail(TC_ERROR_UNSUPPORTED,
+                    "tc_gc_options has a flag that this libtilecache does not know; upgrade it");
     }
     if (status == TC_OK && (options->max_age < 0 || options->keep_age < 0)) {
         return fail(TC_ERROR_ARGUMENT, "tc_gc: an age is negative");

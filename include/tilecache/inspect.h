@@ -42,12 +42,12 @@ typedef struct tc_entry_info {
     const char *config;      /* a JSON object of tuning parameters, or NULL */
     const char *refusal;     /* why tc_load will refuse the entry on any machine, or NULL */
     const char *binary_path; /* absolute */
+    uint64_t binary_offset;  /* in the bundle at that path; 0 if the binary is the whole file */
     uint64_t binary_size;
     int64_t created; /* seconds since 1970 */
     int32_t is_default;
     int32_t has_source;
-    int32_t is_filed;       /* a person chose the name; 0 for an entry read in a producer's cache */
-    uint64_t binary_offset; /* in the bundle at `binary_path`; 0 if the binary is that whole file */
+    int32_t is_filed; /* a person chose the name; 0 for an entry read in a producer's cache */
 } tc_entry_info;
 
 /* What is known of an entry without reading its code. */
@@ -134,13 +134,6 @@ TC_API tc_status tc_entry_solve(const tc_entry *entry, const tc_arg *args,
                                 const tc_symbol_value *given, size_t ngiven, tc_shape *shapes,
                                 int64_t *values);
 
-/*
- * Checks a whole call as tc_lookup would for a kernel on `device`, whatever the entry is built for.
- * Fills one `values` item per symbol, unless that is NULL. Fails with NO_MATCH.
- */
-TC_API tc_status tc_entry_match(const tc_entry *entry, tc_device device, const tc_arg *args,
-                                size_t nargs, int64_t *values);
-
 /* ---- Coverage ---- */
 
 /* Calls that differ in one symbol. Start from TC_SWEEP_INIT. */
@@ -202,7 +195,7 @@ TC_API tc_status tc_entry_counters(const tc_entry *entry, tc_counters *counters)
 typedef struct tc_revision_info {
     int64_t number;     /* from 1 */
     int64_t created;    /* seconds since 1970 */
-    const char *action; /* "add", "append", "replace", "remove", "update" or "rollback" */
+    const char *action; /* such as "add", "append", "replace", "remove" or "rollback" */
     int64_t base;       /* the revision that this one changed or restored; 0 is the empty name */
     size_t added;
     size_t removed;

@@ -38,9 +38,6 @@ typedef enum tc_write_mode {
 TC_API tc_status tc_begin_change(const char *path, const char *name, tc_write_mode mode,
                                  tc_change **change);
 
-/* The absolute path of the cache that the change writes to. Valid as long as the change. */
-TC_API const char *tc_change_path(const tc_change *change);
-
 /* Start from TC_KERNEL_FILE_INIT. Only `path` and `signature` are required. */
 typedef struct tc_kernel_file {
     uint32_t size;
@@ -153,10 +150,12 @@ TC_API tc_status tc_write_bundle(const char *path, const tc_entry *const *entrie
  */
 TC_API tc_status tc_rollback(const char *path, const char *name, int64_t to, int64_t *revision);
 
-#define TC_GC_BY_SIZE 0x1u /* heed max_size */
-#define TC_GC_BY_AGE 0x2u  /* heed max_age */
-#define TC_GC_EVICT 0x4u   /* current entries may go too */
-#define TC_GC_DRY_RUN 0x8u /* report what would go, and write nothing */
+enum {
+    TC_GC_BY_SIZE = 1, /* heed max_size */
+    TC_GC_BY_AGE = 2,  /* heed max_age */
+    TC_GC_EVICT = 4,   /* current entries may go too */
+    TC_GC_DRY_RUN = 8  /* report what would go, and write nothing */
+};
 
 /* Something that goes. It is valid during the visit. */
 typedef struct tc_gc_item {

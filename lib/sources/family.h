@@ -43,4 +43,10 @@ tc_status family_narrow(struct family *family, const char *prefix);
 /* Whether `prefix` starts the entry's id or its producer's key. */
 bool entry_answers_to(const tc_entry *entry, const char *prefix);
 
+/* A producer's name does not show that its entries compute the same. */
+static inline bool family_is_ambiguous(const struct family *family)
+{
+    return !family->is_filed && (family->roster.count > 1 || family->unreadable);
+}
+
 #endif

@@ -4,6 +4,8 @@
 #include "../cli/number.h"
 #include "../cli/values.h"
 #include "base/json.h"
+#include "model/entry.h"
+#include "model/match.h"
 
 enum { FULL_ALIGNMENT = 256 };
 
@@ -150,7 +152,18 @@ bool recorded_call_fits(const struct recorded_call *call, const tc_entry *entry,
         return false;
     }
     tc_device device = call->device.device_type != 0 ? call->device : device_of(entry);
-    return tc_entry_match(entry, device, call->args, call->count, values) == TC_OK;
+    const struct signature *signature = entry->signature;
+    const struct match_request request = {
+        signature, call->args, call->count, device, MATCH_CHOOSE, .explain = true,
+    };
+    struct frame frame;
+    if (match_arguments(&request, &frame) != FITS) {
+        return false;
+    }
+    for (size_t i = 0; values && i < signature->symbol_count; i++) {
+        values[i] = frame.words[signature->symbols[i]->slot];
+    }
+    return true;
 }
 
 bool recorded_call_runs(const struct recorded_call *call, const tc_entry *entry)

@@ -5,6 +5,7 @@
 #include "../cli/memory.h"
 #include "../cli/report.h"
 #include "base/os_tree.h"
+#include "base/paths.h"
 #include "build.h"
 
 const struct option work_option = {
@@ -20,16 +21,19 @@ const struct option target_option = {
 
 static tc_status find_directories(const struct command *command, struct tuning *tuning)
 {
+    const char *path = command_value(command, &cache_option);
+    char root[PATH_MAX];
+    /* This refuses a bad name or a foreign directory now, and not after all the measuring. */
     tc_change *change = NULL;
-    tc_status status = tc_begin_change(command_value(command, &cache_option), tuning->spec.name,
-                                       TC_WRITE_NEW, &change);
-    if (status == TC_OK) {
-        tuning->cache = format("%s", tc_change_path(change));
-    }
+    tc_status status = tc_begin_change(path, tuning->spec.name, TC_WRITE_NEW, &change);
     tc_free_change(change);
+    if (status == TC_OK) {
+        status = path_for_writing(path, root);
+    }
     if (status != TC_OK) {
         return status;
     }
+    tuning->cache = format("%s", root);
     const char *work = command_value(command, &work_option);
     if (work && strchr(work, ':')) {
         return fail(TC_ERROR_ARGUMENT, "--work is '%s'; a cache's path cannot hold ':'", work);

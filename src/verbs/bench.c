@@ -14,6 +14,7 @@
 #include "../shapes/shape_list.h"
 #include "../tune/provenance.h"
 #include "../tune/work.h"
+#include "base/paths.h"
 #include "verbs.h"
 
 static const struct option reference_option = {
@@ -229,13 +230,17 @@ static tc_status report(const struct command *command, const struct study *study
 static tc_status check_can_save(const struct command *command)
 {
     const char *name = command->operands[0];
+    const char *path = command_value(command, &cache_option);
+    char root[PATH_MAX];
     tc_change *change = NULL;
     tc_cache *first_layer;
     struct entries entries;
-    tc_status status =
-        tc_begin_change(command_value(command, &cache_option), name, TC_WRITE_APPEND, &change);
+    tc_status status = tc_begin_change(path, name, TC_WRITE_APPEND, &change);
     if (status == TC_OK) {
-        status = command_open_another(command, tc_change_path(change), &first_layer);
+        status = path_for_writing(path, root);
+    }
+    if (status == TC_OK) {
+        status = command_open_another(command, root, &first_layer);
     }
     if (status == TC_OK) {
         status = entries_list(first_layer, name, &entries);

@@ -276,7 +276,7 @@ static void bad_requests_touch_nothing(void **state)
     assert_true(file_exists(file));
     assert_error(shrink(scratch_path("typo"), 0, 0), TC_ERROR_IO, "typo");
     assert_error(tc_gc(other, NULL, NULL), TC_ERROR_ARGUMENT, "NULL");
-    assert_error(shrink(other, 0, 0x100), TC_ERROR_ARGUMENT, "flags");
+    assert_error(shrink(other, 0, 0x100), TC_ERROR_UNSUPPORTED, "a flag");
     assert_error(collect(other, (tc_gc_options){.max_age = -1}), TC_ERROR_ARGUMENT, "negative");
 }
 

@@ -1,6 +1,6 @@
 /* From the path that a caller gives, or leaves out, to the absolute paths of the layers. */
-#ifndef TC_PATHS_H
-#define TC_PATHS_H
+#ifndef TC_BASE_PATHS_H
+#define TC_BASE_PATHS_H
 
 #include "base/os.h"
 

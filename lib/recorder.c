@@ -1,4 +1,4 @@
-#include "record.h"
+#include "recorder.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -8,17 +8,17 @@
 #include "base/os.h"
 #include "base/text.h"
 #include "cache.h"
-#include "record_call.h"
+#include "recorder_line.h"
 
-void record_start(struct record *record)
+void recorder_start(struct recorder *recorder)
 {
-    *record = (struct record){PTHREAD_MUTEX_INITIALIZER, NULL, 0};
+    *recorder = (struct recorder){PTHREAD_MUTEX_INITIALIZER, NULL, 0};
 }
 
-void record_free(struct record *record)
+void recorder_free(struct recorder *recorder)
 {
-    json_decref(record->calls);
-    pthread_mutex_destroy(&record->lock);
+    json_decref(recorder->calls);
+    pthread_mutex_destroy(&recorder->lock);
 }
 
 static bool make_key(const struct choice_request *request, const char *why,
@@ -37,30 +37,30 @@ static bool make_key(const struct choice_request *request, const char *why,
     return is_made;
 }
 
-static bool keep(struct record *record, const char *key, const struct choice_request *request,
+static bool keep(struct recorder *recorder, const char *key, const struct choice_request *request,
                  const char *why)
 {
-    json_t *kept = json_object_get(record->calls, key);
+    json_t *kept = json_object_get(recorder->calls, key);
     if (kept) {
         call_keep_least(kept, request);
         return true;
     }
-    if (!record->calls) {
-        record->calls = json_object();
+    if (!recorder->calls) {
+        recorder->calls = json_object();
     }
-    return json_object_size(record->calls) < MAX_RECORDED_CALLS &&
-           json_object_set_new(record->calls, key, call_to_json(request, why, true)) == 0;
+    return json_object_size(recorder->calls) < MAX_RECORDED_CALLS &&
+           json_object_set_new(recorder->calls, key, call_to_json(request, why, true)) == 0;
 }
 
-void record_note(struct record *record, const struct choice_request *request, const char *why)
+void recorder_note(struct recorder *recorder, const struct choice_request *request, const char *why)
 {
     char key[HASH_TEXT_SIZE];
     bool has_key = make_key(request, why, key);
-    pthread_mutex_lock(&record->lock);
-    if (!has_key || !keep(record, key, request, why)) {
-        record->overflow++;
+    pthread_mutex_lock(&recorder->lock);
+    if (!has_key || !keep(recorder, key, request, why)) {
+        recorder->overflow++;
     }
-    pthread_mutex_unlock(&record->lock);
+    pthread_mutex_unlock(&recorder->lock);
 }
 
 static int add_to_text(const char *part, size_t size, void *text)
@@ -69,19 +69,19 @@ static int add_to_text(const char *part, size_t size, void *text)
     return 0;
 }
 
-static void print_record(struct record *record, struct text *text)
+static void print_record(struct recorder *recorder, struct text *text)
 {
     const char *key;
     json_t *call;
-    pthread_mutex_lock(&record->lock);
-    text_add(text, "{\"record\":1,\"overflow\":%" PRIu64 "}\n", record->overflow);
-    json_object_foreach (record->calls, key, call) {
+    pthread_mutex_lock(&recorder->lock);
+    text_add(text, "{\"record\":1,\"overflow\":%" PRIu64 "}\n", recorder->overflow);
+    json_object_foreach (recorder->calls, key, call) {
         if (json_dump_callback(call, add_to_text, text, JSON_COMPACT) != 0) {
             text->failed = true;
         }
         text_add(text, "\n");
     }
-    pthread_mutex_unlock(&record->lock);
+    pthread_mutex_unlock(&recorder->lock);
 }
 
 /* A rename would put the file in place of a link or a device. */
@@ -127,7 +127,7 @@ tc_status tc_save_shapes(tc_cache *cache, const char *path)
                                        "TC_OPEN_RECORD_SHAPES");
     }
     struct text text = {0};
-    print_record(&cache->record, &text);
+    print_record(&cache->recorder, &text);
     tc_status status = text.failed ? fail_no_memory() : replace_file(path, &text);
     text_free(&text);
     return status;

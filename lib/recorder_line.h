@@ -1,6 +1,6 @@
 /* One call as a line of the record. */
-#ifndef TC_RECORD_CALL_H
-#define TC_RECORD_CALL_H
+#ifndef TC_RECORDER_LINE_H
+#define TC_RECORDER_LINE_H
 
 #include <jansson.h>
 

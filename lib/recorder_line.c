@@ -1,4 +1,4 @@
-#include "record_call.h"
+#include "recorder_line.h"
 
 #include <math.h>
 #include <string.h>
