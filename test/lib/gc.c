@@ -185,6 +185,22 @@ static void builds_stay_while_they_are_locked(void **state)
     assert_true(file_exists(outside));
 }
 
+static void nothing_is_deleted_through_a_link(void **state)
+{
+    (void)state;
+    static const char *const directories[] = {".staging", ".pins", ".tuning", ".tuning.old"};
+    for (size_t i = 0; i < COUNT_OF(directories); i++) {
+        const char *path = cache_with_revisions(1);
+        const char *elsewhere = scratch_directory();
+        const char *file = add_junk(elsewhere, "thesis.tex", DAY);
+        const char *link = format("%s/%s", path, directories[i]);
+        remove_tree(link);
+        assert_int_equal(symlink(elsewhere, link), 0);
+        assert_ok(collect(path, (tc_gc_options){.flags = TC_GC_BY_AGE}));
+        assert_true(file_exists(file));
+    }
+}
+
 static void an_unreadable_name_loses_no_object(void **state)
 {
     (void)state;
@@ -290,6 +306,7 @@ int main(void)
         cmocka_unit_test(a_collected_revision_is_refused_and_keeps_its_number),
         cmocka_unit_test(eviction_takes_the_oldest_and_spares_shared_code),
         cmocka_unit_test(builds_stay_while_they_are_locked),
+        cmocka_unit_test(nothing_is_deleted_through_a_link),
         cmocka_unit_test(an_unreadable_name_loses_no_object),
         cmocka_unit_test(an_open_change_keeps_its_files_or_fails_whole),
         cmocka_unit_test(objects_that_are_aside_are_read_and_put_back),

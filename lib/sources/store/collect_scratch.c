@@ -32,8 +32,21 @@ static tc_status collect_if_stale(struct collection *collection, const char *pat
     return remove_tree(collection, "leftover", path, &usage);
 }
 
+/* Where a link leads, an old file could be anybody's. */
+static bool is_own_directory(const char *root, const char *name)
+{
+    char path[PATH_MAX];
+    struct stat info;
+    bool is_link = false;
+    return os_path(path, "%s/%s", root, name) == TC_OK &&
+           os_stat_noting_link(path, &info, &is_link) == TC_OK && !is_link;
+}
+
 static tc_status collect_stale(struct collection *collection, const char *directory)
 {
+    if (!is_own_directory(collection->root, directory)) {
+        return TC_OK;
+    }
     struct arena arena = {0};
     struct directory files;
     tc_status status = os_list_paths(collection->root, directory, &arena, &files);
