@@ -1,10 +1,12 @@
 /* Many kernels, and many rounds, within ordinary limits. */
 #include <malloc.h>
+#include <stdio.h>
 #include <sys/resource.h>
 
 #include "lib/harness/harness.h"
 
 enum { KERNEL_COUNT = 2000, ROUNDS = 2000, DESCRIPTOR_LIMIT = 64 };
+enum { HEAP_PER_KERNEL = 8 * 1024, MAPPINGS_PER_KERNEL = 6 };
 
 int __wrap_fsync(int fd);
 
@@ -22,6 +24,18 @@ static int set_up(void **state)
     return setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+static size_t count_mappings(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    assert_non_null(maps);
+    size_t count = 0;
+    for (int byte; (byte = getc(maps)) != EOF;) {
+        count += byte == '\n';
+    }
+    fclose(maps);
+    return count;
+}
+
 static void reopening_takes_no_more_memory(void **state)
 {
     (void)state;
@@ -32,16 +46,19 @@ static void reopening_takes_no_more_memory(void **state)
     add_gpu_probe(path, "k", 1, "x: f32[n]", "sm_90");
     struct call call = call_of("f32[4] cuda 0");
     size_t settled = 0;
+    size_t mappings = 0;
     for (int round = 0; round < ROUNDS; round++) {
         tc_cache *cache = open_cache(path);
         assert_runs(tc_dispatch(cache, "k", call.args, call.count, NULL), 1);
         tc_close_cache(cache);
         if (round == ROUNDS / 10) {
+            mappings = count_mappings();
             settled = mallinfo2().uordblks;
         }
     }
     /* The smallest leak in each round would add 32 bytes a round. */
     assert_true(mallinfo2().uordblks < settled + (size_t)8 * ROUNDS);
+    assert_int_equal(count_mappings(), mappings);
     assert_int_equal(probe.inits, 1);
 }
 
@@ -54,9 +71,15 @@ static void a_loaded_kernel_holds_no_descriptor(void **state)
     for (int tag = 0; tag < count; tag++) {
         add_probe(path, format("k%d", tag), tag, "");
     }
+    const size_t heap = mallinfo2().uordblks;
+    const size_t mappings = count_mappings();
     tc_cache *cache = view(path);
     for (int tag = 0; tag < count; tag++) {
         assert_runs(tc_dispatch(cache, format("k%d", tag), NULL, 0, NULL), tag);
+    }
+    if (!IS_SANITIZED) {
+        assert_in_range((mallinfo2().uordblks - heap) / KERNEL_COUNT, 0, HEAP_PER_KERNEL);
+        assert_in_range((count_mappings() - mappings) / KERNEL_COUNT, 1, MAPPINGS_PER_KERNEL);
     }
 }
 

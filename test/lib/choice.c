@@ -53,6 +53,45 @@ static void only_a_variant_that_fits_is_taken(void **state)
     assert_string_equal(chosen_id(cache, "k", "f32[4294967297]"), wide);
 }
 
+static void a_view_gets_the_variant_that_allows_it(void **state)
+{
+    (void)state;
+    const char *path = new_cache();
+    add_gpu_probe(path, "k", 1, "x: f32[m, n]", "sm_90");
+    tc_cache *cache = view(path);
+    const char *const views[] = {"f32[4, 8] + 4 cuda 0", "f32[4, 8] strides [1, 4] cuda 0",
+                                 "f32[4, 8] strides [0, 1] cuda 0"};
+    for (size_t i = 0; i < COUNT_OF(views); i++) {
+        assert_refused(dispatch(cache, "k", views[i]), TC_ERROR_LAYOUT, " x is ", "copy");
+    }
+
+    add_gpu_probe(path, "k", 2, "x: f32[m, n] strides [s, t] align 4", "sm_90");
+    cache = view(path);
+    for (size_t i = 0; i < COUNT_OF(views); i++) {
+        assert_runs(dispatch(cache, "k", views[i]), 2);
+    }
+    assert_runs(dispatch(cache, "k", "f32[4, 8] cuda 0"), 1);
+    assert_refused(dispatch(cache, "k", "f32[32] cuda 0"), TC_ERROR_NO_MATCH, "x has rank 1");
+}
+
+static void a_size_or_span_beyond_32_bits_gets_the_wide_variant(void **state)
+{
+    (void)state;
+    const char *path = new_cache();
+    const char *narrow = add_probe(path, "k", 1, "x: u8[m, n]");
+    set_default(path, narrow);
+    const char *const calls[] = {"u8[4294967297, 1]", "u8[65536, 65536]"};
+    for (size_t i = 0; i < COUNT_OF(calls); i++) {
+        assert_refused(dispatch(view(path), "k", calls[i]), TC_ERROR_NO_MATCH, "range");
+    }
+
+    add_probe(path, "k", 2, "x: u8[m, n] where m: i64, n: i64");
+    for (size_t i = 0; i < COUNT_OF(calls); i++) {
+        assert_runs(dispatch(view(path), "k", calls[i]), 2);
+    }
+    assert_runs(dispatch(view(path), "k", "u8[4, 4]"), 1);
+}
+
 static void the_most_specific_variant_wins(void **state)
 {
     (void)state;
@@ -217,6 +256,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_a_variant_that_fits_is_taken),
+        cmocka_unit_test(a_view_gets_the_variant_that_allows_it),
+        cmocka_unit_test(a_size_or_span_beyond_32_bits_gets_the_wide_variant),
         cmocka_unit_test(the_most_specific_variant_wins),
         cmocka_unit_test(equals_are_decided_by_the_lowest_id),
         cmocka_unit_test(the_default_beats_specificity_where_it_fits),

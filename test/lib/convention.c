@@ -65,6 +65,11 @@ static void a_symbol_is_placed_by_its_first_bare_appearance(void **state)
     assert_runs(launch(kernel, "f32[12, 8], f32[5, 8], f32[3]"), ANY_TAG);
     assert_int_equal((int32_t)probe.words[3], 5);
     assert_int_equal((int32_t)probe.words[4], 3);
+
+    kernel = host_kernel("q: f32[s * h, 8], k: f32[t, 8], v: f32[s], h: i32");
+    assert_runs(launch(kernel, "f32[12, 8], f32[5, 8], f32[3], 4"), ANY_TAG);
+    assert_int_equal((int32_t)probe.words[4], 5);
+    assert_int_equal((int32_t)probe.words[5], 3);
 }
 
 static void a_host_kernel_gets_no_stream(void **state)

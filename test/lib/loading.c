@@ -1,14 +1,22 @@
 /* Each entry runs its own code, whatever else the process has loaded. */
 #include <dlfcn.h>
 #include <elf.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include "lib/harness/harness.h"
 
 PROBE_EXPORT int answer(void);
+PROBE_EXPORT int call(void);
 PROBE_EXPORT int init(void);
 
 /* The host program happens to export names that kernels use too. */
 int answer(void)
+{
+    return -1;
+}
+
+int call(void)
 {
     return -1;
 }
@@ -30,9 +38,9 @@ static const char *answering_library(int value)
 
 static int answer_of(tc_cache *cache, const char *name)
 {
-    struct call call = call_of("i32[]");
-    assert_ok(tc_dispatch(cache, name, call.args, call.count, NULL));
-    return *(const int *)memory_of(call, 0);
+    struct call result = call_of("i32[]");
+    assert_ok(tc_dispatch(cache, name, result.args, result.count, NULL));
+    return *(const int *)memory_of(result, 0);
 }
 
 static void kernels_and_the_host_may_export_the_same_names(void **state)
@@ -87,6 +95,36 @@ static void a_cache_rebuilt_in_the_same_place_runs_the_new_code(void **state)
         add_probe(path, "k", tag, "");
         assert_runs(dispatch(view(path), "k", ""), tag);
         remove_tree(path);
+    }
+}
+
+/* Leaves a library loaded under the name of each descriptor that the next files will get. */
+static void load_through_free_descriptors(const char *library)
+{
+    int fds[8];
+    for (size_t i = 0; i < COUNT_OF(fds); i++) {
+        fds[i] = open(library, O_RDONLY | O_CLOEXEC);
+        assert_non_null(dlopen(format("/proc/self/fd/%d", fds[i]), RTLD_NOW));
+        assert_non_null(dlopen(format("/proc/%d/fd/%d", getpid(), fds[i]), RTLD_NOW));
+    }
+    for (size_t i = 0; i < COUNT_OF(fds); i++) {
+        close(fds[i]);
+    }
+}
+
+static void a_descriptors_name_may_have_been_used_before(void **state)
+{
+    (void)state;
+    const char *path = new_cache();
+    load_through_free_descriptors(probe_library(fresh_tag()));
+    for (int value = 10; value < 12; value++) {
+        int tag = fresh_tag();
+        add_probe(path, format("file %d", value), tag, "");
+        assert_runs(dispatch(view(path), format("file %d", value), ""), tag);
+
+        /* The clash with the host's answer() has this one loaded from a copy in memory. */
+        publish(path, format("copy %d", value), answering_library(value), ANSWERING);
+        assert_int_equal(answer_of(view(path), format("copy %d", value)), value);
     }
 }
 
@@ -163,16 +201,30 @@ static void a_missing_dependency_is_named(void **state)
     assert_cannot_load(compile_kernel(user), "helper");
 }
 
+static const char *library_needing(const char *soname, const char *version)
+{
+    const char *script = scratch_path("versions");
+    write_text(script, format("%s { novelty; };", version));
+    const char *future =
+        compile_kernel_with("int novelty(void) { return 0; }",
+                            format("-Wl,-soname,%s,--version-script='%s'", soname, script));
+    return compile_kernel_with("int novelty(void);\nint call(void) { return novelty(); }\n",
+                               future);
+}
+
 static void a_newer_glibc_is_named(void **state)
 {
     (void)state;
-    const char *script = scratch_path("versions");
-    write_text(script, "GLIBC_9.99 { novelty; };");
-    const char *future_libm =
-        compile_kernel_with("int novelty(void) { return 0; }",
-                            format("-Wl,-soname,libm.so.6,--version-script='%s'", script));
-    const char *user = "int novelty(void);\nint call(void) { return novelty(); }\n";
-    assert_cannot_load(compile_kernel_with(user, future_libm), "GLIBC_9.99");
+    assert_cannot_load(library_needing("libm.so.6", "GLIBC_9.99"), "GLIBC_9.99");
+}
+
+static void a_newer_libstdcxx_is_named(void **state)
+{
+    (void)state;
+    if (!dlopen("libstdc++.so.6", RTLD_NOW)) {
+        skip_because("there is no libstdc++");
+    }
+    assert_cannot_load(library_needing("libstdc++.so.6", "GLIBCXX_9.9.99"), "GLIBCXX_9.9.99");
 }
 
 static void code_for_another_processor_is_listed_but_not_run(void **state)
@@ -199,10 +251,12 @@ int main(void)
         cmocka_unit_test(unique_symbols_are_not_shared),
         cmocka_unit_test(libraries_may_share_a_soname),
         cmocka_unit_test(a_cache_rebuilt_in_the_same_place_runs_the_new_code),
+        cmocka_unit_test(a_descriptors_name_may_have_been_used_before),
         cmocka_unit_test(code_is_shared_by_content_and_outlives_its_cache),
         cmocka_unit_test(two_copies_of_the_library_can_share_a_process),
         cmocka_unit_test(a_missing_dependency_is_named),
         cmocka_unit_test(a_newer_glibc_is_named),
+        cmocka_unit_test(a_newer_libstdcxx_is_named),
         cmocka_unit_test(code_for_another_processor_is_listed_but_not_run),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -110,6 +110,21 @@ static void load_and_launch(void *entry)
     assert_runs(launch(load(entry, 1), "f32[4] cuda 1"), 1);
 }
 
+static void dispatch_in_child(void *cache)
+{
+    assert_runs(dispatch(cache, "gpu", "f32[4] cuda 1"), 1);
+}
+
+static void a_server_can_list_and_then_fork(void **state)
+{
+    (void)state;
+    tc_cache *cache = view(path);
+    assert_int_equal(count_entries(cache, NULL), 2);
+    assert_int_equal(attempts_to_open, 0);
+    assert_int_equal(fake_calls(NULL), 0);
+    run_in_child(dispatch_in_child, cache);
+}
+
 static void a_server_can_choose_and_then_fork(void **state)
 {
     (void)state;
@@ -133,6 +148,7 @@ int main(void)
         cmocka_unit_test(a_failure_of_the_driver_is_not_remembered),
         cmocka_unit_test(host_kernels_never_touch_the_driver),
         cmocka_unit_test(a_lookup_creates_no_context),
+        cmocka_unit_test(a_server_can_list_and_then_fork),
         cmocka_unit_test(a_server_can_choose_and_then_fork),
     };
     return cmocka_run_group_tests(tests, set_up, NULL);

@@ -28,6 +28,22 @@ static void the_first_layer_with_a_name_owns_it(void **state)
     assert_runs(dispatch(view(layers(lower, upper)), "k", "f32[4]"), 2);
 }
 
+static void after_a_replacement_no_old_variant_runs_from_any_layer(void **state)
+{
+    (void)state;
+    const char *upper = new_cache();
+    const char *lower = new_cache();
+    add_probe(lower, "k", 1, "x: f32[n]");
+    add_probe(lower, "k", 2, "x: f32[8]");
+    copy_tree(lower, upper);
+    assert_runs(dispatch(view(layers(upper, lower)), "k", "f32[8]"), 2);
+
+    replace_with_probe(layers(upper, lower), "k", 3, "x: f32[n] where n % 2 == 0");
+    tc_cache *cache = view(layers(upper, lower));
+    assert_runs(dispatch(cache, "k", "f32[8]"), 3);
+    assert_refused(dispatch(cache, "k", "f32[3]"), TC_ERROR_NO_MATCH, "n % 2 == 0");
+}
+
 static void only_the_first_layer_is_written(void **state)
 {
     (void)state;
@@ -168,6 +184,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_first_layer_with_a_name_owns_it),
+        cmocka_unit_test(after_a_replacement_no_old_variant_runs_from_any_layer),
         cmocka_unit_test(only_the_first_layer_is_written),
         cmocka_unit_test(a_missing_path_is_an_error_and_is_not_created),
         cmocka_unit_test(an_empty_directory_is_an_empty_cache),

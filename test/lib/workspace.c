@@ -1,7 +1,10 @@
 /* Workspace, and memory that is cleared before a launch. */
 #include <string.h>
 
+#include <tilecache/sequence.h>
+
 #include "lib/harness/harness.h"
+#include "support/cubin.h"
 
 /* With n = 10 these take 40 bytes, padding up to 256, and 10 bytes. */
 #define TWO_PARTS "workspace sums: f32[n], out y: f32[n], zeroed workspace flags: u8[n]"
@@ -100,6 +103,57 @@ static void a_kernel_that_accumulates_gives_the_same_result_twice(void **state)
     }
 }
 
+/* The fake driver runs no code, so this does the work of the kernel "split". */
+static void add_to_total(const struct fake_launch *launch, void *context)
+{
+    (void)context;
+    assert_string_equal(launch->name, "split");
+    **(int32_t **)launch->params[0] += (int32_t)launch->grid[0];
+}
+
+static tc_cache *cache_where_split_k_wins(void)
+{
+    const char *path = new_cache();
+    const char *cubin = stand_in_cubin("sm_90", "whole(8) split(8)");
+    const tc_kernel_file whole = {
+        .path = cubin, .signature = "out total: i32[]", .launch = "whole<<<1, 32>>>(total)"};
+    const tc_kernel_file split = {
+        .path = cubin, .signature = "zeroed out total: i32[]", .launch = "split<<<5, 32>>>(total)"};
+    const char *ids[] = {publish_file(path, "sum", TC_WRITE_APPEND, whole),
+                         publish_file(path, "sum", TC_WRITE_APPEND, split)};
+
+    tc_measurement measurement = TC_MEASUREMENT_INIT;
+    measurement.target = "sm_90";
+    measurement.gpu_model = "Fake GPU";
+    tc_change *change = begin_change(path, "sum", TC_WRITE_APPEND);
+    for (size_t i = 0; i < COUNT_OF(ids); i++) {
+        measurement.latency_ns = i == 0 ? 2000 : 1000;
+        assert_ok(tc_change_measure(change, ids[i], &measurement));
+    }
+    commit(change);
+    return view(path);
+}
+
+static void a_split_k_winner_gives_the_same_result_on_every_replay(void **state)
+{
+    (void)state;
+    struct call call = call_of("i32[] cuda 0");
+    int32_t *total = memset(memory_of(call, 0), DIRT, sizeof *total);
+    tc_sequence *sequence = NULL;
+    assert_ok(tc_new_sequence(cache_where_split_k_wins(), &sequence));
+    assert_ok(tc_sequence_set(sequence, 0, "sum", call.args, call.count));
+
+    fake_declare_kernel((struct fake_kernel){"split", {8}, 0});
+    fake_watch_launches(add_to_total, NULL);
+    for (long replays = 1; replays <= 2; replays++) {
+        assert_ok(tc_sequence_launch(sequence, NULL));
+        assert_int_equal(fake_calls("cuGraphLaunch"), replays);
+        assert_int_equal(*total, 5);
+    }
+    fake_watch_launches(NULL, NULL);
+    tc_free_sequence(sequence);
+}
+
 static void a_gpu_output_is_cleared_on_the_callers_stream(void **state)
 {
     (void)state;
@@ -153,6 +207,7 @@ int main(void)
         cmocka_unit_test(an_unneeded_workspace_is_ignored),
         cmocka_unit_test(variants_that_need_more_do_not_fit),
         cmocka_unit_test(a_kernel_that_accumulates_gives_the_same_result_twice),
+        cmocka_unit_test(a_split_k_winner_gives_the_same_result_on_every_replay),
         cmocka_unit_test(a_gpu_output_is_cleared_on_the_callers_stream),
         cmocka_unit_test(a_refused_launch_clears_nothing),
         cmocka_unit_test(an_output_that_is_left_out_is_not_cleared),
