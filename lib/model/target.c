@@ -11,7 +11,7 @@ static int family_of(int arch)
     static const struct {
         int member;
         int family;
-    } families[] = {{103, 100}, {121, 120}};
+    } families[] = {{103, 100}, {107, 100}, {121, 120}};
     for (size_t i = 0; i < sizeof families / sizeof families[0]; i++) {
         if (families[i].member == arch) {
             return families[i].family;

@@ -54,7 +54,7 @@ static void damaged_device_code_is_refused(void **state)
 static void compatibility_follows_nvidias_rules(void **state)
 {
     (void)state;
-    static const int archs[] = {75, 80, 86, 89, 90, 100, 103, 110, 120, 121};
+    static const int archs[] = {75, 80, 86, 89, 90, 100, 103, 107, 110, 120, 121};
     static const struct {
         const char *target;
         const char *runs_on;
@@ -62,14 +62,14 @@ static void compatibility_follows_nvidias_rules(void **state)
         {"sm_80", " 80 86 89"},
         {"sm_89", " 89"},
         {"sm_90a", " 90"},
-        {"sm_100", " 100 103"},
+        {"sm_100", " 100 103 107"},
         {"sm_100a", " 100"},
-        {"sm_100f", " 100 103"},
-        {"sm_103f", " 103"},
+        {"sm_100f", " 100 103 107"},
+        {"sm_103f", " 103 107"},
         {"sm_120f", " 120 121"},
-        {"compute_89", " 89 90 100 103 110 120 121"},
+        {"compute_89", " 89 90 100 103 107 110 120 121"},
         {"compute_90a", " 90"},
-        {"compute_100f", " 100 103"},
+        {"compute_100f", " 100 103 107"},
         {"sm_75,sm_90", " 75 90"},
     };
     const char *path = new_cache();
