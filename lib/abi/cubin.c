@@ -100,8 +100,10 @@ static tc_status prepare_step(const struct device *device, cu_module module,
         step->launch.extents[i] = step->extents[i]->number;
         step->varying_extents |= (unsigned)(step->extents[i]->operation != EXPR_NUMBER) << i;
     }
+    const struct expr *shared = step->extents[EXTENT_SHARED];
     struct function_needs needs = {
-        .dynamic_shared_memory = !recipe_is_number(step->extents[EXTENT_SHARED], 0),
+        .dynamic_shared_memory = !recipe_is_number(shared, 0),
+        .least_shared_bytes = shared->operation == EXPR_NUMBER ? shared->number : 0,
         .clusters = step->has_cluster,
     };
     return module_function(device, module, step->kernel, needs, &step->launch.function);

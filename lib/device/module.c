@@ -23,7 +23,8 @@ static tc_status set_attribute(cu_function function, int attribute, int value)
                         "cuFuncSetAttribute");
 }
 
-static tc_status allow_all_shared_memory(const struct device *device, cu_function function)
+static tc_status allow_all_shared_memory(const struct device *device, cu_function function,
+                                         int64_t needed)
 {
     int fixed = 0;
     cu_result result = driver.cuFuncGetAttribute(&fixed, DRIVER_FUNCTION_STATIC_SHARED, function);
@@ -31,8 +32,14 @@ static tc_status allow_all_shared_memory(const struct device *device, cu_functio
     if (status != TC_OK) {
         return status;
     }
-    return set_attribute(function, DRIVER_FUNCTION_MAX_DYNAMIC_SHARED,
-                         device->max_shared_memory - fixed);
+    int allowed = device->max_shared_memory - fixed;
+    if (needed > allowed) {
+        return fail(TC_ERROR_UNSUPPORTED,
+                    "it needs %" PRId64 " bytes of dynamic shared memory, and device %d (%s) "
+                    "allows it %d; compile it with smaller tiles or fewer stages",
+                    needed, device->ordinal, device->model, allowed);
+    }
+    return set_attribute(function, DRIVER_FUNCTION_MAX_DYNAMIC_SHARED, allowed);
 }
 
 tc_status module_function(const struct device *device, cu_module module, const char *name,
@@ -41,7 +48,7 @@ tc_status module_function(const struct device *device, cu_module module, const c
     tc_status status =
         driver_check(driver.cuModuleGetFunction(function, module, name), "cuModuleGetFunction");
     if (status == TC_OK && needs.dynamic_shared_memory) {
-        status = allow_all_shared_memory(device, *function);
+        status = allow_all_shared_memory(device, *function, needs.least_shared_bytes);
     }
     if (status == TC_OK && needs.clusters) {
         status = set_attribute(*function, DRIVER_FUNCTION_LARGE_CLUSTERS, 1);

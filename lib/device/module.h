@@ -9,6 +9,7 @@ tc_status module_load(const void *image, cu_module *module);
 
 struct function_needs {
     bool dynamic_shared_memory;
+    int64_t least_shared_bytes; /* what every launch is known to ask for */
     bool clusters;
 };
 
