@@ -194,7 +194,7 @@ static void nothing_is_deleted_through_a_link(void **state)
         const char *elsewhere = scratch_directory();
         const char *file = add_junk(elsewhere, "thesis.tex", DAY);
         const char *link = format("%s/%s", path, directories[i]);
-        remove_tree(link);
+        rmdir(link); /* if a writer has made it */
         assert_int_equal(symlink(elsewhere, link), 0);
         assert_ok(collect(path, (tc_gc_options){.flags = TC_GC_BY_AGE}));
         assert_true(file_exists(file));
