@@ -8,25 +8,6 @@
 #include "support/cubin.h"
 #include "support/ffi_library.h"
 
-static void measure(const char *path, const char *id, int64_t size, int64_t latency_ns)
-{
-    tc_measurement measurement = TC_MEASUREMENT_INIT;
-    measurement.target = "host";
-    measurement.point = &size;
-    measurement.point_size = 1;
-    measurement.latency_ns = latency_ns;
-    tc_change *change = begin_change(path, "k", TC_WRITE_APPEND);
-    assert_ok(tc_change_measure(change, id, &measurement));
-    commit(change);
-}
-
-static void set_default(const char *path, const char *id)
-{
-    tc_change *change = begin_change(path, "k", TC_WRITE_APPEND);
-    assert_ok(tc_change_set_default(change, id));
-    commit(change);
-}
-
 /* Variant 1 wins at 8, and variant 2 at 4096. */
 static const char *tuned_cache(bool is_backwards)
 {
@@ -39,9 +20,10 @@ static const char *tuned_cache(bool is_backwards)
     }
     for (int step = 0; step < 4; step++) {
         int i = is_backwards ? 3 - step : step;
-        measure(path, ids[i % 2], i < 2 ? 8 : 4096, i == 0 || i == 3 ? 100 : 200);
+        const struct timing timing = {NULL, "host", i < 2 ? 8 : 4096, i == 0 || i == 3 ? 100 : 200};
+        add_timing(path, "k", ids[i % 2], timing);
     }
-    set_default(path, ids[1]);
+    make_default(path, "k", ids[1]);
     return path;
 }
 

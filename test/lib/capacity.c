@@ -8,15 +8,6 @@
 enum { KERNEL_COUNT = 2000, ROUNDS = 2000, DESCRIPTOR_LIMIT = 64 };
 enum { HEAP_PER_KERNEL = 8 * 1024, MAPPINGS_PER_KERNEL = 6 };
 
-int __wrap_fsync(int fd);
-
-/* Durability is not the subject here, and would take most of the time. */
-int __wrap_fsync(int fd)
-{
-    (void)fd;
-    return 0;
-}
-
 static int set_up(void **state)
 {
     (void)state;

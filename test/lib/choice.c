@@ -5,33 +5,6 @@
 
 #define VECTOR "x: f32[n]"
 
-struct timing {
-    const char *gpu_model;
-    const char *target;
-    int64_t n;
-    int64_t latency_ns;
-};
-
-static void measure(const char *path, const char *id, struct timing timing)
-{
-    tc_measurement measurement = TC_MEASUREMENT_INIT;
-    measurement.gpu_model = timing.gpu_model;
-    measurement.target = timing.target;
-    measurement.point = &timing.n;
-    measurement.point_size = 1;
-    measurement.latency_ns = timing.latency_ns;
-    tc_change *change = begin_change(path, "k", TC_WRITE_APPEND);
-    assert_ok(tc_change_measure(change, id, &measurement));
-    commit(change);
-}
-
-static void set_default(const char *path, const char *id)
-{
-    tc_change *change = begin_change(path, "k", TC_WRITE_APPEND);
-    assert_ok(tc_change_set_default(change, id));
-    commit(change);
-}
-
 static const char *chosen_on(const char *path, const char *gpu_model, int n)
 {
     return chosen_id(view_with(path, 0, "sm_90", gpu_model), "k", format("f32[%d] cuda 0", n));
@@ -79,7 +52,7 @@ static void a_size_or_span_beyond_32_bits_gets_the_wide_variant(void **state)
     (void)state;
     const char *path = new_cache();
     const char *narrow = add_probe(path, "k", 1, "x: u8[m, n]");
-    set_default(path, narrow);
+    make_default(path, "k", narrow);
     const char *const calls[] = {"u8[4294967297, 1]", "u8[65536, 65536]"};
     for (size_t i = 0; i < COUNT_OF(calls); i++) {
         assert_refused(dispatch(view(path), "k", calls[i]), TC_ERROR_NO_MATCH, "range");
@@ -125,11 +98,11 @@ static void the_default_beats_specificity_where_it_fits(void **state)
     const char *path = new_cache();
     const char *exact = add_probe(path, "k", 1, "x: f32[64] align 4");
     const char *general = add_probe(path, "k", 2, VECTOR " align 16");
-    set_default(path, general);
+    make_default(path, "k", general);
     assert_string_equal(chosen_id(view(path), "k", "f32[64]"), general);
     assert_string_equal(chosen_id(view(path), "k", "f32[64] + 4"), exact);
 
-    set_default(path, exact);
+    make_default(path, "k", exact);
     assert_string_equal(chosen_id(view(path), "k", "f32[64]"), exact);
 }
 
@@ -139,11 +112,11 @@ static void the_fastest_at_the_nearest_shape_wins(void **state)
     const char *path = new_cache();
     const char *for_small = add_gpu_probe(path, "k", 1, VECTOR, "sm_90");
     const char *for_large = add_gpu_probe(path, "k", 2, VECTOR, "sm_90");
-    set_default(path, add_gpu_probe(path, "k", 3, VECTOR, "sm_90"));
-    measure(path, for_small, (struct timing){"H200", "sm_90", 16, 10});
-    measure(path, for_large, (struct timing){"H200", "sm_90", 16, 20});
-    measure(path, for_small, (struct timing){"H200", "sm_90", 4096, 900});
-    measure(path, for_large, (struct timing){"H200", "sm_90", 4096, 500});
+    make_default(path, "k", add_gpu_probe(path, "k", 3, VECTOR, "sm_90"));
+    add_timing(path, "k", for_small, (struct timing){"H200", "sm_90", 16, 10});
+    add_timing(path, "k", for_large, (struct timing){"H200", "sm_90", 16, 20});
+    add_timing(path, "k", for_small, (struct timing){"H200", "sm_90", 4096, 900});
+    add_timing(path, "k", for_large, (struct timing){"H200", "sm_90", 4096, 500});
 
     /* Nearness is by ratio, so the border lies at 256 rather than at 2056. */
     assert_string_equal(chosen_on(path, "H200", 1), for_small);
@@ -151,7 +124,7 @@ static void the_fastest_at_the_nearest_shape_wins(void **state)
     assert_string_equal(chosen_on(path, "H200", 257), for_large);
     assert_string_equal(chosen_on(path, "H200", 100000), for_large);
 
-    measure(path, for_small, (struct timing){"H200", "sm_90", 16, 30});
+    add_timing(path, "k", for_small, (struct timing){"H200", "sm_90", 16, 30});
     assert_string_equal(chosen_on(path, "H200", 16), for_large);
 }
 
@@ -162,17 +135,17 @@ static void another_model_counts_only_where_this_one_has_no_timing(void **state)
     const char *first = add_gpu_probe(path, "k", 1, VECTOR, "compute_80");
     const char *second = add_gpu_probe(path, "k", 2, VECTOR, "compute_80");
     const char *fallback = add_gpu_probe(path, "k", 3, VECTOR, "compute_80");
-    set_default(path, fallback);
+    make_default(path, "k", fallback);
 
-    measure(path, first, (struct timing){"A100", "sm_80", 64, 1});
+    add_timing(path, "k", first, (struct timing){"A100", "sm_80", 64, 1});
     assert_string_equal(chosen_on(path, "H200", 64), fallback);
-    measure(path, first, (struct timing){"H100", "sm_90", 64, 1});
+    add_timing(path, "k", first, (struct timing){"H100", "sm_90", 64, 1});
     assert_string_equal(chosen_on(path, "H200", 64), first);
-    measure(path, second, (struct timing){"H200", "sm_90", 4096, 1000});
+    add_timing(path, "k", second, (struct timing){"H200", "sm_90", 4096, 1000});
     assert_string_equal(chosen_on(path, "H200", 64), second);
     assert_string_equal(chosen_on(path, "H100", 64), first);
 
-    measure(path, fallback, (struct timing){"Fake GPU", "sm_90", 1, 5000});
+    add_timing(path, "k", fallback, (struct timing){"Fake GPU", "sm_90", 1, 5000});
     assert_string_equal(chosen_id(view(path), "k", "f32[64] cuda 0"), fallback);
 }
 
@@ -182,7 +155,7 @@ static void speed_does_not_excuse_a_misfit(void **state)
     const char *path = new_cache();
     const char *general = add_probe(path, "k", 1, VECTOR);
     const char *fast = add_probe(path, "k", 2, VECTOR " where n % 16 == 0");
-    measure(path, fast, (struct timing){NULL, "host", 16, 1});
+    add_timing(path, "k", fast, (struct timing){NULL, "host", 16, 1});
     assert_string_equal(chosen_id(view(path), "k", "f32[17]"), general);
 }
 

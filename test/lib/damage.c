@@ -7,11 +7,6 @@
 
 enum { PAGE_SIZE = 4096, OLD_TAG = 1, NEW_TAG };
 
-static const char *name_file(const char *path, const char *file)
-{
-    return find_file(format("%s/names/k-*/%s", path, file));
-}
-
 static tc_status run_k(const char *path)
 {
     tc_cache *cache = open_cache(path);
@@ -75,8 +70,8 @@ static void any_byte_of_a_revision_flipped(void **state)
 {
     (void)state;
     const char *path = cache_with_a_bug_fix();
-    const char *revision = name_file(path, "2.json");
-    remove_tree(name_file(path, "index"));
+    const char *revision = file_of_name(path, "k", "2.json");
+    remove_tree(file_of_name(path, "k", "index"));
     size_t size;
     const char *intact = read_file(revision, &size);
     for (size_t offset = 0; offset < size; offset++) {
@@ -92,7 +87,7 @@ static void a_damaged_revision_can_be_replaced_or_rolled_back(void **state)
     (void)state;
     const char *paths[] = {cache_with_a_bug_fix(), cache_with_a_bug_fix()};
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        truncate_file(name_file(paths[i], "2.json"), 100);
+        truncate_file(file_of_name(paths[i], "k", "2.json"), 100);
         assert_error(verify(paths[i]), TC_ERROR_CORRUPT, "2.json");
     }
     replace_with_probe(paths[0], "k", NEW_TAG, VECTOR);
@@ -117,7 +112,7 @@ static void a_damaged_name_never_uncovers_a_lower_layer(void **state)
     const char *upper = cache_with_a_bug_fix();
     const char *lower = new_cache();
     add_probe(lower, "k", OLD_TAG, VECTOR);
-    truncate_file(name_file(upper, "2.json"), 0);
+    truncate_file(file_of_name(upper, "k", "2.json"), 0);
 
     tc_cache *cache = view(format("%s:%s", upper, lower));
     assert_error(tc_list(cache, NULL, ignore_entry, NULL), TC_ERROR_CORRUPT, "2.json");
@@ -131,7 +126,7 @@ static void no_index_changes_an_answer(void **state)
     const char *stranger = new_cache();
     const char *stale = scratch_path("index");
     add_probe(path, "k", OLD_TAG, VECTOR);
-    const char *index = name_file(path, "index");
+    const char *index = file_of_name(path, "k", "index");
     copy_file(index, stale);
     add_probe(path, "k", NEW_TAG, "x: f32[4]");
     add_probe(stranger, "k", OLD_TAG, "x: f32[4]");
@@ -146,7 +141,7 @@ static void no_index_changes_an_answer(void **state)
     }
     copy_file(stale, index);
     assert_runs(run_k(path), NEW_TAG);
-    copy_file(name_file(stranger, "index"), index);
+    copy_file(file_of_name(stranger, "k", "index"), index);
     assert_runs(run_k(path), NEW_TAG);
     remove_tree(index);
     assert_runs(run_k(path), NEW_TAG);
@@ -156,7 +151,7 @@ static void a_lost_newest_revision_does_not_bring_old_code_back(void **state)
 {
     (void)state;
     const char *path = cache_with_a_bug_fix();
-    remove_tree(name_file(path, "2.json"));
+    remove_tree(file_of_name(path, "k", "2.json"));
     assert_refused(run_k(path), TC_ERROR_CORRUPT, "revision 2", "is missing");
     assert_error(verify(path), TC_ERROR_CORRUPT, "revision 2", "is missing");
 
@@ -165,7 +160,7 @@ static void a_lost_newest_revision_does_not_bring_old_code_back(void **state)
 
     const char *lower = new_cache();
     add_probe(lower, "k", OLD_TAG, VECTOR);
-    remove_tree(name_file(path, "1.json"));
+    remove_tree(file_of_name(path, "k", "1.json"));
     assert_refused(run_k(format("%s:%s", path, lower)), TC_ERROR_CORRUPT, "revision 2");
 
     replace_with_probe(path, "k", NEW_TAG, VECTOR);
@@ -181,7 +176,7 @@ static void revisions_of_two_caches_do_not_mix(void **state)
     add_probe(path, "k", OLD_TAG, VECTOR);
     add_probe(other, "k", NEW_TAG, VECTOR);
     add_probe(other, "k", NEW_TAG, "x: f16[n]");
-    copy_file(name_file(other, "2.json"),
+    copy_file(file_of_name(other, "k", "2.json"),
               format("%s/2.json", find_file(format("%s/names/*", path))));
     assert_refused(run_k(path), TC_ERROR_CORRUPT, "copied over each other");
 }

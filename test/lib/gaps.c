@@ -22,15 +22,6 @@ enum {
 static const int64_t centres[] = {0, 0, 0, 524100, INT32_MAX - 200};
 static const int64_t widths[] = {1, 8, 4096};
 
-int __wrap_fsync(int fd);
-
-/* Syncing so many small revisions would take most of the time. */
-int __wrap_fsync(int fd)
-{
-    (void)fd;
-    return 0;
-}
-
 static const char *random_expression(int depth, int64_t centre)
 {
     static const char *const symbols[] = {"m", "m", "m", "n", "k"};

@@ -33,15 +33,6 @@ static atomic_long launches;
 static atomic_long failures;
 static atomic_long wrong_results;
 
-int __wrap_fsync(int fd);
-
-/* Durability is not the subject here, and would take most of the time. */
-int __wrap_fsync(int fd)
-{
-    (void)fd;
-    return 0;
-}
-
 static int factor_at(int step)
 {
     return step % 2 == 0 ? 1 : 2 + step / 2 % (KERNELS - 1);

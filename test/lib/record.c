@@ -30,23 +30,11 @@ static size_t count_calls(const char *record)
     return lines - 1;
 }
 
-static void measure_at(const char *path, const char *id, const char *gpu_model, int64_t n)
-{
-    tc_measurement measurement = TC_MEASUREMENT_INIT;
-    measurement.gpu_model = gpu_model;
-    measurement.target = gpu_model ? "sm_90" : "host";
-    measurement.point = &n;
-    measurement.point_size = 1;
-    measurement.latency_ns = 100;
-    tc_change *change = begin_change(path, "k", TC_WRITE_APPEND);
-    assert_ok(tc_change_measure(change, id, &measurement));
-    commit(change);
-}
-
 static const char *cache_with_kernel(void)
 {
     const char *path = new_cache();
-    measure_at(path, add_probe(path, "k", ANY_TAG, "out x: f32[n]"), NULL, 8);
+    const char *id = add_probe(path, "k", ANY_TAG, "out x: f32[n]");
+    add_timing(path, "k", id, (struct timing){NULL, "host", 8, 100});
     return path;
 }
 
@@ -90,7 +78,8 @@ static void a_measurement_on_another_model_does_not_count(void **state)
 {
     (void)state;
     const char *path = new_cache();
-    measure_at(path, add_gpu_probe(path, "k", ANY_TAG, "x: f32[n]", "sm_90"), "H100", 8);
+    const char *id = add_gpu_probe(path, "k", ANY_TAG, "x: f32[n]", "sm_90");
+    add_timing(path, "k", id, (struct timing){"H100", "sm_90", 8, 100});
     tc_cache *same = view_with(path, TC_OPEN_RECORD_SHAPES, "sm_90", "H100");
     tc_cache *other = view_with(path, TC_OPEN_RECORD_SHAPES, "sm_90", "H200");
     assert_ok(lookup(same, "k", "f32[8] cuda 0", NULL));

@@ -24,18 +24,6 @@ static const char *refresh(tc_cache *cache, tc_status expected)
     return news;
 }
 
-static void measure(const char *path, const char *id, int64_t latency_ns)
-{
-    tc_measurement measurement = TC_MEASUREMENT_INIT;
-    measurement.target = "host";
-    measurement.point = (const int64_t[]){8};
-    measurement.point_size = 1;
-    measurement.latency_ns = latency_ns;
-    tc_change *change = begin_change(path, "k", TC_WRITE_APPEND);
-    assert_ok(tc_change_measure(change, id, &measurement));
-    commit(change);
-}
-
 static void remove_entry(const char *path, const char *id)
 {
     tc_change *change = begin_change(path, "k", TC_WRITE_APPEND);
@@ -129,17 +117,17 @@ static void new_measurements_change_the_winner_and_load_nothing_twice(void **sta
     (void)state;
     const char *path = new_cache();
     const char *one = add_probe(path, "k", 1, SIGNATURE);
-    measure(path, one, 100);
+    add_timing(path, "k", one, (struct timing){NULL, "host", 8, 100});
     const char *two = add_probe(path, "k", 2, SIGNATURE);
     tc_cache *cache = view_with(path, TC_OPEN_COUNT, NULL, NULL);
     const tc_entry *before;
     assert_ok(lookup(cache, "k", ARGS, &before));
     assert_runs(dispatch(cache, "k", ARGS), 1);
 
-    measure(path, two, 50);
+    add_timing(path, "k", two, (struct timing){NULL, "host", 8, 50});
     assert_string_equal(refresh(cache, TC_OK), "k: new;");
     assert_runs(dispatch(cache, "k", ARGS), 2);
-    measure(path, one, 25);
+    add_timing(path, "k", one, (struct timing){NULL, "host", 8, 25});
     refresh(cache, TC_OK);
     assert_runs(dispatch(cache, "k", ARGS), 1);
 

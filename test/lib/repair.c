@@ -25,11 +25,6 @@ static tc_status repair(const char *path)
     return tc_repair(path, note_item, NULL);
 }
 
-static const char *name_file(const char *path, const char *file)
-{
-    return find_file(format("%s/names/k-*/%s", path, file));
-}
-
 /* Revision 2 adds an entry with a source. */
 static const char *cache_with_two_entries(void)
 {
@@ -91,7 +86,7 @@ static void damaged_revisions_are_restored_from_the_index(void **state)
     (void)state;
     for (int i = 0; i < 4; i++) {
         const char *path = cache_with_two_entries();
-        const char *revision = name_file(path, format("%d.json", 1 + i / 2));
+        const char *revision = file_of_name(path, "k", format("%d.json", 1 + i / 2));
         if (i % 2) {
             remove_tree(revision);
         } else {
@@ -108,11 +103,11 @@ static void with_no_index_older_code_does_not_come_back_unasked(void **state)
 {
     (void)state;
     const char *path = cache_with_two_entries();
-    truncate_file(name_file(path, "2.json"), 20);
-    remove_tree(name_file(path, "index"));
+    truncate_file(file_of_name(path, "k", "2.json"), 20);
+    remove_tree(file_of_name(path, "k", "index"));
     assert_ok(repair(path));
     assert_string_equal(actions, "emptied;");
-    assert_int_equal(file_size(name_file(path, "2.json")), 20);
+    assert_int_equal(file_size(file_of_name(path, "k", "2.json")), 20);
     assert_sound_with(path, 0);
     assert_ok(tc_rollback(path, "k", 1, NULL));
     assert_runs(dispatch(view(path), "k", "f32[4]"), SOUND_TAG);
@@ -122,7 +117,7 @@ static void an_index_is_rebuilt_without_a_revision(void **state)
 {
     (void)state;
     const char *path = cache_with_two_entries();
-    const char *index = name_file(path, "index");
+    const char *index = file_of_name(path, "k", "index");
     size_t size;
     const char *sound = read_file(index, &size);
     truncate_file(index, size / 2);

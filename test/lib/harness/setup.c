@@ -112,6 +112,31 @@ int64_t commit(tc_change *change)
     return revision;
 }
 
+void add_timing(const char *path, const char *name, const char *id, struct timing timing)
+{
+    tc_measurement measurement = TC_MEASUREMENT_INIT;
+    measurement.gpu_model = timing.gpu_model;
+    measurement.target = timing.target;
+    measurement.point = &timing.n;
+    measurement.point_size = 1;
+    measurement.latency_ns = timing.latency_ns;
+    tc_change *change = begin_change(path, name, TC_WRITE_APPEND);
+    assert_ok(tc_change_measure(change, id, &measurement));
+    commit(change);
+}
+
+void make_default(const char *path, const char *name, const char *id)
+{
+    tc_change *change = begin_change(path, name, TC_WRITE_APPEND);
+    assert_ok(tc_change_set_default(change, id));
+    commit(change);
+}
+
+const char *file_of_name(const char *path, const char *name, const char *file)
+{
+    return find_file(format("%s/names/%s-*/%s", path, name, file));
+}
+
 static void ignore_finding(const char *subject, tc_status status, const char *problem,
                            void *context)
 {

@@ -34,6 +34,21 @@ tc_status try_load(const tc_entry *entry, int device);
 tc_change *begin_change(const char *path, const char *name, tc_write_mode mode);
 int64_t commit(tc_change *change);
 
+/* A measurement of a kernel with one dimension. */
+struct timing {
+    const char *gpu_model;
+    const char *target;
+    int64_t n;
+    int64_t latency_ns;
+};
+
+/* Each is one revision. */
+void add_timing(const char *path, const char *name, const char *id, struct timing timing);
+void make_default(const char *path, const char *name, const char *id);
+
+/* A file in the directory of a name, such as "1.json". It must exist. */
+const char *file_of_name(const char *path, const char *name, const char *file);
+
 /* tc_verify, ignoring the details. */
 tc_status verify(const char *path);
 
