@@ -1,9 +1,9 @@
 # make deps       what building, the demo and `make test` need
 # make deps-all   also what lint, the producer tests and the benchmarks need, but for CUDA
-# make lint       clang-format, clang-tidy, ruff and mypy; use -j
+# make lint       clang-format, clang-tidy, ruff, mypy and the table of rooms; use -j
 # make format
 
-.PHONY: deps deps-all lint lint-format lint-python format
+.PHONY: deps deps-all lint lint-format lint-rooms lint-python format
 
 deps:
 	@.ci/install-packages gcc g++ libc6-dev pkg-config libjansson-dev libxxhash-dev libsodium-dev \
@@ -34,11 +34,14 @@ TIDY_FLAGS = $(PROJECT_CPPFLAGS) -Itest -std=c11 $(if $(CUDA_HOME),-isystem $(CU
 TIDIED += $(wildcard test/cxx/*.cpp $(if $(CUDA_HOME),docs/examples/decode/*.cpp test/decode/*.cpp))
 $(BUILD)/lint/%.cpp.tidied: TIDY_FLAGS = -Iinclude -Itest -std=c++17 $(DECODE_FLAGS)
 
-lint: lint-format lint-python $(TIDIED:%=$(BUILD)/lint/%.tidied)
+lint: lint-format lint-rooms lint-python $(TIDIED:%=$(BUILD)/lint/%.tidied)
 	$(if $(CUDA_HOME),,@echo 'skipped: clang-tidy on the GPU tests needs the CUDA headers')
 
 lint-format:
 	@$(CLANG_FORMAT) --dry-run --Werror $(FORMATTED)
+
+lint-rooms:
+	@awk -f .ci/rooms.awk docs/maintaining.md $(call find_files,lib src,*.[chS])
 
 $(BUILD)/lint/%.tidied: % .clang-tidy $(call own_files,*.h) $(call own_files,*.hpp)
 	@mkdir -p $(@D)
