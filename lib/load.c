@@ -1,6 +1,6 @@
 #include "abi/library.h"
 #include "base/elf.h"
-#include "base/pin.h"
+#include "base/float_modes.h"
 #include "counters.h"
 #include "kernel.h"
 
@@ -91,9 +91,11 @@ static tc_status load_code(tc_kernel *kernel, const struct abi *abi, int ordinal
     if (status == TC_OK) {
         const struct load_request request = {entry, kernel->device, &binary,
                                              (flags & TC_OPEN_COPY_IF_NOEXEC) != 0, &kernel->arena};
-        pin_library();
+        /* Up to GCC 12, -ffast-math gives a library a constructor that changes these. */
+        struct float_modes modes = float_modes_get();
         status = kernel->device ? load_on_device(abi, &request, &kernel->state)
                                 : abi->load(&request, &kernel->state);
+        float_modes_set(modes);
     }
     binary_close(&binary);
     return status;

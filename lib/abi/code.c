@@ -42,11 +42,10 @@ static struct code *find_or_add(const struct hash *hash)
             return code;
         }
     }
-    struct code *code = calloc(1, sizeof *code);
+    struct code *code = malloc(sizeof *code);
     if (code) {
-        code->hash = *hash;
-        code->next_by_hash = *bucket;
-        pthread_mutex_init(&code->lock, NULL);
+        *code =
+            (struct code){*hash, .next_by_hash = *bucket, .lock.mutex = PTHREAD_MUTEX_INITIALIZER};
         *bucket = code;
     }
     return code;
@@ -77,7 +76,7 @@ tc_status code_lock(const struct load_request *request, struct code **code)
     if (!*code) {
         return fail_no_memory();
     }
-    pthread_mutex_lock(&(*code)->lock);
+    slow_lock_take(&(*code)->lock);
     (*code)->here = find_or_add_site(*code, request->device);
     if (!(*code)->here) {
         code_unlock(*code);
@@ -103,5 +102,5 @@ tc_status code_module(struct code *code, const void *image, cu_module *module)
 
 void code_unlock(struct code *code)
 {
-    pthread_mutex_unlock(&code->lock);
+    slow_lock_release(&code->lock);
 }

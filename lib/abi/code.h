@@ -2,9 +2,8 @@
 #ifndef TC_ABI_CODE_H
 #define TC_ABI_CODE_H
 
-#include <pthread.h>
-
 #include "abi/abi.h"
+#include "base/slow_lock.h"
 
 /* What the code has on one device, or on the host. */
 struct code_site {
@@ -22,8 +21,8 @@ struct code {
     struct code *next_by_hash;
     struct code *next_by_inode;
 
-    pthread_mutex_t lock; /* guards the rest */
-    void *library;        /* from dlopen, or NULL */
+    struct slow_lock lock; /* guards the rest */
+    void *library;         /* from dlopen, or NULL */
     void *abi_state;
     struct code_site *sites;
     struct code_site *here; /* the site of the request that holds the lock */

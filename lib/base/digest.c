@@ -1,5 +1,6 @@
 #include "base/digest.h"
 
+#include <pthread.h>
 #include <sodium.h>
 #include <string.h>
 
@@ -7,7 +8,12 @@
 
 tc_status digest_setup(void)
 {
-    return sodium_init() >= 0 ? TC_OK : fail(TC_ERROR_UNSUPPORTED, "cannot initialise libsodium");
+    /* It reads random bytes under a lock of its own, which a cancelled thread would leave held. */
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    bool is_ready = sodium_init() >= 0;
+    pthread_setcancelstate(cancel_state, NULL);
+    return is_ready ? TC_OK : fail(TC_ERROR_UNSUPPORTED, "cannot initialise libsodium");
 }
 
 struct digest digest_of(const void *data, size_t size)

@@ -1,12 +1,11 @@
 #include "device/device.h"
 
-#include <pthread.h>
-
 #include "base/error.h"
+#include "base/slow_lock.h"
 
 static struct device devices[MAX_DEVICES];
 static atomic_bool is_described[MAX_DEVICES];
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct slow_lock lock = {.mutex = PTHREAD_MUTEX_INITIALIZER};
 
 static tc_status get_attribute(const struct device *device, int attribute, int *value)
 {
@@ -68,12 +67,12 @@ tc_status device_find(int ordinal, const struct device **device)
         return TC_OK;
     }
     tc_status status = driver_open();
-    pthread_mutex_lock(&lock);
+    slow_lock_take(&lock);
     if (status == TC_OK && !atomic_load(&is_described[ordinal])) {
         status = describe(ordinal, &devices[ordinal]);
         atomic_store(&is_described[ordinal], status == TC_OK);
     }
-    pthread_mutex_unlock(&lock);
+    slow_lock_release(&lock);
     return status;
 }
 

@@ -1,12 +1,12 @@
 #include "device/driver.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <string.h>
 
 #include "base/error.h"
+#include "base/slow_lock.h"
 
 #define REMEDY "GPU kernels need an NVIDIA GPU and a driver for CUDA 12 or newer"
 
@@ -116,15 +116,15 @@ static tc_status load(void)
 
 tc_status driver_open(void)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct slow_lock lock = {.mutex = PTHREAD_MUTEX_INITIALIZER};
     static atomic_bool is_open;
     if (atomic_load_explicit(&is_open, memory_order_acquire)) {
         return TC_OK;
     }
-    pthread_mutex_lock(&lock);
+    slow_lock_take(&lock);
     tc_status status = atomic_load(&is_open) ? TC_OK : load();
     atomic_store(&is_open, status == TC_OK);
-    pthread_mutex_unlock(&lock);
+    slow_lock_release(&lock);
     return status;
 }
 
