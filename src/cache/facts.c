@@ -5,14 +5,10 @@
 #include "params.h"
 
 /* Keeps an object that the library holds as text an object. */
-static void set_object(json_t *facts, const char *key, const char *text)
+static void set_parsed(json_t *facts, const char *key, const char *text)
 {
-    json_t *object = text ? json_loads(text, 0, NULL) : NULL;
-    if (object) {
-        json_object_set_new(facts, key, object);
-    } else {
-        set_text(facts, key, text);
-    }
+    json_t *object = parse_json(text);
+    json_object_set(facts, key, object ? object : json_null());
 }
 
 void facts_add_summary(json_t *facts, const tc_entry *entry)
@@ -23,12 +19,10 @@ void facts_add_summary(json_t *facts, const tc_entry *entry)
     set_text(facts, "key", info->key);
     set_text(facts, "target", info->target);
     set_text(facts, "signature", info->signature);
-    set_object(facts, "config", info->config);
+    set_parsed(facts, "config", info->config);
     set_flag(facts, "default", info->is_default);
     set_integer(facts, "size", (int64_t)info->binary_size);
-    /* A bundle records no time. */
-    json_object_set_new(facts, "created",
-                        info->created != 0 ? json_integer(info->created) : json_null());
+    set_nonzero(facts, "created", info->created); /* a bundle records no time */
     set_text(facts, "refusal", info->refusal);
 }
 
@@ -105,7 +99,7 @@ static json_t *list_measurements(const tc_entry *entry)
         set_text(row, "gpu_model", measurement->gpu_model);
         json_object_set_new(row, "point", point);
         set_integer(row, "latency_ns", measurement->latency_ns);
-        set_object(row, "details", measurement->details);
+        set_parsed(row, "details", measurement->details);
     }
     return rows;
 }

@@ -1,4 +1,4 @@
-/* An entry's facts as JSON. Scripts read these keys, so add to them but never rename one. */
+/* An entry's facts as JSON. */
 #ifndef TOOL_CACHE_FACTS_H
 #define TOOL_CACHE_FACTS_H
 

@@ -15,7 +15,7 @@ const struct option copy_option = {
 };
 const struct option trusted_key_option = {
     .name = "--trusted-key",
-    .value_name = "PATH",
+    .value_name = "FILE",
     .help = "use only bundles that this minisign public key signed; may be repeated",
     .is_repeatable = true,
 };

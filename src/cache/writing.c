@@ -35,7 +35,7 @@ void outcomes_add(json_t *outcomes, const char *name, const char *id, const char
     set_text(row, "name", name);
     set_text(row, "id", id);
     set_text(row, "result", revision == 0 ? "unchanged" : result);
-    json_object_set_new(row, "revision", revision == 0 ? json_null() : json_integer(revision));
+    set_nonzero(row, "revision", revision);
 }
 
 void outcomes_print(const struct command *command, const json_t *outcomes)

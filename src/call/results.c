@@ -1,5 +1,6 @@
 #include "results.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #include "../cache/params.h"
@@ -10,14 +11,18 @@
 static const char *show_symbols(const json_t *symbols)
 {
     struct text text = {0};
-    for (size_t i = 0; i < json_array_size(symbols); i++) {
-        const json_t *symbol = json_array_get(symbols, i);
+    const char *name;
+    json_t *value;
+    json_object_foreach ((json_t *)symbols, name, value) {
         text_separate(&text, " ");
-        text_add(&text, "%s=%" JSON_INTEGER_FORMAT,
-                 json_string_value(json_object_get(symbol, "name")),
-                 json_integer_value(json_object_get(symbol, "value")));
+        text_add(&text, "%s=%" JSON_INTEGER_FORMAT, name, json_integer_value(value));
     }
     return finish(&text);
+}
+
+static const char *show_device(const json_t *device)
+{
+    return processor_label(json_string_value(device));
 }
 
 static const char *show_unless_zero(const json_t *count)
@@ -29,8 +34,9 @@ static const char *show_unless_zero(const json_t *count)
 static const struct field call_fields[] = {
     {"name", "name", NULL},
     {"id", "id", NULL},
-    {"ran on", "device", NULL},
-    {"symbols", "symbols", show_symbols},
+    {"ran on", "device", show_device},
+    {"model", "gpu_model", NULL},
+    {"symbols", "symbol_values", show_symbols},
     {0},
 };
 
@@ -43,7 +49,7 @@ static const struct field tensor_columns[] = {
     {"MIN", "min", NULL},
     {"MAX", "max", NULL},
     {"MEAN", "mean", NULL},
-    {"NOT FINITE", "not_finite", show_unless_zero},
+    {"NOT FINITE", "not_finite_count", show_unless_zero},
     {"SAVED", "saved", NULL},
     {0},
 };
@@ -68,10 +74,10 @@ static void add_statistics(json_t *row, const tc_shape *shape, void *data)
         count = array_count(&array);
     }
     bool is_known = summary.finite_count > 0;
-    json_object_set_new(row, "min", is_known ? json_real(summary.min) : json_null());
-    json_object_set_new(row, "max", is_known ? json_real(summary.max) : json_null());
-    json_object_set_new(row, "mean", is_known ? json_real(summary.mean) : json_null());
-    set_integer(row, "not_finite", (int64_t)(count - summary.finite_count));
+    set_real(row, "min", is_known ? summary.min : NAN);
+    set_real(row, "max", is_known ? summary.max : NAN);
+    set_real(row, "mean", is_known ? summary.mean : NAN);
+    set_integer(row, "not_finite_count", (int64_t)(count - summary.finite_count));
 }
 
 static json_t *list_tensors(const struct results *results)
@@ -96,15 +102,13 @@ static json_t *list_tensors(const struct results *results)
     return rows;
 }
 
-static json_t *list_symbols(const struct plan *plan)
+static json_t *symbol_values(const struct plan *plan)
 {
-    json_t *rows = json_array();
+    json_t *values = json_object();
     for (size_t i = 0; tc_entry_symbol(plan->entry, i); i++) {
-        json_t *row = add_row(rows);
-        set_text(row, "name", tc_entry_symbol(plan->entry, i)->name);
-        set_integer(row, "value", plan->symbol_values[i]);
+        set_integer(values, tc_entry_symbol(plan->entry, i)->name, plan->symbol_values[i]);
     }
-    return rows;
+    return values;
 }
 
 void results_print(const struct command *command, const struct results *results)
@@ -115,8 +119,9 @@ void results_print(const struct command *command, const struct results *results)
     json_t *facts = json_object();
     set_text(facts, "name", info->name);
     set_text(facts, "id", info->id);
-    set_text(facts, "device", gpu ? format("GPU %d (%s)", gpu->ordinal, gpu->model) : "host");
-    json_object_set_new(facts, "symbols", list_symbols(&results->call->plan));
+    set_text(facts, "device", processor_name(gpu ? gpu->ordinal : PROCESSOR_HOST));
+    set_text(facts, "gpu_model", gpu ? gpu->model : NULL);
+    json_object_set_new(facts, "symbol_values", symbol_values(&results->call->plan));
     json_object_set_new(facts, "tensors", tensors);
 
     if (command_has(command, &json_option)) {

@@ -25,8 +25,8 @@ static bool is_set(const uint64_t *bits, size_t index)
 static void add_range(struct surveyed_target *target, const char *shapes, size_t count)
 {
     json_t *row = add_row(target->ranges);
-    set_text(row, "shapes", shapes);
-    set_integer(row, "count", (int64_t)count);
+    set_text(row, "label", shapes);
+    set_integer(row, "shape_count", (int64_t)count);
     set_text(row, "reason", tc_last_error());
 }
 

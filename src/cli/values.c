@@ -46,6 +46,11 @@ void set_flag(json_t *object, const char *key, bool value)
     json_object_set_new(object, key, json_boolean(value));
 }
 
+void set_nonzero(json_t *object, const char *key, int64_t value)
+{
+    json_object_set_new(object, key, value != 0 ? json_integer(value) : json_null());
+}
+
 double get_number(const json_t *object, const char *key)
 {
     return json_number_value(json_object_get(object, key));

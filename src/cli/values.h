@@ -15,11 +15,14 @@ json_t *new_object(void);
 /* The value of a JSON text, which lasts until exit. NULL if the text is NULL or not JSON. */
 json_t *parse_json(const char *text);
 
-/* These set a fact. NULL text becomes null, and text that is not UTF-8 is escaped. */
+/* These set a fact. NULL text and NaN become null, and text that is not UTF-8 is escaped. */
 void set_text(json_t *object, const char *key, const char *text);
 void set_integer(json_t *object, const char *key, int64_t value);
 void set_real(json_t *object, const char *key, double value);
 void set_flag(json_t *object, const char *key, bool value);
+
+/* Where 0 stands for none, which becomes null. */
+void set_nonzero(json_t *object, const char *key, int64_t value);
 
 /* A member's value; 0 or false if there is none. */
 double get_number(const json_t *object, const char *key);

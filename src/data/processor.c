@@ -3,9 +3,26 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../cli/memory.h"
+
 enum { MEMORY_ALIGNMENT = 256 };
 
 const struct processor host_processor = {.device = {TC_DEVICE_HOST, 0}};
+
+const char *processor_name(int ordinal)
+{
+    return ordinal == PROCESSOR_HOST ? "host" : format("%d", ordinal);
+}
+
+const char *processor_label(const char *name)
+{
+    return same_text(name, "host") ? name : format("GPU %s", name);
+}
+
+const char *driver_label(int version)
+{
+    return format("CUDA %d.%d", version / 1000, version % 1000 / 10);
+}
 
 tc_status processor_open(int ordinal, struct processor *processor)
 {

@@ -15,6 +15,15 @@ struct processor {
 
 extern const struct processor host_processor;
 
+/* As --device takes it, and as reports give it: "host", or a GPU's ordinal. */
+const char *processor_name(int ordinal);
+
+/* That name as people read it, such as "GPU 0". */
+const char *processor_label(const char *name);
+
+/* Such as "CUDA 13.0", from cuDriverGetVersion's number. */
+const char *driver_label(int version);
+
 /* Takes a GPU's ordinal or PROCESSOR_HOST. A GPU's context is current until the close. */
 tc_status processor_open(int ordinal, struct processor *processor);
 void processor_close(struct processor *processor);

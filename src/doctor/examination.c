@@ -5,6 +5,7 @@
 #include "../cache/entries.h"
 #include "../cli/memory.h"
 #include "../cli/values.h"
+#include "../data/processor.h"
 #include "base/elf.h"
 #include "libraries.h"
 #include "model/target.h"
@@ -154,16 +155,16 @@ static void add_name_row(struct examination *examination, const char *name,
     }
     json_t *places = json_array();
     if (reach->host_is_sound) {
-        json_array_append_new(places, json_string("host"));
+        json_array_append_new(places, json_string(processor_name(PROCESSOR_HOST)));
     }
     for (int i = 0; i < examination->gpus->count; i++) {
         if (reach->sound_gpus >> i & 1) {
-            json_array_append_new(places, json_sprintf("GPU %d", i));
+            json_array_append_new(places, json_string(processor_name(i)));
         }
     }
     json_t *row = add_row(examination->names);
     set_text(row, "name", name);
-    json_object_set_new(row, "targets", targets);
+    json_object_set_new(row, "built_for", targets);
     json_object_set_new(row, "runs_on", places);
 }
 

@@ -43,8 +43,7 @@ static void identify_gpu(void *context)
         status = driver_check(driver.cuDriverGetVersion(&version), "cuDriverGetVersion");
         machine->arch = gpu->arch;
         memcpy(machine->model, gpu->model, sizeof machine->model);
-        snprintf(machine->driver, sizeof machine->driver, "CUDA %d.%d", version / 1000,
-                 version % 1000 / 10);
+        snprintf(machine->driver, sizeof machine->driver, "%s", driver_label(version));
     }
     snprintf(inquiry->error, sizeof inquiry->error, "%s", tc_last_error());
     inquiry->status = status;

@@ -7,12 +7,7 @@
 #include "../cli/memory.h"
 #include "../cli/report.h"
 #include "base/json.h"
-
-const struct option top_option = {
-    .name = "--top",
-    .value_name = "N",
-    .help = "how many to rank at each shape (default: 5; for bench, all)",
-};
+#include "study.h"
 
 static const char *show_share(const json_t *share)
 {
@@ -67,7 +62,7 @@ static void print_shape(const json_t *shape, size_t top)
     }
     print_table(columns, rows);
     if (ranked > top) {
-        printf("%zu more ranked; --top shows them.\n", ranked - top);
+        printf("%zu more ranked; --json lists them.\n", ranked - top);
     }
     if (others > 0) {
         printf("%zu not timed.\n", others);
@@ -80,7 +75,7 @@ static void print_winners(const json_t *shapes)
     static const struct field columns[] = {
         {"SHAPE", "label", NULL},
         {"LATENCY", "latency_ns", show_duration},
-        {"REFERENCE", "reference_ns", show_duration},
+        {"REFERENCE", "reference_latency_ns", show_duration},
         {"SPEED-UP", "speed_up", show_ratio},
         {"WINNER", "winner", NULL},
         {0},
@@ -91,8 +86,9 @@ static void print_winners(const json_t *shapes)
     for (size_t i = 0; i < json_array_size(shapes); i++) {
         json_t *row = add_row(rows);
         json_object_update(row, json_array_get(shapes, i));
-        if (get_number(row, "reference_ns") > 0) {
-            double speed_up = get_number(row, "reference_ns") / get_number(row, "latency_ns");
+        if (get_number(row, "reference_latency_ns") > 0) {
+            double speed_up =
+                get_number(row, "reference_latency_ns") / get_number(row, "latency_ns");
             set_real(row, "speed_up", speed_up);
             log_sum += log(speed_up);
             compared++;
@@ -108,15 +104,11 @@ static void print_winners(const json_t *shapes)
 void ranking_print(const json_t *facts, size_t top)
 {
     const json_t *shapes = json_object_get(facts, "shapes");
-    const json_t *method = json_object_get(facts, "method");
-    const char *driver = json_get_string(facts, "driver");
-    printf("%s%s%s; timed by %s, with caches %s\n\n", escape(json_get_string(facts, "model")),
-           driver ? ", driver for " : "", driver ? driver : "", json_get_string(method, "timer"),
-           json_get_string(method, "l2"));
-    for (size_t i = 0; top > 0 && i < json_array_size(shapes); i++) {
+    printf("%s\n\n", escape(study_conditions(facts)));
+    for (size_t i = 0; i < json_array_size(shapes); i++) {
         print_shape(json_array_get(shapes, i), top);
     }
-    if (top == 0 || json_array_size(shapes) > 1) {
+    if (json_array_size(shapes) > 1) {
         print_winners(shapes);
     }
 }

@@ -4,11 +4,7 @@
 
 #include <jansson.h>
 
-#include "../cli/command.h"
-
-enum { DEFAULT_TOP = 5 };
-
-extern const struct option top_option;
+#include <jansson.h>
 
 /* The first `top` candidates at each shape, and then all the winners. */
 void ranking_print(const json_t *facts, size_t top);

@@ -1,5 +1,6 @@
 #include "score.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -30,11 +31,9 @@ void score_add_facts(const struct score *score, json_t *facts)
 {
     set_text(facts, "verdict", verdict_names[score->verdict]);
     set_text(facts, "reason", score->reason[0] != '\0' ? score->reason : NULL);
-    if (score->verdict == VERDICT_PASSED) {
-        set_integer(facts, "latency_ns", (int64_t)score->latency);
-        set_real(facts, "spread", score->spread);
-        set_integer(facts, "runs", (int64_t)score->samples);
-    }
+    set_nonzero(facts, "latency_ns", (int64_t)score->latency);
+    set_real(facts, "spread", score->samples > 0 ? score->spread : NAN);
+    set_integer(facts, "runs", (int64_t)score->samples);
 }
 
 bool score_from_facts(const json_t *facts, struct score *score)

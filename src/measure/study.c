@@ -75,12 +75,12 @@ tc_status study_record(const struct study *study, size_t contestant, const json_
         if (machine_is_gpu(machine)) {
             set_text(facts, "driver", machine->driver);
         } else {
-            set_text(facts, "cpu", machine->model);
+            set_text(facts, "cpu_model", machine->model);
         }
         set_real(facts, "spread", score->spread);
         set_integer(facts, "runs", (int64_t)score->samples);
         if (study_reference_latency(study, i) > 0) {
-            set_integer(facts, "reference_ns", (int64_t)study_reference_latency(study, i));
+            set_integer(facts, "reference_latency_ns", (int64_t)study_reference_latency(study, i));
         }
         tc_measurement measurement = TC_MEASUREMENT_INIT;
         measurement.gpu_model = machine_gpu_model(machine);

@@ -32,7 +32,9 @@ double study_reference_latency(const struct study *study, size_t problem);
 tc_status study_record(const struct study *study, size_t contestant, const json_t *details,
                        tc_change *change);
 
-/* Scripts read these keys, so add to them but never rename one. */
 void study_add_facts(const struct study *study, json_t *facts);
+
+/* From those facts, in a line: where the timings were taken, and how. */
+const char *study_conditions(const json_t *facts);
 
 #endif

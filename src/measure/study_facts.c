@@ -3,6 +3,7 @@
 
 #include "../cli/memory.h"
 #include "../cli/values.h"
+#include "base/json.h"
 #include "race.h"
 #include "study.h"
 
@@ -54,7 +55,7 @@ static json_t *result_facts(const struct contest *contest, const struct score *s
         set_text(row, "part", part_names[contestant->part]);
         set_text(row, "id", contestant->entry ? tc_entry_describe(contestant->entry)->id : NULL);
         score_add_facts(score, row);
-        set_flag(row, "winner", order[i] == winner);
+        set_flag(row, "won", order[i] == winner);
         set_flag(row, "tied",
                  contestant->part == PART_CANDIDATE && is_tied(scores, order[i], winner));
     }
@@ -64,7 +65,8 @@ static json_t *result_facts(const struct contest *contest, const struct score *s
 void study_add_facts(const struct study *study, json_t *facts)
 {
     const struct contest *contest = &study->contest;
-    set_text(facts, "model", contest->machine.model);
+    set_text(facts, "gpu_model", machine_gpu_model(&contest->machine));
+    set_text(facts, "cpu_model", machine_is_gpu(&contest->machine) ? NULL : contest->machine.model);
     set_text(facts, "target", machine_target(&contest->machine));
     set_text(facts, "driver", machine_is_gpu(&contest->machine) ? contest->machine.driver : NULL);
     json_object_set(facts, "method",
@@ -76,14 +78,24 @@ void study_add_facts(const struct study *study, json_t *facts)
         size_t winner = contest_winner(contest, scores);
         json_t *shape = add_row(shapes);
         set_text(shape, "label", contest->problems[i].label);
-        json_object_set(shape, "symbols", contest->problems[i].symbols);
-        if (winner != NOBODY) {
-            set_text(shape, "winner", contest->contestants[winner].label);
-            set_integer(shape, "latency_ns", (int64_t)scores[winner].latency);
-        }
-        if (winner != NOBODY && study_reference_latency(study, i) > 0) {
-            set_integer(shape, "reference_ns", (int64_t)study_reference_latency(study, i));
-        }
+        json_object_set(shape, "symbol_values", contest->problems[i].symbols);
+        bool is_won = winner != NOBODY;
+        set_text(shape, "winner", is_won ? contest->contestants[winner].label : NULL);
+        set_nonzero(shape, "latency_ns", is_won ? (int64_t)scores[winner].latency : 0);
+        set_nonzero(shape, "reference_latency_ns",
+                    is_won ? (int64_t)study_reference_latency(study, i) : 0);
         json_object_set_new(shape, "results", result_facts(contest, scores, winner));
     }
+}
+
+const char *study_conditions(const json_t *facts)
+{
+    const json_t *method = json_object_get(facts, "method");
+    const char *version = json_get_string(facts, "driver");
+    const char *machine = json_get_string(facts, "cpu_model");
+    if (version) {
+        machine = format("%s, driver for %s", json_get_string(facts, "gpu_model"), version);
+    }
+    return format("%s; timed by %s, with caches %s", machine, json_get_string(method, "timer"),
+                  json_get_string(method, "l2"));
 }

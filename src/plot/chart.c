@@ -34,14 +34,14 @@ static void take_results(struct chart *chart, json_t *indices, const json_t *res
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *result = json_array_get(results, i);
         const json_t *latency = json_object_get(result, "latency_ns");
-        if (!latency) {
+        if (!json_is_number(latency)) {
             continue;
         }
         struct series *series = find_or_add(chart, indices, result);
         /* A time below the clock's resolution still needs a place on a log axis. */
         series->latencies[spot->shape] =
             json_number_value(latency) > 1 ? json_number_value(latency) : 1;
-        if (get_flag(result, "winner")) {
+        if (get_flag(result, "won")) {
             series->kind = SERIES_WINNER;
             series->wins++;
             spot->winner = series;
@@ -71,7 +71,7 @@ struct chart chart_from_facts(const json_t *facts)
     for (size_t i = 0; i < chart.shape_count; i++) {
         const json_t *shape = json_array_get(shapes, i);
         spots[i] = (struct spot){i, json_get_string(shape, "label"),
-                                 .symbols = json_object_get(shape, "symbols")};
+                                 .symbols = json_object_get(shape, "symbol_values")};
         take_results(&chart, indices, json_object_get(shape, "results"), &spots[i]);
     }
     chart_arrange(&chart, spots);

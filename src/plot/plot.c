@@ -4,6 +4,7 @@
 
 #include "../cli/escape.h"
 #include "../cli/memory.h"
+#include "../measure/study.h"
 #include "base/json.h"
 #include "panel.h"
 #include "scale.h"
@@ -144,14 +145,10 @@ const char *plot_draw(const json_t *facts)
 {
     const struct chart chart = chart_from_facts(facts);
     const char *name = json_get_string(facts, "name");
-    const json_t *method = json_object_get(facts, "method");
     struct text svg = {0};
     double y = PAGE_MARGIN + 12;
     svg_text(&svg, (struct point){PAGE_MARGIN, y}, "title", name, MAX_TITLE);
-    y = draw_note(&svg,
-                  format("%s; timed by %s, with caches %s; lower is better",
-                         json_get_string(facts, "model"), json_get_string(method, "timer"),
-                         json_get_string(method, "l2")),
+    y = draw_note(&svg, format("%s; lower is better", study_conditions(facts)),
                   y + LINE_HEIGHT + 2);
     y += LINE_HEIGHT / 2.0;
     if (chart.winner_count == 0) {

@@ -8,7 +8,7 @@
 #include "../measure/ranking.h"
 #include "base/json.h"
 
-enum { MAX_FAILURES_SHOWN = 20 };
+enum { MAX_FAILURES_SHOWN = 20, MAX_RANKED = 5 };
 
 static const char *state_of(const struct tuning *tuning, const struct candidate *candidate)
 {
@@ -54,11 +54,13 @@ json_t *summary_facts(const struct tuning *tuning)
     if (tuning->study.scores) {
         study_add_facts(&tuning->study, facts);
         set_real(facts, "measure_seconds", tuning->measure_seconds);
-        set_integer(facts, "shapes_measured", (int64_t)tuning->measured_count);
-    }
-    if (tuning->filed) {
-        set_integer(facts, "revision", tuning->revision);
-        set_integer(facts, "variants", (int64_t)json_object_size(tuning->filed));
+        set_integer(facts, "measured_count", (int64_t)tuning->measured_count);
+        set_nonzero(facts, "revision", tuning->revision);
+        json_object_set_new(facts, "entry_count",
+                            tuning->filed
+                                ? json_integer((json_int_t)json_object_size(tuning->filed))
+                                : json_null());
+        set_text(facts, "plot", NULL);
     }
     return facts;
 }
@@ -99,7 +101,7 @@ static void print_building(const json_t *facts)
 static void print_measuring(const json_t *facts)
 {
     const char *shapes = counted(json_array_size(json_object_get(facts, "shapes")), "shape");
-    if (get_number(facts, "shapes_measured") == 0) {
+    if (get_number(facts, "measured_count") == 0) {
         printf("%s from saved results; --remeasure ignores those.\n", shapes);
     } else {
         printf("%s measured in %.1f s.\n", shapes, get_number(facts, "measure_seconds"));
@@ -133,7 +135,7 @@ static void print_failures(const json_t *candidates)
 static void print_filing(const json_t *facts)
 {
     const char *name = escape(json_get_string(facts, "name"));
-    const char *variants = counted((size_t)get_number(facts, "variants"), "variant");
+    const char *variants = counted((size_t)get_number(facts, "entry_count"), "variant");
     double revision = get_number(facts, "revision");
     if (revision > 0) {
         printf("'%s' holds %s, as of revision %.0f.\n", name, variants, revision);
@@ -150,19 +152,19 @@ static void print_filing(const json_t *facts)
     }
 }
 
-void summary_print(const json_t *facts, size_t top)
+void summary_print(const json_t *facts)
 {
     const json_t *candidates = json_object_get(facts, "candidates");
     const json_t *shapes = json_object_get(facts, "shapes");
     if (shapes) {
-        ranking_print(facts, top);
+        ranking_print(facts, MAX_RANKED);
     }
     print_failures(candidates);
     print_building(facts);
     if (shapes) {
         print_measuring(facts);
     }
-    if (json_object_get(facts, "revision")) {
+    if (json_is_integer(json_object_get(facts, "entry_count"))) {
         print_filing(facts);
     }
     if (json_get_string(facts, "plot")) {

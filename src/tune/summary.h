@@ -4,10 +4,9 @@
 
 #include "tuning.h"
 
-/* Scripts read these keys, so add to them but never rename one. */
+/* If nothing was to be measured, they end with the candidates. */
 json_t *summary_facts(const struct tuning *tuning);
 
-/* `top` is how many to rank at each shape. */
-void summary_print(const json_t *facts, size_t top);
+void summary_print(const json_t *facts);
 
 #endif

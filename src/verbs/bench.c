@@ -37,13 +37,12 @@ static const struct option save_option = {
     .help = "record the timings, so that they steer the choice",
 };
 static const struct option *const options[] = {
-    &shapes_option, &reference_option,   &tolerance_option,
-    &save_option,   &plot_option,        &top_option,
-    &warmup_option, &repetitions_option, &timeout_option,
-    &l2_option,     &seed_option,        &gpu_option,
-    &trust_option,  &copy_option,        &trusted_key_option,
-    &spec_option,   &work_option,        &target_option,
-    NULL,
+    &shapes_option,      &reference_option,   &tolerance_option,
+    &save_option,        &plot_option,        &warmup_option,
+    &repetitions_option, &timeout_option,     &l2_option,
+    &seed_option,        &gpu_option,         &trust_option,
+    &copy_option,        &trusted_key_option, &spec_option,
+    &work_option,        &target_option,      NULL,
 };
 
 static tc_status read_shapes(struct command *command, const struct spec *spec,
@@ -162,7 +161,7 @@ static tc_status save(const struct command *command, const struct study *study, 
     }
     if (status == TC_OK) {
         status = tc_commit_change(change, &revision);
-        set_integer(facts, "revision", revision);
+        set_nonzero(facts, "revision", revision);
     }
     tc_free_change(change);
     return status;
@@ -201,11 +200,12 @@ static tc_status report_failures(const struct command *command, const struct stu
                          : fail(TC_ERROR_NO_MATCH, "no variant fits %zu of the shapes", unsolved);
 }
 
-static tc_status report(const struct command *command, const struct study *study, size_t top)
+static tc_status report(const struct command *command, const struct study *study)
 {
     json_t *facts = new_object();
     set_text(facts, "name", command->operands[0]);
     study_add_facts(study, facts);
+    set_nonzero(facts, "revision", 0);
 
     /* Its timings at other shapes would steer the choice towards a broken variant. */
     bool will_save = command_has(command, &save_option) && !has_failures(study);
@@ -215,10 +215,11 @@ static tc_status report(const struct command *command, const struct study *study
         const char *svg = plot_draw(facts);
         status = output_file_write(plot, svg, strlen(svg));
     }
+    set_text(facts, "plot", status == TC_OK ? plot : NULL);
     if (command_has(command, &json_option)) {
         print_json(facts);
     } else {
-        ranking_print(facts, top);
+        ranking_print(facts, SIZE_MAX);
         if (get_number(facts, "revision") > 0) {
             printf("The timings are saved as revision %.0f.\n", get_number(facts, "revision"));
         }
@@ -287,7 +288,6 @@ static tc_status prepare(struct command *command, struct tuning *tuning)
 static tc_status bench(struct command *command)
 {
     struct tuning *tuning = allocate(1, sizeof *tuning);
-    int64_t top = INT32_MAX;
     int64_t ordinal = 0;
     tc_status status = command_number(command, &gpu_option, MAX_DEVICES - 1, &ordinal);
     tuning->ordinal = (int)ordinal;
@@ -298,9 +298,6 @@ static tc_status bench(struct command *command)
         status = read_settings(command, &tuning->spec, &tuning->study.contest);
     }
     if (status == TC_OK) {
-        status = command_number(command, &top_option, INT32_MAX, &top);
-    }
-    if (status == TC_OK) {
         status = prepare(command, tuning);
     }
     if (status == TC_OK) {
@@ -309,7 +306,7 @@ static tc_status bench(struct command *command)
     if (status == TC_OK) {
         status = measure(&tuning->study);
     }
-    return status == TC_OK ? report(command, &tuning->study, (size_t)top) : status;
+    return status == TC_OK ? report(command, &tuning->study) : status;
 }
 
 const struct verb bench_verb = {

@@ -14,7 +14,7 @@
 static const struct option target_option = {
     .name = "--target",
     .value_name = "TARGET",
-    .help = "a GPU of the fleet, such as sm_90, or host",
+    .help = "a GPU of the fleet, such as sm_90, or host; may be repeated",
     .is_required = true,
     .is_repeatable = true,
 };
@@ -28,8 +28,8 @@ static const struct option gaps_option = {
     .value_name = "FILE",
     .help = "write the gaps for tune --shapes; - prints them",
 };
-static const struct option *const options[] = {
-    &target_option, &shapes_option, &signature_option, &gaps_option, &trusted_key_option, NULL};
+static const struct option *const options[] = {&target_option, &shapes_option, &signature_option,
+                                               &gaps_option, NULL};
 
 static bool prints_gaps(const struct command *command)
 {
@@ -83,23 +83,23 @@ static tc_status survey_file(struct survey *survey, const char *path,
 static json_t *gather_facts(const struct survey *survey)
 {
     json_t *facts = new_object();
-    json_t *calls = json_array();
+    json_t *signatures = json_array();
     json_t *targets = json_array();
     set_text(facts, "name", survey->name);
-    json_object_set_new(facts, "calls", calls);
-    set_integer(facts, "shapes", (int64_t)survey->shape_count);
-    set_integer(facts, "gaps", (int64_t)survey->gap_count);
+    json_object_set_new(facts, "signatures", signatures);
+    set_integer(facts, "shape_count", (int64_t)survey->shape_count);
+    set_integer(facts, "gap_count", (int64_t)survey->gap_count);
     json_object_set_new(facts, "targets", targets);
     const char *signature;
     json_t *flag;
     json_object_foreach (survey->signatures, signature, flag) {
-        json_array_append_new(calls, json_string(signature));
+        json_array_append_new(signatures, json_string(signature));
     }
     for (size_t i = 0; i < survey->target_count; i++) {
         const struct surveyed_target *target = &survey->targets[i];
         json_t *row = add_row(targets);
         set_text(row, "target", target->name);
-        set_integer(row, "gaps", (int64_t)target->gap_count);
+        set_integer(row, "gap_count", (int64_t)target->gap_count);
         set_integer(row, "range_count", (int64_t)target->range_count);
         json_object_set(row, "ranges", target->ranges);
     }
@@ -114,7 +114,7 @@ static void print_target(const struct surveyed_target *target, size_t shape_coun
     const json_t *range;
     json_array_foreach(target->ranges, index, range)
     {
-        printf("  %s\n", escape(json_get_string(range, "shapes")));
+        printf("  %s\n", escape(json_get_string(range, "label")));
         char *reason = format("%s", json_get_string(range, "reason"));
         while (reason) {
             printf("    %s\n", escape(strsep(&reason, "\n")));

@@ -4,6 +4,7 @@
 #include "../cache/open.h"
 #include "../cli/memory.h"
 #include "../cli/report.h"
+#include "../data/processor.h"
 #include "../doctor/examination.h"
 #include "verbs.h"
 
@@ -19,16 +20,16 @@ static const char *show_places(const json_t *places)
     struct text text = {0};
     for (size_t i = 0; i < json_array_size(places); i++) {
         text_separate(&text, ", ");
-        text_add(&text, "%s", json_string_value(json_array_get(places, i)));
+        text_add(&text, "%s", processor_label(json_string_value(json_array_get(places, i))));
     }
     const char *list = finish(&text);
     return *list ? list : "nothing here";
 }
 
 static const struct field machine_fields[] = {
-    {"CUDA driver", "driver", NULL},
+    {"driver", "driver", NULL},
     {"no GPU", "driver_problem", NULL},
-    {"libraries", "libraries", NULL},
+    {"libraries", "library_count", NULL},
     {"vm.max_map_count", "max_map_count", NULL},
     {0},
 };
@@ -36,13 +37,13 @@ static const struct field machine_fields[] = {
 static const struct field gpu_columns[] = {
     {"GPU", "device", NULL},
     {"TARGET", "target", NULL},
-    {"MODEL", "model", NULL},
+    {"MODEL", "gpu_model", NULL},
     {0},
 };
 
 static const struct field name_columns[] = {
     {"NAME", "name", NULL},
-    {"BUILT FOR", "targets", NULL},
+    {"BUILT FOR", "built_for", NULL},
     {"RUNS ON", "runs_on", show_places},
     {0},
 };
@@ -50,15 +51,14 @@ static const struct field name_columns[] = {
 static void describe_gpus(const struct gpus *gpus, json_t *report)
 {
     int version = gpus->driver_version;
-    set_text(report, "driver",
-             version > 0 ? format("%d.%d", version / 1000, version % 1000 / 10) : NULL);
+    set_text(report, "driver", version > 0 ? driver_label(version) : NULL);
     set_text(report, "driver_problem", *gpus->problem ? gpus->problem : NULL);
     json_t *rows = json_array();
     for (int i = 0; i < gpus->count; i++) {
         json_t *row = add_row(rows);
-        set_integer(row, "device", i);
+        set_text(row, "device", processor_name(i));
         set_text(row, "target", format("sm_%d", gpus->items[i].arch));
-        set_text(row, "model", gpus->items[i].model);
+        set_text(row, "gpu_model", gpus->items[i].model);
     }
     json_object_set_new(report, "gpus", rows);
 }
@@ -81,8 +81,8 @@ static void check_mappings(const struct examination *examination, json_t *report
     long libraries = (long)json_object_size(examination->libraries);
     long needed = libraries * MAPPINGS_PER_LIBRARY + MAPPINGS_FOR_THE_PROGRAM;
     long limit = read_mapping_limit();
-    set_integer(report, "libraries", libraries);
-    json_object_set_new(report, "max_map_count", limit > 0 ? json_integer(limit) : json_null());
+    set_integer(report, "library_count", libraries);
+    set_nonzero(report, "max_map_count", limit);
     if (limit > 0 && needed > limit) {
         const char *problem =
             format("a program that loads every library needs about %ld mappings, and may have %ld",

@@ -49,8 +49,7 @@ static void add_item(const tc_gc_item *item, void *rows)
     json_t *row = add_row(rows);
     set_text(row, "kind", item->kind);
     set_text(row, "name", item->name);
-    json_object_set_new(row, "revision",
-                        item->revision > 0 ? json_integer(item->revision) : json_null());
+    set_nonzero(row, "revision", item->revision);
     set_text(row, "id", item->id);
     set_integer(row, "size", (int64_t)item->size);
     set_integer(row, "time", item->time);
@@ -96,9 +95,7 @@ static void print_outcome(const struct command *command, json_t *rows, const tc_
         print_json(facts);
         return;
     }
-    if (json_array_size(rows) > 0) {
-        print_table(columns, rows);
-    }
+    print_table(columns, rows);
     printf("The cache %s from %s to %s.\n", is_dry ? "would go" : "went",
            show_size(json_object_get(facts, "size_before")),
            show_size(json_object_get(facts, "size_after")));

@@ -13,18 +13,18 @@
 
 static const struct option target_option = {
     .name = "--target",
-    .value_name = "ARCH",
+    .value_name = "TARGET",
     .help = "take only what runs on this, such as sm_90 or host; may be repeated",
     .is_repeatable = true,
 };
 static const struct option sign_option = {
     .name = "--sign",
-    .value_name = "KEY",
-    .help = "also write FILE.minisig, with this minisign secret key",
+    .value_name = "FILE",
+    .help = "also write a .minisig, with this minisign secret key",
 };
 static const struct option passphrase_option = {
     .name = "--passphrase-file",
-    .value_name = "PATH",
+    .value_name = "FILE",
     .help = "take the key's passphrase from this file's first line",
 };
 static const struct option *const options[] = {
@@ -33,8 +33,8 @@ static const struct option *const options[] = {
 
 static const struct field summary_fields[] = {
     {"bundle", "bundle", NULL},
-    {"entries", "entries", NULL},
-    {"signature", "signature", NULL},
+    {"entries", "entry_count", NULL},
+    {"signature", "signature_file", NULL},
     {"trusted comment", "trusted_comment", NULL},
     {0},
 };
@@ -160,8 +160,8 @@ static void print_summary(const struct command *command, const char *comment,
     }
     json_t *summary = json_object();
     set_text(summary, "bundle", path);
-    set_integer(summary, "entries", (int64_t)json_object_size(distinct));
-    set_text(summary, "signature",
+    set_integer(summary, "entry_count", (int64_t)json_object_size(distinct));
+    set_text(summary, "signature_file",
              command_has(command, &sign_option) ? format("%s.minisig", path) : NULL);
     set_text(summary, "trusted_comment", comment);
     if (command_has(command, &json_option)) {

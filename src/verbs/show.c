@@ -68,8 +68,8 @@ static const struct field revision_columns[] = {
     {"CREATED", "created", show_time},
     {"ACTION", "action", NULL},
     {"BASE", "base", NULL},
-    {"ADDED", "added", NULL},
-    {"REMOVED", "removed", NULL},
+    {"ADDED", "added_count", NULL},
+    {"REMOVED", "removed_count", NULL},
     {0},
 };
 
@@ -168,8 +168,8 @@ static tc_status add_revision(const tc_revision_info *revision, void *rows)
     set_integer(row, "created", revision->created);
     set_text(row, "action", revision->action);
     set_integer(row, "base", revision->base);
-    set_integer(row, "added", (int64_t)revision->added);
-    set_integer(row, "removed", (int64_t)revision->removed);
+    set_integer(row, "added_count", (int64_t)revision->added);
+    set_integer(row, "removed_count", (int64_t)revision->removed);
     return TC_OK;
 }
 

@@ -7,7 +7,6 @@
 #include "../cli/number.h"
 #include "../cli/report.h"
 #include "../data/output_file.h"
-#include "../measure/ranking.h"
 #include "../plot/plot.h"
 #include "../shapes/shape_list.h"
 #include "../tune/summary.h"
@@ -46,13 +45,10 @@ static const struct option retry_option = {
     .help = "build again what failed to build before",
 };
 static const struct option *const options[] = {
-    &shapes_option,    &plot_option,    &top_option,
-    &search_option,    &warmup_option,  &repetitions_option,
-    &timeout_option,   &l2_option,      &seed_option,
-    &remeasure_option, &retry_option,   &work_option,
-    &only_option,      &shard_option,   &jobs_option,
-    &target_option,    &include_option, &gpu_option,
-    &trust_option,     &copy_option,    NULL,
+    &shapes_option,  &plot_option, &search_option, &warmup_option,    &repetitions_option,
+    &timeout_option, &l2_option,   &seed_option,   &remeasure_option, &retry_option,
+    &work_option,    &only_option, &shard_option,  &jobs_option,      &target_option,
+    &include_option, &gpu_option,  &trust_option,  &copy_option,      NULL,
 };
 
 static tc_status read_shard(struct command *command, struct tuning *tuning)
@@ -103,7 +99,7 @@ static tc_status read_workshop(struct command *command, struct workshop *worksho
     return status == TC_OK ? read_includes(command, workshop) : status;
 }
 
-static tc_status read_command(struct command *command, struct tuning *tuning, int64_t *top)
+static tc_status read_command(struct command *command, struct tuning *tuning)
 {
     int64_t ordinal = 0;
     tc_status status = read_shard(command, tuning);
@@ -112,9 +108,6 @@ static tc_status read_command(struct command *command, struct tuning *tuning, in
     }
     if (status == TC_OK) {
         status = command_number(command, &gpu_option, MAX_DEVICES - 1, &ordinal);
-    }
-    if (status == TC_OK) {
-        status = command_number(command, &top_option, INT32_MAX, top);
     }
     if (status == TC_OK) {
         status = work_locate(command, command->operands[0], tuning);
@@ -157,7 +150,7 @@ static tc_status conclude(const struct tuning *tuning)
                 tuning->study.contest.problem_count, tuning->filed ? "" : ", so nothing was filed");
 }
 
-static tc_status perform(struct command *command, struct tuning *tuning, size_t top)
+static tc_status perform(struct command *command, struct tuning *tuning)
 {
     const char *plot = command_value(command, &plot_option);
     struct output_file plot_file;
@@ -177,7 +170,7 @@ static tc_status perform(struct command *command, struct tuning *tuning, size_t 
     if (command_has(command, &json_option)) {
         print_json(facts);
     } else {
-        summary_print(facts, top);
+        summary_print(facts);
     }
     return status == TC_OK ? conclude(tuning) : status;
 }
@@ -185,9 +178,8 @@ static tc_status perform(struct command *command, struct tuning *tuning, size_t 
 static tc_status tune(struct command *command)
 {
     struct tuning *tuning = allocate(1, sizeof *tuning);
-    int64_t top = DEFAULT_TOP;
-    tc_status status = read_command(command, tuning, &top);
-    return status == TC_OK ? perform(command, tuning, (size_t)top) : status;
+    tc_status status = read_command(command, tuning);
+    return status == TC_OK ? perform(command, tuning) : status;
 }
 
 const struct verb tune_verb = {

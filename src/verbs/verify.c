@@ -27,25 +27,29 @@ struct findings {
     size_t problem_count;
 };
 
+static void add_check(json_t *rows, const char *subject, tc_status status,
+                      const tc_repair_item *repair)
+{
+    json_t *row = add_row(rows);
+    set_text(row, "subject", subject);
+    set_text(row, "status", tc_status_name(status));
+    set_text(row, "problem", repair->problem);
+    set_text(row, "repair", repair->action);
+    set_nonzero(row, "revision", repair->revision);
+    set_text(row, "kept", repair->kept);
+}
+
 static void add_finding(const char *subject, tc_status status, const char *problem, void *context)
 {
     struct findings *findings = context;
-    json_t *row = add_row(findings->rows);
-    set_text(row, "subject", subject);
-    set_text(row, "status", tc_status_name(status));
-    set_text(row, "problem", problem);
+    add_check(findings->rows, subject, status, &(tc_repair_item){.problem = problem});
     findings->problem_count += status != TC_OK;
 }
 
 static void add_repair(const tc_repair_item *item, void *rows)
 {
-    json_t *row = add_row(rows);
-    set_text(row, "subject", item->id ? format("%s@%s", item->name, item->id) : item->name);
-    set_text(row, "status", tc_status_name(TC_ERROR_CORRUPT));
-    set_text(row, "problem", item->problem);
-    set_text(row, "repair", item->action);
-    set_integer(row, "revision", item->revision);
-    set_text(row, "kept", item->kept);
+    const char *subject = item->id ? format("%s@%s", item->name, item->id) : item->name;
+    add_check(rows, subject, TC_ERROR_CORRUPT, item);
 }
 
 static tc_status verify(struct command *command)

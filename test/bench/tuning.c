@@ -87,8 +87,9 @@ int main(void)
     const json_t *race = tune(SPEC, "");
     use_empty_cache();
     const json_t *exhaustive = tune(SPEC, "--search exhaustive " THOROUGHLY);
-    printf("%s, driver for %s; %zu candidates; the L2 cache is cold\n\n", text_of(race, "model"),
-           text_of(race, "driver"), json_array_size(json_object_get(race, "candidates")));
+    printf("%s, driver for %s; %zu candidates; the L2 cache is cold\n\n",
+           text_of(race, "gpu_model"), text_of(race, "driver"),
+           json_array_size(json_object_get(race, "candidates")));
     print_choices(race, exhaustive);
 
     /* It joins the race's winners to be timed beside them. With no timings, it sways no choice. */

@@ -48,7 +48,7 @@ static void wrong_results_and_stray_writes_are_rejected(void **state)
     assert_rejected(report, "FLAW=ONE_OFF", "wrong",
                     "1 of 1000003 elements of y differ: [1000002]");
     for (size_t shape = 0; shape < shape_count(report); shape++) {
-        assert_true(json_is_true(json_object_get(result_at(report, shape, "FLAW=NONE"), "winner")));
+        assert_true(json_is_true(json_object_get(result_at(report, shape, "FLAW=NONE"), "won")));
     }
 }
 
@@ -67,7 +67,7 @@ static void assert_twins_tie(const char *spec)
     for (size_t shape = 0; shape < shape_count(report); shape++) {
         const json_t *first = result_at(report, shape, "TWIN=1");
         const json_t *second = result_at(report, shape, "TWIN=2");
-        const json_t *loser = json_is_true(json_object_get(first, "winner")) ? second : first;
+        const json_t *loser = json_is_true(json_object_get(first, "won")) ? second : first;
         if (!json_is_true(json_object_get(loser, "tied"))) {
             fail_test("%s: %.0f ns and %.0f ns are no tie", spec, number_of(first, "latency_ns"),
                       number_of(second, "latency_ns"));

@@ -20,8 +20,8 @@ static void gaps_are_summed_up_for_each_target(void **state)
                     "  n=4096 m=151..200\n", "m=524288..1000000\n", "32-bit", "m=1..200\n");
     struct outcome outcome = tool_outcome("%s --json", words);
     assert_int_equal(outcome.status, 1);
-    assert_string_equal(json_at(outcome.out, "gaps"), "475913");
-    assert_string_equal(json_at(outcome.out, "targets.0.ranges.0.count"), "49");
+    assert_string_equal(json_at(outcome.out, "gap_count"), "475913");
+    assert_string_equal(json_at(outcome.out, "targets.0.ranges.0.shape_count"), "49");
     assert_string_equal(json_at(outcome.out, "targets.1.range_count"), "2");
 }
 

@@ -39,10 +39,10 @@ static void a_sound_cache_shows_where_each_name_runs(void **state)
         "host", "n: i32", "");
     const char *report = tool_succeeds("doctor --load --json");
     assert_string_equal(json_at(report, "gpus.1.target"), "sm_90");
-    assert_contains(json_at(report, "names.0.targets"), "sm_80", "sm_90a");
-    assert_string_equal(json_at(report, "names.0.runs_on"), "[\"GPU 0\",\"GPU 1\"]");
+    assert_contains(json_at(report, "names.0.built_for"), "sm_80", "sm_90a");
+    assert_string_equal(json_at(report, "names.0.runs_on"), "[\"0\",\"1\"]");
     assert_string_equal(json_at(report, "names.1.runs_on"), "[\"host\"]");
-    assert_string_equal(json_at(report, "libraries"), "1");
+    assert_string_equal(json_at(report, "library_count"), "1");
     assert_contains(tool_succeeds("doctor"), "Fake GPU", "GPU 0, GPU 1", "Found nothing");
 }
 

@@ -12,7 +12,7 @@ static const char *pack_scale(const char *library)
     write_text(source, "/* the source of scale */\n");
     tool_add(library, "scale", SCALE_SIGNATURE, format("--source %s", source));
     const char *path = scratch_path("kernels.tcb");
-    assert_string_equal(json_at(tool_succeeds("pack %s " SIGN " --json", path), "signature"),
+    assert_string_equal(json_at(tool_succeeds("pack %s " SIGN " --json", path), "signature_file"),
                         format("%s.minisig", path));
     return path;
 }
@@ -41,9 +41,10 @@ static void names_and_targets_choose_the_entries(void **state)
     const char *id = tool_add(scale_kernel(2), "both", "n: i32", "--target sm_90 --append");
     tool_add(idle_kernel(), "host", "", "");
     const char *path = scratch_path("kernels.tcb");
-    assert_string_equal(json_at(tool_succeeds("pack %s both both --json", path), "entries"), "2");
-    assert_string_equal(json_at(tool_succeeds("pack %s --target sm_90 --json", path), "entries"),
-                        "1");
+    assert_string_equal(json_at(tool_succeeds("pack %s both both --json", path), "entry_count"),
+                        "2");
+    assert_string_equal(
+        json_at(tool_succeeds("pack %s --target sm_90 --json", path), "entry_count"), "1");
     assert_string_equal(json_at(tool_succeeds("--cache %s ls --json", path), "0.id"), id);
 
     assert_contains(tool_fails("pack %s absent", path), "no kernel called 'absent'");
@@ -58,9 +59,8 @@ static void each_verb_honours_the_keys(void **state)
 {
     (void)state;
     const char *path = pack_scale(scale_kernel(2));
-    const char *verbs[] = {"verify",           "doctor --load",
-                           "run scale n=4",    "check scale n=1..9 --target host",
-                           "bench scale n=64", format("pack %s", scratch_path("again.tcb"))};
+    const char *verbs[] = {"verify", "doctor --load", "run scale n=4", "bench scale n=64",
+                           format("pack %s", scratch_path("again.tcb"))};
     for (size_t i = 0; i < COUNT_OF(verbs); i++) {
         tool_succeeds("--cache %s %s " TRUST_STRANGER " " TRUST, path, verbs[i]);
         tool_fails("--cache %s %s " TRUST_STRANGER, path, verbs[i]);

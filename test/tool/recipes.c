@@ -40,10 +40,10 @@ static void bench_takes_the_shapes_and_the_checks_of_a_spec(void **state)
     tool_succeeds("tune '%s'", spec);
 
     const char *report = tool_succeeds("bench shift --spec '%s' --json", spec);
-    assert_string_equal(json_at(report, "shapes.1.symbols.n"), "64");
+    assert_string_equal(json_at(report, "shapes.1.symbol_values.n"), "64");
     assert_contains(json_at(report, "shapes.1.results"), "\"reference\"", "\"tc_dispatch\"");
     report = tool_succeeds("bench shift n=5 --spec '%s' --save --json", spec);
-    assert_string_equal(json_at(report, "shapes.0.symbols.n"), "5");
+    assert_string_equal(json_at(report, "shapes.0.symbol_values.n"), "5");
     assert_contains(tool_fails("bench shift --spec '%s' --tolerance 0.01", spec),
                     "tc_dispatch at n=8", "8 of 8 elements of y differ");
 }

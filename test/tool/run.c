@@ -31,7 +31,7 @@ static void files_go_in_and_come_out(void **state)
     assert_npy(y, "<f4", "(4,)", doubled, sizeof doubled);
     assert_string_equal(json_at(json, "id"), id);
     assert_string_equal(json_at(json, "device"), "host");
-    assert_string_equal(json_at(json, "symbols"), "[{\"name\":\"n\",\"value\":4}]");
+    assert_string_equal(json_at(json, "symbol_values"), "{\"n\":4}");
     assert_string_equal(json_at(json, "tensors.0.changed"), "false");
     assert_string_equal(json_at(json, "tensors.1.changed"), "true");
     assert_string_equal(json_at(json, "tensors.1.mean"), "5.0");
@@ -186,7 +186,7 @@ static void values_that_are_not_finite_are_counted(void **state)
     tool_add(doubler(), "k", SCALE_SIGNATURE, "");
     const char *json = tool_succeeds(
         "run k x='%s' --json", npy_file("<f4", "(3,)", nan_one_infinity, sizeof nan_one_infinity));
-    assert_string_equal(json_at(json, "tensors.1.not_finite"), "2");
+    assert_string_equal(json_at(json, "tensors.1.not_finite_count"), "2");
     assert_string_equal(json_at(json, "tensors.1.max"), "2.0");
 }
 
@@ -207,8 +207,8 @@ static void gpu_kernels_get_gpu_memory(void **state)
     tool_add(doubler(), "newer", SCALE_SIGNATURE, "--target sm_100a");
 
     const char *y = scratch_path("y.npy");
-    assert_contains(tool_succeeds("run k x='%s' --out y='%s'", four_floats(), y),
-                    "GPU 0 (Fake GPU)");
+    assert_contains(tool_succeeds("run k x='%s' --out y='%s'", four_floats(), y), "GPU 0\n",
+                    "Fake GPU");
     assert_npy(y, "<f4", "(4,)", doubled, sizeof doubled);
     assert_contains(tool_succeeds("run k n=0 --device 1"), "GPU 1");
     assert_contains(tool_succeeds("run k n=4 --device host"), host);

@@ -25,8 +25,10 @@ static void assert_two_shapes(struct outcome outcome)
     if (outcome.status != 0) {
         fail_test("%s", outcome.err);
     }
-    assert_string_equal(json_at(outcome.out, "shapes.0.symbols"), "{\"m\":1,\"seq_len\":4096}");
-    assert_string_equal(json_at(outcome.out, "shapes.1.symbols"), "{\"m\":16,\"seq_len\":32000}");
+    assert_string_equal(json_at(outcome.out, "shapes.0.symbol_values"),
+                        "{\"m\":1,\"seq_len\":4096}");
+    assert_string_equal(json_at(outcome.out, "shapes.1.symbol_values"),
+                        "{\"m\":16,\"seq_len\":32000}");
     assert_string_equal(json_at(outcome.out, "shapes.1.label"), "m=16 seq_len=32000");
 }
 

@@ -104,7 +104,7 @@ static void a_call_that_the_fastest_cannot_take_gets_a_winner_of_its_own(void **
     assert_contains(record, "no match");
     struct outcome outcome = tune_from(record);
     assert_string_equal(json_at(outcome.out, "shapes.0.winner"), "SCRATCH=0");
-    assert_string_equal(json_at(outcome.out, "variants"), "2");
+    assert_string_equal(json_at(outcome.out, "entry_count"), "2");
     assert_string_equal(serve("k", calls, true), NOTHING_RECORDED);
 }
 

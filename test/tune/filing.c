@@ -51,10 +51,10 @@ static void a_measurement_says_how_it_was_made(void **state)
     assert_string_equal(json_at(measurement, "point"), "[64,64]");
     assert_string_equal(json_at(measurement, "latency_ns"), json_at(report, "shapes.0.latency_ns"));
     const char *details = json_at(measurement, "details");
-    assert_string_equal(json_at(details, "reference_ns"),
+    assert_string_equal(json_at(details, "reference_latency_ns"),
                         result_fact(report, 0, "reference", "latency_ns"));
     assert_string_equal(json_at(details, "spread"), result_fact(report, 0, "ID=1", "spread"));
-    assert_string_equal(json_at(details, "cpu"), json_at(report, "model"));
+    assert_string_equal(json_at(details, "cpu_model"), json_at(report, "cpu_model"));
     assert_string_equal(json_at(details, "runs"), "5");
     assert_contains(json_at(details, "method"), "\"search\":\"race\"", "\"seed\":9", "\"warmup\":2",
                     "\"timer\":\"clock\"");
@@ -166,7 +166,9 @@ static void what_was_added_by_hand_is_replaced_whatever_it_takes(void **state)
 static void another_target_keeps_its_winners(void **state)
 {
     (void)state;
-    const char *members = "'reference': {'source': 'scale.c'}, " SMALL_AND_LARGE;
+    /* The soname stands in for device code, which differs by target. */
+    const char *members =
+        "'reference': {'source': 'scale.c'}, 'flags': ['-Wl,-soname,{target}'], " SMALL_AND_LARGE;
     write_spec(format("%s 'shapes': {'n': 16}", members));
     tune("--target sm_90");
     write_spec(format("%s 'shapes': {'n': 512}", members));

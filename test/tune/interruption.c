@@ -73,7 +73,7 @@ static void stop_measuring(int signal_number)
     watch_runs();
     const char *report = tune("");
     assert_string_equal(rebuilt(report), "");
-    assert_string_equal(json_at(report, "shapes_measured"), "1");
+    assert_string_equal(json_at(report, "measured_count"), "1");
     assert_int_equal(count_runs("n=64"), 0);
     assert_string_equal(filed_configs(), "{}*");
 }

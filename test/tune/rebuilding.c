@@ -29,7 +29,7 @@ static void a_finished_run_repeats_without_building_running_or_filing(void **sta
     const char *second = tune("");
     assert_string_equal(read_file(project_path("compiled"), NULL), "--version\n");
     assert_int_equal(count_runs(""), 0);
-    assert_string_equal(json_at(second, "revision"), "0");
+    assert_string_equal(json_at(second, "revision"), "null");
     assert_string_equal(json_at(second, "shapes"), json_at(first, "shapes"));
 }
 
@@ -143,7 +143,7 @@ static void timings_are_reused_while_their_conditions_hold(void **state)
     (void)state;
     write_spec("");
     assert_true(measures(""));
-    assert_false(measures("--top 1 --jobs 1"));
+    assert_false(measures(" --jobs 1"));
     assert_true(measures("--remeasure"));
     assert_true(measures("--seed 1"));
     assert_true(measures("--repetitions 4"));
@@ -151,7 +151,7 @@ static void timings_are_reused_while_their_conditions_hold(void **state)
     assert_true(measures(""));
     tool_add(compile_kernel(read_file(project_path("scale.c"), NULL)), "scale_ref", SCALE_SIGNATURE,
              "--replace");
-    assert_string_equal(json_at(tune(""), "shapes_measured"), "1");
+    assert_string_equal(json_at(tune(""), "measured_count"), "1");
 }
 
 static void a_damaged_work_directory_is_made_good(void **state)
@@ -163,7 +163,7 @@ static void a_damaged_work_directory_is_made_good(void **state)
     truncate_file(find_file(format("%s/.tuning/scores/*.json", current_cache())), 20);
     const char *report = tune("");
     assert_string_equal(rebuilt(report), ONLY);
-    assert_string_equal(json_at(report, "shapes_measured"), "1");
+    assert_string_equal(json_at(report, "measured_count"), "1");
     remove_tree(format("%s/.tuning/kernels", current_cache()));
     assert_string_equal(rebuilt(tune("")), ONLY);
     tool_succeeds("verify");

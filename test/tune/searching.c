@@ -35,7 +35,7 @@ static void first_builds_no_more_than_it_must(void **state)
     const char *report = tune("--jobs 1");
     assert_string_equal(rebuilt(report), "FAULT=HALF;TO=0;");
     assert_string_equal(filed_configs(), "{'TO':0}*");
-    assert_string_equal(json_at(tune("--jobs 1"), "shapes_measured"), "0");
+    assert_string_equal(json_at(tune("--jobs 1"), "measured_count"), "0");
 }
 
 static void first_moves_on_from_one_that_fails_late(void **state)
@@ -52,7 +52,7 @@ static void a_shape_that_is_given_twice_is_measured_once(void **state)
 {
     (void)state;
     write_spec("'shapes': [{'n': [8, 16]}, {'n': 8}]");
-    assert_string_equal(json_at(tune(""), "shapes_measured"), "2");
+    assert_string_equal(json_at(tune(""), "measured_count"), "2");
 }
 
 int main(void)
