@@ -33,6 +33,18 @@ static tc_status explain_unrecognised(const struct bytes *file)
                 "in C++ declare the function extern \"C\"");
 }
 
+/* The canonical form may be the longer one, and is what readers will see. */
+static tc_status describe_by(const struct abi *abi, tc_entry *entry, const struct bytes *file,
+                             const char *launch)
+{
+    entry->info.abi = abi->name;
+    tc_status status = entry_check_launch(launch);
+    if (status == TC_OK) {
+        status = abi->describe(entry, file, launch);
+    }
+    return status == TC_OK ? entry_check_launch(entry->info.launch) : status;
+}
+
 tc_status abi_describe(tc_entry *entry, const struct bytes *file, const char *launch)
 {
     if (hip_recognises(file)) {
@@ -40,8 +52,7 @@ tc_status abi_describe(tc_entry *entry, const struct bytes *file, const char *la
     }
     for (size_t i = 0; i < ABI_COUNT; i++) {
         if (abis[i]->recognises(file)) {
-            entry->info.abi = abis[i]->name;
-            return abis[i]->describe(entry, file, launch);
+            return describe_by(abis[i], entry, file, launch);
         }
     }
     return explain_unrecognised(file);

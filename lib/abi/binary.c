@@ -117,6 +117,12 @@ static tc_status append_artifact(const struct artifact *artifact, struct bytes *
 
 tc_status entry_read_source(const tc_entry *entry, struct bytes *bytes)
 {
+    uint64_t size = entry->source.size + entry->source_sequel.size;
+    if (size > MAX_SOURCE_SIZE) {
+        *bytes = (struct bytes){0};
+        return fail(TC_ERROR_UNSUPPORTED, "its source has %" PRIu64 " bytes, over the limit of %zu",
+                    size, MAX_SOURCE_SIZE);
+    }
     tc_status status = artifact_read(&entry->source, bytes);
     if (status == TC_OK && entry->source_sequel.path) {
         status = append_artifact(&entry->source_sequel, bytes);

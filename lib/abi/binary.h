@@ -6,7 +6,7 @@
 #include "model/entry.h"
 
 #define MAX_BINARY_SIZE ((size_t)2 << 30)
-#define MAX_SOURCE_SIZE ((size_t)256 << 20)
+#define MAX_SOURCE_SIZE ((size_t)64 << 20)
 
 #define BUNDLE_REPAIR "fetch or pack the bundle again"
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "abi/cudart.h"
+#include "base/c_locale.h"
 
 #if !__GLIBC_PREREQ(2, 28)
 #error "glibc before 2.28 relocates absolute symbols, so bind_imports would bind wild addresses"
@@ -115,7 +116,9 @@ static tc_status spell_path(int fd, const struct hash *hash, char path[PATH_MAX]
 
 static tc_status explain_loader_failure(const char *spelled_path, const char *path)
 {
+    locale_t locale = c_locale_enter();
     const char *reason = dlerror();
+    c_locale_leave(locale);
     reason = reason ? reason : "no reason given";
     if (starts_with(reason, spelled_path)) {
         reason += strlen(spelled_path) + strspn(reason + strlen(spelled_path), ": ");

@@ -3,6 +3,9 @@
 #include <stdalign.h>
 #include <string.h>
 
+/* Names may overlap, so each walk over a small table could otherwise read the file many times. */
+enum { MAX_NAME_BYTES_PER_BYTE = 8 };
+
 static bool holds(const struct elf *elf, uint64_t offset, uint64_t size)
 {
     return offset <= elf->size && size <= elf->size - offset;
@@ -25,6 +28,31 @@ static const char *string_at(const struct elf *elf, const Elf64_Shdr *table, uin
     }
     const char *string = elf->data + table->sh_offset + offset;
     return memchr(string, '\0', table->sh_size - offset) ? string : "";
+}
+
+/* Takes a name's length off what is left of the allowance. False once that is spent. */
+static bool afford_name(const struct elf *elf, const Elf64_Shdr *table, uint32_t offset,
+                        size_t *allowance)
+{
+    if (table->sh_type != SHT_STRTAB || offset >= table->sh_size) {
+        return true;
+    }
+    size_t length = strnlen(elf->data + table->sh_offset + offset, table->sh_size - offset);
+    return !__builtin_sub_overflow(*allowance, length, allowance);
+}
+
+static bool names_are_affordable(const struct elf *elf)
+{
+    const Elf64_Shdr *section_names = &elf->sections[elf->header->e_shstrndx];
+    size_t allowance = elf->size * MAX_NAME_BYTES_PER_BYTE;
+    bool is_affordable = true;
+    for (size_t i = 0; is_affordable && i < elf->header->e_shnum; i++) {
+        is_affordable = afford_name(elf, section_names, elf->sections[i].sh_name, &allowance);
+    }
+    for (size_t i = 0; is_affordable && i < elf->symbol_count; i++) {
+        is_affordable = afford_name(elf, elf->symbol_names, elf->symbols[i].st_name, &allowance);
+    }
+    return is_affordable;
 }
 
 static tc_status check_segments(const struct elf *elf)
@@ -83,6 +111,12 @@ static tc_status read_sections(struct elf *elf)
         if (section->sh_type == SHT_DYNSYM && !take_symbols(elf, section)) {
             return fail_bounds("the ELF symbol table");
         }
+    }
+    if (!names_are_affordable(elf)) {
+        return fail(TC_ERROR_CORRUPT,
+                    "the names of its ELF sections and symbols add up to more than %d times its "
+                    "size, so it is damaged",
+                    MAX_NAME_BYTES_PER_BYTE);
     }
     return TC_OK;
 }
@@ -156,7 +190,7 @@ struct elf elf_with_all_symbols(const struct elf *elf)
             take_symbols(&whole, &elf->sections[i]);
         }
     }
-    return whole;
+    return names_are_affordable(&whole) ? whole : *elf;
 }
 
 struct elf_section elf_symbol_data(const struct elf *elf, const Elf64_Sym *symbol)

@@ -1,14 +1,80 @@
 #include "base/json.h"
 
+#include <langinfo.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/c_locale.h"
 #include "base/os.h"
+#include "base/utf8.h"
 
-tc_status json_parse_object(const char *text, size_t size, json_t **object)
+/*
+ * jansson copes with a decimal point of one byte, and aborts on a longer one. The locale is left
+ * alone otherwise, since jansson reads it through a buffer that all threads share.
+ */
+static locale_t avoid_long_decimal_point(void)
 {
+    return strlen(nl_langinfo(RADIXCHAR)) > 1 ? c_locale_enter() : NULL;
+}
+
+/* The offset of the quote that closes the string at `start`, or one past the text. */
+static size_t end_of_string(const char *text, size_t size, size_t start)
+{
+    size_t at = start + 1;
+    while (at < size && text[at] != '"') {
+        at += text[at] == '\\' ? 2 : 1;
+    }
+    return at;
+}
+
+static tc_status check_outline(const char *text, size_t size, int max_depth)
+{
+    int depth = 0;
+    int value_count = 1;
+    bool has_just_opened = false;
+    for (size_t at = 0; at < size && depth >= 0; at++) {
+        char character = text[at];
+        if ((unsigned char)character <= ' ') {
+            continue;
+        }
+        bool closes = character == ']' || character == '}';
+        value_count += character == ',' || (has_just_opened && !closes);
+        has_just_opened = character == '[' || character == '{';
+        depth += has_just_opened - closes;
+        if (depth > max_depth) {
+            return fail(TC_ERROR_CORRUPT, "the JSON nests more than %d deep", max_depth);
+        }
+        if (value_count > MAX_JSON_VALUES) {
+            return fail(TC_ERROR_CORRUPT, "the JSON has more than %d values", MAX_JSON_VALUES);
+        }
+        if (character == '"') {
+            at = end_of_string(text, size, at);
+        }
+    }
+    return TC_OK;
+}
+
+tc_status json_check_limits(const char *text, size_t size)
+{
+    return check_outline(text, size, MAX_JSON_DEPTH);
+}
+
+static tc_status parse_object(const char *text, size_t size, int max_depth, json_t **object)
+{
+    *object = NULL;
+    if (has_utf16_mark(text, size)) {
+        return fail(TC_ERROR_CORRUPT, "the JSON is in UTF-16, and must be in UTF-8");
+    }
+    tc_status status = check_outline(text, size, max_depth);
+    if (status != TC_OK) {
+        return status;
+    }
     json_error_t error;
-    *object = json_loadb(text, size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &error);
+    size_t mark = utf8_mark_size(text, size);
+    locale_t locale = avoid_long_decimal_point();
+    *object =
+        json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &error);
+    c_locale_leave(locale);
     if (!*object) {
         /* jansson leaves the text empty on some failed allocations. */
         if (error.text[0] == '\0' || json_error_code(&error) == json_error_out_of_memory) {
@@ -24,6 +90,11 @@ tc_status json_parse_object(const char *text, size_t size, json_t **object)
     return TC_OK;
 }
 
+tc_status json_parse_object(const char *text, size_t size, json_t **object)
+{
+    return parse_object(text, size, MAX_JSON_DEPTH, object);
+}
+
 tc_status json_read_object(const char *path, size_t limit, json_t **object)
 {
     *object = NULL;
@@ -37,16 +108,23 @@ tc_status json_read_object(const char *path, size_t limit, json_t **object)
     return status == TC_OK ? TC_OK : fail_within(status, "%s", path);
 }
 
+static size_t dump(const json_t *value, char *text, size_t size)
+{
+    locale_t locale = avoid_long_decimal_point();
+    size_t needed = json_dumpb(value, text, size, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY);
+    c_locale_leave(locale);
+    return needed;
+}
+
 char *json_to_text(const json_t *value, struct arena *arena)
 {
-    const size_t flags = JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY;
     if (!value) {
         return NULL;
     }
     /* Not json_dumps: the host may have given jansson an allocator that free() does not match. */
-    size_t size = json_dumpb(value, NULL, 0, flags);
+    size_t size = dump(value, NULL, 0);
     char *text = arena_array(arena, size + 1, 1);
-    if (!text || size == 0 || json_dumpb(value, text, size, flags) != size) {
+    if (!text || size == 0 || dump(value, text, size) != size) {
         arena->failed = true;
         return NULL;
     }
@@ -56,13 +134,30 @@ char *json_to_text(const json_t *value, struct arena *arena)
 tc_status json_tidy_object(const char *text, struct arena *arena, const char **tidied)
 {
     json_t *object = NULL;
-    tc_status status = text ? json_parse_object(text, strlen(text), &object) : TC_OK;
+    size_t size = text ? strlen(text) : 0;
+    if (size > MAX_EMBEDDED_JSON_SIZE) {
+        *tidied = NULL;
+        return fail(TC_ERROR_ARGUMENT, "the JSON has %zu bytes, over the limit of %d", size,
+                    MAX_EMBEDDED_JSON_SIZE);
+    }
+    tc_status status = text ? parse_object(text, size, MAX_EMBEDDED_JSON_DEPTH, &object) : TC_OK;
     *tidied = json_to_text(object, arena);
     json_decref(object);
     if (status == TC_ERROR_CORRUPT) {
         return TC_ERROR_ARGUMENT;
     }
     return status == TC_OK ? arena_status(arena) : status;
+}
+
+bool json_set_parsed(json_t *object, const char *key, const char *text)
+{
+    if (!text) {
+        return true;
+    }
+    locale_t locale = avoid_long_decimal_point();
+    json_t *value = json_loads(text, JSON_DECODE_ANY, NULL);
+    c_locale_leave(locale);
+    return json_object_set_new(object, key, value) == 0;
 }
 
 const char *json_get_string(const json_t *object, const char *key)

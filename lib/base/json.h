@@ -6,7 +6,16 @@
 
 #include "base/arena.h"
 
-/* Anything but an object is TC_ERROR_CORRUPT. Release the result with json_decref. */
+/* jansson recurses for each level, and takes up to about 250 bytes for each value. */
+enum { MAX_JSON_DEPTH = 64, MAX_JSON_VALUES = 1000000 };
+
+/* For a caller's object, which a record will hold some levels down. */
+enum { MAX_EMBEDDED_JSON_DEPTH = 32, MAX_EMBEDDED_JSON_SIZE = 1 << 20 };
+
+/* Text that is too deep or has too many values is TC_ERROR_CORRUPT. It need not be valid. */
+tc_status json_check_limits(const char *text, size_t size);
+
+/* Anything but an object within the limits is TC_ERROR_CORRUPT. Release it with json_decref. */
 tc_status json_parse_object(const char *text, size_t size, json_t **object);
 tc_status json_read_object(const char *path, size_t limit, json_t **object);
 
@@ -21,5 +30,8 @@ const char *json_get_string(const json_t *object, const char *key);
 
 /* Sets nothing if `text` is NULL. False if memory runs out or the text is not UTF-8. */
 bool json_set_string(json_t *object, const char *key, const char *text);
+
+/* The same for text that json_to_text gave. */
+bool json_set_parsed(json_t *object, const char *key, const char *text);
 
 #endif

@@ -6,11 +6,12 @@
 
 #include "base/digest.h"
 #include "base/text.h"
+#include "base/utf8.h"
 
 #define UNTRUSTED_PREFIX "untrusted comment: "
 #define TRUSTED_PREFIX "trusted comment: "
 
-enum { MAX_COMMENT_SIZE = 8192 };
+enum { MAX_COMMENT_SIZE = 8192, MAX_KEYS = 1024 };
 
 /* These are what the lines of base64 hold. They have only bytes, and so no padding. */
 struct file_signature {
@@ -45,8 +46,10 @@ struct line {
     size_t length;
 };
 
+/* Files that were joined may each start with a byte order mark. */
 static struct line take_line(const char **text)
 {
+    *text += utf8_mark_size(*text, strnlen(*text, 4));
     struct line line = {*text, strcspn(*text, "\n")};
     *text += line.length + (line.start[line.length] == '\n');
     if (line.length > 0 && line.start[line.length - 1] == '\r') {
@@ -83,6 +86,9 @@ static uint64_t little_endian(const unsigned char bytes[8])
 tc_status keyring_parse(const char *text, struct arena *arena, struct keyring *keyring)
 {
     *keyring = (struct keyring){0};
+    if (has_utf16_mark(text, strlen(text))) {
+        return fail(TC_ERROR_ARGUMENT, "the text is in UTF-16, and must be in UTF-8");
+    }
     for (size_t number = 1; *text != '\0'; number++) {
         struct line line = take_line(&text);
         bool is_blank = strspn(line.start, " \t") >= line.length;
@@ -94,6 +100,9 @@ tc_status keyring_parse(const char *text, struct arena *arena, struct keyring *k
             return fail(TC_ERROR_ARGUMENT,
                         "line %zu is not a minisign public key; give the text of a .pub file",
                         number);
+        }
+        if (keyring->count == MAX_KEYS) {
+            return fail(TC_ERROR_ARGUMENT, "there are more than %d keys", MAX_KEYS);
         }
         keyring->keys = arena_grow(arena, keyring->keys, keyring->count, sizeof key);
         if (!keyring->keys) {
@@ -139,6 +148,9 @@ static tc_status check_signer(const struct keyring *keyring, const struct file_s
 tc_status keyring_check_comment(const struct keyring *keyring, const char *signature_file,
                                 const char *comment)
 {
+    if (has_utf16_mark(signature_file, strlen(signature_file))) {
+        return fail(TC_ERROR_UNTRUSTED, "it has been saved as UTF-16, and must be in UTF-8");
+    }
     const char *rest = signature_file;
     struct line untrusted = take_line(&rest);
     struct line signature_line = take_line(&rest);
@@ -218,11 +230,12 @@ tc_status secret_key_parse(const char *text, passphrase_source ask, void *contex
                            struct secret_key *key)
 {
     struct secret_key_file file = {0};
-    if (starts_with(text, UNTRUSTED_PREFIX)) {
-        take_line(&text);
+    struct line line = take_line(&text);
+    if (starts_with(line.start, UNTRUSTED_PREFIX)) {
+        line = take_line(&text);
     }
     tc_status status = TC_OK;
-    if (!decode(take_line(&text), &file, sizeof file) || memcmp(file.algorithm, "Ed", 2) != 0) {
+    if (!decode(line, &file, sizeof file) || memcmp(file.algorithm, "Ed", 2) != 0) {
         status = fail(TC_ERROR_ARGUMENT,
                       "the key is not a minisign secret key; make one with minisign -G");
     } else if (memcmp(file.encryption, "Sc", 2) == 0) {

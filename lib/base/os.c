@@ -280,18 +280,8 @@ tc_status os_sync_parent(const char *path)
     return synced ? TC_OK : fail_errno("cannot sync %s", parent);
 }
 
-tc_status os_make_directories(const char *path)
+static tc_status make_directory(const char *path)
 {
-    struct stat info;
-    if (stat(path, &info) == 0) {
-        return TC_OK;
-    }
-    char parent[PATH_MAX];
-    os_parent(path, parent);
-    tc_status status = strcmp(parent, path) == 0 ? TC_OK : os_make_directories(parent);
-    if (status != TC_OK) {
-        return status;
-    }
     int attempts = 0;
     while (mkdir(path, DIRECTORY_MODE) != 0 && errno != EEXIST) {
         if (!worth_retrying(&attempts)) {
@@ -299,6 +289,36 @@ tc_status os_make_directories(const char *path)
         }
     }
     return os_sync_parent(path);
+}
+
+/* Ends the path at its last slash. False if it is not below another that could be missing. */
+static bool cut_last_part(char *path)
+{
+    char *slash = strrchr(path, '/');
+    if (!slash || slash == path) {
+        return false;
+    }
+    *slash = '\0';
+    return true;
+}
+
+/* It does not recurse, since a path of many parts would then need megabytes of stack. */
+tc_status os_make_directories(const char *path)
+{
+    char part[PATH_MAX];
+    struct stat info;
+    tc_status status = os_path(part, "%s", path);
+    while (status == TC_OK && stat(part, &info) != 0) {
+        if (!cut_last_part(part)) {
+            status = make_directory(part);
+            break;
+        }
+    }
+    while (status == TC_OK && strlen(part) < strlen(path)) {
+        part[strlen(part)] = '/';
+        status = make_directory(part);
+    }
+    return status;
 }
 
 static bool write_all(int fd, const char *data, size_t size)

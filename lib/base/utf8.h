@@ -9,4 +9,8 @@ size_t utf8_printable_size(const char *text);
 
 bool utf8_is_printable(const char *text);
 
+/* Editors on Windows start a file with a byte order mark. This is the size of UTF-8's, or 0. */
+size_t utf8_mark_size(const char *text, size_t size);
+bool has_utf16_mark(const char *text, size_t size);
+
 #endif

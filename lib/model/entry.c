@@ -4,6 +4,8 @@
 
 #include "base/utf8.h"
 
+enum { MANY_MEASUREMENTS = 32 };
+
 tc_entry *entry_new(void)
 {
     struct arena arena = {0};
@@ -26,11 +28,74 @@ tc_status entry_set_signature(tc_entry *entry, const char *text, const char *ref
     return signature_parse(text, refinement, &entry->arena, &entry->signature);
 }
 
+tc_status entry_check_launch(const char *launch)
+{
+    if (launch && strnlen(launch, MAX_LAUNCH_TEXT + 1) > MAX_LAUNCH_TEXT) {
+        return fail(TC_ERROR_ARGUMENT, "launch: longer than %d bytes", MAX_LAUNCH_TEXT);
+    }
+    return TC_OK;
+}
+
 static bool same_conditions(const struct measurement *a, const struct measurement *b)
 {
     return a->arch == b->arch && same_text(a->info.gpu_model, b->info.gpu_model) &&
            a->info.point_size == b->info.point_size &&
            memcmp(a->info.point, b->info.point, a->info.point_size * sizeof(int64_t)) == 0;
+}
+
+/* A power of two, and more than the count, so that a search always ends at an empty slot. */
+static size_t table_size_for(size_t count)
+{
+    return (size_t)1 << (65 - __builtin_clzll(count));
+}
+
+/* A slot holds the number of a measurement, counting from 1, or 0 if it is empty. */
+static uint32_t *find_slot(const tc_entry *entry, const struct measurement *wanted)
+{
+    const tc_measurement_info *info = &wanted->info;
+    const char *model = info->gpu_model ? info->gpu_model : "";
+    const struct hash parts[] = {hash_of(info->point, info->point_size * sizeof *info->point),
+                                 hash_of(model, strlen(model)),
+                                 hash_of(&wanted->arch, sizeof wanted->arch)};
+    size_t at;
+    memcpy(&at, hash_of(parts, sizeof parts).bytes, sizeof at);
+    size_t size = table_size_for(entry->measurement_count);
+    for (;; at++) {
+        uint32_t *slot = &entry->measurement_table[at % size];
+        if (*slot == 0 || same_conditions(&entry->measurements[*slot - 1], wanted)) {
+            return slot;
+        }
+    }
+}
+
+/* NULL if there is none with those conditions. */
+static struct measurement *find_measurement(const tc_entry *entry, const struct measurement *wanted)
+{
+    if (entry->measurement_table) {
+        uint32_t number = *find_slot(entry, wanted);
+        return number == 0 ? NULL : &entry->measurements[number - 1];
+    }
+    for (size_t i = 0; i < entry->measurement_count; i++) {
+        if (same_conditions(&entry->measurements[i], wanted)) {
+            return &entry->measurements[i];
+        }
+    }
+    return NULL;
+}
+
+/* Enters the newest measurement. The table is made anew whenever the count has doubled. */
+static void update_table(tc_entry *entry)
+{
+    size_t count = entry->measurement_count;
+    size_t first = count - 1;
+    if (count >= MANY_MEASUREMENTS && (count & (count - 1)) == 0) {
+        entry->measurement_table =
+            arena_array(&entry->arena, table_size_for(count), sizeof(uint32_t));
+        first = 0;
+    }
+    for (size_t i = first; entry->measurement_table && i < count; i++) {
+        *find_slot(entry, &entry->measurements[i]) = (uint32_t)i + 1;
+    }
 }
 
 static tc_status check_measurement(const tc_measurement_info *info, int *arch)
@@ -63,11 +128,13 @@ tc_status entry_add_measurement(tc_entry *entry, const tc_measurement_info *info
     if (arena->failed || !added.info.point) {
         return fail_no_memory();
     }
-    for (size_t i = 0; i < entry->measurement_count; i++) {
-        if (same_conditions(&entry->measurements[i], &added)) {
-            entry->measurements[i] = added;
-            return TC_OK;
-        }
+    struct measurement *earlier = find_measurement(entry, &added);
+    if (earlier) {
+        *earlier = added;
+        return TC_OK;
+    }
+    if (entry->measurement_count == MAX_MEASUREMENTS) {
+        return fail(TC_ERROR_ARGUMENT, "an entry has at most %d measurements", MAX_MEASUREMENTS);
     }
     struct measurement *measurements =
         arena_grow(arena, entry->measurements, entry->measurement_count, sizeof added);
@@ -76,7 +143,8 @@ tc_status entry_add_measurement(tc_entry *entry, const tc_measurement_info *info
     }
     measurements[entry->measurement_count++] = added;
     entry->measurements = measurements;
-    return TC_OK;
+    update_table(entry);
+    return arena_status(arena);
 }
 
 tc_status entry_copy_measurements(tc_entry *to, const tc_entry *from)

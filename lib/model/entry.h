@@ -32,7 +32,11 @@ struct measurement {
     int arch; /* 0 on the host */
 };
 
-enum { MAX_POINT_SIZE = MAX_PARAMS * TC_MAX_RANK };
+enum {
+    MAX_POINT_SIZE = MAX_PARAMS * TC_MAX_RANK,
+    MAX_MEASUREMENTS = 32768,
+    MAX_LAUNCH_TEXT = 128 * 1024
+};
 
 struct tc_entry {
     tc_entry_info info;
@@ -45,7 +49,8 @@ struct tc_entry {
     struct artifact source_sequel; /* where a producer keeps the source in two files */
     struct measurement *measurements;
     size_t measurement_count;
-    struct hash record; /* the object that it was read from; zero for a producer's */
+    uint32_t *measurement_table; /* finds one by its conditions, once there are many */
+    struct hash record;          /* the object that it was read from; zero for a producer's */
 
     /* Set when a shelf takes the entry over, as one does before a cache hands it out. */
     tc_entry *original; /* the first there with this code, which has the kernels and the tally */
@@ -62,6 +67,9 @@ tc_entry *entry_new(void);
 void entry_free(tc_entry *entry);
 
 tc_status entry_set_signature(tc_entry *entry, const char *text, const char *refinement);
+
+/* Too long a launch description is TC_ERROR_ARGUMENT. */
+tc_status entry_check_launch(const char *launch);
 
 /* Copies `info`, replacing any measurement for the same model, target and point. */
 tc_status entry_add_measurement(tc_entry *entry, const tc_measurement_info *info);

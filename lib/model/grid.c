@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { MAX_GRID_TEXT = 4096 };
+
 const char *const grid_symbols[GRID_AXES] = {"grid_x", "grid_y", "grid_z"};
 
 struct grid {
@@ -69,6 +71,9 @@ static bool accept_more(struct lexer *lexer, const char *closing)
 
 static tc_status parse_grid(const char *text, struct arena *arena, struct grid *grid)
 {
+    if (strnlen(text, MAX_GRID_TEXT + 1) > MAX_GRID_TEXT) {
+        return fail(TC_ERROR_ARGUMENT, "grid: longer than %d bytes", MAX_GRID_TEXT);
+    }
     const struct expr_scope scope = {arena, take_symbol, grid};
     struct lexer lexer = lexer_start("grid", text);
     const char *closing = take_opening(&lexer);
@@ -92,7 +97,8 @@ static const char *substitute(const struct grid *grid, const char *original, str
     struct text text = {0};
     struct lexer lexer = lexer_start("grid", original);
     const char *uncopied = original;
-    while (lexer.token.kind != TOKEN_END) {
+    /* Past this length, the result will be refused whatever follows. */
+    while (lexer.token.kind != TOKEN_END && text.length <= MAX_LAUNCH_TEXT) {
         struct token token = lexer_take(&lexer);
         int axis = axis_of(grid->signature, token);
         if (axis < 0) {

@@ -1,6 +1,7 @@
 #include "model/lexer.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -73,7 +74,7 @@ struct token token_of(const char *text)
         return (struct token){TOKEN_MARK, text, is_two_character_mark(text) ? 2 : 1};
     }
     int length = 1;
-    while (length < INT16_MAX && is_word_character(text[length])) {
+    while (length < INT_MAX && is_word_character(text[length])) {
         length++;
     }
     return (struct token){is_digit(*text) ? TOKEN_NUMBER : TOKEN_WORD, text, length};

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "base/c_locale.h"
 #include "model/matcher.h"
 
 static const char *kind_name(const tc_arg *arg)
@@ -107,6 +108,16 @@ static enum verdict take_memory(struct matcher *matcher, const struct param *par
     return FITS;
 }
 
+__attribute__((cold)) static enum verdict out_of_range(struct matcher *matcher,
+                                                       const struct param *param, double value)
+{
+    locale_t locale = c_locale_enter();
+    enum verdict verdict = misfit(matcher, MISFIT_SHAPE, "%s is %g, out of range for %s",
+                                  param->info.name, value, dtype_name(param->info.dtype).text);
+    c_locale_leave(locale);
+    return verdict;
+}
+
 static enum verdict take_real(struct matcher *matcher, const struct param *param, const tc_arg *arg)
 {
     if (arg->kind != TC_ARG_FLOAT && arg->kind != TC_ARG_INT) {
@@ -116,8 +127,7 @@ static enum verdict take_real(struct matcher *matcher, const struct param *param
     double value = arg->kind == TC_ARG_FLOAT ? arg->value.real : (double)arg->value.integer;
     if (!dtype_encode_real(param->info.dtype, value, &matcher->binding.words[param->slot]) &&
         matcher->request->purpose == MATCH_LAUNCH) {
-        return misfit(matcher, MISFIT_SHAPE, "%s is %g, out of range for %s", param->info.name,
-                      value, dtype_name(param->info.dtype).text);
+        return out_of_range(matcher, param, value);
     }
     return FITS;
 }

@@ -83,6 +83,11 @@ tc_status roster_apply(const struct roster *before, struct roster_edit *edits, s
     while (kept < before->count) {
         after->members[after->count++] = before->members[kept++];
     }
+    if (after->count > MAX_ROSTER_SIZE) {
+        return fail(TC_ERROR_UNSUPPORTED,
+                    "a name holds at most %d entries, not %zu; spread them over several names",
+                    MAX_ROSTER_SIZE, after->count);
+    }
     return TC_OK;
 }
 

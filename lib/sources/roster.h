@@ -5,7 +5,7 @@
 #include "model/entry.h"
 #include "model/sieve.h"
 
-enum { KEY_START_SIZE = 7 };
+enum { KEY_START_SIZE = 7, MAX_ROSTER_SIZE = 200000 };
 
 /* Stored as it is: a change here needs a new index magic, and a new bundle version. */
 struct member {
@@ -39,7 +39,7 @@ struct roster_edit {
     int64_t order; /* of several edits to one id, the highest counts */
 };
 
-/* Sorts `edits`. The result has no default. */
+/* Sorts `edits`. The result has no default. Too large a one is TC_ERROR_UNSUPPORTED. */
 tc_status roster_apply(const struct roster *before, struct roster_edit *edits, size_t edit_count,
                        struct roster *after);
 

@@ -93,7 +93,7 @@ static void a_pickle_cannot_claim_more_than_it_has(void **state)
 static void a_pickle_is_bounded_in_depth_and_length(void **state)
 {
     (void)state;
-    assert_error(read_repetition("", "(", 100000, "."), TC_ERROR_CORRUPT, "malformed");
+    assert_error(read_repetition("", "(", 100000, "."), TC_ERROR_UNSUPPORTED, "1024 values");
     assert_error(read_repetition(")", "\x85", 100000, "."), TC_ERROR_CORRUPT, "no dtype");
     assert_error(read_repetition("]", "Na", 50000, "."), TC_ERROR_UNSUPPORTED, "50000 parameters");
     assert_error(read_repetition("]", "\x94", 1000000, "."), TC_ERROR_UNSUPPORTED, "opcodes");

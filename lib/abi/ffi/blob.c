@@ -172,6 +172,9 @@ static tc_status read_payload(struct cursor payload, struct arena *arena, struct
     take_vector(&payload, 1); /* the format, which says "cubin" of a fat binary too */
     tc_status status = TC_OK;
     for (uint64_t count = take_length(&payload); status == TC_OK && count > 0; count--) {
+        if (blob->kernel_count == MAX_BLOB_KERNELS) {
+            return fail(TC_ERROR_UNSUPPORTED, "it has more than %d kernels", MAX_BLOB_KERNELS);
+        }
         blob->kernels = arena_grow(arena, blob->kernels, blob->kernel_count, sizeof *blob->kernels);
         status = blob->kernels ? read_kernel(&payload, arena, &blob->kernels[blob->kernel_count++])
                                : fail_no_memory();

@@ -5,7 +5,7 @@
 #include "base/elf.h"
 #include "device/module.h"
 
-enum { MAX_KERNEL_ARGUMENTS = 256 };
+enum { MAX_BLOB_KERNELS = 256, MAX_KERNEL_ARGUMENTS = 256 };
 
 /* How a value from the host code becomes a kernel's argument. */
 enum passing { PASS_WORD, PASS_F32, PASS_TENSOR_MAP };

@@ -6,6 +6,9 @@
 
 #define HANDLE_SUFFIX "_packed"
 
+/* Each costs a walk over the symbols. */
+enum { MAX_HANDLES = 2 * MAX_BLOB_KERNELS };
+
 static tc_status fail_need(const char *name, size_t length)
 {
     return fail(TC_ERROR_UNSUPPORTED,
@@ -71,8 +74,16 @@ static tc_status check_handles(const struct elf *elf, const struct blob *blob)
     if (names.size == 0 || names.data[names.size - 1] != '\0') {
         return TC_OK;
     }
+    int count = 0;
     for (const char *name = names.data; name < names.data + names.size; name += strlen(name) + 1) {
-        if (!ends_with(name, HANDLE_SUFFIX) || elf_find_export(elf, name)) {
+        if (!ends_with(name, HANDLE_SUFFIX)) {
+            continue;
+        }
+        if (++count > MAX_HANDLES) {
+            return fail(TC_ERROR_UNSUPPORTED, "its host code calls more than %d functions by name",
+                        MAX_HANDLES);
+        }
+        if (elf_find_export(elf, name)) {
             continue;
         }
         const char *variable = name;

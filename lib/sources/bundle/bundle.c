@@ -98,6 +98,11 @@ static tc_status read_entry(const struct source *source, const struct member *me
     struct bytes text = {0};
     *entry = NULL;
     tc_status status = locate(source, edition, &record);
+    if (status == TC_OK && record.size > MAX_RECORD_SIZE) {
+        status = fail(TC_ERROR_CORRUPT,
+                      "%s is corrupt: a record is over the limit of %d bytes; " BUNDLE_REPAIR,
+                      source->path, MAX_RECORD_SIZE);
+    }
     if (status == TC_OK) {
         status = artifact_read(&record, &text);
     }

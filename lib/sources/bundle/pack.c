@@ -10,6 +10,14 @@
 
 enum { OBJECTS_PER_ENTRY = 3 }; /* its binary, source and record */
 
+enum {
+    MAX_TABLE_BYTES_PER_ENTRY = OBJECTS_PER_ENTRY * sizeof(struct object_row) +
+                                sizeof(struct member) + sizeof(struct name_row) + MAX_NAME_LENGTH +
+                                1
+};
+_Static_assert(MAX_BUNDLE_ENTRIES < MAX_TABLE_SIZE / MAX_TABLE_BYTES_PER_ENTRY,
+               "every table that can be written can be read");
+
 struct object {
     struct object_row row;
     char *data; /* from malloc */
@@ -78,16 +86,17 @@ static tc_status add_record(struct packer *packer, const tc_entry *entry,
         .measurement_count = entry->measurement_count,
     };
     timeless.info.created = 0;
-    char *record = NULL;
-    if (timeless.measurements) {
+    const char *text = NULL;
+    tc_status status = timeless.measurements ? TC_OK : fail_no_memory();
+    if (status == TC_OK) {
         qsort(timeless.measurements, timeless.measurement_count, sizeof(struct measurement),
               compare_measurements);
-        const char *text = record_print(&timeless, &arena);
-        record = text ? strdup(text) : NULL;
+        status = record_print(&timeless, &arena, &text);
     }
+    char *record = status == TC_OK ? strdup(text) : NULL;
     arena_free(&arena);
     if (!record) {
-        return fail_no_memory();
+        return status == TC_OK ? fail_no_memory() : status;
     }
     *hash = add_object(packer, (struct bytes){record, strlen(record)});
     return TC_OK;
@@ -234,11 +243,10 @@ static tc_status add_entries(struct packer *packer, const tc_entry *const *entri
 
 tc_status bundle_pack(const tc_entry *const *entries, size_t count, struct bytes *bundle)
 {
-    enum { MAX_ENTRIES = 2000000 }; /* so that no table can pass MAX_TABLE_SIZE */
     *bundle = (struct bytes){0};
-    if (count == 0 || count > MAX_ENTRIES) {
-        return fail(TC_ERROR_ARGUMENT, "a bundle holds from 1 to %d entries, not %zu", MAX_ENTRIES,
-                    count);
+    if (count == 0 || count > MAX_BUNDLE_ENTRIES) {
+        return fail(TC_ERROR_ARGUMENT, "a bundle holds from 1 to %d entries, not %zu",
+                    MAX_BUNDLE_ENTRIES, count);
     }
     struct packer packer = {0};
     tc_status status = add_entries(&packer, entries, count);

@@ -87,8 +87,14 @@ static tc_status check_header(const struct bytes *start, const char *path, uint6
                     "%s is corrupt: it has %" PRIu64 " bytes, expected %" PRIu64 "; " BUNDLE_REPAIR,
                     path, file_size, header->file_size);
     }
-    if (table_size(header) > file_size || table_size(header) > MAX_TABLE_SIZE) {
+    if (table_size(header) > file_size) {
         return fail_corrupt(path, "its table of contents is too large");
+    }
+    if (header->member_count > MAX_BUNDLE_ENTRIES || table_size(header) > MAX_TABLE_SIZE) {
+        return fail(TC_ERROR_UNSUPPORTED,
+                    "%s is over the limit of %d entries, or of %d bytes for its table of contents; "
+                    "pack several bundles, and open them as layers",
+                    path, MAX_BUNDLE_ENTRIES, MAX_TABLE_SIZE);
     }
     return TC_OK;
 }
@@ -127,9 +133,12 @@ static bool name_is_sound(const struct table *table, const struct name_row *row)
 static bool names_are_sound(const struct table *table)
 {
     const char *previous = "";
+    uint64_t member_count = 0; /* so that names cannot all claim the same members */
     for (size_t i = 0; i < table->header->name_count; i++) {
         const struct name_row *row = &table->names[i];
-        if (!name_is_sound(table, row) || strcmp(previous, table->text + row->text_offset) >= 0) {
+        member_count += row->member_count;
+        if (member_count > table->header->member_count || !name_is_sound(table, row) ||
+            strcmp(previous, table->text + row->text_offset) >= 0) {
             return false;
         }
         previous = table->text + row->text_offset;

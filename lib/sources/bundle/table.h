@@ -8,7 +8,8 @@
 #define BUNDLE_MAGIC "\x89TCBNDL\n"
 #define SIGNATURE_SUFFIX ".minisig"
 
-enum { BUNDLE_MAGIC_SIZE = 8, BUNDLE_VERSION = 1, MAX_TABLE_SIZE = 1 << 30 };
+enum { BUNDLE_MAGIC_SIZE = 8, BUNDLE_VERSION = 1 };
+enum { MAX_BUNDLE_ENTRIES = 500000, MAX_TABLE_SIZE = 256 << 20 };
 enum { TABLE_COMMENT_SIZE = 96 };
 
 /* These and `struct member` are stored as they are. */

@@ -9,7 +9,7 @@
 #include "base/os.h"
 #include "model/entry.h"
 
-enum { MAX_METADATA_SIZE = 16 << 20 };
+enum { MAX_METADATA_SIZE = 1 << 20 };
 
 struct folder {
     const char *path;

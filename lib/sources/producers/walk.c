@@ -7,10 +7,12 @@
 #include "base/text.h"
 
 enum { MAX_DEPTH = 6, MIN_KEY_LENGTH = 32, BASE64_KEY_LENGTH = 43, MAX_KEY_LENGTH = 64 };
+enum { IDENTITY_SIZE = 48 };
 
 struct walker {
     const struct walk *walk;
-    json_t *depths; /* the least at which each directory was entered, by device and inode */
+    json_t *depths;         /* the least at which each directory was entered, by device and inode */
+    bool has_met_one_twice; /* from then on, it is worth asking before listing a directory */
 };
 
 /* Directories that hold nothing but entries, each named by its key. */
@@ -76,19 +78,34 @@ static tc_status open_folder(const char *path, int depth, const struct walk *wal
     return TC_OK;
 }
 
+/* False if it cannot be told. */
+static bool identify(const char *path, char identity[IDENTITY_SIZE])
+{
+    struct stat info;
+    if (os_stat(path, &info) != TC_OK) {
+        return false;
+    }
+    snprintf(identity, IDENTITY_SIZE, "%llx:%llx", (unsigned long long)info.st_dev,
+             (unsigned long long)info.st_ino);
+    return true;
+}
+
+static bool was_entered(const struct walker *walker, const char *identity, int depth)
+{
+    const json_t *earlier = json_object_get(walker->depths, identity);
+    return earlier && depth >= json_integer_value(earlier);
+}
+
 /* Symbolic links are followed, and may lead to one directory in endless ways. */
 static tc_status note_visit(struct walker *walker, const char *path, int depth, bool *is_new)
 {
-    struct stat info;
-    char identity[48];
+    char identity[IDENTITY_SIZE];
     *is_new = true;
-    if (os_stat(path, &info) != TC_OK) {
+    if (!identify(path, identity)) {
         return TC_OK;
     }
-    snprintf(identity, sizeof identity, "%llx:%llx", (unsigned long long)info.st_dev,
-             (unsigned long long)info.st_ino);
-    const json_t *earlier = json_object_get(walker->depths, identity);
-    *is_new = !earlier || depth < json_integer_value(earlier);
+    *is_new = !was_entered(walker, identity, depth);
+    walker->has_met_one_twice |= !*is_new;
     if (*is_new && json_object_set_new(walker->depths, identity, json_integer(depth)) != 0) {
         return fail_no_memory();
     }
@@ -113,7 +130,13 @@ static tc_status scan_children(struct walker *walker, const struct folder *folde
         log_skip(walker->walk, folder, "it is half-written, or no entry of a known producer");
     }
     bool is_new = false;
-    tc_status status = depth < MAX_DEPTH ? note_visit(walker, folder->path, depth, &is_new) : TC_OK;
+    tc_status status = note_visit(walker, folder->path, depth, &is_new);
+    if (status == TC_OK && is_new && depth == MAX_DEPTH && folder->files.count > 0) {
+        log_message(walker->walk->logger, TC_LOG_INFO,
+                    "skipped what is in %s: entries are sought at most %d directories down",
+                    folder->path, MAX_DEPTH);
+        return TC_OK;
+    }
     for (size_t i = 0; status == TC_OK && is_new && i < folder->files.count; i++) {
         const char *name = folder->files.names[i];
         if (is_worth_entering(walker->walk, name)) {
@@ -126,6 +149,11 @@ static tc_status scan_children(struct walker *walker, const struct folder *folde
 
 static tc_status scan(struct walker *walker, const char *path, int depth)
 {
+    char identity[IDENTITY_SIZE];
+    if (walker->has_met_one_twice && identify(path, identity) &&
+        was_entered(walker, identity, depth)) {
+        return TC_OK;
+    }
     const struct walk *walk = walker->walk;
     struct arena arena = {0};
     struct folder folder = {.arena = &arena};
@@ -206,7 +234,7 @@ static tc_status search(struct walker *walker, const char *root)
 
 tc_status walk_tree(const char *root, const struct walk *walk)
 {
-    struct walker walker = {walk, json_object()};
+    struct walker walker = {walk, json_object(), false};
     tc_status status = walker.depths ? search(&walker, root) : fail_no_memory();
     json_decref(walker.depths);
     return status;

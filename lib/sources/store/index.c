@@ -8,7 +8,7 @@
 
 #define MAGIC "tcindex1"
 
-enum { MAGIC_SIZE = 8, NAME_FIELD_SIZE = 208, MAX_INDEX_SIZE = 1 << 30 };
+enum { MAGIC_SIZE = 8, NAME_FIELD_SIZE = 208 };
 
 /* The members follow it. */
 struct header {
@@ -19,6 +19,8 @@ struct header {
     struct hash default_id;
     char name[NAME_FIELD_SIZE];
 };
+
+#define MAX_INDEX_SIZE (sizeof(struct header) + MAX_ROSTER_SIZE * sizeof(struct member))
 
 _Static_assert(sizeof(struct header) == 272 && sizeof(struct member) == 56, "as specified");
 

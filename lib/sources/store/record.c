@@ -4,10 +4,9 @@
 #include <string.h>
 
 #include "abi/abi.h"
+#include "abi/binary.h"
 #include "base/json.h"
 #include "sources/store/objects.h"
-
-enum { MAX_RECORD_SIZE = 64 << 20 };
 
 static tc_status fail_field(const char *key)
 {
@@ -15,13 +14,17 @@ static tc_status fail_field(const char *key)
 }
 
 static tc_status read_artifact(const char *root, const json_t *record, const char *key,
-                               struct arena *arena, struct artifact *artifact)
+                               size_t limit, struct arena *arena, struct artifact *artifact)
 {
     const json_t *object = json_object_get(record, key);
     const json_t *size = json_object_get(object, "size");
     if (!hash_parse(json_get_string(object, "xxh128"), &artifact->hash) || !json_is_integer(size) ||
         json_integer_value(size) < 0) {
         return fail_field(key);
+    }
+    if ((size_t)json_integer_value(size) > limit) {
+        return fail(TC_ERROR_ARGUMENT, "its %s has %lld bytes, over the limit of %zu", key,
+                    json_integer_value(size), limit);
     }
     char path[PATH_MAX];
     tc_status status = object_path(root, &artifact->hash, path);
@@ -70,7 +73,7 @@ static tc_status read_texts(const json_t *record, tc_entry *entry)
     if (abi_find(info->abi, &abi) != TC_OK) {
         info->refusal = arena_string(arena, tc_last_error());
     }
-    return TC_OK;
+    return entry_check_launch(info->launch);
 }
 
 static tc_status read_fields(const char *root, const json_t *record, tc_entry *entry)
@@ -88,10 +91,12 @@ static tc_status read_fields(const char *root, const json_t *record, tc_entry *e
         status = target_parse(target, &entry->target);
     }
     if (status == TC_OK) {
-        status = read_artifact(root, record, "binary", &entry->arena, &entry->binary);
+        status =
+            read_artifact(root, record, "binary", MAX_BINARY_SIZE, &entry->arena, &entry->binary);
     }
     if (status == TC_OK && json_object_get(record, "source")) {
-        status = read_artifact(root, record, "source", &entry->arena, &entry->source);
+        status =
+            read_artifact(root, record, "source", MAX_SOURCE_SIZE, &entry->arena, &entry->source);
     }
     const json_t *measurements = json_object_get(record, "measurements");
     for (size_t i = 0; status == TC_OK && i < json_array_size(measurements); i++) {
@@ -185,19 +190,14 @@ static json_t *artifact_json(const struct artifact *artifact)
     return json_pack("{s:s, s:I}", "xxh128", digits, "size", (json_int_t)artifact->size);
 }
 
-/* These return false if memory runs out. */
-static bool set_embedded(json_t *object, const char *key, const char *text)
-{
-    return !text || json_object_set_new(object, key, json_loads(text, 0, NULL)) == 0;
-}
-
+/* False if memory runs out. */
 static bool add_measurement(json_t *list, const tc_measurement_info *info)
 {
     json_t *object = json_pack("{s:s, s:I, s:[]}", "target", info->target, "latency_ns",
                                (json_int_t)info->latency_ns, "point");
     bool succeeded = json_array_append_new(list, object) == 0 &&
                      json_set_string(object, "gpu_model", info->gpu_model) &&
-                     set_embedded(object, "details", info->details);
+                     json_set_parsed(object, "details", info->details);
     for (size_t i = 0; succeeded && i < info->point_size; i++) {
         json_t *point = json_object_get(object, "point");
         succeeded = json_array_append_new(point, json_integer(info->point[i])) == 0;
@@ -205,7 +205,8 @@ static bool add_measurement(json_t *list, const tc_measurement_info *info)
     return succeeded;
 }
 
-const char *record_print(const tc_entry *entry, struct arena *arena)
+/* NULL if memory runs out. */
+static const char *print(const tc_entry *entry, struct arena *arena)
 {
     const tc_entry_info *info = &entry->info;
     json_t *record = json_pack("{s:s, s:s, s:s, s:s, s:I, s:o, s:[]}", "abi", info->abi,
@@ -216,7 +217,7 @@ const char *record_print(const tc_entry *entry, struct arena *arena)
                      json_set_string(record, "assumed", info->assumed) &&
                      json_set_string(record, "producer", info->producer) &&
                      json_set_string(record, "key", info->key) &&
-                     set_embedded(record, "config", info->config);
+                     json_set_parsed(record, "config", info->config);
     if (succeeded && entry->source.path) {
         succeeded = json_object_set_new(record, "source", artifact_json(&entry->source)) == 0;
     }
@@ -229,17 +230,32 @@ const char *record_print(const tc_entry *entry, struct arena *arena)
     return text;
 }
 
+tc_status record_print(const tc_entry *entry, struct arena *arena, const char **text)
+{
+    *text = print(entry, arena);
+    if (!*text) {
+        return fail_no_memory();
+    }
+    size_t size = strlen(*text);
+    tc_status status = size > MAX_RECORD_SIZE
+                           ? fail(TC_ERROR_ARGUMENT, "it has %zu bytes, over the limit of %d", size,
+                                  MAX_RECORD_SIZE)
+                           : json_check_limits(*text, size);
+    if (status != TC_OK) {
+        return fail_within(TC_ERROR_ARGUMENT,
+                           "the config and measurements of @%s do not fit in a record",
+                           entry->info.id);
+    }
+    return TC_OK;
+}
+
 tc_status record_write(const char *root, struct pins *pins, const tc_entry *entry,
                        struct member *member)
 {
     struct arena arena = {0};
-    const char *text = record_print(entry, &arena);
-    tc_status status = text ? TC_OK : fail_no_memory();
-    if (text && strlen(text) > MAX_RECORD_SIZE) {
-        status = fail(TC_ERROR_ARGUMENT,
-                      "the config and measurements of @%s are over the limit of %d bytes",
-                      entry->info.id, MAX_RECORD_SIZE);
-    } else if (text) {
+    const char *text;
+    tc_status status = record_print(entry, &arena, &text);
+    if (status == TC_OK) {
         status = object_write(root, pins, text, strlen(text), &member->record);
     }
     member->id = entry->id;

@@ -6,6 +6,8 @@
 #include "sources/roster.h"
 #include "sources/store/pins.h"
 
+enum { MAX_RECORD_SIZE = 16 << 20 };
+
 /* The entry comes back sealed, and without a name. */
 tc_status record_read(const char *root, const struct member *member, tc_entry **entry);
 
@@ -13,8 +15,8 @@ tc_status record_read(const char *root, const struct member *member, tc_entry **
 tc_status record_parse(const char *root, const struct member *member, const struct bytes *file,
                        tc_entry **entry);
 
-/* NULL if memory runs out. */
-const char *record_print(const tc_entry *entry, struct arena *arena);
+/* A record that would be past a reader's limits is TC_ERROR_ARGUMENT. */
+tc_status record_print(const tc_entry *entry, struct arena *arena, const char **text);
 
 /* The entry's binary and source must be stored already. Fills in the whole member. */
 tc_status record_write(const char *root, struct pins *pins, const tc_entry *entry,

@@ -17,9 +17,14 @@ enum {
     CHECKSUM_OFFSET = sizeof OPENING - 1,
     BODY_OFFSET = CHECKSUM_OFFSET + HASH_DIGITS + sizeof MIDDLE - 1,
     CLOSING_SIZE = sizeof CLOSING - 1,
-    MAX_REVISION_SIZE = 256 << 20,
+    MAX_REVISION_SIZE = 32 << 20,
     MAX_NUMBER_DIGITS = 18
 };
+
+/* So no writer need check: a change can at most remove one full state and add another. */
+_Static_assert(2 * MAX_ROSTER_SIZE * (2 * HASH_DIGITS + 8) < MAX_REVISION_SIZE - 4096 &&
+                   2 * MAX_ROSTER_SIZE < MAX_JSON_VALUES - 100,
+               "every revision that can be written can be read");
 
 static tc_status revision_path(const char *directory, int64_t number, char path[PATH_MAX])
 {
@@ -90,6 +95,10 @@ static bool parse_fields(json_t *body, int64_t number, struct arena *arena,
 static tc_status parse(const struct bytes *file, int64_t number, struct arena *arena,
                        struct revision *revision)
 {
+    if (ends_with(file->data, "}\r\n")) {
+        return fail(TC_ERROR_CORRUPT, "its line ending has been changed to CRLF, as git and some "
+                                      "transfers do to text; copy the cache as binary files");
+    }
     if (!parse_checksum(file, &revision->checksum) || file->size < BODY_OFFSET + CLOSING_SIZE ||
         strcmp(file->data + file->size - CLOSING_SIZE, CLOSING) != 0) {
         return fail(TC_ERROR_CORRUPT, "it is cut short or altered");
@@ -222,10 +231,6 @@ tc_status revision_claim(const char *root, const char *directory, struct revisio
     *taken = false;
     const char *text = print(revision, &arena);
     tc_status status = text ? os_make_directories(directory) : fail_no_memory();
-    if (status == TC_OK && strlen(text) > MAX_REVISION_SIZE) {
-        status = fail(TC_ERROR_ARGUMENT, "%zu entries are too many for one change; split it",
-                      revision->edit_count);
-    }
     if (status == TC_OK) {
         status = revision_path(directory, revision->info.number, path);
     }

@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "model/signature.h"
+#include "sources/tilelang/graph.h"
 
 static bool accept_cast(struct lexer *lexer)
 {
@@ -77,7 +78,7 @@ static bool translate_token(struct lexer *lexer, const struct c_scope *scope, st
     return meaning != NULL;
 }
 
-const char *c_operand(const char *source, const struct c_scope *scope)
+const char *c_operand(const char *source, struct c_scope *scope)
 {
     struct lexer lexer = lexer_start("C", source);
     struct text text = {0};
@@ -85,8 +86,9 @@ const char *c_operand(const char *source, const struct c_scope *scope)
     bool is_understood = true;
     while (is_understood && (depth > 0 || text.length == 0) && !text.failed) {
         is_understood = accept_cast(&lexer) || translate_token(&lexer, scope, &text, &depth);
-        is_understood &= text.length <= MAX_SIGNATURE_TEXT;
+        is_understood &= text.length <= MAX_EXPRESSION_LENGTH;
     }
+    scope->spelled_size += text.length;
     if (!is_understood) {
         text_free(&text);
         return NULL;
@@ -123,9 +125,14 @@ static bool sample_value(const char *text, struct arena *arena, int64_t *value)
     return expr_parse(&lexer, &scope, &expr) == TC_OK && expr_evaluate(expr, sample.words, value);
 }
 
-bool expressions_agree(const char *a, const char *b, struct arena *arena)
+int64_t expression_fingerprint(const char *text, struct arena *arena)
 {
-    int64_t values[2];
-    return same_text(a, b) || (sample_value(a, arena, &values[0]) &&
-                               sample_value(b, arena, &values[1]) && values[0] == values[1]);
+    struct arena scratch = {0};
+    int64_t value;
+    if (!sample_value(text, &scratch, &value)) {
+        memcpy(&value, hash_of(text, strlen(text)).bytes, sizeof value);
+    }
+    arena->failed |= scratch.failed;
+    arena_free(&scratch);
+    return value;
 }

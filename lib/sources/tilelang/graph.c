@@ -5,8 +5,8 @@
 
 #include "model/signature.h"
 
-/* Nodes are shared, so a small graph can spell a huge expression. */
-enum { MAX_EXPRESSION_LENGTH = 4096 };
+/* The maps that we read have two or three. */
+enum { MAX_KEYS_SEARCHED = 256 };
 
 static const struct {
     const char *type;
@@ -20,15 +20,19 @@ static const struct {
 
 struct printer {
     const json_t *graph;
-    struct arena *arena;
-    struct variables *variables;
+    struct spelling *spelling;
     struct text text;
 };
+
+static const char *short_string(const json_t *value)
+{
+    return json_string_length(value) <= MAX_GRAPH_STRING ? json_string_value(value) : NULL;
+}
 
 /* The older dialect writes every number as a string. */
 static bool read_integer(const json_t *value, long long *integer)
 {
-    const char *text = json_string_value(value);
+    const char *text = short_string(value);
     if (!text) {
         *integer = json_integer_value(value);
         return json_is_integer(value);
@@ -56,7 +60,7 @@ static const json_t *either(const json_t *object, const char *new_key, const cha
 /* Without its namespace, which changes between releases. */
 static const char *type_of(const json_t *node)
 {
-    const char *type = json_string_value(either(node, "type", "type_key"));
+    const char *type = short_string(either(node, "type", "type_key"));
     const char *dot = type ? strrchr(type, '.') : NULL;
     if (dot) {
         return dot + 1;
@@ -76,7 +80,7 @@ const json_t *graph_root(const json_t *graph)
 
 const char *graph_string(const json_t *node)
 {
-    return json_string_value(either(node, "data", "repr_str"));
+    return short_string(either(node, "data", "repr_str"));
 }
 
 bool graph_is_array(const json_t *node)
@@ -96,7 +100,8 @@ const json_t *graph_item(const json_t *graph, const json_t *array, size_t index)
 
 const json_t *graph_lookup(const json_t *graph, const json_t *map, const char *key)
 {
-    for (size_t i = 0; same_text(type_of(map), "Map") && i + 1 < graph_length(map); i += 2) {
+    size_t length = same_text(type_of(map), "Map") ? graph_length(map) : 0;
+    for (size_t i = 0; i + 1 < length && i / 2 < MAX_KEYS_SEARCHED; i += 2) {
         if (same_text(graph_string(graph_item(graph, map, i)), key)) {
             return graph_item(graph, map, i + 1);
         }
@@ -114,9 +119,9 @@ bool variables_has(const struct variables *variables, const char *name)
     return false;
 }
 
-static tc_status note_variable(struct printer *printer, const char *name, const char *dtype)
+static tc_status note_variable(const struct spelling *spelling, const char *name, const char *dtype)
 {
-    struct variables *variables = printer->variables;
+    struct variables *variables = spelling->variables;
     if (variables_has(variables, name)) {
         return TC_OK;
     }
@@ -124,28 +129,36 @@ static tc_status note_variable(struct printer *printer, const char *name, const 
         return fail(TC_ERROR_UNSUPPORTED, "there are more than %d variables", MAX_SYMBOLS);
     }
     struct variable *items =
-        arena_grow(printer->arena, variables->items, variables->count, sizeof *items);
+        arena_grow(spelling->arena, variables->items, variables->count, sizeof *items);
     if (!items) {
         return fail_no_memory();
     }
-    items[variables->count++] = (struct variable){name, arena_string(printer->arena, dtype)};
+    items[variables->count++] = (struct variable){name, arena_string(spelling->arena, dtype)};
     variables->items = items;
-    return arena_status(printer->arena);
+    return arena_status(spelling->arena);
 }
 
 static tc_status print_variable(struct printer *printer, const json_t *node)
 {
     const char *spelled = graph_string(follow(printer->graph, field(node, "name")));
-    const char *dtype = json_string_value(field(node, "dtype"));
+    const char *dtype = short_string(field(node, "dtype"));
     if (!spelled) {
-        return fail(TC_ERROR_CORRUPT, "a variable has no name");
+        return fail(TC_ERROR_CORRUPT, "a variable has no name, or one of over %d bytes",
+                    MAX_GRAPH_STRING);
     }
-    const char *name = word_from(spelled, printer->arena);
+    const char *name = word_from(spelled, printer->spelling->arena);
     if (!name) {
         return fail_no_memory();
     }
     text_add(&printer->text, "%s", name);
-    return note_variable(printer, name, dtype ? dtype : "int32");
+    return note_variable(printer->spelling, name, dtype ? dtype : "int32");
+}
+
+static tc_status fail_too_large(void)
+{
+    return fail(TC_ERROR_UNSUPPORTED,
+                "a dimension's expression is too large: over %d deep, or %d bytes long",
+                MAX_EXPR_DEPTH, MAX_EXPRESSION_LENGTH);
 }
 
 static tc_status print_node(struct printer *printer, const json_t *node, int depth);
@@ -181,7 +194,11 @@ static tc_status print_node(struct printer *printer, const json_t *node, int dep
     }
     if (depth > MAX_EXPR_DEPTH || printer->text.length > MAX_EXPRESSION_LENGTH ||
         printer->text.failed) {
-        return fail(TC_ERROR_UNSUPPORTED, "a dimension's expression is too large");
+        return fail_too_large();
+    }
+    if (++printer->spelling->node_count > MAX_SPELLED_NODES) {
+        return fail(TC_ERROR_UNSUPPORTED, "its dimensions have more than %d nodes in all",
+                    MAX_SPELLED_NODES);
     }
     const char *type = type_of(node);
     long long value;
@@ -199,11 +216,14 @@ static tc_status print_node(struct printer *printer, const json_t *node, int dep
     return print_operation(printer, node, depth);
 }
 
-tc_status graph_expression(const json_t *graph, const json_t *node, struct arena *arena,
-                           struct variables *variables, const char **text)
+tc_status graph_expression(const json_t *graph, const json_t *node, struct spelling *spelling,
+                           const char **text)
 {
-    struct printer printer = {graph, arena, variables, {0}};
+    struct printer printer = {graph, spelling, {0}};
     tc_status status = print_node(&printer, node, 0);
-    *text = text_finish(&printer.text, arena);
-    return arena->failed ? fail_no_memory() : status;
+    if (status == TC_OK && printer.text.length > MAX_EXPRESSION_LENGTH) {
+        status = fail_too_large();
+    }
+    *text = text_finish(&printer.text, spelling->arena);
+    return spelling->arena->failed ? fail_no_memory() : status;
 }

@@ -4,6 +4,9 @@
 
 #include "base/json.h"
 
+/* Nodes are shared, so a small graph could spell a huge signature. */
+enum { MAX_EXPRESSION_LENGTH = 4096, MAX_GRAPH_STRING = 1024, MAX_SPELLED_NODES = 65536 };
+
 /* A variable that some expression has mentioned. */
 struct variable {
     const char *name;
@@ -19,7 +22,7 @@ bool variables_has(const struct variables *variables, const char *name);
 
 const json_t *graph_root(const json_t *graph);
 
-/* The text of a string or dtype node, or NULL. */
+/* The text of a string or dtype node. NULL if it is neither, or longer than MAX_GRAPH_STRING. */
 const char *graph_string(const json_t *node);
 
 bool graph_is_array(const json_t *node);
@@ -27,8 +30,15 @@ size_t graph_length(const json_t *array);
 const json_t *graph_item(const json_t *graph, const json_t *array, size_t index);
 const json_t *graph_lookup(const json_t *graph, const json_t *map, const char *key);
 
-/* Spells an integer expression as signatures do, and adds its variables to `variables`. */
-tc_status graph_expression(const json_t *graph, const json_t *node, struct arena *arena,
-                           struct variables *variables, const char **text);
+/* What all the expressions of one file share. */
+struct spelling {
+    struct arena *arena;
+    struct variables *variables;
+    size_t node_count; /* so far; a shared one counts each time */
+};
+
+/* Spells an integer expression as signatures do, and adds its variables to the spelling's. */
+tc_status graph_expression(const json_t *graph, const json_t *node, struct spelling *spelling,
+                           const char **text);
 
 #endif

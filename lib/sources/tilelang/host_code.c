@@ -11,6 +11,9 @@
 
 #define HANDLE_SUFFIX "_handle"
 
+/* Each variable is replaced by its meaning, so a short line can spell a long expression. */
+enum { MAX_SPELLED_SIZE = 16 << 20 };
+
 /* The variable is called NAME and then `suffix`. */
 static struct host_value *add_value(struct reader *reader, struct token variable,
                                     const char *suffix)
@@ -72,6 +75,7 @@ static void read_scratch(struct reader *reader, const char *arguments)
     if (!size || (code->scratch_bytes && strlen(code->scratch_bytes) > MAX_SIGNATURE_TEXT)) {
         code->scratch_is_obscure = true;
     } else if (code->scratch_bytes) {
+        reader->scope.spelled_size += strlen(code->scratch_bytes);
         code->scratch_bytes = arena_format(reader->scope.arena, "%s + %s + %d", code->scratch_bytes,
                                            size, WORKSPACE_ALIGNMENT);
     } else {
@@ -95,9 +99,12 @@ static void read_assumption(struct reader *reader, const char *text)
 {
     struct host_code *code = reader->code;
     struct arena *arena = reader->scope.arena;
+    if (code->assumption_count == MAX_CONSTRAINTS) {
+        return;
+    }
     const char **items = arena_grow(arena, code->assumptions, code->assumption_count, sizeof text);
     const char *copy = arena_substring(arena, text, strcspn(text, "\""));
-    if (items && copy && code->assumption_count < MAX_CONSTRAINTS) {
+    if (items && copy) {
         items[code->assumption_count++] = copy;
         code->assumptions = items;
     }
@@ -195,7 +202,7 @@ tc_status host_code_read(const char *source, const struct variables *known, stru
     }
     reader->code = code;
     reader->known = known;
-    reader->scope = (struct c_scope){arena, reader_resolve, reader};
+    reader->scope = (struct c_scope){arena, reader_resolve, reader, 0};
     while (*source != '\0') {
         source += strspn(source, " \r\n");
         size_t length = strcspn(source, "\r\n");
@@ -206,6 +213,11 @@ tc_status host_code_read(const char *source, const struct variables *known, stru
             read_line(reader, reader->line);
         }
         source += length;
+        if (reader->scope.spelled_size > MAX_SPELLED_SIZE) {
+            return fail(TC_ERROR_UNSUPPORTED,
+                        "the expressions in its host source come to more than %d bytes",
+                        MAX_SPELLED_SIZE);
+        }
     }
     rename_clashing_buffers(reader);
     return arena_status(arena);

@@ -3,8 +3,39 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "abi/binary.h"
+
 #define MANIFEST "manifest.json"
 #define REPAIR "delete the entry and have TileLang compile it again"
+
+/* Whether the file would have its recorded size, had its lines not been given CRLF. */
+static bool has_gained_carriage_returns(const char *path, json_int_t recorded_size)
+{
+    struct bytes file;
+    if (os_read_file(path, MAX_SOURCE_SIZE, &file) != TC_OK) {
+        return false;
+    }
+    size_t size = file.size;
+    for (const char *at = file.data; (at = strstr(at, "\r\n")) != NULL; at++) {
+        size--;
+    }
+    free(file.data);
+    return (json_int_t)size == recorded_size;
+}
+
+static tc_status fail_size(const char *path, const char *file, json_int_t actual,
+                           json_int_t recorded)
+{
+    if (actual > recorded && has_gained_carriage_returns(path, recorded)) {
+        return fail(TC_ERROR_CORRUPT,
+                    "the line endings of %s have been changed to CRLF, as git and some transfers "
+                    "do to text; copy the cache as binary files",
+                    file);
+    }
+    return fail(TC_ERROR_CORRUPT,
+                "%s is corrupt: it has %lld bytes, and " MANIFEST " says %lld; " REPAIR, file,
+                actual, recorded);
+}
 
 static tc_status check_size(const struct folder *folder, const char *file, const json_t *record)
 {
@@ -22,9 +53,7 @@ static tc_status check_size(const struct folder *folder, const char *file, const
         status = os_stat(path, &info);
     }
     if (status == TC_OK && info.st_size != json_integer_value(size)) {
-        return fail(TC_ERROR_CORRUPT,
-                    "%s is corrupt: it has %lld bytes, and " MANIFEST " says %lld; " REPAIR, file,
-                    (long long)info.st_size, json_integer_value(size));
+        return fail_size(path, file, info.st_size, json_integer_value(size));
     }
     return folder_explain_if_missing(status, file);
 }

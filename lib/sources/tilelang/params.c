@@ -6,6 +6,14 @@
 #include "model/entry.h"
 #include "sources/tilelang/pickle.h"
 
+/* Each dimension of a pickle may be the same long graph, which is parsed each time. */
+enum { MAX_PICKLED_GRAPH_BYTES = 4 << 20, MAX_DTYPE_LENGTH = 64 };
+
+struct unpickling {
+    struct spelling spelling;
+    size_t graph_bytes;
+};
+
 static tc_status start_params(size_t count, struct arena *arena, struct kernel_params *params)
 {
     if (count > MAX_PARAMS) {
@@ -24,7 +32,7 @@ static tc_status start_param(const char *dtype, size_t ndim, struct arena *arena
         return fail(TC_ERROR_UNSUPPORTED, "a tensor has rank %zu, over the limit of %d", ndim,
                     TC_MAX_RANK);
     }
-    param->dtype = arena_string(arena, dtype);
+    param->dtype = arena_substring(arena, dtype, strnlen(dtype, MAX_DTYPE_LENGTH));
     param->ndim = ndim;
     return arena_status(arena);
 }
@@ -34,18 +42,18 @@ static tc_status fail_param(void)
     return fail(TC_ERROR_CORRUPT, "a parameter has no dtype or no shape");
 }
 
-static tc_status read_json_param(const json_t *graph, const json_t *node, struct arena *arena,
-                                 struct kernel_param *param, struct variables *variables)
+static tc_status read_json_param(const json_t *graph, const json_t *node, struct spelling *spelling,
+                                 struct kernel_param *param)
 {
     const char *dtype = graph_string(graph_lookup(graph, node, "dtype"));
     const json_t *shape = graph_lookup(graph, node, "shape");
     if (!dtype || !graph_is_array(shape)) {
         return fail_param();
     }
-    tc_status status = start_param(dtype, graph_length(shape), arena, param);
+    tc_status status = start_param(dtype, graph_length(shape), spelling->arena, param);
     for (size_t axis = 0; status == TC_OK && axis < param->ndim; axis++) {
-        status = graph_expression(graph, graph_item(graph, shape, axis), arena, variables,
-                                  &param->shape[axis]);
+        status =
+            graph_expression(graph, graph_item(graph, shape, axis), spelling, &param->shape[axis]);
     }
     return status;
 }
@@ -64,9 +72,9 @@ tc_status params_from_json(const struct bytes *file, struct arena *arena,
     }
     status = graph_is_array(list) ? start_params(graph_length(list), arena, params)
                                   : fail(TC_ERROR_CORRUPT, "it holds no list of parameters");
+    struct spelling spelling = {arena, &params->variables, 0};
     for (size_t i = 0; status == TC_OK && i < params->count; i++) {
-        status = read_json_param(graph, graph_item(graph, list, i), arena, &params->items[i],
-                                 &params->variables);
+        status = read_json_param(graph, graph_item(graph, list, i), &spelling, &params->items[i]);
     }
     json_decref(graph);
     return status;
@@ -82,9 +90,10 @@ static const char *pickled_dtype(const struct pickle_value *dtype)
     return dtype ? dtype->text : NULL;
 }
 
-static tc_status read_pickled_dimension(const struct pickle_value *dimension, struct arena *arena,
-                                        struct variables *variables, const char **text)
+static tc_status read_pickled_dimension(const struct pickle_value *dimension,
+                                        struct unpickling *unpickling, const char **text)
 {
+    struct arena *arena = unpickling->spelling.arena;
     if (dimension->kind == PICKLE_INTEGER) {
         *text = arena_format(arena, "%" PRId64, dimension->integer);
         return arena_status(arena);
@@ -93,26 +102,32 @@ static tc_status read_pickled_dimension(const struct pickle_value *dimension, st
     if (!handle || handle->kind != PICKLE_STRING) {
         return fail(TC_ERROR_UNSUPPORTED, "a dimension is neither an integer nor an expression");
     }
+    size_t size = strlen(handle->text);
+    unpickling->graph_bytes += size;
+    if (unpickling->graph_bytes > MAX_PICKLED_GRAPH_BYTES) {
+        return fail(TC_ERROR_UNSUPPORTED, "its dimensions have more than %d bytes of JSON in all",
+                    MAX_PICKLED_GRAPH_BYTES);
+    }
     json_t *graph;
-    tc_status status = json_parse_object(handle->text, strlen(handle->text), &graph);
+    tc_status status = json_parse_object(handle->text, size, &graph);
     if (status == TC_OK) {
-        status = graph_expression(graph, graph_root(graph), arena, variables, text);
+        status = graph_expression(graph, graph_root(graph), &unpickling->spelling, text);
         json_decref(graph);
     }
     return status;
 }
 
-static tc_status read_pickled_param(const struct pickle_value *object, struct arena *arena,
-                                    struct kernel_param *param, struct variables *variables)
+static tc_status read_pickled_param(const struct pickle_value *object,
+                                    struct unpickling *unpickling, struct kernel_param *param)
 {
     const char *dtype = pickled_dtype(pickle_attribute(object, "dtype"));
     const struct pickle_value *shape = pickle_attribute(object, "shape");
     if (!dtype || !shape || shape->kind != PICKLE_SEQUENCE) {
         return fail_param();
     }
-    tc_status status = start_param(dtype, shape->count, arena, param);
+    tc_status status = start_param(dtype, shape->count, unpickling->spelling.arena, param);
     for (size_t axis = 0; status == TC_OK && axis < param->ndim; axis++) {
-        status = read_pickled_dimension(shape->items[axis], arena, variables, &param->shape[axis]);
+        status = read_pickled_dimension(shape->items[axis], unpickling, &param->shape[axis]);
     }
     return status;
 }
@@ -129,8 +144,9 @@ tc_status params_from_pickle(const struct bytes *file, struct arena *arena,
         return fail(TC_ERROR_CORRUPT, "it holds no list of parameters");
     }
     status = start_params(list->count, arena, params);
+    struct unpickling unpickling = {.spelling = {arena, &params->variables, 0}};
     for (size_t i = 0; status == TC_OK && i < params->count; i++) {
-        status = read_pickled_param(list->items[i], arena, &params->items[i], &params->variables);
+        status = read_pickled_param(list->items[i], &unpickling, &params->items[i]);
     }
     return status;
 }
@@ -151,6 +167,9 @@ tc_status variables_set(struct variables *variables, const char *name, const cha
     size_t index = 0;
     while (index < variables->count && !same_text(variables->items[index].name, name)) {
         index++;
+    }
+    if (index == MAX_SYMBOLS) {
+        return fail(TC_ERROR_UNSUPPORTED, "there are more than %d variables", MAX_SYMBOLS);
     }
     if (index == variables->count) {
         struct variable *items = arena_grow(arena, variables->items, index, sizeof *items);

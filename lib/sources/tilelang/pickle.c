@@ -277,6 +277,9 @@ tc_status pickle_parse(const struct bytes *file, struct arena *arena,
                 "pickle opcode 0x%02x, at byte %td, is none that TileLang is known to write",
                 (unsigned)opcode, offset);
         }
+        if (machine.depth == MAX_STACK) {
+            return fail(TC_ERROR_UNSUPPORTED, "it stacks more than %d values", MAX_STACK);
+        }
         return arena->failed ? fail_no_memory()
                              : fail(TC_ERROR_CORRUPT, "it is malformed at byte %td", offset);
     }

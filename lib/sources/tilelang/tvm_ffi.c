@@ -8,6 +8,12 @@
 
 enum { MAX_SEARCH_STEPS = 20000 };
 
+/* Of the dimensions, worked out once since the search compares them many times. */
+struct fingerprints {
+    int64_t of_value[TC_MAX_RANK];
+    int64_t of_param[TC_MAX_RANK];
+};
+
 /*
  * The host code takes its arguments in the declared order, but nothing records where among them the
  * outputs that it allocates were declared. Only their types and shapes can tell.
@@ -16,6 +22,7 @@ struct search {
     struct kernel_params *params;
     const struct host_code *code;
     struct arena *arena;
+    struct fingerprints *fingerprints;
     const struct host_value *trial[MAX_PARAMS];
     const struct host_value *first[MAX_PARAMS];
     bool is_placed[MAX_PARAMS];
@@ -30,9 +37,26 @@ static bool same_dtype(const char *a, const char *b)
            dtype_equal(parsed[0], parsed[1]);
 }
 
-static bool could_be(const struct search *search, const struct host_value *value,
-                     const struct kernel_param *param)
+static tc_status take_fingerprints(struct search *search)
 {
+    struct arena *arena = search->arena;
+    search->fingerprints = arena_array(arena, search->params->count, sizeof *search->fingerprints);
+    for (size_t i = 0; search->fingerprints && i < search->params->count; i++) {
+        struct fingerprints *prints = &search->fingerprints[i];
+        for (size_t axis = 0; axis < TC_MAX_RANK; axis++) {
+            const char *of_value = search->code->values[i].shape[axis];
+            const char *of_param = search->params->items[i].shape[axis];
+            prints->of_value[axis] = of_value ? expression_fingerprint(of_value, arena) : 0;
+            prints->of_param[axis] = of_param ? expression_fingerprint(of_param, arena) : 0;
+        }
+    }
+    return search->fingerprints ? arena_status(arena) : fail_no_memory();
+}
+
+static bool could_be(const struct search *search, size_t value_index, size_t position)
+{
+    const struct host_value *value = &search->code->values[value_index];
+    const struct kernel_param *param = &search->params->items[position];
     if ((!value->is_memory && param->ndim > 0) ||
         (value->ndim >= 0 && (size_t)value->ndim != param->ndim) ||
         (value->dtype && !same_dtype(value->dtype, param->dtype))) {
@@ -42,8 +66,8 @@ static bool could_be(const struct search *search, const struct host_value *value
     size_t comparable =
         params_is_sub_byte(param) && param->ndim > 0 ? param->ndim - 1 : param->ndim;
     for (size_t axis = 0; axis < comparable; axis++) {
-        const char *extent = value->shape[axis];
-        if (extent && !expressions_agree(extent, param->shape[axis], search->arena)) {
+        if (value->shape[axis] && search->fingerprints[value_index].of_value[axis] !=
+                                      search->fingerprints[position].of_param[axis]) {
             return false;
         }
     }
@@ -63,8 +87,7 @@ static void place_from(struct search *search, size_t position, size_t next_argum
     for (size_t i = next_argument; i < code->value_count && search->solutions < 2; i++) {
         bool is_argument = i < code->argument_count;
         if ((is_argument && i != next_argument) || search->is_placed[i] ||
-            search->steps++ > MAX_SEARCH_STEPS ||
-            !could_be(search, &code->values[i], &search->params->items[position])) {
+            search->steps++ > MAX_SEARCH_STEPS || !could_be(search, i, position)) {
             continue;
         }
         search->trial[position] = &code->values[i];
@@ -90,6 +113,10 @@ static tc_status place_values(struct search *search)
         search->solutions = 1;
         return TC_OK;
     }
+    tc_status status = take_fingerprints(search);
+    if (status != TC_OK) {
+        return status;
+    }
     place_from(search, 0, 0);
     return search->solutions > 0
                ? TC_OK
@@ -107,7 +134,8 @@ static void take_strides(const struct host_value *value, struct kernel_param *pa
         if (!value->strides[axis] || !compact || params_is_sub_byte(param)) {
             return;
         }
-        is_compact &= expressions_agree(value->strides[axis], compact, arena);
+        is_compact &= expression_fingerprint(value->strides[axis], arena) ==
+                      expression_fingerprint(compact, arena);
         compact = arena_format(arena, "(%s) * %s", param->shape[axis], compact);
     }
     if (!is_compact) {
@@ -152,12 +180,16 @@ static void take_assumptions(const struct host_code *code, struct arena *arena, 
 {
     const char *text = entry->signature->text;
     for (size_t i = 0; i < code->assumption_count; i++) {
+        struct arena scratch = {0};
         const struct signature *refined;
-        const char *refinement = arena_format(arena, "where %s", code->assumptions[i]);
-        if (refinement && signature_parse(text, refinement, arena, &refined) == TC_OK &&
+        const char *refinement = arena_format(&scratch, "where %s", code->assumptions[i]);
+        if (refinement && signature_parse(text, refinement, &scratch, &refined) == TC_OK &&
             refined->symbol_count == entry->signature->symbol_count) {
-            text = refined->text;
+            const char *copy = arena_string(arena, refined->text);
+            text = copy ? copy : text;
         }
+        arena->failed |= scratch.failed;
+        arena_free(&scratch);
     }
     if (text != entry->signature->text) {
         entry->arena.failed |= entry_set_signature(entry, text, NULL) != TC_OK;

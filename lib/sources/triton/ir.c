@@ -10,7 +10,7 @@
 
 #include "model/grid.h"
 
-enum { MAX_QUOTED = 80 };
+enum { MAX_QUOTED = 80, MAX_ARGUMENT_NAME = 1024 };
 
 struct reader {
     struct lexer lexer;
@@ -220,6 +220,10 @@ static tc_status read_arguments(struct reader *reader)
         }
         struct ir_argument *argument = &function->arguments[function->count];
         status = read_argument(reader, argument);
+        if (status == TC_OK && argument->name && strlen(argument->name) > MAX_ARGUMENT_NAME) {
+            return fail(TC_ERROR_UNSUPPORTED, "the name of argument %zu has more than %d bytes",
+                        function->count + 1, MAX_ARGUMENT_NAME);
+        }
         if (status == TC_OK && argument->kind == IR_DESCRIPTOR) {
             status = skip_layout(reader, argument->rank);
         }
