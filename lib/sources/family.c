@@ -65,8 +65,7 @@ static bool same_member(const struct family *a, const struct family *b, size_t i
         return false;
     }
     /* A producer's entry has no record, and may have moved to another folder. */
-    return !hash_is_zero(&of_a->record) ||
-           same_text(a->entries[index]->binary.path, b->entries[index]->binary.path);
+    return a->is_filed || same_text(a->entries[index]->binary.path, b->entries[index]->binary.path);
 }
 
 bool family_equal(const struct family *a, const struct family *b)
@@ -74,7 +73,8 @@ bool family_equal(const struct family *a, const struct family *b)
     if (!a || !b) {
         return a == b;
     }
-    bool is_equal = a->source == b->source && a->roster.count == b->roster.count &&
+    bool is_equal = a->source == b->source && a->is_filed == b->is_filed &&
+                    a->roster.count == b->roster.count &&
                     hash_equal(&a->roster.default_id, &b->roster.default_id) &&
                     same_text(a->name, b->name) && same_text(a->unreadable, b->unreadable);
     for (size_t i = 0; is_equal && i < a->roster.count; i++) {

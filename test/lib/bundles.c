@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "lib/harness/harness.h"
+#include "sources/bundle/table.h"
 #include "support/bundles.h"
 #include "support/cubin.h"
 #include "support/ffi_library.h"
@@ -158,6 +159,21 @@ static void a_newer_version_is_refused_by_name(void **state)
     assert_error(tc_open_cache(path, NULL, &cache), TC_ERROR_UNSUPPORTED, "version 2", "upgrade");
 }
 
+static void an_entry_with_no_record_survives_a_refresh(void **state)
+{
+    (void)state;
+    const char *path = bundle_of_probe("k", 1);
+    size_t size;
+    char *bytes = read_file(path, &size);
+    struct table table = table_at(bytes);
+    table.members[0].record = (struct hash){0};
+    *table.digest = table_work_out_digest(&table);
+    write_file(path, bytes, size);
+    tc_cache *cache = view(path);
+    assert_refused(dispatch(cache, "k", ""), TC_ERROR_CORRUPT, "lacks the object");
+    assert_ok(tc_refresh(cache, NULL, NULL));
+}
+
 static void what_cannot_be_packed_leaves_nothing(void **state)
 {
     (void)state;
@@ -187,6 +203,7 @@ int main(void)
         cmocka_unit_test(a_lookup_reads_only_what_its_name_needs),
         cmocka_unit_test(a_world_writable_bundle_is_not_loaded),
         cmocka_unit_test(a_newer_version_is_refused_by_name),
+        cmocka_unit_test(an_entry_with_no_record_survives_a_refresh),
         cmocka_unit_test(what_cannot_be_packed_leaves_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
