@@ -68,7 +68,7 @@ tc_status os_lock(const char *path, enum lock_kind kind, int *fd)
     /* NFS grants an exclusive lock only on a file that is open for writing. */
     int access = kind == LOCK_TO_USE ? O_RDONLY : O_RDWR;
     int creation = kind == LOCK_TO_ASK ? 0 : O_CREAT;
-    *fd = open(path, access | creation | O_CLOEXEC | O_NOFOLLOW, LOCK_MODE);
+    *fd = open(path, access | creation | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, LOCK_MODE);
     if (*fd < 0) {
         return fail_errno("cannot open %s", path);
     }

@@ -9,6 +9,8 @@
 
 #include "lib/harness/harness.h"
 
+#include "base/os_tree.h"
+
 #define VECTOR "x: f32[n]"
 
 enum { HOUR = 3600, DAY = 24 * HOUR, JUNK_SIZE = 1000 };
@@ -185,6 +187,21 @@ static void builds_stay_while_they_are_locked(void **state)
     assert_true(file_exists(outside));
 }
 
+static void take_lock(void *path)
+{
+    int fd;
+    alarm(60);
+    assert_ok(os_lock(path, LOCK_TO_USE, &fd));
+}
+
+static void a_pipe_in_place_of_the_lock_blocks_nobody(void **state)
+{
+    (void)state;
+    const char *path = scratch_path(WORK_LOCK);
+    assert_int_equal(mkfifo(path, 0600), 0);
+    run_in_child(take_lock, (void *)path);
+}
+
 static void nothing_is_deleted_through_a_link(void **state)
 {
     (void)state;
@@ -306,6 +323,7 @@ int main(void)
         cmocka_unit_test(a_collected_revision_is_refused_and_keeps_its_number),
         cmocka_unit_test(eviction_takes_the_oldest_and_spares_shared_code),
         cmocka_unit_test(builds_stay_while_they_are_locked),
+        cmocka_unit_test(a_pipe_in_place_of_the_lock_blocks_nobody),
         cmocka_unit_test(nothing_is_deleted_through_a_link),
         cmocka_unit_test(an_unreadable_name_loses_no_object),
         cmocka_unit_test(an_open_change_keeps_its_files_or_fails_whole),
