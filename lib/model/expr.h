@@ -20,6 +20,12 @@ struct symbol {
     bool in_strides;   /* part of some stride */
 };
 
+/* So another layout of the same tensors could give it another value. */
+static inline bool symbol_is_only_in_strides(const struct symbol *symbol)
+{
+    return symbol->in_strides && !symbol->in_shape && !symbol->info.is_param;
+}
+
 enum operation {
     EXPR_NUMBER,
     EXPR_SYMBOL,

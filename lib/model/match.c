@@ -27,18 +27,13 @@ static enum verdict conclude(struct matcher *matcher, enum verdict verdict, cons
     return verdict;
 }
 
-static bool is_layout_symbol(const struct symbol *symbol)
-{
-    return symbol->in_strides && !symbol->in_shape && !symbol->info.is_param;
-}
-
 static enum verdict check_ranges(struct matcher *matcher, bool of_strides)
 {
     const struct signature *signature = matcher->request->signature;
     for (size_t i = 0; i < signature->symbol_count; i++) {
         const struct symbol *symbol = signature->symbols[i];
         int64_t value = matcher->binding.words[symbol->slot];
-        if (is_layout_symbol(symbol) == of_strides &&
+        if (symbol_is_only_in_strides(symbol) == of_strides &&
             (value < symbol->range.min || value > symbol->range.max)) {
             return misfit(matcher, of_strides ? MISFIT_LAYOUT : MISFIT_SHAPE,
                           "%s is %" PRId64 ", outside the range %" PRId64 " to %" PRId64

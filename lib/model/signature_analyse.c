@@ -174,7 +174,7 @@ static bool report_unlisted(struct symbol *symbol, void *context)
 static bool is_only_in_strides(struct symbol *symbol, void *context)
 {
     (void)context;
-    return symbol->in_strides && !symbol->in_shape && !symbol->info.is_param;
+    return symbol_is_only_in_strides(symbol);
 }
 
 static tc_status settle_constraints(struct signature *signature)

@@ -1,4 +1,4 @@
-/* Where entries come from: one layer of a cache. A source never changes once it is open. */
+/* Where entries come from: one layer of a cache. Threads may share a source once it is open. */
 #ifndef TC_SOURCES_SOURCE_H
 #define TC_SOURCES_SOURCE_H
 

@@ -13,7 +13,7 @@ static tc_status check_signature(const char *bundle_path, const struct table *ta
     if (status == TC_OK) {
         status = os_read_file(path, MAX_SIGNATURE_FILE_SIZE, &signature);
     }
-    if (status == TC_ERROR_IO && os_was_missing()) {
+    if (os_is_absence(status)) {
         return fail(TC_ERROR_UNTRUSTED,
                     "%s is missing; put the bundle's signature there, or pack it with --sign",
                     path);

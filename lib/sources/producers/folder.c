@@ -17,7 +17,7 @@ const char *folder_first_of(const struct folder *folder, const char *const *file
 
 tc_status folder_explain_if_missing(tc_status status, const char *file)
 {
-    if (status == TC_ERROR_IO && os_was_missing()) {
+    if (os_is_absence(status)) {
         return fail(TC_ERROR_NO_MATCH, "it has no %s, so it is half-written or being deleted",
                     file);
     }

@@ -1,4 +1,4 @@
-/* Every object in a cache, and who needs it. Taking a census writes nothing. */
+/* Every object in a cache, and who needs it. Only the sweep writes. */
 #ifndef TC_SOURCES_STORE_CENSUS_H
 #define TC_SOURCES_STORE_CENSUS_H
 
@@ -55,6 +55,9 @@ tc_status census_mark(struct census *census);
 
 /* Finds when each object was given up. */
 tc_status census_date(struct census *census);
+
+/* Deletes the doomed files that nobody turns out to need, and puts back any other that is aside. */
+tc_status census_sweep(struct census *census);
 
 /* The next file with that hash, or NULL. Start with `previous` NULL. */
 struct stored *census_find(const struct census *census, const struct hash *hash,

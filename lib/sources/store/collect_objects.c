@@ -79,7 +79,7 @@ static tc_status collect_unneeded(struct collection *collection, struct census *
             doom(collection, queue[i]);
         }
     }
-    tc_status status = collection_is_dry(collection) ? TC_OK : sweep(census);
+    tc_status status = collection_is_dry(collection) ? TC_OK : census_sweep(census);
     if (status == TC_OK) {
         report_unneeded(collection, queue, count);
     }
@@ -167,7 +167,7 @@ static tc_status collect_residents(struct collection *collection, struct census 
             status = evict_from(census, census->residents[i].name);
         }
     }
-    return status == TC_OK ? sweep(census) : status;
+    return status == TC_OK ? census_sweep(census) : status;
 }
 
 tc_status collect_objects(struct collection *collection)

@@ -29,7 +29,4 @@ tc_status collect_leftovers(struct collection *collection);
 tc_status collect_builds(struct collection *collection);
 tc_status collect_objects(struct collection *collection);
 
-/* Deletes the doomed files that nobody turns out to need, and puts back any other that is aside. */
-tc_status sweep(struct census *census);
-
 #endif

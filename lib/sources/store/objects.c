@@ -34,7 +34,7 @@ tc_status object_read(const char *root, const struct hash *hash, size_t limit, s
     if (status == TC_OK) {
         status = aside_follow(path, read_file, &(struct reading){limit, bytes});
     }
-    if (status == TC_ERROR_IO && os_was_missing()) {
+    if (os_is_absence(status)) {
         return fail(TC_ERROR_CORRUPT, "%s is missing; " REPAIR, path);
     }
     if (status == TC_ERROR_UNSUPPORTED) {

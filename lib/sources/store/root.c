@@ -45,7 +45,7 @@ static tc_status read_marker(const char *root, bool *exists)
     if (status == TC_OK) {
         status = json_read_object(path, MAX_MARKER_SIZE, &marker);
     }
-    *exists = status != TC_ERROR_IO || !os_was_missing();
+    *exists = !os_is_absence(status);
     if (status == TC_OK) {
         status = check_marker(marker, root);
     }

@@ -46,20 +46,10 @@ static tc_status search_directory(const struct source *source, const char *direc
 static tc_status search_every_name(const struct source *source, struct search *search)
 {
     struct arena arena = {0};
-    struct directory names = {0};
-    char path[PATH_MAX];
-    tc_status status = os_path(path, "%s/names", source->path);
-    if (status == TC_OK) {
-        status = os_list(path, &arena, &names);
-    }
-    if (status == TC_ERROR_IO && os_was_missing()) {
-        status = TC_OK;
-    }
+    struct directory names;
+    tc_status status = os_list_paths(source->path, "names", &arena, &names);
     for (size_t i = 0; status == TC_OK && i < names.count; i++) {
-        status = os_path(path, "%s/names/%s", source->path, names.names[i]);
-        if (status == TC_OK) {
-            status = search_directory(source, path, search);
-        }
+        status = search_directory(source, names.names[i], search);
     }
     arena_free(&arena);
     return status;

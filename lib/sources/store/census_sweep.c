@@ -1,6 +1,6 @@
 /* The only place where objects are deleted: move aside, mark again, then delete or put back. */
 #include "base/aside.h"
-#include "sources/store/collection.h"
+#include "sources/store/census.h"
 #include "sources/store/objects.h"
 
 static tc_status move_aside(struct census *census, struct stored *file)
@@ -45,7 +45,7 @@ static tc_status settle(struct census *census, struct stored *file)
     return status;
 }
 
-tc_status sweep(struct census *census)
+tc_status census_sweep(struct census *census)
 {
     tc_status status = TC_OK;
     bool has_work = false;
