@@ -4,7 +4,6 @@
 
 #include "../cli/escape.h"
 #include "../cli/memory.h"
-#include "../measure/study.h"
 #include "base/json.h"
 #include "panel.h"
 #include "scale.h"
@@ -141,14 +140,14 @@ static double draw_bars(struct text *svg, const struct chart *chart, double y)
     return losers > 0 ? draw_note(svg, format("%zu more are slower.", losers), y) : y;
 }
 
-const char *plot_draw(const json_t *facts)
+const char *plot_draw(const json_t *facts, const char *conditions)
 {
     const struct chart chart = chart_from_facts(facts);
     const char *name = json_get_string(facts, "name");
     struct text svg = {0};
     double y = PAGE_MARGIN + 12;
     svg_text(&svg, (struct point){PAGE_MARGIN, y}, "title", name, MAX_TITLE);
-    y = draw_note(&svg, format("%s; lower is better", study_conditions(facts)),
+    y = draw_note(&svg, format("%s; lower is better", conditions),
                   y + LINE_HEIGHT + 2);
     y += LINE_HEIGHT / 2.0;
     if (chart.winner_count == 0) {

@@ -9,6 +9,6 @@
 extern const struct option plot_option;
 
 /* An SVG of latency against shape, which shows where each winner takes over. */
-const char *plot_draw(const json_t *facts);
+const char *plot_draw(const json_t *facts, const char *conditions);
 
 #endif

@@ -212,7 +212,7 @@ static tc_status report(const struct command *command, const struct study *study
     tc_status status = will_save ? save(command, study, facts) : TC_OK;
     const char *plot = command_value(command, &plot_option);
     if (status == TC_OK && plot) {
-        const char *svg = plot_draw(facts);
+        const char *svg = plot_draw(facts, study_conditions(facts));
         status = output_file_write(plot, svg, strlen(svg));
     }
     set_text(facts, "plot", status == TC_OK ? plot : NULL);

@@ -125,7 +125,7 @@ static tc_status read_command(struct command *command, struct tuning *tuning)
 static tc_status draw(const struct command *command, const struct tuning *tuning, json_t *facts)
 {
     const char *path = command_value(command, &plot_option);
-    const char *svg = plot_draw(facts);
+    const char *svg = plot_draw(facts, study_conditions(facts));
     const char *own =
         format("%s/plots/%s.svg", tuning->workshop.directory, word_for_file(tuning->spec.name));
     set_text(facts, "plot", path ? path : own);
