@@ -1,6 +1,6 @@
 #include "abi/recipe.h"
 
-enum { MAX_BOX = 256 };
+enum { MAX_BOX = 256, BOX_ROW_ALIGNMENT = 16 };
 
 static const struct expr zero = {.operation = EXPR_NUMBER, .number = 0};
 static const struct expr one = {.operation = EXPR_NUMBER, .number = 1};
@@ -101,6 +101,22 @@ static tc_status parse_swizzle(struct lexer *lexer, struct ingredient *map)
     return status;
 }
 
+/* The driver would refuse these at every launch, whatever the tensor. */
+static tc_status check_box_row(struct lexer *lexer, const struct ingredient *map)
+{
+    const tc_param_info *tensor = &map->tensor->info;
+    int bytes = (int)map->box[tensor->ndim - 1] * dtype_bits(tensor->dtype) / 8;
+    if (bytes % BOX_ROW_ALIGNMENT != 0) {
+        return fail_syntax(lexer, "the box's last side has %d bytes; make that a multiple of %d",
+                           bytes, BOX_ROW_ALIGNMENT);
+    }
+    if (map->swizzle_bytes != 0 && bytes > map->swizzle_bytes) {
+        return fail_syntax(lexer, "the box's last side has %d bytes; keep it within the swizzle",
+                           bytes);
+    }
+    return TC_OK;
+}
+
 static bool can_be_mapped(const struct param *param)
 {
     int bits = dtype_bits(param->info.dtype);
@@ -125,7 +141,10 @@ static tc_status parse_tensor_map(struct parser *parser, struct ingredient *map)
     if (status == TC_OK) {
         status = parse_box(lexer, map);
     }
-    return status == TC_OK ? parse_swizzle(lexer, map) : status;
+    if (status == TC_OK) {
+        status = parse_swizzle(lexer, map);
+    }
+    return status == TC_OK ? check_box_row(lexer, map) : status;
 }
 
 static tc_status parse_computed(struct parser *parser, struct ingredient *argument)

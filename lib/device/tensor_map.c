@@ -9,7 +9,8 @@ enum {
     SPEC_WORDS = sizeof(struct tensor_map_spec) / sizeof(uint64_t),
     MAP_WORDS = sizeof(struct cu_tensor_map) / sizeof(uint64_t),
     SLOT_BITS = 10,
-    STRIDE_ALIGNMENT = 16
+    STRIDE_ALIGNMENT = 16,
+    STRIDE_BITS = 40
 };
 
 _Static_assert(offsetof(struct tensor_map_spec, device) + 4 == sizeof(struct tensor_map_spec),
@@ -91,7 +92,8 @@ static void settle_idle_strides(struct tensor_map_spec *spec)
     uint64_t compact = spec->shape[0] * element_size(spec->element_type);
     for (size_t axis = 1; axis < spec->rank; axis++) {
         uint64_t *stride = &spec->strides[axis - 1];
-        if (spec->shape[axis] == 1 && *stride % STRIDE_ALIGNMENT != 0) {
+        bool is_allowed = *stride % STRIDE_ALIGNMENT == 0 && *stride >> STRIDE_BITS == 0;
+        if (spec->shape[axis] == 1 && !is_allowed) {
             *stride = (compact + STRIDE_ALIGNMENT - 1) / STRIDE_ALIGNMENT * STRIDE_ALIGNMENT;
         }
         compact = *stride * spec->shape[axis];

@@ -5,7 +5,7 @@
 
 _Static_assert(sizeof(struct fake_tensor_map) == sizeof(struct cu_tensor_map), "it fills a map");
 
-enum { MAX_RANK = 5, MAP_ALIGNMENT = 64, TENSOR_ALIGNMENT = 16 };
+enum { MAX_RANK = 5, MAP_ALIGNMENT = 64, TENSOR_ALIGNMENT = 16, STRIDE_BITS = 40 };
 
 static cu_result finish(struct cu_tensor_map *map, struct fake_tensor_map *fake,
                         const uint64_t *shape, const uint64_t *strides, const uint32_t *steps)
@@ -19,7 +19,7 @@ static cu_result finish(struct cu_tensor_map *map, struct fake_tensor_map *fake,
     }
     for (size_t axis = 0; axis + 1 < fake->rank; axis++) {
         fake->strides[axis] = strides[axis];
-        is_valid &= strides[axis] % TENSOR_ALIGNMENT == 0;
+        is_valid &= strides[axis] % TENSOR_ALIGNMENT == 0 && strides[axis] >> STRIDE_BITS == 0;
     }
     memcpy(map, fake, sizeof *fake);
     return is_valid ? DRIVER_SUCCESS : FAKE_ERROR_INVALID_VALUE;

@@ -84,6 +84,8 @@ static void a_description_must_fit_the_cubin(void **state)
         {"other<<<1, 1>>>(tensormap(alpha, [1]))", "expected a tensor"},
         {"other<<<1, 1>>>(tensormap(x, [257]))", "from 1 to 256"},
         {"other<<<1, 1>>>(tensormap(x, [8], 16))", "0, 32, 64 or 128"},
+        {"other<<<1, 1>>>(tensormap(x, [6]))", "has 24 bytes; make that a multiple of 16"},
+        {"other<<<1, 1>>>(tensormap(x, [32], 64))", "has 128 bytes; keep it within the swizzle"},
         {"", "the name of a kernel"},
     };
     const char *cubin = stand_in_cubin("sm_90", SCALE_PARAMS " other()");
@@ -222,6 +224,11 @@ static void the_stride_of_a_single_row_does_not_matter_to_a_map(void **state)
     assert_ok(launch_recorded(load(entry, 0), "m", "f32[1, 15] cuda 0"));
     assert_contains(recorded_launches(), "15:0:8 1:64:8");
     assert_ok(launch_recorded(load(entry, 0), "m", "f32[1, 16] strides [1, 1] cuda 0"));
+    assert_contains(recorded_launches(), "16:0:8 1:64:8");
+
+    entry = entry_of("k(128)", "x: f32[m, n] strides [s, 1] where s: i64",
+                     "k<<<1, 1>>>(tensormap(x, [8, 8]))");
+    assert_ok(launch_recorded(load(entry, 0), "m", "f32[1, 16] strides [1099511627776, 1] cuda 0"));
     assert_contains(recorded_launches(), "16:0:8 1:64:8");
 }
 
