@@ -57,6 +57,21 @@ static void tensors_are_described_from_the_signature(void **state)
     assert_string_equal(recorded_launches(), "k [1, 1, 1] [1, 1, 1] 0 (a, 8, 32, 32, 0)");
 }
 
+static void a_sub_byte_tensor_is_never_rounded_to_whole_bytes(void **state)
+{
+    (void)state;
+    tc_kernel *kernel = kernel_of(one_pointer, "x: i4[m, n] strides [s, 1]",
+                                  "CALL(\"k\", POINTER(TENSOR(0)->data), INT(1));");
+    assert_error(launch_recorded(kernel, "", "i4[2, 7] strides [8, 1] cuda 0"), TC_ERROR_ARGUMENT,
+                 "dimension 1 of x is 7", "multiple of 2");
+    assert_string_equal(recorded_launches(), "");
+    assert_error(launch_recorded(kernel, "", "i4[2, 8] strides [9, 1] cuda 0"), TC_ERROR_LAYOUT,
+                 "stride 0 of x is 9", "copy");
+    assert_string_equal(recorded_launches(), "");
+    assert_ok(launch(kernel, "i4[1, 8] strides [9, 1] cuda 0"));
+    assert_ok(launch(kernel, "i4[2, 8] strides [10, 1] cuda 0"));
+}
+
 static void results_are_the_callers_buffers(void **state)
 {
     (void)state;
@@ -255,6 +270,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tags_set_the_launch_in_their_own_order),
         cmocka_unit_test(tensors_are_described_from_the_signature),
+        cmocka_unit_test(a_sub_byte_tensor_is_never_rounded_to_whole_bytes),
         cmocka_unit_test(results_are_the_callers_buffers),
         cmocka_unit_test(scratch_is_cut_from_the_workspace),
         cmocka_unit_test(an_empty_tensor_matters_only_if_there_is_work),

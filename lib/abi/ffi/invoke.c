@@ -1,5 +1,6 @@
 #include "abi/ffi/invoke.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "model/layout.h"
@@ -37,22 +38,38 @@ static inline int64_t value_of(const struct expr *expr, const int64_t *words)
     return expr->operation == EXPR_NUMBER || expr_evaluate(expr, words, &value) ? value : 0;
 }
 
-/* The host code takes a sub-byte tensor as the bytes that hold it. */
-static void pack_into_bytes(struct tensor_room *room)
+/*
+ * The host code takes a sub-byte tensor as the bytes that hold it, and multiplies back. Anything
+ * that we rounded here would reach the kernel as another size or stride.
+ */
+static tc_status pack_into_bytes(const char *name, struct tensor_room *room)
 {
     tc_tensor *tensor = &room->object.tensor;
     int per_byte = 8 / dtype_bits(tensor->dtype);
     int last = tensor->ndim - 1;
+    if (room->shape[last] % per_byte != 0) {
+        return fail(TC_ERROR_ARGUMENT,
+                    "dimension %d of %s is %" PRId64 ", but its host code takes whole bytes; pad "
+                    "it to a multiple of %d",
+                    last, name, room->shape[last], per_byte);
+    }
     tensor->dtype = TC_U8;
-    room->shape[last] = (room->shape[last] + per_byte - 1) / per_byte;
+    room->shape[last] /= per_byte;
     for (int axis = 0; axis < last; axis++) {
+        if (room->shape[axis] > 1 && room->strides[axis] % per_byte != 0) {
+            return fail(TC_ERROR_LAYOUT,
+                        "stride %d of %s is %" PRId64 ", but its host code takes whole bytes; pass "
+                        "a contiguous copy",
+                        axis, name, room->strides[axis]);
+        }
         room->strides[axis] /= per_byte;
     }
+    return TC_OK;
 }
 
 /* Strides are always given: without them, the host code takes each stride symbol to be 1. */
-static void describe_tensor(const struct param *param, const int64_t *words, tc_device device,
-                            struct tensor_room *room)
+static tc_status describe_tensor(const struct param *param, const int64_t *words, tc_device device,
+                                 struct tensor_room *room)
 {
     int64_t compact = 1;
     for (int axis = param->info.ndim - 1; axis >= 0; axis--) {
@@ -69,29 +86,28 @@ static void describe_tensor(const struct param *param, const int64_t *words, tc_
         .shape = room->shape,
         .strides = room->strides,
     };
-    if (dtype_bits(param->info.dtype) < 8 && param->info.ndim > 0) {
-        pack_into_bytes(room);
-    }
+    bool is_sub_byte = dtype_bits(param->info.dtype) < 8 && param->info.ndim > 0;
+    return is_sub_byte ? pack_into_bytes(param->info.name, room) : TC_OK;
 }
 
-static struct ffi_value value_for(const struct param *param, const int64_t *words, tc_device device,
-                                  struct tensor_room *room)
+static tc_status describe_argument(const struct param *param, const int64_t *words,
+                                   tc_device device, struct tensor_room *room,
+                                   struct ffi_value *value)
 {
     int64_t word = words[param->slot];
     if (param->info.is_optional && word == 0) {
-        return (struct ffi_value){.type = FFI_NONE};
+        *value = (struct ffi_value){.type = FFI_NONE};
+    } else if (param->info.kind == TC_PARAM_TENSOR) {
+        *value = (struct ffi_value){FFI_DLTENSOR, .pointer = &room->object.tensor};
+        return describe_tensor(param, words, device, room);
+    } else if (param->info.kind == TC_PARAM_POINTER) {
+        *value = (struct ffi_value){FFI_POINTER, .integer = word};
+    } else if (param->info.kind == TC_PARAM_INT) {
+        *value = (struct ffi_value){FFI_INT, .integer = word};
+    } else {
+        *value = (struct ffi_value){FFI_FLOAT, .real = dtype_decode_real(param->info.dtype, word)};
     }
-    switch (param->info.kind) {
-    case TC_PARAM_TENSOR:
-        describe_tensor(param, words, device, room);
-        return (struct ffi_value){FFI_DLTENSOR, .pointer = &room->object.tensor};
-    case TC_PARAM_POINTER:
-        return (struct ffi_value){FFI_POINTER, .integer = word};
-    case TC_PARAM_INT:
-        return (struct ffi_value){FFI_INT, .integer = word};
-    default:
-        return (struct ffi_value){FFI_FLOAT, .real = dtype_decode_real(param->info.dtype, word)};
-    }
+    return TC_OK;
 }
 
 static void lend_scratch(const struct param *scratch, const int64_t *words, struct ffi_call *call)
@@ -110,11 +126,19 @@ HOT tc_status invoke_onto(const struct invocation *invocation, const struct fram
     struct ffi_tensor *results[MAX_PARAMS];
     size_t count = invocation->argument_count;
     for (size_t i = 0; i < count; i++) {
-        values[i] = value_for(invocation->params[i], frame->words, invocation->device, &rooms[i]);
+        tc_status status = describe_argument(invocation->params[i], frame->words,
+                                             invocation->device, &rooms[i], &values[i]);
+        if (status != TC_OK) {
+            return status;
+        }
     }
     for (size_t i = 0; i < invocation->result_count; i++) {
         struct tensor_room *room = &rooms[count + i];
-        describe_tensor(invocation->params[count + i], frame->words, invocation->device, room);
+        tc_status status =
+            describe_tensor(invocation->params[count + i], frame->words, invocation->device, room);
+        if (status != TC_OK) {
+            return status;
+        }
         results[i] = &room->object;
     }
     /* Host code that allocates its results takes one more tensor, to learn the device from. */
