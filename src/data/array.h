@@ -10,6 +10,7 @@ enum { ARRAY_MAX_RANK = TC_MAX_RANK + 1 };
 struct array {
     void *data;
     tc_dtype dtype;
+    bool is_opaque; /* its integers are the bits of a type that its file does not name */
     int ndim;
     int64_t shape[ARRAY_MAX_RANK];
     int64_t strides[ARRAY_MAX_RANK]; /* in elements */

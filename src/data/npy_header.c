@@ -16,7 +16,7 @@ static const struct {
     {"i4", DTYPE_INT, 32},   {"i8", DTYPE_INT, 64},   {"u1", DTYPE_UINT, 8},
     {"u2", DTYPE_UINT, 16},  {"u4", DTYPE_UINT, 32},  {"u8", DTYPE_UINT, 64},
     {"f2", DTYPE_FLOAT, 16}, {"f4", DTYPE_FLOAT, 32}, {"f8", DTYPE_FLOAT, 64},
-    {"V1", DTYPE_UINT, 8},   {"f1", DTYPE_UINT, 8},   {"V2", DTYPE_UINT, 16},
+    {"V1", DTYPE_UINT, 8},   {"V2", DTYPE_UINT, 16},
 };
 
 static const char *descr_of(tc_dtype dtype)
@@ -80,6 +80,11 @@ static tc_status parse_descr(const char **text, struct npy_header *header)
     }
     header->is_big_endian = descr[0] == '>';
     const char *type = strspn(descr, "<>|=") == 1 ? descr + 1 : descr;
+    header->array.is_opaque = type[0] == 'V';
+    if (same_text(type, "f1")) { /* ml_dtypes writes it, though NumPy cannot read it back */
+        header->array.dtype = TC_F8E5M2;
+        return TC_OK;
+    }
     for (size_t i = 0; i < COUNT_OF(dtypes); i++) {
         if (same_text(dtypes[i].descr, type)) {
             header->array.dtype = (tc_dtype){dtypes[i].code, dtypes[i].bits, 1};

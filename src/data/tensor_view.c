@@ -104,6 +104,12 @@ static bool regroup(struct array *array, tc_dtype wanted)
 tc_status tensor_from_array(const struct array *array, tc_dtype wanted, tc_shape *tensor)
 {
     struct array grouped = *array;
+    if (array->is_opaque && wanted.bits > 0 && wanted.bits < 8) {
+        return fail(TC_ERROR_ARGUMENT,
+                    "it holds one element in each byte, as ml_dtypes saves them, but %s is packed; "
+                    "pack it into uint8, the first element in the low bits",
+                    dtype_text(wanted));
+    }
     if (stands_for(array, wanted)) {
         grouped.dtype = wanted;
         if (!regroup(&grouped, wanted)) {

@@ -101,6 +101,9 @@ static void what_no_file_can_hold_is_refused(void **state)
     assert_contains(tool_fails("run packed x='%s'", npy_file("<i2", "(2, 3)", six, sizeof six)),
                     "dtype i16, expected i4");
 
+    assert_contains(tool_fails("run packed x='%s'", npy_file("<V1", "(2, 6)", six, sizeof six)),
+                    "one element in each byte", "pack it");
+
     tool_add(idle_kernel(), "vector", "x: i16x2[n]", "");
     assert_contains(tool_fails("run vector x='%s'", npy_file("<i2", "(2, 3)", six, sizeof six)),
                     "lanes of i16x2");
