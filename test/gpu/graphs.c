@@ -30,6 +30,7 @@ static void a_graph_outlives_its_entry_and_cache(void **state)
     require_gpu();
     const char *path = scratch_path("cache");
     import_as(path, "step", TC_WRITE_NEW, "reverse_64k", NULL);
+    const char *old_binary = stored_binary(path, "step");
     tc_cache *cache = open_cache(path);
     const struct problem *captured = reverse_problem(16384);
     tc_kernel *kernel = load_for(cache, "step", captured);
@@ -39,6 +40,8 @@ static void a_graph_outlives_its_entry_and_cache(void **state)
     cudaGraphExec_t graph = end_capture(stream, 1);
 
     import_as(path, "step", TC_WRITE_REPLACE, "row_sums", NULL);
+    collect_old_revisions(path);
+    assert_false(file_exists(old_binary));
     tc_close_cache(cache);
     cache = open_cache(path);
     const struct problem *replacement = row_sums_problem(8, 8);
@@ -77,7 +80,11 @@ static void a_graph_keeps_its_code_through_a_refresh(void **state)
     assert_untouched(captured);
     replay(graph, stream);
     assert_solved(captured);
+
     tc_close_cache(cache);
+    poison_outputs(captured);
+    replay(graph, stream);
+    assert_solved(captured);
 }
 
 static void a_zeroed_output_is_cleared_on_every_replay(void **state)

@@ -51,6 +51,19 @@ __global__ void __cluster_dims__(4) add_rank_of_four(const float *x, float *y, f
     add_element(x, y, amount + cooperative_groups::this_cluster().block_rank(), n);
 }
 
+// For one block, with shared memory for all n elements.
+__global__ void add_through_shared(const float *x, float *y, float amount, int n)
+{
+    extern __shared__ float staged[];
+    for (int i = threadIdx.x; i < n; i += blockDim.x) {
+        staged[n - 1 - i] = x[n - 1 - i];
+    }
+    __syncthreads();
+    for (int i = threadIdx.x; i < n; i += blockDim.x) {
+        y[i] = staged[i] + amount;
+    }
+}
+
 // The amount also says how: below 0 it cannot be captured, 20 and 40 add the rank in clusters of 2
 // and 4, and from 100 on it may start early.
 int call(const float *x, float *y, float amount, int n, cudaStream_t stream)
