@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <time.h>
 #include <unistd.h>
@@ -70,6 +71,20 @@ tc_status os_stat_noting_link(const char *path, struct stat *info, bool *is_link
     return os_stat(path, info);
 }
 
+/*
+ * A daemon may have closed its standard streams. Were one of their numbers ours, what it prints
+ * would land in our file, and its dup2 would put another file in the place of a bundle.
+ */
+static int avoid_standard_streams(int fd)
+{
+    if (fd < 0 || fd > STDERR_FILENO) {
+        return fd;
+    }
+    int higher = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    os_close(fd);
+    return higher;
+}
+
 static int open_retrying(const char *path, int flags)
 {
     int attempts = 0;
@@ -77,7 +92,7 @@ static int open_retrying(const char *path, int flags)
     do {
         fd = open(path, flags | O_CLOEXEC | O_NOCTTY, FILE_MODE);
     } while (fd < 0 && worth_retrying(&attempts));
-    return fd;
+    return avoid_standard_streams(fd);
 }
 
 void os_close(int fd)
@@ -108,7 +123,7 @@ tc_status os_open(const char *path, int *fd, struct stat *info)
 
 tc_status os_duplicate(int original, const char *path, int *fd, struct stat *info)
 {
-    *fd = fcntl(original, F_DUPFD_CLOEXEC, 0);
+    *fd = fcntl(original, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     if (*fd < 0 || fstat(*fd, info) != 0) {
         os_close(*fd);
         *fd = -1;
@@ -321,8 +336,15 @@ tc_status os_make_directories(const char *path)
     return status;
 }
 
+/* Fills an empty file. */
 static bool write_all(int fd, const char *data, size_t size)
 {
+    /* To write past this limit, even in memory, raises a signal that kills the process. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) {
+        errno = EFBIG;
+        return false;
+    }
     int attempts = 0;
     while (size > 0) {
         ssize_t count = write(fd, data, size);
@@ -456,18 +478,21 @@ bool os_is_noexec(int fd, const char *path, char mount_point[PATH_MAX])
 
 tc_status os_descriptor_directory(char path[PATH_MAX])
 {
-    /* By number, because a debugger that is handed /proc/self opens its own descriptors. */
-    char process[32] = "";
-    if (readlink("/proc/self", process, sizeof process - 1) < 0) {
-        return fail_errno("loading code needs /proc to be mounted; cannot read /proc/self");
+    /*
+     * By number, because a debugger that is handed the link opens its own descriptors. The
+     * process's own directory would not do: it is empty once the main thread has ended.
+     */
+    char thread[64] = "";
+    if (readlink("/proc/thread-self", thread, sizeof thread - 1) < 0) {
+        return fail_errno("loading code needs /proc to be mounted; cannot read /proc/thread-self");
     }
-    return os_path(path, "/proc/%s/fd", process);
+    return os_path(path, "/proc/%s/fd", thread);
 }
 
 tc_status os_memory_file(const void *data, size_t size, int *fd)
 {
     const int seals = F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE;
-    *fd = memfd_create("tilecache", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    *fd = avoid_standard_streams(memfd_create("tilecache", MFD_CLOEXEC | MFD_ALLOW_SEALING));
     if (*fd < 0 || !write_all(*fd, data, size) || fcntl(*fd, F_ADD_SEALS, seals) != 0) {
         os_close(*fd);
         *fd = -1;

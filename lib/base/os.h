@@ -87,7 +87,7 @@ void os_discard(const char *path);
 /* Whether the open file is on a noexec mount, and if so where that is mounted. */
 bool os_is_noexec(int fd, const char *path, char mount_point[PATH_MAX]);
 
-/* The directory in which this process's descriptors appear as files. */
+/* The directory in which this thread's descriptors appear as files. */
 tc_status os_descriptor_directory(char path[PATH_MAX]);
 
 tc_status os_memory_file(const void *data, size_t size, int *fd);

@@ -1,17 +1,17 @@
 #include "sources/bundle/bundle.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "abi/binary.h"
+#include "base/slow_lock.h"
 #include "sources/bundle/edition.h"
 #include "sources/store/record.h"
 
 /* Older editions stay open, since entries that were handed out may yet be loaded from them. */
 struct bundle {
     const struct keyring *trusted;
-    pthread_mutex_t renewal; /* so that an older file cannot overtake a newer one */
+    struct slow_lock renewal; /* so that an older file cannot overtake a newer one */
     _Atomic(struct edition *) newest;
 };
 
@@ -123,7 +123,6 @@ static tc_status read_entry(const struct source *source, const struct member *me
 static void close_bundle(struct source *source)
 {
     edition_close(atomic_load(&source->bundle->newest));
-    pthread_mutex_destroy(&source->bundle->renewal);
     free(source->bundle);
 }
 
@@ -137,7 +136,7 @@ static const struct source_type bundle_source = {
 tc_status bundle_renew(struct source *source)
 {
     struct bundle *bundle = source->bundle;
-    pthread_mutex_lock(&bundle->renewal);
+    slow_lock_take(&bundle->renewal);
     struct edition *current = atomic_load(&bundle->newest);
     struct edition *found;
     tc_status status = edition_open(source->path, bundle->trusted, &found);
@@ -147,18 +146,17 @@ tc_status bundle_renew(struct source *source)
         found->older = current;
         atomic_store(&bundle->newest, found);
     }
-    pthread_mutex_unlock(&bundle->renewal);
+    slow_lock_release(&bundle->renewal);
     return status;
 }
 
 tc_status bundle_open(struct source *source, const struct keyring *trusted)
 {
-    struct bundle *bundle = calloc(1, sizeof *bundle);
+    struct bundle *bundle = malloc(sizeof *bundle);
     if (!bundle) {
         return fail_no_memory();
     }
-    bundle->trusted = trusted;
-    pthread_mutex_init(&bundle->renewal, NULL);
+    *bundle = (struct bundle){trusted, .renewal.mutex = PTHREAD_MUTEX_INITIALIZER};
     source->type = &bundle_source;
     source->bundle = bundle;
     return bundle_renew(source);
