@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/c_locale.h"
+#include "base/json_parse.h"
 #include "base/os.h"
 #include "base/utf8.h"
 
@@ -69,18 +70,10 @@ static tc_status parse_object(const char *text, size_t size, int max_depth, json
     if (status != TC_OK) {
         return status;
     }
-    json_error_t error;
     size_t mark = utf8_mark_size(text, size);
-    locale_t locale = avoid_long_decimal_point();
-    *object =
-        json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &error);
-    c_locale_leave(locale);
-    if (!*object) {
-        /* jansson leaves the text empty on some failed allocations. */
-        if (error.text[0] == '\0' || json_error_code(&error) == json_error_out_of_memory) {
-            return fail_no_memory();
-        }
-        return fail(TC_ERROR_CORRUPT, "invalid JSON at line %d: %s", error.line, error.text);
+    status = json_parse(text + mark, size - mark, object);
+    if (status != TC_OK) {
+        return status;
     }
     if (!json_is_object(*object)) {
         json_decref(*object);
@@ -151,13 +144,9 @@ tc_status json_tidy_object(const char *text, struct arena *arena, const char **t
 
 bool json_set_parsed(json_t *object, const char *key, const char *text)
 {
-    if (!text) {
-        return true;
-    }
-    locale_t locale = avoid_long_decimal_point();
-    json_t *value = json_loads(text, JSON_DECODE_ANY, NULL);
-    c_locale_leave(locale);
-    return json_object_set_new(object, key, value) == 0;
+    json_t *value;
+    return !text || (json_parse(text, strlen(text), &value) == TC_OK &&
+                     json_object_set_new(object, key, value) == 0);
 }
 
 const char *json_get_string(const json_t *object, const char *key)

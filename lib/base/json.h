@@ -6,7 +6,7 @@
 
 #include "base/arena.h"
 
-/* jansson recurses for each level, and takes up to about 250 bytes for each value. */
+/* Parsing recurses for each level, and jansson takes up to about 250 bytes for each value. */
 enum { MAX_JSON_DEPTH = 64, MAX_JSON_VALUES = 1000000 };
 
 /* For a caller's object, which a record will hold some levels down. */
