@@ -169,6 +169,11 @@ template <class T, class = void> inline constexpr bool is_managed_tensor = false
 template <class T>
 inline constexpr bool is_managed_tensor<T, std::void_t<decltype(T::dl_tensor)>> = true;
 
+template <class T, class = void> inline constexpr bool is_versioned_tensor = false;
+template <class T>
+inline constexpr bool
+    is_versioned_tensor<T, std::void_t<decltype(T::version), decltype(T::flags)>> = true;
+
 template <class T>
 inline constexpr bool is_tensor =
     std::is_same_v<T, Tensor> || is_plain_tensor<T> || is_managed_tensor<T>;
@@ -176,7 +181,19 @@ inline constexpr bool is_tensor =
 template <class T> inline constexpr bool is_optional = false;
 template <class T> inline constexpr bool is_optional<std::optional<T>> = true;
 
-template <class T> tc_arg to_arg(const T &value) noexcept
+/* A DLTensor alone does not show that it must be read in another way. */
+template <class T> void check_versioned_tensor(const T &value)
+{
+    constexpr uint64_t sub_byte_is_padded = 4;
+    if (value.version.major != 1) {
+        throw Error(TC_ERROR_UNSUPPORTED, "a tensor is not of DLPack 1.x; export it as that");
+    }
+    if ((value.flags & sub_byte_is_padded) != 0 && value.dl_tensor.dtype.bits < 8) {
+        throw Error(TC_ERROR_ARGUMENT, "a tensor's sub-byte elements are padded; pack them");
+    }
+}
+
+template <class T> tc_arg to_arg(const T &value)
 {
     if constexpr (std::is_same_v<T, tc_arg>) {
         return value;
@@ -185,6 +202,9 @@ template <class T> tc_arg to_arg(const T &value) noexcept
     } else if constexpr (is_plain_tensor<T>) {
         return tc_arg_dltensor(&value);
     } else if constexpr (is_managed_tensor<T>) {
+        if constexpr (is_versioned_tensor<T>) {
+            check_versioned_tensor(value);
+        }
         return to_arg(value.dl_tensor);
     } else if constexpr (std::is_integral_v<T>) {
         return tc_arg_int(static_cast<int64_t>(value));
@@ -202,8 +222,7 @@ template <class T> tc_arg to_arg(const T &value) noexcept
 }
 
 /* The result points to the tensors among `values`. */
-template <class... Values>
-std::array<tc_arg, sizeof...(Values)> to_args(const Values &...values) noexcept
+template <class... Values> std::array<tc_arg, sizeof...(Values)> to_args(const Values &...values)
 {
     return {to_arg(values)...};
 }

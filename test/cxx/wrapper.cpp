@@ -49,7 +49,12 @@ struct DLTensor {
 };
 
 struct DLManagedTensorVersioned {
-    uint64_t version_context_deleter_and_flags[4];
+    struct {
+        uint32_t major;
+        uint32_t minor;
+    } version;
+    void *context_and_deleter[2];
+    uint64_t flags;
     DLTensor dl_tensor;
 };
 
@@ -100,7 +105,7 @@ void every_kind_of_argument_reaches_the_kernel(void **)
     };
     int64_t shape[] = {4};
     DLTensor plain = {o.input, {TC_DEVICE_HOST, 0}, 1, TC_F32, shape, nullptr, 0};
-    const DLManagedTensorVersioned managed = {{}, plain};
+    const DLManagedTensorVersioned managed = {{1, 3}, {}, 0, plain};
     const float *raw = o.input;
 
     assert_int_equal(last_result(o.x, o.y, 0.5F, nullptr), 2);
@@ -111,6 +116,20 @@ void every_kind_of_argument_reaches_the_kernel(void **)
     assert_int_equal(last_result(o.x, o.y, 1, std::optional<Tensor>()), 4);
     assert_int_equal(last_result(o.x, o.y, tc_arg_float(4), std::optional<Tensor>(o.x)), 20);
     assert_int_equal(last_result(raw, o.output, 5, nullptr, size_t{4}), 20);
+}
+
+void a_dlpack_tensor_that_we_would_misread_is_refused(void **)
+{
+    const Cache cache(path);
+    Operands o;
+    int64_t shape[] = {4};
+    DLManagedTensorVersioned x = {
+        {2, 0}, {}, 0, {o.input, {TC_DEVICE_HOST, 0}, 1, TC_I4, shape, nullptr, 0}};
+    const auto look_up = [&] { (void)cache.lookup("affine", x, o.y, 1, nullptr); };
+    assert_throws(TC_ERROR_UNSUPPORTED, "DLPack 1.x", look_up);
+    x.version.major = 1;
+    x.flags = 1U << 2U;
+    assert_throws(TC_ERROR_ARGUMENT, "padded", look_up);
 }
 
 void a_tensor_owns_its_shape_and_strides(void **)
@@ -274,6 +293,7 @@ int main()
 {
     const CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_of_argument_reaches_the_kernel),
+        cmocka_unit_test(a_dlpack_tensor_that_we_would_misread_is_refused),
         cmocka_unit_test(a_tensor_owns_its_shape_and_strides),
         cmocka_unit_test(failures_throw_with_the_status_and_the_message),
         cmocka_unit_test(a_miss_needs_no_exception_but_a_mistake_throws),
