@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lib/harness/harness.h"
+#include "support/compile_checks.h"
 
 #define AS_INT(type)                                                                               \
     "_Static_assert(sizeof(" type ") == sizeof(int), \"\");\n#define " type " int\n"
@@ -48,19 +49,13 @@ static const char *toolkit_headers(void)
     skip_because("there is no CUDA toolkit; set CUDA_HOME");
 }
 
-static void assert_compiles(const char *headers, const char *assertions)
+static void assert_toolkit_agrees(const char *headers, const char *assertions)
 {
-    const char *source = scratch_path("check.c");
     const char *text = "";
     for (size_t i = 0; i < COUNT_OF(preamble); i++) {
         text = format("%s%s", text, preamble[i]);
     }
-    write_text(source, format("%s%s", text, assertions));
-    struct outcome outcome =
-        run_shell(format("${CC:-cc} -fsyntax-only -Iinclude -Ilib -I'%s' '%s'", headers, source));
-    if (outcome.status != 0) {
-        fail_test("%s", outcome.err);
-    }
+    assert_compiles(headers, format("%s%s", text, assertions));
 }
 
 static void each_function_has_the_type_of_its_pinned_version(void **state)
@@ -77,13 +72,13 @@ static void each_function_has_the_type_of_its_pinned_version(void **state)
         count++;
     }
     assert_int_equal(count, sizeof(struct driver) / sizeof(void *));
-    assert_compiles(headers, assertions);
+    assert_toolkit_agrees(headers, assertions);
 }
 
-static void each_constant_and_layout_is_the_drivers(void **state)
+static void each_constant_is_the_drivers(void **state)
 {
     (void)state;
-    static const char *const pairs[][2] = {
+    static const struct equality equalities[] = {
         {"DRIVER_SUCCESS", "CUDA_SUCCESS"},
         {"DRIVER_ERROR_OUT_OF_MEMORY", "CUDA_ERROR_OUT_OF_MEMORY"},
         {"DRIVER_ATTRIBUTE_L2_SIZE", "CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE"},
@@ -105,20 +100,11 @@ static void each_constant_and_layout_is_the_drivers(void **state)
         {"DRIVER_FUNCTION_CLUSTER_WIDTH", "CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH"},
         {"DRIVER_EDGE_PROGRAMMATIC", "CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC"},
         {"DRIVER_PORT_PROGRAMMATIC", "CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC"},
-        {"sizeof(struct cu_edge)", "sizeof(struct CUgraphEdgeData_st)"},
-        {"offsetof(struct cu_edge, type)", "offsetof(struct CUgraphEdgeData_st, type)"},
         {"DRIVER_CAPTURE_NONE", "CU_STREAM_CAPTURE_STATUS_NONE"},
         {"DRIVER_CAPTURE_ACTIVE", "CU_STREAM_CAPTURE_STATUS_ACTIVE"},
         {"DRIVER_NODE_KERNEL", "CU_GRAPH_NODE_TYPE_KERNEL"},
         {"DRIVER_NODE_MEMSET", "CU_GRAPH_NODE_TYPE_MEMSET"},
         {"DRIVER_STREAM_NON_BLOCKING", "CU_STREAM_NON_BLOCKING"},
-        {"sizeof(struct cu_kernel_node)", "sizeof(struct CUDA_KERNEL_NODE_PARAMS_v2_st)"},
-        {"offsetof(struct cu_kernel_node, shared_bytes)",
-         "offsetof(struct CUDA_KERNEL_NODE_PARAMS_v2_st, sharedMemBytes)"},
-        {"offsetof(struct cu_kernel_node, params)",
-         "offsetof(struct CUDA_KERNEL_NODE_PARAMS_v2_st, kernelParams)"},
-        {"sizeof(struct cu_update_outcome)", "sizeof(struct CUgraphExecUpdateResultInfo_st)"},
-        {"sizeof(struct cu_memset_node)", "sizeof(struct CUDA_MEMSET_NODE_PARAMS_st)"},
         {"DRIVER_MAP_SWIZZLE_128", "CU_TENSOR_MAP_SWIZZLE_128B"},
         {"DRIVER_MAP_PROMOTE_128", "CU_TENSOR_MAP_L2_PROMOTION_L2_128B"},
         {"DRIVER_MAP_U8", "CU_TENSOR_MAP_DATA_TYPE_UINT8"},
@@ -131,35 +117,97 @@ static void each_constant_and_layout_is_the_drivers(void **state)
         {"DRIVER_MAP_F32", "CU_TENSOR_MAP_DATA_TYPE_FLOAT32"},
         {"DRIVER_MAP_F64", "CU_TENSOR_MAP_DATA_TYPE_FLOAT64"},
         {"DRIVER_MAP_BF16", "CU_TENSOR_MAP_DATA_TYPE_BFLOAT16"},
-        {"sizeof(struct cu_launch_config)", "sizeof(struct CUlaunchConfig_st)"},
-        {"sizeof(struct cu_launch_attribute)", "sizeof(CUlaunchAttribute)"},
-        {"offsetof(struct cu_launch_attribute, value)", "offsetof(CUlaunchAttribute, value)"},
-        {"sizeof(struct cu_tensor_map)", "sizeof(struct CUtensorMap_st)"},
-        {"offsetof(struct cu_launch_config, block)",
-         "offsetof(struct CUlaunchConfig_st, blockDimX)"},
-        {"offsetof(struct cu_launch_config, shared_bytes)",
-         "offsetof(struct CUlaunchConfig_st, sharedMemBytes)"},
-        {"offsetof(struct cu_launch_config, stream)",
-         "offsetof(struct CUlaunchConfig_st, hStream)"},
-        {"offsetof(struct cu_launch_config, attributes)",
-         "offsetof(struct CUlaunchConfig_st, attrs)"},
-        {"offsetof(struct cu_launch_config, attribute_count)",
-         "offsetof(struct CUlaunchConfig_st, numAttrs)"},
+        /* Those that the code writes as plain numbers. */
+        {"0", "CU_GRAPH_DEPENDENCY_TYPE_DEFAULT"},
+        {"0", "CU_GRAPH_KERNEL_NODE_PORT_DEFAULT"},
+        {"0", "CU_TENSOR_MAP_INTERLEAVE_NONE"},
+        {"0", "CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE"},
+        {"0", "CU_TENSOR_MAP_SWIZZLE_NONE"},
+        {"32 / 32", "CU_TENSOR_MAP_SWIZZLE_32B"},
+        {"64 / 32", "CU_TENSOR_MAP_SWIZZLE_64B"},
+        {"1", "CU_GET_PROC_ADDRESS_LEGACY_STREAM"},
+        {"1", "CU_STREAM_LEGACY"},
     };
-    const char *headers = toolkit_headers();
-    const char *assertions = "";
-    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
-        assertions = format("%s_Static_assert(%s == (long)%s, \"%s\");\n", assertions, pairs[i][0],
-                            pairs[i][1], pairs[i][0]);
+    const char *assertions = static_assertions(equalities, COUNT_OF(equalities));
+    assert_toolkit_agrees(toolkit_headers(), assertions);
+
+    /* A negative one is ours alone. */
+    char *names = format(
+        "%s", shell_output("sed -n 's/^ *\\(DRIVER_\\w*\\) = [0-9].*/\\1/p' lib/device/driver.h"));
+    assert_contains(names, "DRIVER_SUCCESS");
+    while (names[0]) {
+        assert_contains(assertions, format("(%s)", strsep(&names, "\n")));
     }
-    assert_compiles(headers, assertions);
+}
+
+static void each_struct_is_laid_out_as_the_drivers(void **state)
+{
+    (void)state;
+    static const struct equality equalities[] = {
+        {"sizeof(struct cu_launch_config)", "sizeof(struct CUlaunchConfig_st)"},
+        SAME_OFFSET("struct cu_launch_config", "grid", "struct CUlaunchConfig_st", "gridDimX"),
+        SAME_OFFSET("struct cu_launch_config", "block", "struct CUlaunchConfig_st", "blockDimX"),
+        SAME_OFFSET("struct cu_launch_config", "shared_bytes", "struct CUlaunchConfig_st",
+                    "sharedMemBytes"),
+        SAME_OFFSET("struct cu_launch_config", "stream", "struct CUlaunchConfig_st", "hStream"),
+        SAME_OFFSET("struct cu_launch_config", "attributes", "struct CUlaunchConfig_st", "attrs"),
+        SAME_OFFSET("struct cu_launch_config", "attribute_count", "struct CUlaunchConfig_st",
+                    "numAttrs"),
+        {"sizeof(struct cu_launch_attribute)", "sizeof(CUlaunchAttribute)"},
+        SAME_OFFSET("struct cu_launch_attribute", "id", "CUlaunchAttribute", "id"),
+        SAME_OFFSET("struct cu_launch_attribute", "value.words[0]", "CUlaunchAttribute",
+                    "value.cooperative"),
+        SAME_OFFSET("struct cu_launch_attribute", "value.words[0]", "CUlaunchAttribute",
+                    "value.programmaticStreamSerializationAllowed"),
+        SAME_OFFSET("struct cu_launch_attribute", "value.words[0]", "CUlaunchAttribute",
+                    "value.clusterDim.x"),
+        SAME_OFFSET("struct cu_launch_attribute", "value.words[2]", "CUlaunchAttribute",
+                    "value.clusterDim.z"),
+        {"sizeof(struct cu_attribute_value)", "sizeof(CUlaunchAttributeValue)"},
+        {"sizeof(struct cu_tensor_map)", "sizeof(struct CUtensorMap_st)"},
+        {"sizeof(struct cu_kernel_node)", "sizeof(struct CUDA_KERNEL_NODE_PARAMS_v2_st)"},
+        SAME_OFFSET("struct cu_kernel_node", "function", "struct CUDA_KERNEL_NODE_PARAMS_v2_st",
+                    "func"),
+        SAME_OFFSET("struct cu_kernel_node", "grid", "struct CUDA_KERNEL_NODE_PARAMS_v2_st",
+                    "gridDimX"),
+        SAME_OFFSET("struct cu_kernel_node", "block", "struct CUDA_KERNEL_NODE_PARAMS_v2_st",
+                    "blockDimX"),
+        SAME_OFFSET("struct cu_kernel_node", "shared_bytes", "struct CUDA_KERNEL_NODE_PARAMS_v2_st",
+                    "sharedMemBytes"),
+        SAME_OFFSET("struct cu_kernel_node", "params", "struct CUDA_KERNEL_NODE_PARAMS_v2_st",
+                    "kernelParams"),
+        SAME_OFFSET("struct cu_kernel_node", "extra", "struct CUDA_KERNEL_NODE_PARAMS_v2_st",
+                    "extra"),
+        SAME_OFFSET("struct cu_kernel_node", "kernel", "struct CUDA_KERNEL_NODE_PARAMS_v2_st",
+                    "kern"),
+        SAME_OFFSET("struct cu_kernel_node", "context", "struct CUDA_KERNEL_NODE_PARAMS_v2_st",
+                    "ctx"),
+        {"sizeof(struct cu_memset_node)", "sizeof(struct CUDA_MEMSET_NODE_PARAMS_st)"},
+        SAME_OFFSET("struct cu_memset_node", "address", "struct CUDA_MEMSET_NODE_PARAMS_st", "dst"),
+        SAME_OFFSET("struct cu_memset_node", "pitch", "struct CUDA_MEMSET_NODE_PARAMS_st", "pitch"),
+        SAME_OFFSET("struct cu_memset_node", "value", "struct CUDA_MEMSET_NODE_PARAMS_st", "value"),
+        SAME_OFFSET("struct cu_memset_node", "element_size", "struct CUDA_MEMSET_NODE_PARAMS_st",
+                    "elementSize"),
+        SAME_OFFSET("struct cu_memset_node", "width", "struct CUDA_MEMSET_NODE_PARAMS_st", "width"),
+        SAME_OFFSET("struct cu_memset_node", "height", "struct CUDA_MEMSET_NODE_PARAMS_st",
+                    "height"),
+        {"sizeof(struct cu_edge)", "sizeof(struct CUgraphEdgeData_st)"},
+        SAME_OFFSET("struct cu_edge", "from_port", "struct CUgraphEdgeData_st", "from_port"),
+        SAME_OFFSET("struct cu_edge", "to_port", "struct CUgraphEdgeData_st", "to_port"),
+        SAME_OFFSET("struct cu_edge", "type", "struct CUgraphEdgeData_st", "type"),
+        {"sizeof(struct cu_update_outcome)", "sizeof(struct CUgraphExecUpdateResultInfo_st)"},
+        SAME_OFFSET("struct cu_update_outcome", "result", "struct CUgraphExecUpdateResultInfo_st",
+                    "result"),
+    };
+    assert_toolkit_agrees(toolkit_headers(), static_assertions(equalities, COUNT_OF(equalities)));
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_function_has_the_type_of_its_pinned_version),
-        cmocka_unit_test(each_constant_and_layout_is_the_drivers),
+        cmocka_unit_test(each_constant_is_the_drivers),
+        cmocka_unit_test(each_struct_is_laid_out_as_the_drivers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-# What tuning.c and quickstart.c need: all that is installed, and the newest TileLang to run.
+# What the other tests here need: all that is installed, and the newest TileLang to run.
 
 $(BUILD)/test/producers/tuning: $(TUNE_SUPPORT)
 
@@ -6,3 +6,10 @@ test-producers: all $(FAKE_DRIVER)
 test-producers: export TILELANG_PYTHON = $(abspath $(PRODUCER_PYTHON))
 test-producers: export TILELANG_PACKAGES = \
 	$(abspath $(PRODUCER_DIR)/packages/tilelang-$(TILELANG_NEWEST))
+
+.PHONY: test-numpy
+
+test-producers: test-numpy
+
+test-numpy: $(TOOL) $(PRODUCER_DIR)/venv/installed
+	@CC='$(CC)' $(PRODUCER_PYTHON) -B test/producers/numpy_files.py $(TOOL)
