@@ -1,6 +1,7 @@
 # make gpu-kit               puts all that the GPU tests need in $(BUILD)/gpu-kit; needs nvcc, no GPU
 # make test-gpu              builds that kit and runs it
 # make test-gpu GPU_KIT=DIR  runs a kit that was built elsewhere, as DIR/run test does
+# make test-gpu-memcheck     the same under compute-sanitizer
 
 KIT := $(BUILD)/gpu-kit
 KIT_CACHES := $(sort $(TESTED_CACHES) $(TILELANG_CACHES) $(ZOO_CACHES))
@@ -29,7 +30,7 @@ $(BUILD)/test/kernels/%.so: test/gpu/kernels/%.cu
 	@mkdir -p $(@D)
 	$(CUDA_HOME)/bin/nvcc -arch=sm_90 -shared -Xcompiler -fPIC $< -o $@
 
-.PHONY: gpu-kit test-gpu
+.PHONY: gpu-kit test-gpu test-gpu-memcheck
 
 ifeq ($(CUDA_HOME),)
 gpu-kit:
@@ -67,3 +68,6 @@ endef
 
 test-gpu:
 	+@$(call run_kit,test)
+
+test-gpu-memcheck:
+	+@$(call run_kit,memcheck)

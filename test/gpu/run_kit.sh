@@ -2,6 +2,7 @@
 # Becomes `run` at the top of a GPU kit, and works from wherever the kit has been copied.
 #
 #     run test               the GPU tests
+#     run memcheck           the same under compute-sanitizer, which must be on the PATH
 #     run bench [PART...]    the benchmarks, or the parts that test/bench/run.sh names
 #     run tilecache ARG...   the tool
 set -eu
@@ -13,6 +14,11 @@ case ${1:-} in
 test)
     cd "$kit"
     exec "$kit/test/run.sh" "$kit"/test/gpu/*
+    ;;
+memcheck)
+    # Tests provoke failures of driver calls on purpose; a bad access is what must never happen.
+    export EMULATOR='compute-sanitizer --tool memcheck --report-api-errors no --error-exitcode 1'
+    TEST_TIMEOUT=1800 exec "$kit/run" test
     ;;
 bench)
     shift
@@ -32,7 +38,7 @@ tilecache)
     exec "$kit/tilecache" "$@"
     ;;
 *)
-    echo "usage: $0 test | bench [PART...] | tilecache ARG..." >&2
+    echo "usage: $0 test | memcheck | bench [PART...] | tilecache ARG..." >&2
     exit 2
     ;;
 esac
