@@ -101,20 +101,12 @@ static tc_status replace_file(const char *path, const struct text *text)
 {
     char destination[PATH_MAX];
     char directory[PATH_MAX];
-    char staged[PATH_MAX];
     tc_status status = find_destination(path, destination);
-    if (status == TC_OK) {
-        os_parent(destination, directory);
-        status = os_stage(directory, text->data, text->length, true, staged);
-    }
     if (status != TC_OK) {
         return status;
     }
-    status = os_rename(staged, destination);
-    if (status != TC_OK) {
-        os_discard(staged);
-    }
-    return status;
+    os_parent(destination, directory);
+    return os_replace(directory, destination, text->data, text->length, true);
 }
 
 tc_status tc_save_shapes(tc_cache *cache, const char *path)

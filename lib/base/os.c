@@ -439,6 +439,21 @@ tc_status os_link(const char *from, const char *to, bool *taken)
     return *taken ? TC_OK : status;
 }
 
+tc_status os_replace(const char *directory, const char *path, const void *data, size_t size,
+                     bool durable)
+{
+    char staged[PATH_MAX];
+    tc_status status = os_stage(directory, data, size, durable, staged);
+    if (status != TC_OK) {
+        return status;
+    }
+    status = os_rename(staged, path);
+    if (status != TC_OK) {
+        os_discard(staged);
+    }
+    return status;
+}
+
 tc_status os_remove(const char *path)
 {
     int attempts = 0;

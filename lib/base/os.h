@@ -78,6 +78,10 @@ tc_status os_stage(const char *directory, const void *data, size_t size, bool du
 tc_status os_rename(const char *from, const char *to);
 tc_status os_link(const char *from, const char *to, bool *taken);
 
+/* Stages the bytes in `directory` and renames them to `path`. It syncs no directory. */
+tc_status os_replace(const char *directory, const char *path, const void *data, size_t size,
+                     bool durable);
+
 /* A file that is gone already is no error. */
 tc_status os_remove(const char *path);
 

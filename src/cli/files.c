@@ -66,20 +66,9 @@ const char *word_for_file(const char *text)
 tc_status file_write(const char *path, const void *data, size_t size)
 {
     char directory[PATH_MAX];
-    char staged[PATH_MAX];
     os_parent(path, directory);
     tc_status status = os_make_directories(directory);
-    if (status == TC_OK) {
-        status = os_stage(directory, data, size, false, staged);
-    }
-    if (status != TC_OK) {
-        return status;
-    }
-    status = os_rename(staged, path);
-    if (status != TC_OK) {
-        os_discard(staged);
-    }
-    return status;
+    return status == TC_OK ? os_replace(directory, path, data, size, false) : status;
 }
 
 tc_status file_write_text(const char *path, const char *text)

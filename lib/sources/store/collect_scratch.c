@@ -1,6 +1,7 @@
 /* Collects what is no part of any name: dead writers' files, and the tuner's. */
 #include "base/os_tree.h"
 #include "sources/store/collection.h"
+#include "sources/store/root.h"
 
 /* A writer that is slower than this may fail, but loses nothing that it has acknowledged. */
 enum { STALE_SECONDS = 60 * 60 };
@@ -66,7 +67,7 @@ tc_status collect_leftovers(struct collection *collection)
 {
     char path[PATH_MAX];
     struct tree_usage usage;
-    tc_status status = collect_stale(collection, ".staging");
+    tc_status status = collect_stale(collection, STAGING_DIRECTORY);
     if (status == TC_OK) {
         status = collect_stale(collection, PINS_DIRECTORY);
     }

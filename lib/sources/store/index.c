@@ -102,11 +102,8 @@ void index_write(const char *root, const char *directory, struct state *state)
 
     /* Not synced: an index that a crash tears fails its checksum. */
     char path[PATH_MAX];
-    char staged[PATH_MAX];
-    if (os_path(path, "%s/index", directory) == TC_OK &&
-        root_stage(root, header, size, false, staged) == TC_OK &&
-        os_rename(staged, path) != TC_OK) {
-        os_discard(staged);
+    if (os_path(path, "%s/index", directory) == TC_OK) {
+        (void)root_replace(root, path, header, size, false);
     }
     free(header);
 }

@@ -55,20 +55,9 @@ tc_status object_read(const char *root, const struct hash *hash, size_t limit, s
 static tc_status put(const char *root, const char *path, const void *data, size_t size)
 {
     char directory[PATH_MAX];
-    char staged[PATH_MAX];
     os_parent(path, directory);
     tc_status status = os_make_directories(directory);
-    if (status == TC_OK) {
-        status = root_stage(root, data, size, true, staged);
-    }
-    if (status != TC_OK) {
-        return status;
-    }
-    status = os_rename(staged, path);
-    if (status != TC_OK) {
-        os_discard(staged);
-    }
-    return status;
+    return status == TC_OK ? root_replace(root, path, data, size, true) : status;
 }
 
 /* A copy that is aside does not count, since it may be about to go. */

@@ -142,22 +142,29 @@ tc_status root_create(const char *root)
     return status == TC_OK && taken ? root_check_writable(root) : status;
 }
 
-tc_status root_stage(const char *root, const void *data, size_t size, bool durable,
-                     char staged[PATH_MAX])
+static tc_status make_staging(const char *root, char staging[PATH_MAX])
 {
-    char directory[PATH_MAX];
-    tc_status status = os_path(directory, "%s/.staging", root);
-    if (status == TC_OK) {
-        status = os_make_directories(directory);
-    }
-    return status == TC_OK ? os_stage(directory, data, size, durable, staged) : status;
+    tc_status status = os_path(staging, "%s/" STAGING_DIRECTORY, root);
+    return status == TC_OK ? os_make_directories(staging) : status;
+}
+
+tc_status root_replace(const char *root, const char *path, const void *data, size_t size,
+                       bool durable)
+{
+    char staging[PATH_MAX];
+    tc_status status = make_staging(root, staging);
+    return status == TC_OK ? os_replace(staging, path, data, size, durable) : status;
 }
 
 tc_status root_claim(const char *root, const char *path, const char *text, bool *taken)
 {
+    char staging[PATH_MAX];
     char staged[PATH_MAX];
     *taken = false;
-    tc_status status = root_stage(root, text, strlen(text), true, staged);
+    tc_status status = make_staging(root, staging);
+    if (status == TC_OK) {
+        status = os_stage(staging, text, strlen(text), true, staged);
+    }
     if (status != TC_OK) {
         return status;
     }

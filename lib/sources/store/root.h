@@ -4,6 +4,8 @@
 
 #include "base/os.h"
 
+#define STAGING_DIRECTORY ".staging"
+
 enum root_kind {
     ROOT_OURS,
     ROOT_VACANT, /* missing or empty */
@@ -19,9 +21,9 @@ tc_status root_check_writable(const char *root);
 /* Makes the cache unless it exists. */
 tc_status root_create(const char *root);
 
-/* Writes a file that is not yet part of the cache. */
-tc_status root_stage(const char *root, const void *data, size_t size, bool durable,
-                     char staged[PATH_MAX]);
+/* Puts a file at `path` in one step, in place of any other. It syncs no directory. */
+tc_status root_replace(const char *root, const char *path, const void *data, size_t size,
+                       bool durable);
 
 /* Durably puts a file at `path`, unless one is there, which sets `taken`. */
 tc_status root_claim(const char *root, const char *path, const char *text, bool *taken);
