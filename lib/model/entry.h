@@ -52,6 +52,8 @@ struct tc_entry {
     uint32_t *measurement_table; /* finds one by its conditions, once there are many */
     struct hash record;          /* the object that it was read from; zero for a producer's */
 
+    const struct source *layer; /* that it came from */
+
     /* Set when a shelf takes the entry over, as one does before a cache hands it out. */
     tc_entry *original; /* the first there with this code, which has the kernels and the tally */
     tc_entry *next_on_shelf;

@@ -102,6 +102,7 @@ tc_status family_entry(struct family *family, size_t index, tc_entry **entry)
         return fail_no_memory();
     }
     read->cache = source->cache;
+    read->layer = source;
     read->record = member->record;
     read->info.is_filed = family->is_filed;
     read->info.is_default = hash_equal(&member->id, &family->roster.default_id);

@@ -174,6 +174,19 @@ static void an_entry_with_no_record_survives_a_refresh(void **state)
     assert_ok(tc_refresh(cache, NULL, NULL));
 }
 
+static void code_that_a_layer_hides_is_no_variant_of_its_fix(void **state)
+{
+    (void)state;
+    const char *hotfix = new_cache();
+    const char *release = new_cache();
+    const char *old = add_probe(release, "k", 1, "");
+    add_probe(hotfix, "k", 2, "");
+    tc_cache *cache = view(format("%s:%s", hotfix, release));
+    const tc_entry *entries[] = {only_entry(cache, "k"), only_entry(cache, format("@%s", old))};
+    assert_error(tc_write_bundle(scratch_path("k.tcb"), entries, 2, NULL, NULL), TC_ERROR_AMBIGUOUS,
+                 "variants");
+}
+
 static void what_cannot_be_packed_leaves_nothing(void **state)
 {
     (void)state;
@@ -204,6 +217,7 @@ int main(void)
         cmocka_unit_test(a_world_writable_bundle_is_not_loaded),
         cmocka_unit_test(a_newer_version_is_refused_by_name),
         cmocka_unit_test(an_entry_with_no_record_survives_a_refresh),
+        cmocka_unit_test(code_that_a_layer_hides_is_no_variant_of_its_fix),
         cmocka_unit_test(what_cannot_be_packed_leaves_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

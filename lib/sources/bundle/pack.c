@@ -152,7 +152,7 @@ static tc_status add_entry(struct packer *packer, const tc_entry *entry, const t
     } else if (previous == entry) {
         return TC_OK;
     } else if (!entry->info.is_filed || !previous->info.is_filed ||
-               previous->cache != entry->cache || hash_equal(&previous->id, &entry->id)) {
+               previous->layer != entry->layer || hash_equal(&previous->id, &entry->id)) {
         return fail(TC_ERROR_AMBIGUOUS,
                     "it shares its name with @%.12s, but they were not filed as variants; import "
                     "them into one cache first",

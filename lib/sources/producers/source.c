@@ -191,6 +191,7 @@ static tc_status yield_family(struct harvest *harvest, struct find *finds, size_
         family->roster.members[i].id = entry->id;
         member_summarise(&family->roster.members[i], entry);
         entry->cache = harvest->source->cache;
+        entry->layer = harvest->source;
         family->entries[i] = entry;
         finds[i].entry = NULL;
     }
