@@ -1,5 +1,6 @@
 /* Each kind of damage, and what a repair makes of it. */
 #include <stdio.h>
+#include <unistd.h>
 
 #include "lib/harness/harness.h"
 
@@ -113,6 +114,41 @@ static void with_no_index_older_code_does_not_come_back_unasked(void **state)
     assert_runs(dispatch(view(path), "k", "f32[4]"), SOUND_TAG);
 }
 
+static void repair_and_collect(void *path)
+{
+    alarm(60); /* counting down from that number would take days */
+    assert_ok(repair(path));
+    assert_string_equal(actions, "restored from its index;");
+    assert_sound_with(path, 2);
+    replace_with_probe(path, "k", SOUND_TAG, "x: f32[n]");
+    assert_true(collect_old_revisions(path) > 0);
+    assert_sound_with(path, 1);
+}
+
+static const char *cache_with_copy_of_revision(const char *copy)
+{
+    const char *path = cache_with_two_entries();
+    copy_file(file_of_name(path, "k", "2.json"),
+              format("%s/%s", file_of_name(path, "k", "."), copy));
+    return path;
+}
+
+static void a_copy_named_by_its_date_costs_no_time(void **state)
+{
+    (void)state;
+    run_in_child(repair_and_collect, (void *)cache_with_copy_of_revision("20260101120000.json"));
+}
+
+static void no_revision_is_written_that_readers_would_pass_over(void **state)
+{
+    (void)state;
+    const char *path = cache_with_copy_of_revision("999999999999999999.json");
+    const tc_kernel_file file = {.path = probe_library(ANY_TAG), .signature = ""};
+    remove_tree(file_of_name(path, "k", "index"));
+    assert_error(try_publish(path, "k", TC_WRITE_REPLACE, file, NULL), TC_ERROR_CORRUPT,
+                 "999999999999999999.json");
+}
+
 static void an_index_is_rebuilt_without_a_revision(void **state)
 {
     (void)state;
@@ -148,6 +184,8 @@ int main(void)
         cmocka_unit_test(a_damaged_or_missing_object_costs_only_its_entry),
         cmocka_unit_test(damaged_revisions_are_restored_from_the_index),
         cmocka_unit_test(with_no_index_older_code_does_not_come_back_unasked),
+        cmocka_unit_test(a_copy_named_by_its_date_costs_no_time),
+        cmocka_unit_test(no_revision_is_written_that_readers_would_pass_over),
         cmocka_unit_test(an_index_is_rebuilt_without_a_revision),
         cmocka_unit_test(what_cannot_be_repaired_does_not_stop_the_rest),
     };

@@ -6,8 +6,15 @@
 
 /* What a name held at one revision. It is kept only while a later revision needs it. */
 struct past {
+    int64_t number;
     struct roster roster;
     int64_t last_use;
+};
+
+struct history {
+    const char *directory;
+    struct past *pasts; /* of revision 0, and then of each that has a file */
+    size_t count;
 };
 
 /* The end of one revision. */
@@ -50,16 +57,33 @@ static tc_status retire_dropped(const struct census *census, const struct roster
     return TC_OK;
 }
 
-/* Notes the last revision that follows or builds on each, so that none is replayed twice. */
-static tc_status find_uses(const char *directory, int64_t latest, struct past *pasts)
+static int compare_pasts(const void *a_pointer, const void *b_pointer)
 {
-    for (int64_t number = 1; number <= latest; number++) {
+    const struct past *a = a_pointer;
+    const struct past *b = b_pointer;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+/* A revision that is missing counts as empty. */
+static struct past *find_past(const struct history *history, int64_t number)
+{
+    const struct past wanted = {.number = number};
+    struct past *past =
+        bsearch(&wanted, history->pasts, history->count, sizeof wanted, compare_pasts);
+    return past ? past : &history->pasts[0];
+}
+
+/* Notes the last revision that follows or builds on each, so that none is replayed twice. */
+static tc_status find_uses(const struct history *history)
+{
+    for (size_t i = 1; i < history->count; i++) {
+        const int64_t number = history->pasts[i].number;
         struct arena arena = {0};
         struct revision revision;
-        tc_status status = revision_read(directory, number, &arena, &revision);
-        pasts[number - 1].last_use = number;
+        tc_status status = revision_read(history->directory, number, &arena, &revision);
+        history->pasts[i - 1].last_use = number;
         if (status == TC_OK) {
-            pasts[revision.from].last_use = number;
+            find_past(history, revision.from)->last_use = number;
         }
         arena_free(&arena);
         if (status != TC_OK && status != TC_ERROR_CORRUPT) {
@@ -76,55 +100,66 @@ static void forget_after(struct past *past, int64_t number)
     }
 }
 
-/* Works out the roster that follows the one that is ending. A damaged one counts as empty. */
-static tc_status step(struct census *census, const char *directory, struct past *pasts,
+/* Works out what a revision held, and ends the one before it. A damaged one counts as empty. */
+static tc_status step(struct census *census, const struct history *history, size_t index,
                       struct ending *ending)
 {
-    const int64_t number = ending->revision + 1;
-    struct past *before = &pasts[number - 1];
+    struct past *before = &history->pasts[index - 1];
     struct past *base = before;
-    struct roster *after = &pasts[number].roster;
+    struct past *after = &history->pasts[index];
     struct arena arena = {0};
     struct revision revision;
-    tc_status status = revision_read(directory, number, &arena, &revision);
+    tc_status status = revision_read(history->directory, after->number, &arena, &revision);
     if (status == TC_OK) {
         ending->name = ending->name ? ending->name : arena_string(&census->arena, revision.name);
         if (revision.info.created > ending->moment.time) {
             ending->moment.time = revision.info.created;
         }
-        base = &pasts[revision.from];
-        status = roster_apply(&base->roster, revision.edits, revision.edit_count, after);
+        base = find_past(history, revision.from);
+        status = roster_apply(&base->roster, revision.edits, revision.edit_count, &after->roster);
     }
+    ending->revision = before->number;
     ending->moment.order = ++census->revisions_seen;
     if (status == TC_OK || status == TC_ERROR_CORRUPT) {
-        status = retire_dropped(census, &before->roster, after, ending);
+        status = retire_dropped(census, &before->roster, &after->roster, ending);
     }
-    forget_after(before, number);
-    forget_after(base, number);
+    forget_after(before, after->number);
+    forget_after(base, after->number);
     arena_free(&arena);
     return status;
 }
 
-static tc_status date_name(struct census *census, const char *directory)
+static tc_status start_history(const char *directory, struct arena *arena, struct history *history)
 {
-    int64_t latest;
-    tc_status status = revision_find_latest(directory, &latest);
+    struct revision_numbers numbers;
+    tc_status status = revision_list(directory, arena, &numbers);
     if (status != TC_OK) {
         return status;
     }
-    struct past *pasts = calloc((size_t)latest + 1, sizeof *pasts);
+    struct past *pasts = arena_array(arena, numbers.count + 1, sizeof *pasts);
     if (!pasts) {
         return fail_no_memory();
     }
-    status = find_uses(directory, latest, pasts);
-    for (struct ending ending = {0}; status == TC_OK && ending.revision < latest;
-         ending.revision++) {
-        status = step(census, directory, pasts, &ending);
+    for (size_t i = 0; i < numbers.count; i++) {
+        pasts[i + 1].number = numbers.items[i];
     }
-    for (int64_t number = 0; number <= latest; number++) {
-        roster_free(&pasts[number].roster);
+    *history = (struct history){directory, pasts, numbers.count + 1};
+    return find_uses(history);
+}
+
+static tc_status date_name(struct census *census, const char *directory)
+{
+    struct arena arena = {0};
+    struct history history = {0};
+    struct ending ending = {0};
+    tc_status status = start_history(directory, &arena, &history);
+    for (size_t i = 1; status == TC_OK && i < history.count; i++) {
+        status = step(census, &history, i, &ending);
     }
-    free(pasts);
+    for (size_t i = 0; i < history.count; i++) {
+        roster_free(&history.pasts[i].roster);
+    }
+    arena_free(&arena);
     return status;
 }
 

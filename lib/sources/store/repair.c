@@ -182,16 +182,18 @@ static tc_status draft_repair(struct draft *draft, void *context)
 /* From the newest revision that can be read, or else the index. Empty if there is no name here. */
 static tc_status find_name(const char *root, const char *directory, struct state *state)
 {
-    int64_t latest;
-    tc_status status = revision_find_latest(directory, &latest);
-    for (int64_t number = latest; status == TC_OK && number > 0 && !state->name[0]; number--) {
+    struct arena listing = {0};
+    struct revision_numbers numbers;
+    tc_status status = revision_list(directory, &listing, &numbers);
+    for (size_t i = numbers.count; i > 0 && !state->name[0]; i--) {
         struct arena arena = {0};
         struct revision revision;
-        if (revision_read(directory, number, &arena, &revision) == TC_OK) {
+        if (revision_read(directory, numbers.items[i - 1], &arena, &revision) == TC_OK) {
             snprintf(state->name, sizeof state->name, "%s", revision.name);
         }
         arena_free(&arena);
     }
+    arena_free(&listing);
     if (status != TC_OK) {
         return status;
     }
@@ -199,11 +201,12 @@ static tc_status find_name(const char *root, const char *directory, struct state
         roster_free(&state->roster);
         return state_check_belongs(root, directory, state);
     }
-    return latest == 0 ? TC_OK
-                       : fail(TC_ERROR_CORRUPT,
-                              "nothing in %s can be read; file the name's kernels again with "
-                              "--replace, or move that directory out of the cache",
-                              directory);
+    return numbers.count == 0
+               ? TC_OK
+               : fail(TC_ERROR_CORRUPT,
+                      "nothing in %s can be read; file the name's kernels again with "
+                      "--replace, or move that directory out of the cache",
+                      directory);
 }
 
 static tc_status rebuild_index(const char *root, const char *directory)

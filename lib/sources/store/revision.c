@@ -129,8 +129,7 @@ tc_status revision_read(const char *directory, int64_t number, struct arena *are
         status = os_read_file(path, MAX_REVISION_SIZE, &file);
     }
     if (status != TC_OK) {
-        bool is_missing = status == TC_ERROR_IO && os_was_missing();
-        return is_missing ? fail(TC_ERROR_CORRUPT, "%s is missing", path) : status;
+        return os_is_absence(status) ? fail(TC_ERROR_CORRUPT, "%s is missing", path) : status;
     }
     status = parse(&file, number, arena, revision);
     free(file.data);
@@ -149,7 +148,7 @@ tc_status revision_peek(const char *directory, int64_t number, bool *exists, str
     }
     *exists = status == TC_OK;
     if (status != TC_OK) {
-        return os_was_missing() ? TC_OK : status;
+        return os_is_absence(status) ? TC_OK : status;
     }
     struct bytes start;
     status = os_read_open_file(fd, path, BODY_OFFSET, &start);
@@ -161,23 +160,51 @@ tc_status revision_peek(const char *directory, int64_t number, bool *exists, str
     return status;
 }
 
+static int compare_numbers(const void *a_pointer, const void *b_pointer)
+{
+    int64_t a = *(const int64_t *)a_pointer;
+    int64_t b = *(const int64_t *)b_pointer;
+    return (a > b) - (a < b);
+}
+
+/* 0 for a file that is not named as a revision. */
+static int64_t number_of(const char *file)
+{
+    size_t digits = strspn(file, "0123456789");
+    bool is_revision =
+        digits <= MAX_NUMBER_DIGITS && file[0] != '0' && same_text(file + digits, ".json");
+    return is_revision ? strtoll(file, NULL, 10) : 0;
+}
+
+tc_status revision_list(const char *directory, struct arena *arena,
+                        struct revision_numbers *numbers)
+{
+    struct directory files;
+    *numbers = (struct revision_numbers){0};
+    tc_status status = os_list(directory, arena, &files);
+    if (status != TC_OK) {
+        return os_is_absence(status) ? TC_OK : status;
+    }
+    numbers->items = arena_array(arena, files.count, sizeof *numbers->items);
+    if (!numbers->items) {
+        return fail_no_memory();
+    }
+    for (size_t i = 0; i < files.count; i++) {
+        int64_t number = number_of(files.names[i]);
+        if (number > 0) {
+            numbers->items[numbers->count++] = number;
+        }
+    }
+    qsort(numbers->items, numbers->count, sizeof *numbers->items, compare_numbers);
+    return TC_OK;
+}
+
 tc_status revision_find_latest(const char *directory, int64_t *number)
 {
     struct arena arena = {0};
-    struct directory files;
-    *number = 0;
-    tc_status status = os_list(directory, &arena, &files);
-    if (status == TC_ERROR_IO && os_was_missing()) {
-        status = TC_OK;
-    }
-    for (size_t i = 0; i < files.count; i++) {
-        const char *file = files.names[i];
-        size_t digits = strspn(file, "0123456789");
-        if (digits <= MAX_NUMBER_DIGITS && file[0] != '0' && same_text(file + digits, ".json")) {
-            int64_t found = strtoll(file, NULL, 10);
-            *number = found > *number ? found : *number;
-        }
-    }
+    struct revision_numbers numbers;
+    tc_status status = revision_list(directory, &arena, &numbers);
+    *number = numbers.count > 0 ? numbers.items[numbers.count - 1] : 0;
     arena_free(&arena);
     return status;
 }
@@ -233,6 +260,11 @@ tc_status revision_claim(const char *root, const char *directory, struct revisio
     tc_status status = text ? os_make_directories(directory) : fail_no_memory();
     if (status == TC_OK) {
         status = revision_path(directory, revision->info.number, path);
+    }
+    if (status == TC_OK && number_of(basename(path)) == 0) {
+        status = fail(TC_ERROR_CORRUPT,
+                      "no revision can follow %s/%" PRId64 ".json; move that stray file away",
+                      directory, revision->info.number - 1);
     }
     if (status == TC_OK) {
         status = root_claim(root, path, text, taken);

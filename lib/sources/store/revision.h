@@ -25,6 +25,15 @@ tc_status revision_read(const char *directory, int64_t number, struct arena *are
 /* Reads no more than the checksum that the file claims; it is all zero if there is none. */
 tc_status revision_peek(const char *directory, int64_t number, bool *exists, struct hash *checksum);
 
+/* The numbers that a directory has files for, ascending. After damage they may be far apart. */
+struct revision_numbers {
+    int64_t *items;
+    size_t count;
+};
+
+tc_status revision_list(const char *directory, struct arena *arena,
+                        struct revision_numbers *numbers);
+
 /* The highest number in the directory, or 0. */
 tc_status revision_find_latest(const char *directory, int64_t *number);
 
