@@ -3,7 +3,8 @@
 
 #include "refresh.h"
 
-enum { MAX_CANDIDATES_SHOWN = 8 };
+/* The cache keeps each name that it is asked for. A producer's may be longer than ours. */
+enum { MAX_ASKED_NAME = 1024, MAX_CANDIDATES_SHOWN = 8 };
 
 struct resolution {
     const tc_cache *cache;
@@ -102,6 +103,10 @@ tc_status cache_resolve(tc_cache *cache, const char *text, struct known_name **n
     }
     if (strcmp(text, "@") == 0) {
         return fail(TC_ERROR_ARGUMENT, "'@' needs an id or a key after it");
+    }
+    if (strnlen(text, MAX_ASKED_NAME + 1) > MAX_ASKED_NAME) {
+        return fail(TC_ERROR_ARGUMENT, "the name '%.40s...' has more than %d bytes", text,
+                    MAX_ASKED_NAME);
     }
     uint64_t refresh_count = atomic_load(&cache->refresh_count);
     struct family *family;

@@ -5,6 +5,8 @@
 
 #include "base/text.h"
 
+enum { MAX_LAYERS = 64 };
+
 static const char *variable(const char *name)
 {
     const char *value = secure_getenv(name);
@@ -56,6 +58,9 @@ static tc_status make_absolute(const char *path, char absolute[PATH_MAX])
 
 static tc_status add_layer(const char *path, struct arena *arena, struct layer_paths *paths)
 {
+    if (paths->count == MAX_LAYERS) {
+        return fail(TC_ERROR_ARGUMENT, "the cache's path has more than %d layers", MAX_LAYERS);
+    }
     const char **items = arena_grow(arena, paths->items, paths->count, sizeof *items);
     if (!items) {
         return fail_no_memory();

@@ -1,5 +1,6 @@
 #include "assignments.h"
 
+#include <search.h>
 #include <string.h>
 
 #include "../cache/params.h"
@@ -34,13 +35,6 @@ struct assignment *assignments_find(const struct assignments *assignments, const
     return NULL;
 }
 
-void assignments_free(struct assignments *assignments)
-{
-    for (size_t i = 0; i < assignments->count; i++) {
-        npy_free(&assignments->items[i].file);
-    }
-}
-
 static tc_status refuse(const struct assignment *assignment, const char *wanted)
 {
     return fail(TC_ERROR_ARGUMENT, "%s is '%s'; give %s", assignment->name, assignment->value,
@@ -73,8 +67,31 @@ tc_status assignment_real(const struct assignment *assignment, double *value)
                                                 : refuse(assignment, "a number, such as 0.5");
 }
 
+static int compare_values(const void *a, const void *b)
+{
+    return strcmp(((const struct assignment *)a)->value, ((const struct assignment *)b)->value);
+}
+
+/* Thousands of shapes may name the same file, so each is read once and kept. */
+static tc_status read_file(struct assignment *assignment)
+{
+    static void *known;
+    const struct assignment *const *found = tfind(assignment, &known, compare_values);
+    if (found) {
+        assignment->file = (*found)->file;
+        return TC_OK;
+    }
+    tc_status status = npy_read(assignment->value, &assignment->file);
+    if (status != TC_OK) {
+        return status;
+    }
+    struct assignment *kept = allocate(1, sizeof *kept);
+    *kept = *assignment;
+    return tsearch(kept, &known, compare_values) ? TC_OK : fail_no_memory();
+}
+
 tc_status assignment_array(struct assignment *assignment, const struct array **array)
 {
     *array = &assignment->file.array;
-    return assignment->file.bytes.data ? TC_OK : npy_read(assignment->value, &assignment->file);
+    return assignment->file.bytes.data ? TC_OK : read_file(assignment);
 }

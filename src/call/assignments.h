@@ -24,8 +24,6 @@ tc_status assignments_add(struct assignments *assignments, struct command *comma
 /* NULL if there is none. */
 struct assignment *assignments_find(const struct assignments *assignments, const char *name);
 
-void assignments_free(struct assignments *assignments);
-
 /* Read the value as one kind of thing. What is not of that kind is TC_ERROR_ARGUMENT. */
 tc_status assignment_integer(const struct assignment *assignment, tc_dtype dtype, int64_t *value);
 tc_status assignment_real(const struct assignment *assignment, double *value);

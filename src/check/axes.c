@@ -7,7 +7,7 @@
 #include "../cli/memory.h"
 #include "../cli/number.h"
 
-enum { MAX_VALUES = 100000000, MAX_COMBINATIONS = 1000000 };
+enum { MAX_VALUES = 100000000, MAX_COMBINATIONS = 1000000, MAX_CHECKED_SHAPES = 1000000000 };
 
 static bool parse_value(const char *text, int64_t *value)
 {
@@ -104,6 +104,10 @@ tc_status axes_read(const struct assignments *inputs, const struct entries *entr
                         "the symbols other than %s have over %d combinations; give fewer values",
                         moved.name, MAX_COMBINATIONS);
         }
+    }
+    if (combinations * moved.value_count > MAX_CHECKED_SHAPES) {
+        return fail(TC_ERROR_ARGUMENT, "there are over %d combinations; check them in parts",
+                    MAX_CHECKED_SHAPES);
     }
     axes->items[axes->count > 0 ? axes->count - 1 : 0] = moved;
     return TC_OK;

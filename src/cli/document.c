@@ -2,17 +2,21 @@
 
 #include <string.h>
 
+#include "base/json.h"
 #include "files.h"
 #include "memory.h"
 #include "report.h"
 #include "text_file.h"
 
-enum { MAX_DOCUMENT_SIZE = 16 << 20 };
+enum { MAX_DOCUMENT_SIZE = 4 << 20, MAX_TEXTS = 4096 };
 
 tc_status document_parse(const char *path, const char *text, struct document *document)
 {
     json_error_t error;
     *document = (struct document){.path = path, .text = text};
+    if (json_check_limits(text, strlen(text)) != TC_OK) {
+        return fail_within(TC_ERROR_ARGUMENT, "%s", path);
+    }
     document->root = keep_json(json_loads(text, JSON_REJECT_DUPLICATES, &error));
     if (!document->root) {
         return fail(TC_ERROR_ARGUMENT, "%s:%d: it is not valid JSON: %s", path,
@@ -107,29 +111,53 @@ static const char *skip_token(const char *text)
     return text + 1;
 }
 
-static size_t line_of_value(const char *text, size_t index)
+/* Stands at a value of the text. */
+struct cursor {
+    const char *text;
+    size_t line;
+};
+
+static void skip_values(struct cursor *cursor, size_t count)
 {
-    size_t line = 1;
-    while (*text != '\0') {
+    while (*cursor->text != '\0') {
+        const char *text = cursor->text;
         const char *next = skip_token(text);
         bool is_key = *text == '"' && next[strspn(next, " \t\r\n")] == ':';
         bool is_value = !is_key && !strchr("}],: \t\r\n", *text);
-        if (is_value && index-- == 0) {
-            break;
+        if (is_value && count-- == 0) {
+            return;
         }
-        if (*text == '\n') {
-            line++;
-        }
-        text = next;
+        cursor->line += *text == '\n';
+        cursor->text = next;
     }
-    return line;
+}
+
+static struct cursor cursor_at(struct node node)
+{
+    size_t count = 0;
+    count_before(node, document_root(node.document), &count);
+    struct cursor cursor = {node.document->text, 1};
+    skip_values(&cursor, count);
+    return cursor;
 }
 
 const char *node_place(struct node node)
 {
-    size_t index = 0;
-    count_before(node, document_root(node.document), &index);
-    return format("%s:%zu", node.document->path, line_of_value(node.document->text, index));
+    return format("%s:%zu", node.document->path, cursor_at(node).line);
+}
+
+const char **node_choice_places(struct node node)
+{
+    const char **places = allocate(node_choice_count(node), sizeof *places);
+    struct cursor cursor = cursor_at(node);
+    size_t count = json_is_array(node.value); /* the list itself */
+    for (size_t i = 0; i < node_choice_count(node); i++) {
+        skip_values(&cursor, count);
+        places[i] = format("%s:%zu", node.document->path, cursor.line);
+        count = 0;
+        count_before((struct node){0}, node_choice(node, i), &count);
+    }
+    return places;
 }
 
 static tc_status check_member(struct node member, const char *const *names)
@@ -180,6 +208,9 @@ tc_status node_texts(struct node node, const char *const **texts)
         return fail_at(node, "expected a list of texts, such as [\"a\", \"b\"]");
     }
     size_t count = json_array_size(node.value);
+    if (count > MAX_TEXTS) {
+        return fail_at(node, "the list has more than %d items", MAX_TEXTS);
+    }
     const char **items = allocate(count + 1, sizeof *items);
     tc_status status = TC_OK;
     for (size_t i = 0; status == TC_OK && i < count; i++) {

@@ -40,6 +40,9 @@ struct node node_choice(struct node node, size_t index);
 /* Such as "spec.json:7". An absent member is placed at its object. */
 const char *node_place(struct node node);
 
+/* The place of each choice. Either call reads the whole text, so use this one for a long list. */
+const char **node_choice_places(struct node node);
+
 /* As fail(), with the place and the name before the message. */
 #define fail_at(node, ...)                                                                         \
     (error_set(__VA_ARGS__),                                                                       \

@@ -1,10 +1,14 @@
 #include "template.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "memory.h"
 #include "values.h"
+
+/* Of one text, or of a list in all. Linux passes no longer argument to a program. */
+enum { MAX_FILLED_SIZE = 128 * 1024 };
 
 /* The shortest that reads back as the same number, and still as a real one in C. */
 static const char *real_text(double real)
@@ -28,6 +32,13 @@ const char *value_text(const json_t *value)
         return json_is_true(value) ? "1" : "0";
     }
     return json_is_integer(value) ? format("%lld", json_integer_value(value)) : json_text(value);
+}
+
+const char *setting_text(const json_t *value)
+{
+    double real = json_real_value(value);
+    bool is_whole = json_is_real(value) && fabs(real) < 0x1p53 && real == trunc(real);
+    return is_whole ? format("%.0f", real) : value_text(value);
 }
 
 /* Adds the next brace, value or stretch of plain text, and moves past it. */
@@ -56,6 +67,14 @@ static tc_status fill_piece(const char **rest, const json_t *values, struct text
     return TC_OK;
 }
 
+static tc_status check_size(size_t size)
+{
+    if (size > MAX_FILLED_SIZE) {
+        return fail(TC_ERROR_ARGUMENT, "filled in, it has more than %d bytes", MAX_FILLED_SIZE);
+    }
+    return TC_OK;
+}
+
 tc_status template_fill(const char *template, const json_t *values, const char **text)
 {
     if (!template) {
@@ -66,6 +85,7 @@ tc_status template_fill(const char *template, const json_t *values, const char *
     tc_status status = TC_OK;
     while (status == TC_OK && *template != '\0') {
         status = fill_piece(&template, values, &filled);
+        status = status == TC_OK ? check_size(filled.length) : status;
     }
     *text = finish(&filled);
     return status;
@@ -80,8 +100,11 @@ tc_status template_fill_all(const char *const *templates, const json_t *values,
     }
     const char **filled = allocate(count + 1, sizeof *filled);
     tc_status status = TC_OK;
+    size_t size = 0;
     for (size_t i = 0; status == TC_OK && i < count; i++) {
         status = template_fill(templates[i], values, &filled[i]);
+        size += strlen(filled[i]);
+        status = status == TC_OK ? check_size(size) : status;
     }
     *texts = filled;
     return status;

@@ -9,6 +9,9 @@
 /* A string as it is, a truth value as 1 or 0, and the rest as JSON. */
 const char *value_text(const json_t *value);
 
+/* The same where 4096.0 means 4096, since programs that write JSON often give a count so. */
+const char *setting_text(const json_t *value);
+
 /* NULL gives NULL. A key that `values` lacks is TC_ERROR_ARGUMENT. Values stay as they are. */
 tc_status template_fill(const char *template, const json_t *values, const char **text);
 

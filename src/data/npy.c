@@ -51,7 +51,11 @@ static tc_status read_header(const struct bytes *bytes, struct npy_header *heade
     if (length > bytes->size - start) {
         return cut_short();
     }
-    if (length > MAX_HEADER_SIZE || memchr(bytes->data + start, '\0', length)) {
+    if (length > MAX_HEADER_SIZE) {
+        return fail(TC_ERROR_CORRUPT, "its header has more than %d bytes; write it with numpy.save",
+                    MAX_HEADER_SIZE);
+    }
+    if (memchr(bytes->data + start, '\0', length)) {
         return fail(TC_ERROR_CORRUPT, "its header is damaged; write or copy it again");
     }
     *data_offset = start + length;

@@ -16,18 +16,11 @@ static const char *text_of(const json_t *object, const char *key)
     return json_string_value(json_object_get(object, key));
 }
 
-static json_t *find_or_add(json_t *findings, struct finding finding)
+static json_t *add_problem(json_t *findings, struct finding finding)
 {
-    const char *problem = escape(finding.problem);
-    for (size_t i = 0; i < json_array_size(findings); i++) {
-        json_t *row = json_array_get(findings, i);
-        if (same_text(text_of(row, "problem"), problem)) {
-            return row;
-        }
-    }
     json_t *row = add_row(findings);
     set_text(row, "check", finding.check);
-    set_text(row, "problem", problem);
+    set_text(row, "problem", escape(finding.problem));
     set_text(row, "remedy", escape(finding.remedy));
     json_object_set_new(row, "subjects", json_array());
     return row;
@@ -35,14 +28,20 @@ static json_t *find_or_add(json_t *findings, struct finding finding)
 
 void findings_add(json_t *findings, struct finding finding)
 {
-    json_t *subjects = json_object_get(find_or_add(findings, finding), "subjects");
+    /* Every entry of a cache may have a finding, and the tool makes only one list of them. */
+    static json_t *rows; /* by problem, and again by problem and subject */
+    rows = rows ? rows : new_object();
+    const char *problem = escape(finding.problem);
     const char *subject = escape(finding.subject);
-    for (size_t i = 0; i < json_array_size(subjects); i++) {
-        if (same_text(json_string_value(json_array_get(subjects, i)), subject)) {
-            return;
-        }
+    const char *pair = format("%s\n%s", problem, subject);
+    if (!json_object_get(rows, problem)) {
+        json_object_set(rows, problem, add_problem(findings, finding));
     }
-    json_array_append_new(subjects, json_string(subject));
+    json_t *row = json_object_get(rows, problem);
+    if (!json_object_get(rows, pair)) {
+        json_object_set(rows, pair, row);
+        json_array_append_new(json_object_get(row, "subjects"), json_string(subject));
+    }
 }
 
 void findings_add_message(json_t *findings, struct finding finding)

@@ -7,20 +7,30 @@
 #include "../cli/memory.h"
 #include "base/elf.h"
 
+/* Tables may overlap, and their items may form long chains. No real library comes near these. */
+enum { MAX_ITEMS = 4096, MAX_STRING_SIZE = 64 * 1024 };
+
+struct reader {
+    struct elf elf;
+    size_t item_count;
+};
+
 /* elf_parse has checked that the section lies within the file. */
-static bool read_item(const struct elf *elf, const Elf64_Shdr *section, uint64_t offset, void *item,
+static bool read_item(struct reader *reader, const Elf64_Shdr *section, uint64_t offset, void *item,
                       size_t size)
 {
-    if (offset > section->sh_size || size > section->sh_size - offset) {
+    if (offset > section->sh_size || size > section->sh_size - offset ||
+        ++reader->item_count > MAX_ITEMS) {
         return false;
     }
-    memcpy(item, elf->data + section->sh_offset + offset, size);
+    memcpy(item, reader->elf.data + section->sh_offset + offset, size);
     return true;
 }
 
-static const char *copy_string(const struct elf *elf, const Elf64_Shdr *section, uint64_t offset)
+static const char *copy_string(struct reader *reader, const Elf64_Shdr *section, uint64_t offset)
 {
-    return format("%s", elf_linked_string(elf, section, (uint32_t)offset));
+    const char *string = elf_linked_string(&reader->elf, section, (uint32_t)offset);
+    return format("%.*s", MAX_STRING_SIZE, string);
 }
 
 static void add_need(struct linkage *linkage, const char *library, const char *version)
@@ -29,32 +39,33 @@ static void add_need(struct linkage *linkage, const char *library, const char *v
     linkage->needs[linkage->need_count++] = (struct need){library, version};
 }
 
-static void read_dynamic(const struct elf *elf, const Elf64_Shdr *section, struct linkage *linkage)
+static void read_dynamic(struct reader *reader, const Elf64_Shdr *section, struct linkage *linkage)
 {
     Elf64_Dyn item;
-    for (uint64_t at = 0; read_item(elf, section, at, &item, sizeof item) && item.d_tag != DT_NULL;
+    for (uint64_t at = 0;
+         read_item(reader, section, at, &item, sizeof item) && item.d_tag != DT_NULL;
          at += sizeof item) {
         if (item.d_tag == DT_NEEDED) {
-            add_need(linkage, copy_string(elf, section, item.d_un.d_val), NULL);
+            add_need(linkage, copy_string(reader, section, item.d_un.d_val), NULL);
         } else if (item.d_tag == DT_RPATH) {
-            linkage->rpath = copy_string(elf, section, item.d_un.d_val);
+            linkage->rpath = copy_string(reader, section, item.d_un.d_val);
         } else if (item.d_tag == DT_RUNPATH) {
-            linkage->runpath = copy_string(elf, section, item.d_un.d_val);
+            linkage->runpath = copy_string(reader, section, item.d_un.d_val);
         }
     }
 }
 
-static void read_needed_versions(const struct elf *elf, const Elf64_Shdr *section,
+static void read_needed_versions(struct reader *reader, const Elf64_Shdr *section,
                                  struct linkage *linkage)
 {
     Elf64_Verneed file;
-    for (uint64_t at = 0; read_item(elf, section, at, &file, sizeof file); at += file.vn_next) {
-        const char *library = copy_string(elf, section, file.vn_file);
+    for (uint64_t at = 0; read_item(reader, section, at, &file, sizeof file); at += file.vn_next) {
+        const char *library = copy_string(reader, section, file.vn_file);
         Elf64_Vernaux version;
         for (uint64_t next = at + file.vn_aux;
-             read_item(elf, section, next, &version, sizeof version); next += version.vna_next) {
+             read_item(reader, section, next, &version, sizeof version); next += version.vna_next) {
             if (!(version.vna_flags & VER_FLG_WEAK)) {
-                add_need(linkage, library, copy_string(elf, section, version.vna_name));
+                add_need(linkage, library, copy_string(reader, section, version.vna_name));
             }
             if (version.vna_next == 0) {
                 break;
@@ -66,17 +77,18 @@ static void read_needed_versions(const struct elf *elf, const Elf64_Shdr *sectio
     }
 }
 
-static void read_offered_versions(const struct elf *elf, const Elf64_Shdr *section,
+static void read_offered_versions(struct reader *reader, const Elf64_Shdr *section,
                                   struct linkage *linkage)
 {
     Elf64_Verdef version;
-    for (uint64_t at = 0; read_item(elf, section, at, &version, sizeof version);
+    for (uint64_t at = 0; read_item(reader, section, at, &version, sizeof version);
          at += version.vd_next) {
         Elf64_Verdaux name;
-        if (read_item(elf, section, at + version.vd_aux, &name, sizeof name)) {
+        if (read_item(reader, section, at + version.vd_aux, &name, sizeof name)) {
             linkage->versions =
                 grow(linkage->versions, linkage->version_count, sizeof *linkage->versions);
-            linkage->versions[linkage->version_count++] = copy_string(elf, section, name.vda_name);
+            linkage->versions[linkage->version_count++] =
+                copy_string(reader, section, name.vda_name);
         }
         if (version.vd_next == 0) {
             break;
@@ -87,16 +99,17 @@ static void read_offered_versions(const struct elf *elf, const Elf64_Shdr *secti
 /* Frees the file. */
 static bool read_linkage(struct bytes file, struct linkage *linkage)
 {
-    struct elf elf;
-    bool is_usable = elf_parse(&file, &elf) == TC_OK && same_text(elf_cpu(&elf), elf_own_cpu());
-    for (size_t i = 0; is_usable && i < elf.header->e_shnum; i++) {
-        const Elf64_Shdr *section = &elf.sections[i];
+    struct reader reader = {0};
+    struct elf *elf = &reader.elf;
+    bool is_usable = elf_parse(&file, elf) == TC_OK && same_text(elf_cpu(elf), elf_own_cpu());
+    for (size_t i = 0; is_usable && i < elf->header->e_shnum; i++) {
+        const Elf64_Shdr *section = &elf->sections[i];
         if (section->sh_type == SHT_DYNAMIC) {
-            read_dynamic(&elf, section, linkage);
+            read_dynamic(&reader, section, linkage);
         } else if (section->sh_type == SHT_GNU_verneed) {
-            read_needed_versions(&elf, section, linkage);
+            read_needed_versions(&reader, section, linkage);
         } else if (section->sh_type == SHT_GNU_verdef) {
-            read_offered_versions(&elf, section, linkage);
+            read_offered_versions(&reader, section, linkage);
         }
     }
     free(file.data);

@@ -3,6 +3,9 @@
 #include "../cli/memory.h"
 #include "../cli/values.h"
 
+/* A trial is one kernel at one shape, and its score takes about 400 bytes. */
+enum { MAX_TRIALS = 2000000 };
+
 void study_add(struct study *study, struct contestant contestant)
 {
     struct contest *contest = &study->contest;
@@ -25,6 +28,13 @@ tc_status study_plan(struct study *study, const struct entries *entries, struct 
                      int ordinal)
 {
     struct contest *contest = &study->contest;
+    if (shapes->count > MAX_MEASURED_SHAPES ||
+        shapes->count * contest->contestant_count > MAX_TRIALS) {
+        return fail(TC_ERROR_ARGUMENT,
+                    "%zu kernels at %zu shapes are over the limit of %d shapes, or of %d pairs; "
+                    "measure them in parts",
+                    contest->contestant_count, shapes->count, MAX_MEASURED_SHAPES, MAX_TRIALS);
+    }
     tc_status status = find_machine(entries, ordinal, &contest->machine);
     tc_device device = machine_device(&contest->machine);
     json_t *seen = new_object();

@@ -10,6 +10,7 @@ struct reader {
     const char *at;
     size_t line;
     struct csv *csv;
+    size_t cell_count;
 };
 
 static size_t space_length(const char *text)
@@ -62,28 +63,48 @@ static const char *read_cell(struct reader *reader)
     size_t length = strcspn(reader->at, ends);
     text_add(&cell, "%.*s", (int)length, reader->at);
     reader->at += length;
+    if (cell.length == 0 && !cell.failed) {
+        text_free(&cell);
+        return "";
+    }
     return trim(finish(&cell));
+}
+
+/* Also adds the empty cells before it. Spreadsheets may save millions after the last. */
+static void add_cell(struct reader *reader, struct csv_row *row, size_t column, const char *cell)
+{
+    reader->cell_count += column + 1 - row->count;
+    if (column >= MAX_CSV_COLUMNS || reader->cell_count > MAX_CSV_CELLS) {
+        reader->csv->excess_line = row->line;
+        return;
+    }
+    for (; row->count <= column; row->count++) {
+        row->cells = grow(row->cells, row->count, sizeof *row->cells);
+        row->cells[row->count] = row->count == column ? cell : "";
+    }
 }
 
 static struct csv_row read_row(struct reader *reader)
 {
     struct csv_row row = {.line = reader->line};
-    for (size_t column = 0;; column++) {
-        row.cells = grow(row.cells, column, sizeof *row.cells);
-        row.cells[column] = read_cell(reader);
-        row.count = row.cells[column][0] != '\0' ? column + 1 : row.count;
+    for (size_t column = 0; reader->csv->excess_line == 0; column++) {
+        const char *cell = read_cell(reader);
+        if (cell[0] != '\0') {
+            add_cell(reader, &row, column, cell);
+        }
         if (*reader->at == '\0' || *reader->at++ == '\n') {
-            reader->line++;
-            return row;
+            break;
         }
     }
+    reader->line++;
+    return row;
 }
 
-struct csv csv_split(const char *text, char delimiter)
+struct csv csv_split(const char *text, char delimiter, size_t max_rows)
 {
     struct csv csv = {.delimiter = delimiter};
-    struct reader reader = {text, 1, &csv};
-    while (*reader.at != '\0') {
+    struct reader reader = {text, 1, &csv, 0};
+    while (*reader.at != '\0' && csv.count < max_rows && csv.excess_line == 0) {
         struct csv_row row = read_row(&reader);
         if (row.count > 0) {
             csv.rows = grow(csv.rows, csv.count, sizeof row);

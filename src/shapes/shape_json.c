@@ -10,9 +10,17 @@ static tc_status read_value(struct node node, const char **text)
     if (!node_is_scalar(node)) {
         return fail_at(node, "expected a number, a .npy file, \"random\" or \"zeros\"");
     }
-    *text = value_text(node.value);
+    *text = setting_text(node.value);
     if (json_is_string(node.value)) {
         *text = shape_value_from(node.document->directory, *text);
+    }
+    return TC_OK;
+}
+
+static tc_status check_name_count(struct node node)
+{
+    if (json_object_size(node.value) > MAX_SHAPE_NAMES) {
+        return fail_at(node, "an object has more than %d names", MAX_SHAPE_NAMES);
     }
     return TC_OK;
 }
@@ -21,6 +29,9 @@ tc_status assignments_from_json(struct node node, struct assignments *assignment
 {
     if (node.value && !json_is_object(node.value)) {
         return fail_at(node, "expected an object, such as { \"x\": \"x.npy\" }");
+    }
+    if (check_name_count(node) != TC_OK) {
+        return TC_ERROR_ARGUMENT;
     }
     const char *key;
     json_t *value;
@@ -49,14 +60,14 @@ static tc_status read_choices(struct node node, json_t *choices)
     return count > 0 ? TC_OK : fail_at(node, "the list is empty");
 }
 
-static tc_status read_shape(struct node node, struct shapes *shapes)
+static tc_status read_shape(struct node node, const char *place, struct shapes *shapes)
 {
     if (!json_is_object(node.value)) {
         return fail_at(node, "expected objects, such as { \"n\": 4096 }");
     }
-    struct shape base = {.origin = node_place(node)};
+    struct shape base = {.origin = place};
     json_t *choices = new_object();
-    tc_status status = TC_OK;
+    tc_status status = check_name_count(node);
     void *item = json_object_iter(node.value);
     for (; status == TC_OK && item; item = json_object_iter_next(node.value, item)) {
         struct node member = node_member(node, json_object_iter_key(item));
@@ -68,9 +79,10 @@ static tc_status read_shape(struct node node, struct shapes *shapes)
 
 tc_status shapes_from_json(struct node node, struct shapes *shapes)
 {
+    const char **places = node_choice_places(node);
     tc_status status = TC_OK;
     for (size_t i = 0; status == TC_OK && i < node_choice_count(node); i++) {
-        status = read_shape(node_choice(node, i), shapes);
+        status = read_shape(node_choice(node, i), places[i], shapes);
     }
     return status;
 }

@@ -7,7 +7,7 @@
 #include "../cli/text_file.h"
 #include "shape_json.h"
 
-enum { MAX_LIST_SIZE = 256 << 20 };
+enum { MAX_LIST_SIZE = 32 << 20 };
 
 const struct option shapes_option = {
     .name = "--shapes",
@@ -34,7 +34,11 @@ static const char *skip_space(const char *text)
 static bool is_record(const char *text)
 {
     const char *start = strchr(text, '{');
-    const json_t *first = keep_json(json_loads(start ? start : "", JSON_DISABLE_EOF_CHECK, NULL));
+    if (!start) {
+        return false;
+    }
+    size_t size = strnlen(start, MAX_RECORD_LINE);
+    const json_t *first = keep_json(json_loadb(start, size, JSON_DISABLE_EOF_CHECK, NULL));
     return (json_object_get(first, "record") && json_object_get(first, "overflow")) ||
            (json_object_get(first, "name") && json_object_get(first, "args"));
 }
@@ -78,6 +82,5 @@ tc_status shape_list_read(const struct shape_list *list, struct shapes *shapes)
     if (status == TC_OK && shapes->count == 0) {
         return fail(TC_ERROR_ARGUMENT, "%s lists no shapes", list->path);
     }
-    shapes_share(shapes, list->shared);
-    return status;
+    return status == TC_OK ? shapes_share(shapes, list->shared) : status;
 }

@@ -6,6 +6,8 @@
 #include "../cli/command.h"
 #include "shapes.h"
 
+enum { MAX_RECORD_LINE = 256 * 1024 };
+
 extern const struct option shapes_option;
 
 struct shape_list {
@@ -13,6 +15,8 @@ struct shape_list {
     const char *name;                 /* a record holds calls of several */
     const struct entries *entries;    /* these say what columns and arguments mean */
     const struct assignments *shared; /* values for every shape that lacks them */
+    const char *signature;            /* whose symbols columns may also name, or NULL */
+    bool needs_every_number;          /* so a column of them cannot be ignored */
 };
 
 /* With no entries, the file is only checked, as far as it can be. */

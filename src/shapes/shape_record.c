@@ -7,6 +7,7 @@
 #include "../cli/template.h"
 #include "../data/element.h"
 #include "base/json.h"
+#include "model/signature.h"
 #include "recorded_call.h"
 #include "shape_list.h"
 
@@ -139,7 +140,7 @@ static tc_status add_call(struct reading *reading, const struct recorded_call *c
     struct shape shape = {.origin = origin, .call = call};
     for (size_t i = 0; i < list->entries->count; i++) {
         const tc_entry *entry = list->entries->items[i];
-        int64_t *values = allocate(count_symbols(entry) + 1, sizeof *values);
+        int64_t values[MAX_SYMBOLS];
         if (!recorded_call_fits(call, entry, values)) {
             continue;
         }
@@ -229,6 +230,13 @@ tc_status shape_record_read(const struct shape_list *list, char *text, struct sh
         const char *content = strsep(&text, "\n");
         if (content[strspn(content, " \t")] == '\0') {
             continue;
+        }
+        if (strlen(content) > MAX_RECORD_LINE) {
+            return fail(TC_ERROR_ARGUMENT, "%s:%zu: the line has more than %d bytes", list->path,
+                        number, MAX_RECORD_LINE);
+        }
+        if (json_check_limits(content, strlen(content)) != TC_OK) {
+            return fail_within(TC_ERROR_ARGUMENT, "%s:%zu", list->path, number);
         }
         json_error_t error;
         json_t *line = json_loads(content, JSON_REJECT_DUPLICATES, &error);

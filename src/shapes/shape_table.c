@@ -10,14 +10,18 @@
 #include "../cli/report.h"
 #include "../data/element.h"
 #include "csv.h"
+#include "model/entry.h"
 #include "shape_list.h"
 #include "sheet_number.h"
+
+enum { MAX_TITLE_ROWS = 100 };
 
 enum column_kind { COLUMN_WHOLE, COLUMN_REAL, COLUMN_TRUTH, COLUMN_MEMORY };
 
 struct column {
     const char *name; /* NULL if it is ignored */
     enum column_kind kind;
+    const char *folded_name;
 };
 
 struct columns {
@@ -34,6 +38,18 @@ struct table {
     struct notation notation;
 };
 
+/* "Seq Len" and "seq_len" come out alike. */
+static const char *fold(const char *text)
+{
+    char *folded = allocate(strlen(text) + 1, 1);
+    for (char *to = folded; *text != '\0'; text++) {
+        if (!strchr(" _-\n", *text)) {
+            *to++ = (char)tolower((unsigned char)*text);
+        }
+    }
+    return folded;
+}
+
 static void add_known(struct columns *known, const char *name, enum column_kind kind)
 {
     for (size_t i = 0; i < known->count; i++) {
@@ -42,7 +58,7 @@ static void add_known(struct columns *known, const char *name, enum column_kind 
         }
     }
     known->items = grow(known->items, known->count, sizeof *known->items);
-    known->items[known->count++] = (struct column){name, kind};
+    known->items[known->count++] = (struct column){name, kind, fold(name)};
 }
 
 static void learn_names(const tc_entry *entry, struct columns *known)
@@ -58,16 +74,14 @@ static void learn_names(const tc_entry *entry, struct columns *known)
     }
 }
 
-/* "Seq Len" and "seq_len" come out alike. */
-static const char *fold(const char *text)
+static tc_status learn_signature(const char *signature, struct columns *known)
 {
-    char *folded = allocate(strlen(text) + 1, 1);
-    for (char *to = folded; *text != '\0'; text++) {
-        if (!strchr(" _-\n", *text)) {
-            *to++ = (char)tolower((unsigned char)*text);
-        }
+    tc_entry *draft = allocate(1, sizeof *draft);
+    tc_status status = entry_set_signature(draft, signature, NULL);
+    if (status == TC_OK) {
+        learn_names(draft, known);
     }
-    return folded;
+    return status;
 }
 
 /* A tensor is named exactly or not at all, since a column "b" hardly means the matrix B. */
@@ -81,7 +95,7 @@ static struct column find_column(const struct columns *known, const char *headin
         if (same_text(column->name, heading)) {
             return *column;
         }
-        if (column->kind != COLUMN_MEMORY && same_text(fold(column->name), folded)) {
+        if (column->kind != COLUMN_MEMORY && same_text(column->folded_name, folded)) {
             alike = *column;
             alike_count++;
         }
@@ -101,21 +115,26 @@ static size_t count_known(const struct table *table, const struct csv_row *row)
 /* The header is the row that names the most, and the delimiter is the one that shows it. */
 static void find_header(struct table *table, const char *text)
 {
-    enum { MAX_TITLE_ROWS = 100 };
     const char *line = text + (*text == '"');
     bool is_declared = strncasecmp(line, "sep=", strlen("sep=")) == 0;
     const char *delimiters = is_declared ? format("%.1s", line + strlen("sep=")) : ",;\t|";
     size_t most = 0;
+    size_t header_index = 0;
+    char delimiter = '\0';
     for (; *delimiters != '\0'; delimiters++) {
-        struct csv csv = csv_split(text, *delimiters);
-        for (size_t i = 0; i < csv.count && i < MAX_TITLE_ROWS; i++) {
+        struct csv csv = csv_split(text, *delimiters, MAX_TITLE_ROWS + 1);
+        for (size_t i = 0; i < csv.count; i++) {
             size_t count = count_known(table, &csv.rows[i]);
             if (count > most) {
                 most = count;
-                table->csv = csv;
-                table->header = &csv.rows[i];
+                delimiter = *delimiters;
+                header_index = i;
             }
         }
+    }
+    if (most > 0) {
+        table->csv = csv_split(text, delimiter, SIZE_MAX);
+        table->header = &table->csv.rows[header_index];
     }
 }
 
@@ -127,8 +146,9 @@ static tc_status explain_no_header(const struct table *table)
         text_add(&names, "%s", table->known.items[i].name);
     }
     return fail(TC_ERROR_ARGUMENT,
-                "%s:1: no row names a symbol or a parameter; head the columns with some of: %s",
-                table->path, finish(&names));
+                "%s:1: no row names a symbol or a parameter; below at most %d rows of titles, head "
+                "the columns with some of: %s",
+                table->path, MAX_TITLE_ROWS, finish(&names));
 }
 
 static tc_status read_header(struct table *table)
@@ -143,11 +163,6 @@ static tc_status read_header(struct table *table)
                 return fail(TC_ERROR_ARGUMENT, "%s:%zu: columns %zu and %zu are both %s; keep one",
                             table->path, header->line, j + 1, i + 1, name);
             }
-        }
-        if (!name && header->cells[i][0] != '\0') {
-            shape_list_note(format("%s:%zu: the column '%s' is no symbol or parameter, and is "
-                                   "ignored",
-                                   table->path, header->line, header->cells[i]));
         }
     }
     return TC_OK;
@@ -180,12 +195,50 @@ static void survey_row(struct table *table, const struct csv_row *row)
         shape_list_note(
             format("%s:%zu: this is above the header, and is ignored", table->path, row->line));
     }
-    for (size_t i = 0; holds_shape(table, row) && i < table->header->count; i++) {
+    size_t count = holds_shape(table, row) ? row->count : 0;
+    for (size_t i = 0; i < count && i < table->header->count; i++) {
         const struct column *column = &table->columns[i];
         if (column->name && column->kind != COLUMN_MEMORY) {
-            notation_learn(&table->notation, csv_cell(row, i), column->kind != COLUMN_REAL);
+            notation_learn(&table->notation, row->cells[i], column->kind != COLUMN_REAL);
         }
     }
+}
+
+static bool holds_only_whole_numbers(const struct table *table, size_t column)
+{
+    bool has_any = false;
+    for (const struct csv_row *row = table->header + 1; row < table->csv.rows + table->csv.count;
+         row++) {
+        const char *cell = csv_cell(row, column);
+        const char *number;
+        if (cell[0] == '\0' || !holds_shape(table, row)) {
+            continue;
+        }
+        if (notation_read(&table->notation, cell, true, &number) != TC_OK) {
+            return false;
+        }
+        has_any = true;
+    }
+    return has_any;
+}
+
+/* It may be a dimension that every variant has fixed, and then ignoring it would hide gaps. */
+static tc_status pass_over_column(const struct table *table, size_t column, bool needs_every_number)
+{
+    const char *heading = table->header->cells[column];
+    if (heading[0] == '\0' || heading[0] == '#') {
+        return TC_OK;
+    }
+    const char *problem = format("%s:%zu: the column '%s' is no symbol or parameter", table->path,
+                                 table->header->line, heading);
+    if (needs_every_number && holds_only_whole_numbers(table, column)) {
+        return fail(TC_ERROR_ARGUMENT,
+                    "%s; if it is a dimension, say which with --signature, and if not, put a '#' "
+                    "before its heading",
+                    problem);
+    }
+    shape_list_note(format("%s, and is ignored", problem));
+    return TC_OK;
 }
 
 static tc_status read_cell(const struct table *table, enum column_kind kind, const char *cell,
@@ -251,6 +304,9 @@ static tc_status read_row(const struct table *table, const struct csv_row *row,
 tc_status shape_table_read(const struct shape_list *list, const char *text, struct shapes *shapes)
 {
     struct table table = {.path = list->path};
+    if (list->signature && learn_signature(list->signature, &table.known) != TC_OK) {
+        return TC_ERROR_ARGUMENT;
+    }
     for (size_t i = 0; i < list->entries->count; i++) {
         learn_names(list->entries->items[i], &table.known);
     }
@@ -259,6 +315,10 @@ tc_status shape_table_read(const struct shape_list *list, const char *text, stru
         return explain_no_header(&table);
     }
     const struct csv *csv = &table.csv;
+    if (csv->excess_line > 0) {
+        return fail(TC_ERROR_ARGUMENT, "%s:%zu: a table has at most %d columns and %d cells",
+                    table.path, csv->excess_line, MAX_CSV_COLUMNS, MAX_CSV_CELLS);
+    }
     if (csv->unclosed_line > 0) {
         return fail(TC_ERROR_ARGUMENT, "%s:%zu: a quote starts here and never ends; close it",
                     table.path, csv->unclosed_line);
@@ -267,6 +327,11 @@ tc_status shape_table_read(const struct shape_list *list, const char *text, stru
     tc_status status = read_header(&table);
     for (size_t i = 0; status == TC_OK && i < csv->count; i++) {
         survey_row(&table, &csv->rows[i]);
+    }
+    for (size_t i = 0; status == TC_OK && i < table.header->count; i++) {
+        if (!table.columns[i].name) {
+            status = pass_over_column(&table, i, list->needs_every_number);
+        }
     }
     for (size_t i = 0; status == TC_OK && i < csv->count; i++) {
         if (holds_shape(&table, &csv->rows[i])) {

@@ -37,6 +37,16 @@ static tc_status fail_too_many(const struct shape *shape)
     return fail(TC_ERROR_ARGUMENT, "%s: there are over %d shapes", shape->origin, MAX_SHAPES);
 }
 
+static tc_status count_values(struct shapes *shapes, size_t more, const struct shape *shape)
+{
+    shapes->value_count += more;
+    if (shapes->value_count > MAX_SHAPE_VALUES) {
+        return fail(TC_ERROR_ARGUMENT, "%s: the shapes have over %d values in all", shape->origin,
+                    MAX_SHAPE_VALUES);
+    }
+    return TC_OK;
+}
+
 tc_status shapes_add(struct shapes *shapes, const struct shape *shape)
 {
     if (shapes->count == MAX_SHAPES) {
@@ -44,7 +54,7 @@ tc_status shapes_add(struct shapes *shapes, const struct shape *shape)
     }
     shapes->items = grow(shapes->items, shapes->count, sizeof *shape);
     shapes->items[shapes->count++] = *shape;
-    return TC_OK;
+    return count_values(shapes, shape->inputs.count + shape->expected.count, shape);
 }
 
 tc_status shapes_add_combinations(struct shapes *shapes, const struct shape *base, json_t *choices)
@@ -74,9 +84,14 @@ tc_status shapes_add_combinations(struct shapes *shapes, const struct shape *bas
     return status;
 }
 
-void shapes_share(struct shapes *shapes, const struct assignments *shared)
+tc_status shapes_share(struct shapes *shapes, const struct assignments *shared)
 {
-    for (size_t i = 0; i < shapes->count; i++) {
-        add_missing(&shapes->items[i].inputs, shared);
+    tc_status status = TC_OK;
+    for (size_t i = 0; status == TC_OK && i < shapes->count; i++) {
+        struct shape *shape = &shapes->items[i];
+        size_t own_count = shape->inputs.count;
+        add_missing(&shape->inputs, shared);
+        status = count_values(shapes, shape->inputs.count - own_count, shape);
     }
+    return status;
 }

@@ -7,7 +7,10 @@
 #include "../call/assignments.h"
 #include "recorded_call.h"
 
-enum { MAX_SHAPES = 100000 };
+enum { MAX_SHAPES = 100000, MAX_SHAPE_NAMES = 256, MAX_SHAPE_VALUES = 1000000 };
+
+/* So that an entry's record has room for the timings of several GPUs. */
+enum { MAX_MEASURED_SHAPES = 10000 };
 
 struct shape {
     const char *origin; /* such as "shapes.csv:3", for errors */
@@ -21,6 +24,7 @@ struct shape {
 struct shapes {
     struct shape *items;
     size_t count;
+    size_t value_count; /* of all their assignments */
 };
 
 /* A value from a file in `directory`, with any path in it made to hold from here. */
@@ -38,6 +42,6 @@ tc_status shapes_add(struct shapes *shapes, const struct shape *shape);
 tc_status shapes_add_combinations(struct shapes *shapes, const struct shape *base, json_t *choices);
 
 /* Gives every shape those of `shared` that it lacks. */
-void shapes_share(struct shapes *shapes, const struct assignments *shared);
+tc_status shapes_share(struct shapes *shapes, const struct assignments *shared);
 
 #endif

@@ -65,10 +65,11 @@ static tc_status list_candidates(struct tuning *tuning)
     if (spec->blueprint.kind == FROM_ENTRIES) {
         return list_entries(tuning);
     }
+    const json_t *constants = space_constants(spec->configs);
     for (size_t i = 0; i < json_array_size(spec->configs); i++) {
         json_t *config = json_array_get(spec->configs, i);
         add_candidate(tuning, (struct candidate){.config = config,
-                                                 .label = space_label(config, spec->configs),
+                                                 .label = space_label(config, constants),
                                                  .identity = json_text(config)});
     }
     return TC_OK;
@@ -123,14 +124,14 @@ tc_status tuning_gather_shapes(struct tuning *tuning, const struct entries *entr
     struct spec *spec = &tuning->spec;
     const char *list = tuning->shape_list ? tuning->shape_list : spec->shape_list;
     tuning->shapes = list ? (struct shapes){0} : spec->shapes;
-    const struct shape_list file = {list, spec->name, entries, &spec->inputs};
+    const struct shape_list file = {list, spec->name, entries, .shared = &spec->inputs};
     tc_status status = list ? shape_list_read(&file, &tuning->shapes) : TC_OK;
     if (status == TC_OK && !list && tuning->shapes.count == 0) {
         return fail_at(node_member(spec->blueprint.node, "shapes"),
                        "give some, or --shapes; [{}] will do for a kernel with no symbols");
     }
     if (!list) {
-        shapes_share(&tuning->shapes, &spec->inputs);
+        status = shapes_share(&tuning->shapes, &spec->inputs);
     }
     return status == TC_OK ? spec_check_judgeable(spec, &tuning->shapes) : status;
 }

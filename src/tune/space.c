@@ -9,10 +9,20 @@
 #include "model/expr.h"
 
 enum { MAX_KEYS = 64, MAX_COMBINATIONS = 1000000, MAX_CONFIGS = 10000 };
+enum { MAX_CONFIG_SIZE = 4096, MAX_SPACE_CONSTRAINTS = 64, MAX_CONSTRAINT_SIZE = 1024 };
+
+/* What all the objects of the space have given so far. */
+struct enumeration {
+    json_t *configs;
+    json_t *seen; /* their texts, as keys */
+    size_t combination_count;
+    size_t config_count; /* repeats too */
+};
 
 /* One object of the space. */
 struct grid {
     struct node axes[MAX_KEYS]; /* each key, with its values */
+    bool is_integer[MAX_KEYS];
     size_t key_count;
     size_t size;
     struct arena arena;
@@ -61,6 +71,23 @@ tc_status space_check_config(struct node config)
     return TC_OK;
 }
 
+static tc_status fail_too_large(struct node node)
+{
+    return fail_at(node, "a space has at most %d keys and %d combinations", MAX_KEYS,
+                   MAX_COMBINATIONS);
+}
+
+static bool are_integers(struct node axis)
+{
+    for (size_t i = 0; i < node_choice_count(axis); i++) {
+        const json_t *value = node_choice(axis, i).value;
+        if (!json_is_integer(value) && !json_is_boolean(value)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static tc_status read_axis(struct node member, struct grid *grid)
 {
     size_t count = node_choice_count(member);
@@ -76,33 +103,21 @@ static tc_status read_axis(struct node member, struct grid *grid)
         return fail_at(member, "the list is empty");
     }
     if (grid->key_count == MAX_KEYS || grid->size > MAX_COMBINATIONS) {
-        return fail_at(member, "a space has at most %d keys and %d combinations", MAX_KEYS,
-                       MAX_COMBINATIONS);
+        return fail_too_large(member);
     }
+    grid->is_integer[grid->key_count] = are_integers(member);
     grid->axes[grid->key_count++] = member;
     return TC_OK;
-}
-
-static bool are_integers(struct node axis)
-{
-    for (size_t i = 0; i < node_choice_count(axis); i++) {
-        const json_t *value = node_choice(axis, i).value;
-        if (!json_is_integer(value) && !json_is_boolean(value)) {
-            return false;
-        }
-    }
-    return true;
 }
 
 static tc_status find_key(struct lexer *lexer, void *context, struct symbol **symbol)
 {
     struct grid *grid = context;
     for (size_t i = 0; i < grid->key_count; i++) {
-        if (token_is(lexer->token, grid->axes[i].name) && are_integers(grid->axes[i])) {
-            *symbol = allocate(1, sizeof **symbol);
-            (*symbol)->slot = i;
+        if (token_is(lexer->token, grid->axes[i].name) && grid->is_integer[i]) {
+            *symbol = arena_copy(&grid->arena, &(struct symbol){.slot = i}, 1, sizeof **symbol);
             lexer_take(lexer);
-            return TC_OK;
+            return *symbol ? TC_OK : fail_no_memory();
         }
     }
     return fail_syntax(lexer, "expected a key of the space whose values are integers");
@@ -114,6 +129,9 @@ static tc_status read_constraint(struct node node, struct grid *grid, const stru
     tc_status status = node_text(node, &text);
     if (status != TC_OK) {
         return status;
+    }
+    if (strlen(text) > MAX_CONSTRAINT_SIZE) {
+        return fail_at(node, "one has more than %d bytes", MAX_CONSTRAINT_SIZE);
     }
     struct lexer lexer = lexer_start("constraint", text);
     struct expr_scope scope = {&grid->arena, find_key, grid};
@@ -131,6 +149,9 @@ static tc_status read_grid(struct node node, struct node constraints, struct gri
     }
     if (constraints.value && !json_is_array(constraints.value)) {
         return fail_at(constraints, "expected a list, such as [\"BM * BN <= 32768\"]");
+    }
+    if (json_array_size(constraints.value) > MAX_SPACE_CONSTRAINTS) {
+        return fail_at(constraints, "there are more than %d", MAX_SPACE_CONSTRAINTS);
     }
     tc_status status = TC_OK;
     void *item = json_object_iter(node.value);
@@ -169,19 +190,34 @@ static json_t *make_config(const struct grid *grid, size_t index)
     return config;
 }
 
-static tc_status add_grid(struct node node, struct node constraints, json_t *seen, json_t *configs)
+static tc_status add_config(struct node node, json_t *config, struct enumeration *enumeration)
+{
+    const char *text = json_text(config);
+    if (++enumeration->config_count > MAX_CONFIGS) {
+        return fail_at(node, "there are over %d configs; add constraints", MAX_CONFIGS);
+    }
+    if (strlen(text) > MAX_CONFIG_SIZE) {
+        return fail_at(node, "as JSON, a config has more than %d bytes", MAX_CONFIG_SIZE);
+    }
+    if (!json_object_get(enumeration->seen, text)) {
+        set_flag(enumeration->seen, text, true);
+        json_array_append(enumeration->configs, config);
+    }
+    return TC_OK;
+}
+
+static tc_status add_grid(struct node node, struct node constraints,
+                          struct enumeration *enumeration)
 {
     struct grid grid = {.size = 1};
     tc_status status = read_grid(node, constraints, &grid);
+    enumeration->combination_count += grid.size;
+    if (status == TC_OK && enumeration->combination_count > MAX_COMBINATIONS) {
+        status = fail_too_large(node);
+    }
     for (size_t i = 0; status == TC_OK && i < grid.size; i++) {
         json_t *config = make_config(&grid, i);
-        if (config && !json_object_get(seen, json_text(config))) {
-            set_flag(seen, json_text(config), true);
-            json_array_append(configs, config);
-        }
-        if (json_array_size(configs) > MAX_CONFIGS) {
-            status = fail_at(node, "there are over %d configs; add constraints", MAX_CONFIGS);
-        }
+        status = config ? add_config(node, config, enumeration) : TC_OK;
     }
     arena_free(&grid.arena);
     return status;
@@ -189,11 +225,14 @@ static tc_status add_grid(struct node node, struct node constraints, json_t *see
 
 tc_status space_enumerate(struct node space, struct node constraints, json_t **configs)
 {
-    json_t *seen = new_object();
-    tc_status status = TC_OK;
     *configs = keep_json(json_array());
+    if (node_choice_count(space) > MAX_CONFIGS) {
+        return fail_at(space, "the list has more than %d items", MAX_CONFIGS);
+    }
+    struct enumeration enumeration = {*configs, .seen = new_object()};
+    tc_status status = TC_OK;
     for (size_t i = 0; status == TC_OK && i < node_choice_count(space); i++) {
-        status = add_grid(node_choice(space, i), constraints, seen, *configs);
+        status = add_grid(node_choice(space, i), constraints, &enumeration);
     }
     if (status == TC_OK && json_array_size(*configs) == 0) {
         struct node culprit = constraints.value ? constraints : space;
@@ -202,23 +241,36 @@ tc_status space_enumerate(struct node space, struct node constraints, json_t **c
     return status;
 }
 
-static bool varies(const char *key, const json_t *value, const json_t *configs)
+static bool is_in_all(const char *key, const json_t *value, const json_t *configs)
 {
     for (size_t i = 0; i < json_array_size(configs); i++) {
         if (!json_equal(json_object_get(json_array_get(configs, i), key), value)) {
-            return true;
+            return false;
         }
     }
-    return json_array_size(configs) <= 1;
+    return true;
 }
 
-const char *space_label(json_t *config, const json_t *configs)
+json_t *space_constants(const json_t *configs)
+{
+    json_t *constants = new_object();
+    const char *key;
+    json_t *value;
+    json_object_foreach (json_array_get(configs, 0), key, value) {
+        if (json_array_size(configs) > 1 && is_in_all(key, value, configs)) {
+            json_object_set(constants, key, value);
+        }
+    }
+    return constants;
+}
+
+const char *space_label(json_t *config, const json_t *constants)
 {
     struct text label = {0};
     const char *key;
     json_t *value;
     json_object_foreach (config, key, value) {
-        if (varies(key, value, configs)) {
+        if (!json_object_get(constants, key)) {
             text_separate(&label, " ");
             text_add(&label, "%s=%s", key, value_text(value));
         }

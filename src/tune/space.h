@@ -10,8 +10,11 @@ tc_status space_enumerate(struct node space, struct node constraints, json_t **c
 /* That an object's keys and values can be macros. */
 tc_status space_check_config(struct node config);
 
-/* Such as "BM=128 BN=64". Keys that all of `configs` agree on are left out. */
-const char *space_label(json_t *config, const json_t *configs);
+/* The values that all the configs agree on, if there are several. */
+json_t *space_constants(const json_t *configs);
+
+/* Such as "BM=128 BN=64", with the constants left out. */
+const char *space_label(json_t *config, const json_t *constants);
 
 /* Whether the config has each of the values. */
 bool space_config_has(const json_t *config, json_t *values);

@@ -64,7 +64,7 @@ static tc_status read_method(struct node root, struct method *method)
     for (const struct option *const *option = method_options; *option; option++) {
         struct node node = node_member(root, (*option)->name + strlen("--"));
         const char *text =
-            json_is_string(node.value) ? value_text(node.value) : json_text(node.value);
+            json_is_boolean(node.value) ? json_text(node.value) : setting_text(node.value);
         if (node.value && method_set(method, *option, text) != TC_OK) {
             return fail_at(node, "it %s", tc_last_error());
         }
@@ -152,7 +152,7 @@ static tc_status try_configs(struct spec *spec)
         struct blueprint filled;
         tc_status status = try_config(&spec->blueprint, config, &filled);
         if (status != TC_OK) {
-            error_append(" (with %s)", space_label(config, spec->configs));
+            error_append(" (with %s)", space_label(config, space_constants(spec->configs)));
             return status;
         }
         if (filled.signature && !json_object_get(signatures, filled.signature)) {

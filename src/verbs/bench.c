@@ -61,8 +61,11 @@ static tc_status read_shapes(struct command *command, const struct spec *spec,
     path = path || given.count > 0 ? path : spec->shape_list;
     if (status != TC_OK || path) {
         struct shape shared = {.inputs = given};
-        shapes_share(&(struct shapes){&shared, 1}, &spec->inputs);
-        const struct shape_list list = {path, command->operands[0], variants, &shared.inputs};
+        status = status == TC_OK
+                     ? shapes_share(&(struct shapes){&shared, .count = 1}, &spec->inputs)
+                     : status;
+        const struct shape_list list = {path, command->operands[0], variants,
+                                        .shared = &shared.inputs};
         return status == TC_OK ? shape_list_read(&list, shapes) : status;
     }
     json_t *choices = new_object();
@@ -273,7 +276,9 @@ static tc_status prepare(struct command *command, struct tuning *tuning)
     }
     if (status == TC_OK) {
         status = read_shapes(command, &tuning->spec, &variants, shapes);
-        shapes_share(shapes, &tuning->spec.inputs);
+    }
+    if (status == TC_OK) {
+        status = shapes_share(shapes, &tuning->spec.inputs);
     }
     if (status == TC_OK && command_has(command, &spec_option)) {
         status = spec_check_judgeable(&tuning->spec, shapes);

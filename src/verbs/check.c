@@ -66,7 +66,8 @@ static tc_status list_variants(struct command *command, struct survey *survey)
 static tc_status survey_file(struct survey *survey, const char *path,
                              const struct assignments *shared)
 {
-    const struct shape_list list = {path, survey->name, &survey->variants, shared};
+    const struct shape_list list = {path,   survey->name,      &survey->variants,
+                                    shared, survey->signature, .needs_every_number = true};
     struct shapes shapes = {0};
     tc_status status = shape_list_read(&list, &shapes);
     for (size_t i = 0; status == TC_OK && i < shapes.count; i++) {

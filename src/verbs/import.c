@@ -42,6 +42,7 @@ struct batch {
 struct batches {
     struct batch *items;
     size_t count;
+    json_t *positions; /* by name */
 };
 
 static tc_status check_usable(const tc_entry *entry)
@@ -136,11 +137,11 @@ static tc_status choose_name(const struct command *command, const tc_entry *entr
 
 static struct batch *batch_for(struct batches *batches, const char *name)
 {
-    for (size_t i = batches->count; i > 0; i--) {
-        if (same_text(batches->items[i - 1].name, name)) {
-            return &batches->items[i - 1];
-        }
+    const json_t *position = json_object_get(batches->positions, name);
+    if (position) {
+        return &batches->items[json_integer_value(position)];
     }
+    json_object_set_new_nocheck(batches->positions, name, json_integer((json_int_t)batches->count));
     batches->items = grow(batches->items, batches->count, sizeof *batches->items);
     batches->items[batches->count] = (struct batch){.name = name};
     return &batches->items[batches->count++];
@@ -205,7 +206,7 @@ static tc_status commit(const struct command *command, const struct batches *bat
 static tc_status import_entries(struct command *command)
 {
     static const struct option *const choices[] = {&select_option, &all_option, NULL};
-    struct batches batches = {0};
+    struct batches batches = {.positions = new_object()};
     tc_write_mode mode;
     tc_status status = command_write_mode(command, &mode);
     if (status == TC_OK) {

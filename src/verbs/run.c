@@ -165,7 +165,6 @@ static tc_status run_kernel(struct command *command)
     }
     storage_free(&run.storage);
     processor_close(&run.processor);
-    assignments_free(&run.inputs);
     return status;
 }
 

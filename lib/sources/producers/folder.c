@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/utf8.h"
+
 bool folder_has(const struct folder *folder, const char *file)
 {
     return directory_has(&folder->files, file);
@@ -32,6 +34,11 @@ tc_status folder_read(const struct folder *folder, const char *file, size_t limi
     tc_status status = os_path(path, "%s/%s", folder->path, file);
     if (status == TC_OK) {
         status = os_read_file(path, limit, bytes);
+    }
+    if (status == TC_OK && has_utf16_mark(bytes->data, bytes->size)) {
+        free(bytes->data);
+        *bytes = (struct bytes){0};
+        return fail(TC_ERROR_CORRUPT, "%s has been saved as UTF-16; restore the original", file);
     }
     return folder_explain_if_missing(status, file);
 }
