@@ -155,7 +155,9 @@ tc_status filter_start(struct command *command, struct filter *filter)
 bool filter_passes(const struct filter *filter, const tc_entry *entry)
 {
     int64_t created = tc_entry_describe(entry)->created;
-    bool passes = created >= filter->earliest && created <= filter->latest;
+    bool asks_age = filter->earliest != INT64_MIN || filter->latest != INT64_MAX;
+    bool has_age = created != 0; /* a bundle records no time */
+    bool passes = has_age ? created >= filter->earliest && created <= filter->latest : !asks_age;
     for (size_t i = 0; passes && i < COUNT_OF(tests); i++) {
         const char *value;
         for (size_t n = 0;

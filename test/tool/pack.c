@@ -102,6 +102,14 @@ static void doctor_finds_what_a_packed_library_needs(void **state)
     assert_contains(outcome.out, "libgone.so");
 }
 
+static void an_entry_of_a_bundle_is_neither_old_nor_new(void **state)
+{
+    (void)state;
+    const char *path = pack_scale(scale_kernel(2));
+    assert_string_equal(tool_succeeds("--cache %s ls --older 1d --json", path), "[]\n");
+    assert_string_equal(tool_succeeds("--cache %s ls --newer 1d --json", path), "[]\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -110,6 +118,7 @@ int main(void)
         tool_test(each_verb_honours_the_keys),
         tool_test(an_altered_bundle_is_neither_run_nor_imported),
         tool_test(doctor_finds_what_a_packed_library_needs),
+        tool_test(an_entry_of_a_bundle_is_neither_old_nor_new),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
