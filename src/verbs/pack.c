@@ -207,6 +207,9 @@ static tc_status pack(struct command *command)
         status = tc_write_bundle(command->operands[0], taken.items, taken.count,
                                  is_signed ? &signer : NULL, comment);
     }
+    if (status != TC_OK && ends_with(tc_last_error(), "give its passphrase")) {
+        error_append(" with %s, since there is no terminal to ask on", passphrase_option.name);
+    }
     if (status == TC_OK) {
         print_summary(command, comment, &taken);
     }
