@@ -121,6 +121,23 @@ static void a_stale_entry_of_one_shard_does_not_displace_the_winner_of_another(v
     assert_string_equal(filed_configs(), "{'ID':1,'N':64} {'ID':3,'N':8}*");
 }
 
+/* A shard cannot tell another shard's compiler from an old one, so it displaces nothing. */
+static void shards_with_different_compilers_keep_the_true_winner(void **state)
+{
+    (void)state;
+    write_script("compile", "[ \"$1\" = --version ] && exec echo $RELEASE\n"
+                            "exec ${CC:-cc} \"$@\"");
+    write_spec("'compiler': './compile', 'space': {'TO': [99, 0]}");
+    setenv("RELEASE", "1", 1);
+    tune("--shard 1/2");
+    setenv("RELEASE", "2", 1);
+    tune("--shard 2/2");
+    assert_string_equal(chosen_config(64), "{'TO':99}");
+    assert_string_equal(filed_configs(), "{'TO':0}* {'TO':99}");
+    tune("");
+    assert_string_equal(filed_configs(), "{'TO':99}*");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -129,6 +146,7 @@ int main(void)
         tune_test(shards_merge_in_any_order),
         tune_test(shards_merge_when_they_run_at_once),
         tune_test(a_stale_entry_of_one_shard_does_not_displace_the_winner_of_another),
+        tune_test(shards_with_different_compilers_keep_the_true_winner),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
