@@ -1,8 +1,10 @@
 #include <stdio.h>
 
+#include "cache/open.h"
 #include "cli/help.h"
 #include "cli/memory.h"
 #include "cli/report.h"
+#include "cli/streams.h"
 #include "process/interrupt.h"
 #include "process/janitor.h"
 #include "verbs/verbs.h"
@@ -29,41 +31,40 @@ static tc_status execute(struct command *command)
     return TC_OK;
 }
 
-/* Printing goes unchecked everywhere else, because the stream remembers a failure. */
-static tc_status check_output(void)
-{
-    if (fflush(stdout) != 0) {
-        return fail_errno("cannot write to standard output");
-    }
-    return ferror(stdout) ? fail(TC_ERROR_IO, "cannot write to standard output") : TC_OK;
-}
-
 static int explain(const struct command *command, tc_status status)
 {
     if (status == TC_OK) {
         return EXIT_OK;
     }
-    if (!command->is_misused) {
-        print_message("%s: %s", tc_status_name(status), tc_last_error());
-        return EXIT_FAILED;
+    if (command->is_misused) {
+        const char *topic = command->verb ? format("%s ", command->verb->name) : "";
+        print_message("%s\nTry 'tilecache %s--help'.", tc_last_error(), topic);
+        return EXIT_MISUSED;
     }
-    const char *topic = command->verb ? format("%s ", command->verb->name) : "";
-    print_message("%s\nTry 'tilecache %s--help'.", tc_last_error(), topic);
-    return EXIT_MISUSED;
+    if (interrupt_has_come()) {
+        print_message("interrupted; run the same command again");
+    } else {
+        print_message("%s: %s%s", tc_status_name(status), tc_last_error(),
+                      option_advice(tc_last_error()));
+    }
+    return EXIT_FAILED;
 }
 
 int main(int argc, char *argv[])
 {
+    streams_reserve();
     memory_setup();
     struct command command;
     tc_status status = command_parse(&command, verbs, argc, argv);
     if (status == TC_OK) {
         status = execute(&command);
     }
-    if (status == TC_OK) {
-        status = check_output();
-    }
     int exit_status = explain(&command, status);
+
+    /* A finding comes with a report, whose loss must be told too. */
+    if (exit_status != EXIT_MISUSED && explain(&command, streams_check_output()) != EXIT_OK) {
+        exit_status = EXIT_FAILED;
+    }
     tc_close_cache(command.cache);
     janitor_finish();
     interrupt_allow();

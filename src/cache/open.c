@@ -1,5 +1,7 @@
 #include "open.h"
 
+#include <string.h>
+
 #include "../cli/memory.h"
 #include "../cli/report.h"
 #include "../cli/text_file.h"
@@ -19,6 +21,25 @@ const struct option trusted_key_option = {
     .help = "use only bundles that this minisign public key signed; may be repeated",
     .is_repeatable = true,
 };
+
+static const struct {
+    const struct option *option;
+    uint32_t flag;
+    const char *flag_name;
+} flag_options[] = {
+    {&trust_option, TC_OPEN_TRUST_WORLD_WRITABLE, "TC_OPEN_TRUST_WORLD_WRITABLE"},
+    {&copy_option, TC_OPEN_COPY_IF_NOEXEC, "TC_OPEN_COPY_IF_NOEXEC"},
+};
+
+const char *option_advice(const char *message)
+{
+    for (size_t i = 0; i < COUNT_OF(flag_options); i++) {
+        if (strstr(message, flag_options[i].flag_name)) {
+            return format("\nTo run it anyway, give %s.", flag_options[i].option->name);
+        }
+    }
+    return "";
+}
 
 /* Each file is checked alone, so that the message can name the one at fault. */
 static tc_status read_trusted_keys(const struct command *command, const char **keys)
@@ -57,11 +78,10 @@ tc_status command_open_logged(struct command *command, const char *path, tc_log_
     options.target = command->target;
     options.log = log;
     options.log_context = context;
-    if (command_has(command, &trust_option)) {
-        options.flags |= TC_OPEN_TRUST_WORLD_WRITABLE;
-    }
-    if (command_has(command, &copy_option)) {
-        options.flags |= TC_OPEN_COPY_IF_NOEXEC;
+    for (size_t i = 0; i < COUNT_OF(flag_options); i++) {
+        if (command_has(command, flag_options[i].option)) {
+            options.flags |= flag_options[i].flag;
+        }
     }
     tc_status status = read_trusted_keys(command, &options.trusted_keys);
     return status == TC_OK ? tc_open_cache(path, &options, &command->cache) : status;

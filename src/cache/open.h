@@ -7,6 +7,9 @@
 /* For verbs that load code. */
 extern const struct option trust_option, copy_option;
 
+/* What to add to a message of the library's that names a flag of one of those; else "". */
+const char *option_advice(const char *message);
+
 /* For verbs that load, verify or copy it. */
 extern const struct option trusted_key_option;
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "../cli/memory.h"
-#include "../process/process.h"
+#include "../process/errand.h"
 
 enum { DRIVER_TIMEOUT_SECONDS = 120 };
 
@@ -12,12 +12,6 @@ const struct option gpu_option = {
     .name = "--device",
     .value_name = "N",
     .help = "the GPU to measure on (default: 0)",
-};
-
-struct inquiry {
-    struct machine machine;
-    tc_status status;
-    char error[ERROR_TEXT_SIZE];
 };
 
 static void identify_host(struct machine *machine)
@@ -32,21 +26,17 @@ static void identify_host(struct machine *machine)
     }
 }
 
-static void identify_gpu(void *context)
+static tc_status identify_gpu(void *context)
 {
-    struct inquiry *inquiry = context;
-    struct machine *machine = &inquiry->machine;
+    struct machine *machine = context;
     const struct device *gpu;
-    int version = 0;
     tc_status status = device_find(machine->ordinal, &gpu);
     if (status == TC_OK) {
-        status = driver_check(driver.cuDriverGetVersion(&version), "cuDriverGetVersion");
         machine->arch = gpu->arch;
         memcpy(machine->model, gpu->model, sizeof machine->model);
-        snprintf(machine->driver, sizeof machine->driver, "%s", driver_label(version));
+        snprintf(machine->driver, sizeof machine->driver, "%s", driver_label(gpu->driver_version));
     }
-    snprintf(inquiry->error, sizeof inquiry->error, "%s", tc_last_error());
-    inquiry->status = status;
+    return status;
 }
 
 tc_status machine_identify(int ordinal, struct machine *machine)
@@ -56,18 +46,13 @@ tc_status machine_identify(int ordinal, struct machine *machine)
         identify_host(machine);
         return TC_OK;
     }
-    struct inquiry *inquiry = allocate_shared(sizeof *inquiry);
-    *inquiry = (struct inquiry){*machine, TC_ERROR_NO_DRIVER, "the CUDA driver crashed or hung"};
-    struct process child;
-    tc_status status = process_fork(identify_gpu, inquiry, &child);
-    if (status == TC_OK) {
-        status = process_wait(&child, DRIVER_TIMEOUT_SECONDS);
-    }
-    *machine = inquiry->machine;
-    if (status == TC_OK && inquiry->status != TC_OK) {
-        return fail(inquiry->status, "%s", inquiry->error);
-    }
-    return status;
+    struct machine *found = allocate_shared(sizeof *found);
+    *found = *machine;
+    struct errand errand = {"asking the driver", identify_gpu, found, DRIVER_TIMEOUT_SECONDS,
+                            .status = TC_ERROR_NO_DRIVER};
+    tc_status status = errand_run(&errand);
+    *machine = *found;
+    return status == TC_OK && errand.problem ? fail(errand.status, "%s", errand.problem) : status;
 }
 
 bool machine_is_gpu(const struct machine *machine)

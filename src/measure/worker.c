@@ -9,6 +9,7 @@
 #include "../cli/files.h"
 #include "../cli/memory.h"
 #include "../cli/progress.h"
+#include "../cli/streams.h"
 #include "../process/interrupt.h"
 #include "../process/janitor.h"
 
@@ -24,7 +25,7 @@ static void serve(void *context)
     struct board *board = worker->board;
     struct venue venue = {.directory = worker->directory};
     close(worker->socket);
-    dup2(STDERR_FILENO, STDOUT_FILENO); /* what a kernel prints must not end up in the JSON */
+    streams_divert_output();
 
     tc_status status = processor_open(worker->contest->machine.ordinal, &venue.processor);
     if (status == TC_OK) {

@@ -29,9 +29,14 @@ void interrupt_defer(void)
     handle_interrupts(note_interrupt);
 }
 
+bool interrupt_has_come(void)
+{
+    return received != 0;
+}
+
 tc_status interrupt_check(void)
 {
-    return received ? fail(TC_ERROR_IO, "interrupted; run the same command to go on") : TC_OK;
+    return received ? fail(TC_ERROR_IO, "interrupted") : TC_OK;
 }
 
 void interrupt_allow(void)

@@ -35,9 +35,6 @@ static tc_status find_directories(const struct command *command, struct tuning *
     }
     tuning->cache = format("%s", root);
     const char *work = command_value(command, &work_option);
-    if (work && strchr(work, ':')) {
-        return fail(TC_ERROR_ARGUMENT, "--work is '%s'; a cache's path cannot hold ':'", work);
-    }
     tuning->workshop.directory = work ? work : format("%s/.tuning", tuning->cache);
     return TC_OK;
 }
@@ -50,6 +47,10 @@ tc_status work_locate(struct command *command, const char *path, struct tuning *
     if (workshop->target && !is_build_target(workshop->target)) {
         return fail_usage(command, "--target is '%s'; give one such as sm_90a, or host",
                           workshop->target);
+    }
+    const char *work = command_value(command, &work_option);
+    if (work && strchr(work, ':')) {
+        return fail_usage(command, "--work is '%s'; a cache's path cannot hold ':'", work);
     }
     tc_status status = spec_read(path, &tuning->spec);
     workshop->name = tuning->spec.name;

@@ -8,6 +8,7 @@
 #include "../cli/report.h"
 #include "../data/output_file.h"
 #include "../plot/plot.h"
+#include "../process/interrupt.h"
 #include "../shapes/shape_list.h"
 #include "../tune/summary.h"
 #include "../tune/work.h"
@@ -95,7 +96,10 @@ static tc_status read_workshop(struct command *command, struct workshop *worksho
     workshop->may_build = !same_text(only, "measure");
     workshop->retries = command_has(command, &retry_option);
     tc_status status = command_number(command, &jobs_option, MAX_JOBS, &jobs);
-    workshop->jobs = jobs > 0 ? (size_t)jobs : 1;
+    if (status == TC_OK && jobs == 0) {
+        return fail_usage(command, "--jobs is 0; give at least 1, or leave it out");
+    }
+    workshop->jobs = (size_t)jobs;
     return status == TC_OK ? read_includes(command, workshop) : status;
 }
 
@@ -165,6 +169,7 @@ static tc_status perform(struct command *command, struct tuning *tuning)
     if (status != TC_OK) {
         return status;
     }
+    interrupt_allow();
     json_t *facts = summary_facts(tuning);
     status = tuning_has_winners(tuning) ? draw(command, tuning, facts) : TC_OK;
     if (command_has(command, &json_option)) {

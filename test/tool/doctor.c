@@ -1,11 +1,16 @@
 /* doctor, on host kernels and the fake driver's two sm_90 devices. */
 #include <elf.h>
+#include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "support/cubin.h"
 #include "tool/support/tool.h"
 
 #define IN_OWN_NAMESPACE "unshare --map-root-user --mount "
+
+enum { DEADLINE_SECONDS = 20 };
 
 static const char *report_with_findings(const char *options)
 {
@@ -217,6 +222,34 @@ static void too_few_mappings_are_a_finding(void **state)
     assert_contains(finding_in(doctor_after(mounts, "").out, "mappings"), "vm.max_map_count=2010");
 }
 
+static void report_into_pipe(void *ends)
+{
+    signal(SIGINT, SIG_DFL);
+    alarm(DEADLINE_SECONDS);
+    dup2(((int *)ends)[1], STDOUT_FILENO);
+    execl(build_path("tilecache"), "tilecache", "doctor", NULL);
+    fail_test("cannot run the tool");
+}
+
+/* It is held up by a full pipe, well after its child has asked the driver. */
+static void it_can_be_interrupted_at_any_time(void **state)
+{
+    (void)state;
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    int capacity = fcntl(ends[1], F_SETPIPE_SZ, 1);
+    for (int printed = 0; printed < 3 * capacity; printed += TC_MAX_NAME_SIZE) {
+        publish(current_cache(), format("%0*d", TC_MAX_NAME_SIZE, printed), idle_kernel(), "");
+    }
+    pid_t doctor = start_child(report_into_pipe, ends);
+    close(ends[1]);
+    char first;
+    assert_int_equal(read(ends[0], &first, 1), 1);
+    kill(doctor, SIGINT);
+    assert_int_equal(wait_for_child(doctor), STATUS_SIGNALLED + SIGINT);
+    close(ends[0]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -232,6 +265,7 @@ int main(void)
         tool_test(a_world_writable_cache_is_a_finding_unless_trusted),
         tool_test(a_noexec_mount_stops_libraries_but_not_cubins),
         tool_test(too_few_mappings_are_a_finding),
+        tool_test(it_can_be_interrupted_at_any_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,8 +1,8 @@
 /* The command line itself: help, wrong usage, and where output goes. */
 #include "tool/support/tool.h"
 
-static const char *const verbs[] = {"ls",     "show", "add", "import", "rm",   "rollback",
-                                    "verify", "gc",   "run", "doctor", "check"};
+static const char *const verbs[] = {"ls",     "show", "add",   "import", "pack", "rm",   "rollback",
+                                    "verify", "gc",   "check", "doctor", "run",  "tune", "bench"};
 
 static void every_verb_has_help_with_examples(void **state)
 {
@@ -87,7 +87,10 @@ static void failing_to_print_is_a_failure(void **state)
     static const char *const commands[] = {"--help", "ls", "ls --json", "show k --code", "verify"};
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         assert_contains(tool_fails("%s >/dev/full", commands[i]), "standard output");
+        assert_contains(tool_fails("%s >&-", commands[i]), "standard output");
     }
+    assert_contains(tool_fails("check k n=1 --signature 'x: f32[n]' --target host >/dev/full"),
+                    "standard output", "lacks a kernel");
 }
 
 static void control_characters_in_arguments_are_not_echoed(void **state)

@@ -92,6 +92,24 @@ static void saving_does_not_make_the_tuner_disown_its_entries(void **state)
     assert_string_equal(filed_configs(), "{'FROM':201}* {'TO':200}");
 }
 
+/* A worker's socket would take the place of a stream, and the worker redirects its streams. */
+static void closed_streams_disturb_no_measuring(void **state)
+{
+    (void)state;
+    add_variant("");
+    tool_fails("bench scale n=16 --repetitions 3 --timeout 5 --save <&- >&-");
+    assert_contains(json_at(tool_succeeds("show scale --json"), "0.measurements"), "latency_ns");
+}
+
+static void a_refusal_names_the_option_that_lifts_it(void **state)
+{
+    (void)state;
+    add_variant("");
+    shell_output(format("chmod o+w '%s'", stored_binary(current_cache(), "scale")));
+    assert_contains(tool_fails("bench scale n=16"), "give --trust-world-writable");
+    tool_succeeds("bench scale n=16 --repetitions 3 --trust-world-writable");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -101,6 +119,8 @@ int main(void)
         tune_test(a_crash_is_told_from_a_hang),
         tune_test(what_cannot_work_is_refused_before_anything_runs),
         tune_test(saving_does_not_make_the_tuner_disown_its_entries),
+        tune_test(closed_streams_disturb_no_measuring),
+        tune_test(a_refusal_names_the_option_that_lifts_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -46,7 +46,7 @@ static void stop_when_stalled(int signal_number)
     kill(tuner, signal_number);
     assert_int_equal(wait_for_child(tuner), STATUS_SIGNALLED + signal_number);
     if (signal_number != SIGKILL) {
-        assert_contains(read_file(errors, NULL), "interrupted; run the same command");
+        assert_contains(read_file(errors, NULL), "tilecache: interrupted; run the same command");
     }
     await_orphans();
     assert_null(find_files(format("%s/*", temporary))[0]);

@@ -173,8 +173,9 @@ static void mistakes_on_the_command_line(void **state)
 {
     (void)state;
     static const char *const options[] = {
-        "--shard 0/2", "--shard 3/2", "--shard 2",       "--only both", "--target hopper",
-        "--jobs many", "--search x",  "--repetitions 0", "--timeout 0", "--l2 hot",
+        "--shard 0/2",     "--shard 3/2",     "--shard 2",   "--only both",
+        "--target hopper", "--jobs many",     "--jobs 0",    "--work a:b",
+        "--search x",      "--repetitions 0", "--timeout 0", "--l2 hot",
     };
     write_spec("");
     const char *cache = snapshot_tree(current_cache());
