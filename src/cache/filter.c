@@ -93,13 +93,10 @@ static bool value_is(const json_t *value, const char *text)
 
 static bool config_has(const tc_entry *entry, const char *setting)
 {
-    const char *text = tc_entry_describe(entry)->config;
-    json_t *config = text ? json_loads(text, 0, NULL) : NULL;
+    const json_t *config = parse_json(tc_entry_describe(entry)->config);
     int key_length = (int)strcspn(setting, "=");
     const json_t *value = json_object_get(config, format("%.*s", key_length, setting));
-    bool has = value && value_is(value, setting + key_length + 1);
-    json_decref(config);
-    return has;
+    return value && value_is(value, setting + key_length + 1);
 }
 
 static bool source_has(const tc_entry *entry, const char *text)
@@ -123,24 +120,9 @@ static const struct {
     {&config_filter, config_has}, {&source_filter, source_has},
 };
 
-static tc_status take_age(struct command *command, const struct option *option, int64_t *moment)
-{
-    const char *text = command_value(command, option);
-    int64_t seconds;
-    if (!text) {
-        return TC_OK;
-    }
-    if (!parse_age(text, &seconds)) {
-        return fail_usage(command, "%s takes a number and s, m, h, d or w, such as 2d; not '%s'",
-                          option->name, text);
-    }
-    *moment = time(NULL) - seconds;
-    return TC_OK;
-}
-
 tc_status filter_start(struct command *command, struct filter *filter)
 {
-    *filter = (struct filter){command, INT64_MIN, INT64_MAX};
+    *filter = (struct filter){command, time(NULL), .min_age = INT64_MIN, .max_age = INT64_MAX};
     const char *setting;
     for (size_t i = 0; (setting = command_nth_value(command, &config_filter, i)) != NULL; i++) {
         if (!strchr(setting, '=')) {
@@ -148,16 +130,23 @@ tc_status filter_start(struct command *command, struct filter *filter)
                               setting);
         }
     }
-    tc_status status = take_age(command, &newer_filter, &filter->earliest);
-    return status == TC_OK ? take_age(command, &older_filter, &filter->latest) : status;
+    tc_status status = command_age(command, &newer_filter, &filter->max_age);
+    return status == TC_OK ? command_age(command, &older_filter, &filter->min_age) : status;
+}
+
+static bool age_passes(const struct filter *filter, int64_t created)
+{
+    int64_t age;
+    /* A bundle records no time. */
+    if (created == 0 || __builtin_sub_overflow(filter->now, created, &age)) {
+        return filter->min_age == INT64_MIN && filter->max_age == INT64_MAX;
+    }
+    return age >= filter->min_age && age <= filter->max_age;
 }
 
 bool filter_passes(const struct filter *filter, const tc_entry *entry)
 {
-    int64_t created = tc_entry_describe(entry)->created;
-    bool asks_age = filter->earliest != INT64_MIN || filter->latest != INT64_MAX;
-    bool has_age = created != 0; /* a bundle records no time */
-    bool passes = has_age ? created >= filter->earliest && created <= filter->latest : !asks_age;
+    bool passes = age_passes(filter, tc_entry_describe(entry)->created);
     for (size_t i = 0; passes && i < COUNT_OF(tests); i++) {
         const char *value;
         for (size_t n = 0;

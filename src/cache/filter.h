@@ -11,8 +11,9 @@ extern const struct option name_filter, signature_filter, target_filter, config_
 
 struct filter {
     const struct command *command;
-    int64_t earliest; /* the bounds on an entry's time */
-    int64_t latest;
+    int64_t now;
+    int64_t min_age; /* in seconds */
+    int64_t max_age;
 };
 
 /* Reads the options above. A malformed one is wrong usage. */

@@ -13,7 +13,7 @@ static const struct {
     int64_t seconds;
 } units[] = {{'s', 1}, {'m', MINUTE}, {'h', HOUR}, {'d', DAY}, {'w', WEEK}};
 
-bool parse_age(const char *text, int64_t *seconds)
+static bool parse_age(const char *text, int64_t *seconds)
 {
     int digits = (int)strspn(text, "0123456789");
     for (size_t i = 0; i < COUNT_OF(units); i++) {
@@ -24,6 +24,16 @@ bool parse_age(const char *text, int64_t *seconds)
         }
     }
     return false;
+}
+
+tc_status command_age(struct command *command, const struct option *option, int64_t *seconds)
+{
+    const char *text = command_value(command, option);
+    if (text && !parse_age(text, seconds)) {
+        return fail_usage(command, "%s is '%s'; give a whole number of s, m, h, d or w, such as 2d",
+                          option->name, text);
+    }
+    return TC_OK;
 }
 
 const char *show_age(const json_t *seconds)

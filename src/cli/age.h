@@ -6,7 +6,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-bool parse_age(const char *text, int64_t *seconds);
+#include "command.h"
+
+/* Leaves `seconds` as it is if the option was not given. */
+tc_status command_age(struct command *command, const struct option *option, int64_t *seconds);
 
 /* How long ago a time in seconds since 1970 was, rounded down. For a `struct field`. */
 const char *show_age(const json_t *seconds);

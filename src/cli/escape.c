@@ -53,3 +53,26 @@ const char *escape_lines(const char *text)
 {
     return escape_unsafe(text, true);
 }
+
+static bool starts_character(char byte)
+{
+    return (byte & 0xc0) != 0x80;
+}
+
+size_t count_characters(const char *text)
+{
+    size_t count = 0;
+    for (; *text != '\0'; text++) {
+        count += starts_character(*text);
+    }
+    return count;
+}
+
+size_t length_of_characters(const char *text, size_t limit)
+{
+    size_t length = 0;
+    while (text[length] != '\0' && (!starts_character(text[length]) || limit-- > 0)) {
+        length++;
+    }
+    return length;
+}

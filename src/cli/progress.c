@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "../process/process.h"
+#include "clock.h"
 #include "escape.h"
 
 enum { BAR_WIDTH = 20, LINE_SIZE = 256, USUAL_WIDTH = 80 };

@@ -55,14 +55,6 @@ static const char *show_array(const json_t *array)
     return finish(&text);
 }
 
-static const char *show_object(const json_t *object)
-{
-    size_t size = json_dumpb(object, NULL, 0, JSON_COMPACT);
-    char *text = allocate(size + 1, 1);
-    json_dumpb(object, text, size, JSON_COMPACT);
-    return text;
-}
-
 static const char *show_plain(const json_t *value)
 {
     switch (json_typeof(value)) {
@@ -77,7 +69,7 @@ static const char *show_plain(const json_t *value)
     case JSON_ARRAY:
         return show_array(value);
     case JSON_OBJECT:
-        return show_object(value);
+        return json_text(value);
     default:
         return "";
     }
@@ -92,15 +84,6 @@ static const char *show_field(const struct field *field, const json_t *object)
     }
     const char *text = field->show ? field->show(value) : show_plain(value);
     return text ? escape(text) : "";
-}
-
-static size_t count_characters(const char *utf8)
-{
-    size_t count = 0;
-    for (; *utf8 != '\0'; utf8++) {
-        count += (*utf8 & 0xc0) != 0x80;
-    }
-    return count;
 }
 
 static size_t larger(size_t a, size_t b)
@@ -139,6 +122,14 @@ static void print_line(const struct field columns[], const size_t widths[], cons
 void print_table(const struct field columns[], const json_t *rows)
 {
     print_folding_table(columns, 0, rows);
+}
+
+void print_section(const struct field columns[], const json_t *rows)
+{
+    if (json_array_size(rows) > 0) {
+        putchar('\n');
+        print_table(columns, rows);
+    }
 }
 
 void print_folding_table(const struct field columns[], size_t foldable, const json_t *rows)

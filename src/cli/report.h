@@ -26,7 +26,10 @@ const char *show_duration(const json_t *nanoseconds);
 /* A line for each object of `rows`. Columns with nothing in them are left out. */
 void print_table(const struct field columns[], const json_t *rows);
 
-/* The same, but on a terminal that is too narrow the last few columns go beneath each line. */
+/* The same after an empty line, if there are any rows. */
+void print_section(const struct field columns[], const json_t *rows);
+
+/* As print_table, but on a terminal too narrow for it the last few columns go beneath each line. */
 void print_folding_table(const struct field columns[], size_t foldable, const json_t *rows);
 
 /* A line for each field of `object` that has something in it. */

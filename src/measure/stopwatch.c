@@ -1,6 +1,6 @@
 #include "stopwatch.h"
 
-#include "../process/process.h"
+#include "../cli/clock.h"
 
 enum { BALLAST_IN_L2_CACHES = 3 };
 

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "../cli/clock.h"
 #include "../cli/files.h"
 #include "../cli/memory.h"
 #include "../cli/progress.h"

@@ -64,29 +64,6 @@ static void add_tooltip(struct text *svg, const char *text)
     text_add(svg, "</title>");
 }
 
-static bool starts_character(char byte)
-{
-    return (byte & 0xc0) != 0x80;
-}
-
-size_t count_characters(const char *text)
-{
-    size_t count = 0;
-    for (; *text != '\0'; text++) {
-        count += starts_character(*text);
-    }
-    return count;
-}
-
-size_t length_of_characters(const char *text, size_t limit)
-{
-    size_t length = 0;
-    while (text[length] != '\0' && (!starts_character(text[length]) || limit-- > 0)) {
-        length++;
-    }
-    return length;
-}
-
 static void finish_text(struct text *svg, const char *text, size_t limit)
 {
     const char *shown = escape(text);

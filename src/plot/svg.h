@@ -33,9 +33,4 @@ void svg_box(struct text *svg, struct box box, const char *classes, const char *
 const char *svg_classes(const struct series *series);
 void svg_marker(struct text *svg, struct point at, const struct series *series, bool is_filled);
 
-size_t count_characters(const char *text);
-
-/* The bytes in the first `limit` characters. */
-size_t length_of_characters(const char *text, size_t limit);
-
 #endif

@@ -10,19 +10,13 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "../cli/clock.h"
 #include "../cli/memory.h"
 #include "interrupt.h"
 #include "janitor.h"
 #include "log.h"
 
 enum { PAUSE_NANOSECONDS = 2000000 };
-
-double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
 
 void process_pause(void)
 {

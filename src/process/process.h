@@ -47,7 +47,4 @@ const char *process_ending(const struct process *process);
 /* Sleeps for as long as suits between two looks at a child. */
 void process_pause(void);
 
-/* From some fixed moment. */
-double seconds_now(void);
-
 #endif

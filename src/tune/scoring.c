@@ -1,4 +1,5 @@
 /* Scores every problem, and saves each one's scores so that a later run need not. */
+#include "../cli/clock.h"
 #include "../cli/files.h"
 #include "../cli/memory.h"
 #include "../cli/progress.h"

@@ -1,5 +1,6 @@
 #include "tuning.h"
 
+#include "../cli/clock.h"
 #include "../cli/files.h"
 #include "../cli/memory.h"
 #include "build.h"

@@ -110,14 +110,6 @@ static tc_status examine(struct command *command, struct examination *examinatio
     return status;
 }
 
-static void print_section(const struct field columns[], const json_t *rows)
-{
-    if (json_array_size(rows) > 0) {
-        putchar('\n');
-        print_table(columns, rows);
-    }
-}
-
 static void print_report(const json_t *report)
 {
     print_fields(machine_fields, report);

@@ -55,16 +55,6 @@ static void add_item(const tc_gc_item *item, void *rows)
     set_integer(row, "time", item->time);
 }
 
-static tc_status read_age(struct command *command, const struct option *option, int64_t *seconds)
-{
-    const char *text = command_value(command, option);
-    if (text && !parse_age(text, seconds)) {
-        return fail_usage(command, "%s is '%s'; give a whole number of s, m, h, d or w, such as 2d",
-                          option->name, text);
-    }
-    return TC_OK;
-}
-
 static tc_status read_limits(struct command *command, tc_gc_options *limits)
 {
     const char *size = command_value(command, &max_size_option);
@@ -79,8 +69,8 @@ static tc_status read_limits(struct command *command, tc_gc_options *limits)
     limits->flags |= command_has(command, &older_option) ? TC_GC_BY_AGE : 0;
     limits->flags |= command_has(command, &evict_option) ? TC_GC_EVICT : 0;
     limits->flags |= command_has(command, &dry_run_option) ? TC_GC_DRY_RUN : 0;
-    tc_status status = read_age(command, &older_option, &limits->max_age);
-    return status == TC_OK ? read_age(command, &keep_option, &limits->keep_age) : status;
+    tc_status status = command_age(command, &older_option, &limits->max_age);
+    return status == TC_OK ? command_age(command, &keep_option, &limits->keep_age) : status;
 }
 
 static void print_outcome(const struct command *command, json_t *rows, const tc_gc_result *result)

@@ -73,14 +73,6 @@ static const struct field revision_columns[] = {
     {0},
 };
 
-static void print_section(const struct field columns[], const json_t *rows)
-{
-    if (json_array_size(rows) > 0) {
-        putchar('\n');
-        print_table(columns, rows);
-    }
-}
-
 static void print_entries(const json_t *all)
 {
     for (size_t i = 0; i < json_array_size(all); i++) {
