@@ -86,6 +86,9 @@ static inline bool param_is_written(const struct param *param)
 bool param_any_symbol(const struct param *param, symbol_test test, void *context);
 bool signature_has_writer(const struct signature *signature);
 
+/* Adds dimensions or strides in their brackets. */
+void signature_print_axes(const char *const axes[], size_t count, struct text *text);
+
 /* The steps after parsing: check and complete the signature, then give it its canonical text. */
 tc_status signature_analyse(struct signature *signature, struct arena *arena);
 tc_status signature_print(struct signature *signature, struct arena *arena);

@@ -34,10 +34,10 @@ static const char *role_word(const struct param *param, bool has_writer)
     }
 }
 
-static void print_axes(const char *const axes[], int count, struct text *text)
+void signature_print_axes(const char *const axes[], size_t count, struct text *text)
 {
     text_add(text, "[");
-    for (int axis = 0; axis < count; axis++) {
+    for (size_t axis = 0; axis < count; axis++) {
         text_add(text, "%s%s", axis > 0 ? ", " : "", axes[axis]);
     }
     text_add(text, "]");
@@ -51,11 +51,11 @@ static void print_param(const struct param *param, bool has_writer, struct text 
              info->is_zeroed ? "zeroed " : "", role_word(param, has_writer), info->name,
              dtype_name(info->dtype).text, info->kind == TC_PARAM_POINTER ? "*" : "");
     if (info->kind == TC_PARAM_TENSOR) {
-        print_axes(info->shape, info->ndim, text);
+        signature_print_axes(info->shape, (size_t)info->ndim, text);
     }
     if (info->strides[0]) {
         text_add(text, " strides ");
-        print_axes(info->strides, info->ndim, text);
+        signature_print_axes(info->strides, (size_t)info->ndim, text);
     }
     if (param->alignment != 0) {
         text_add(text, " align %zu", param->alignment);

@@ -4,6 +4,8 @@
 
 #include "sources/tilelang/params.h"
 
+#define COMPACT_STRIDES_ASSUMED "compact strides; TileLang records neither strides nor roles"
+
 /* An entry's files, read and verified. */
 struct tilelang_files {
     struct bytes binary;

@@ -53,7 +53,7 @@ tc_status describe_cython_entry(struct tilelang_files *files, tc_entry *entry)
     if (status == TC_OK) {
         status = params_to_signature(&files->params, entry);
     }
-    entry->info.assumed = "compact strides; TileLang records neither strides nor roles";
+    entry->info.assumed = COMPACT_STRIDES_ASSUMED;
     if (status != TC_OK) {
         return status;
     }

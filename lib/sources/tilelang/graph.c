@@ -109,35 +109,6 @@ const json_t *graph_lookup(const json_t *graph, const json_t *map, const char *k
     return NULL;
 }
 
-bool variables_has(const struct variables *variables, const char *name)
-{
-    for (size_t i = 0; i < variables->count; i++) {
-        if (same_text(variables->items[i].name, name)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static tc_status note_variable(const struct spelling *spelling, const char *name, const char *dtype)
-{
-    struct variables *variables = spelling->variables;
-    if (variables_has(variables, name)) {
-        return TC_OK;
-    }
-    if (variables->count == MAX_SYMBOLS) {
-        return fail(TC_ERROR_UNSUPPORTED, "there are more than %d variables", MAX_SYMBOLS);
-    }
-    struct variable *items =
-        arena_grow(spelling->arena, variables->items, variables->count, sizeof *items);
-    if (!items) {
-        return fail_no_memory();
-    }
-    items[variables->count++] = (struct variable){name, arena_string(spelling->arena, dtype)};
-    variables->items = items;
-    return arena_status(spelling->arena);
-}
-
 static tc_status print_variable(struct printer *printer, const json_t *node)
 {
     const char *spelled = graph_string(follow(printer->graph, field(node, "name")));
@@ -151,7 +122,11 @@ static tc_status print_variable(struct printer *printer, const json_t *node)
         return fail_no_memory();
     }
     text_add(&printer->text, "%s", name);
-    return note_variable(printer->spelling, name, dtype ? dtype : "int32");
+    struct variables *variables = printer->spelling->variables;
+    if (variables_has(variables, name)) {
+        return TC_OK;
+    }
+    return variables_set(variables, name, dtype ? dtype : "int32", printer->spelling->arena);
 }
 
 static tc_status fail_too_large(void)

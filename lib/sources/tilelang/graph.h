@@ -3,22 +3,10 @@
 #define TC_SOURCES_TILELANG_GRAPH_H
 
 #include "base/json.h"
+#include "sources/tilelang/variables.h"
 
 /* Nodes are shared, so a small graph could spell a huge signature. */
 enum { MAX_EXPRESSION_LENGTH = 4096, MAX_GRAPH_STRING = 1024, MAX_SPELLED_NODES = 65536 };
-
-/* A variable that some expression has mentioned. */
-struct variable {
-    const char *name;
-    const char *dtype;
-};
-
-struct variables {
-    struct variable *items;
-    size_t count;
-};
-
-bool variables_has(const struct variables *variables, const char *name);
 
 const json_t *graph_root(const json_t *graph);
 

@@ -161,28 +161,6 @@ static bool names_a_param(const struct kernel_params *params, const char *name)
     return false;
 }
 
-tc_status variables_set(struct variables *variables, const char *name, const char *dtype,
-                        struct arena *arena)
-{
-    size_t index = 0;
-    while (index < variables->count && !same_text(variables->items[index].name, name)) {
-        index++;
-    }
-    if (index == MAX_SYMBOLS) {
-        return fail(TC_ERROR_UNSUPPORTED, "there are more than %d variables", MAX_SYMBOLS);
-    }
-    if (index == variables->count) {
-        struct variable *items = arena_grow(arena, variables->items, index, sizeof *items);
-        if (!items) {
-            return fail_no_memory();
-        }
-        variables->items = items;
-        variables->count++;
-    }
-    variables->items[index] = (struct variable){name, arena_string(arena, dtype)};
-    return arena_status(arena);
-}
-
 bool params_is_sub_byte(const struct kernel_param *param)
 {
     tc_dtype dtype;
@@ -199,15 +177,6 @@ static tc_status print_dtype(const char *name, struct text *text)
     return TC_OK;
 }
 
-static void print_axes(const char *const *axes, size_t count, struct text *text)
-{
-    text_add(text, "[");
-    for (size_t axis = 0; axis < count; axis++) {
-        text_add(text, "%s%s", axis > 0 ? ", " : "", axes[axis]);
-    }
-    text_add(text, "]");
-}
-
 /* Beside its outputs, a kernel may write any other buffer too. */
 static tc_status print_param(const struct kernel_param *param, struct text *text)
 {
@@ -220,11 +189,11 @@ static tc_status print_param(const struct kernel_param *param, struct text *text
     }
     tc_status status = print_dtype(param->dtype, text);
     if (param->is_memory) {
-        print_axes(param->shape, param->ndim, text);
+        signature_print_axes(param->shape, param->ndim, text);
     }
     if (param->strides[0]) {
         text_add(text, " strides ");
-        print_axes(param->strides, param->ndim, text);
+        signature_print_axes(param->strides, param->ndim, text);
     }
     return status;
 }

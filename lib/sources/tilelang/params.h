@@ -32,14 +32,9 @@ tc_status params_from_json(const struct bytes *file, struct arena *arena,
 tc_status params_from_pickle(const struct bytes *file, struct arena *arena,
                              struct kernel_params *params);
 
-/* Gives a variable this dtype, adding it if it is new. In a signature, a parameter keeps its own.
- */
-tc_status variables_set(struct variables *variables, const char *name, const char *dtype,
-                        struct arena *arena);
-
 bool params_is_sub_byte(const struct kernel_param *param);
 
-/* The signature of parameters that all have their names. */
+/* The signature of parameters that all have their names. One that is a variable keeps its type. */
 tc_status params_to_signature(const struct kernel_params *params, tc_entry *entry);
 
 #endif

@@ -54,7 +54,7 @@ static tc_status describe_params(struct tilelang_files *files, const char *openi
     struct hash launcher = hash_of(files->host_source.data, files->host_source.size);
     hash_format(&launcher, digits);
     entry->info.launch = arena_format(&entry->arena, "as in kernel.py, %s", digits);
-    entry->info.assumed = "compact strides; TileLang records neither strides nor roles";
+    entry->info.assumed = COMPACT_STRIDES_ASSUMED;
     tc_status status = name_params(files, opening);
     return status == TC_OK ? params_to_signature(&files->params, entry) : status;
 }
