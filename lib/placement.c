@@ -2,23 +2,29 @@
 
 #include "device/device.h"
 
-/* Pinned memory suits any kernel, and so says nothing. */
+/*
+ * Pinned memory suits any kernel, and so says nothing. Managed memory suits any GPU, and DLPack
+ * gives it the id 0, so it decides only if no tensor is on a GPU.
+ */
 static bool find_tensor_device(const struct choice_request *request, tc_device *device)
 {
     bool found = false;
+    *device = (tc_device){TC_DEVICE_HOST, 0};
     for (size_t i = 0; i < request->nargs; i++) {
         const tc_arg *arg = &request->args[i];
         if (arg->kind != TC_ARG_TENSOR || !arg->value.tensor) {
             continue;
         }
         tc_device own = arg->value.tensor->device;
-        if (own.device_type == TC_DEVICE_CUDA || own.device_type == TC_DEVICE_CUDA_MANAGED) {
-            *device = (tc_device){TC_DEVICE_CUDA, own.device_id};
+        if (own.device_type == TC_DEVICE_CUDA) {
+            *device = own;
             return true;
+        }
+        if (own.device_type == TC_DEVICE_CUDA_MANAGED && device->device_type == TC_DEVICE_HOST) {
+            *device = (tc_device){TC_DEVICE_CUDA, own.device_id};
         }
         found |= own.device_type != TC_DEVICE_CUDA_PINNED;
     }
-    *device = (tc_device){TC_DEVICE_HOST, 0};
     return found;
 }
 

@@ -29,9 +29,8 @@ static bool can_reach(tc_device kernel, tc_device memory)
     if (kernel.device_type == TC_DEVICE_HOST) {
         return memory.device_type == TC_DEVICE_HOST;
     }
-    bool is_cuda =
-        memory.device_type == TC_DEVICE_CUDA || memory.device_type == TC_DEVICE_CUDA_MANAGED;
-    return is_cuda && memory.device_id == kernel.device_id;
+    return memory.device_type == TC_DEVICE_CUDA_MANAGED ||
+           (memory.device_type == TC_DEVICE_CUDA && memory.device_id == kernel.device_id);
 }
 
 static void append_device(tc_device device)

@@ -150,6 +150,22 @@ static void tensors_on_two_devices_are_refused(void **state)
                    "y is on CUDA device 1");
 }
 
+static void managed_memory_suits_any_gpu(void **state)
+{
+    (void)state;
+    const char *path = new_cache();
+    add_gpu_probe(path, "k", 1, "x: f32[n], y: f32[n]", "sm_90");
+    tc_cache *cache = view(path);
+    assert_runs(launch(load(only_entry(cache, "k"), 1), "f32[4] managed 0, f32[4] managed 0"), 1);
+
+    assert_runs(dispatch(cache, "k", "f32[4] managed 0, f32[4] cuda 1"), 1);
+    assert_ptr_equal(probe.context, fake_primary_context(1));
+    assert_runs(dispatch(cache, "k", "f32[4] managed 0, f32[4] pinned"), 1);
+    assert_ptr_equal(probe.context, fake_primary_context(0));
+    assert_runs(dispatch(cache, "k", "f32[4] managed 1, f32[4] managed 0"), 1);
+    assert_ptr_equal(probe.context, fake_primary_context(1));
+}
+
 static void code_for_another_gpu_is_not_loaded(void **state)
 {
     (void)state;
@@ -200,6 +216,7 @@ int main(void)
         cmocka_unit_test(a_tensor_must_be_within_the_kernels_reach),
         cmocka_unit_test(a_lookup_follows_the_tensors_or_else_the_context),
         cmocka_unit_test(tensors_on_two_devices_are_refused),
+        cmocka_unit_test(managed_memory_suits_any_gpu),
         cmocka_unit_test(code_for_another_gpu_is_not_loaded),
         cmocka_unit_test(a_stated_target_does_not_fool_the_loader),
         cmocka_unit_test(a_device_that_does_not_exist_is_refused),
