@@ -1,5 +1,8 @@
 /* Damage to any file of a cache is named, runs nothing, and can be mended. */
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "lib/harness/harness.h"
 
@@ -34,6 +37,37 @@ static void a_library_cut_short_at_any_page(void **state)
         truncate_file(library, size);
         assert_corrupt_until_added_again(path, library);
     }
+}
+
+static void flip_in_place(int fd, size_t offset)
+{
+    unsigned char byte = 0;
+    assert_int_equal(pread(fd, &byte, 1, (off_t)offset), 1);
+    byte ^= 1U;
+    assert_int_equal(pwrite(fd, &byte, 1, (off_t)offset), 1);
+}
+
+/* The code has never been loaded, so that a flip which got past would reach dlopen. */
+static void any_byte_of_a_library_flipped(void **state)
+{
+    (void)state;
+    const char *path = new_cache();
+    const int tag = fresh_tag();
+    add_probe(path, "k", tag, VECTOR);
+    const tc_entry *entry = only_entry(view(path), "k");
+    const char *library = stored_binary(path, "k");
+    const size_t size = file_size(library);
+    assert_int_equal(chmod(library, 0644), 0);
+    int fd = open(library, O_RDWR | O_CLOEXEC);
+    for (size_t offset = 0; offset < size; offset++) {
+        flip_in_place(fd, offset);
+        assert_status(try_load(entry, 0), TC_ERROR_CORRUPT);
+        flip_in_place(fd, offset);
+    }
+    flip_in_place(fd, 0);
+    close(fd);
+    add_probe(path, "k", tag, VECTOR);
+    assert_runs(launch(load(entry, 0), "f32[4]"), tag);
 }
 
 static void any_object_flipped_or_deleted(void **state)
@@ -221,6 +255,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_library_cut_short_at_any_page),
+        cmocka_unit_test(any_byte_of_a_library_flipped),
         cmocka_unit_test(any_object_flipped_or_deleted),
         cmocka_unit_test(any_byte_of_a_revision_flipped),
         cmocka_unit_test(a_damaged_revision_can_be_replaced_or_rolled_back),

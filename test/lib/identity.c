@@ -56,6 +56,11 @@ static void order_place_and_times_do_not_sway_the_choice(void **state)
     shell_output(
         format("mv '%s' '%s' && find '%s' -exec touch -d @0 {} +", backward, moved, moved));
 
+    const tc_entry **originals = list_entries(view(forward), "k");
+    const tc_entry **others = list_entries(view(moved), "k");
+    for (int i = 0; i < 5; i++) {
+        assert_string_equal(tc_entry_describe(originals[i])->id, tc_entry_describe(others[i])->id);
+    }
     assert_string_equal(chosen_id(view(forward), "k", "f32[4]"),
                         chosen_id(view(moved), "k", "f32[4]"));
     assert_ok(dispatch(view(forward), "k", "f32[4]"));
