@@ -10,7 +10,7 @@ TILELANG_NEWEST := 0.1.16
 
 # Every release on each backend that it has. The fixtures and the GPU kit hold them all.
 TVM_FFI_RELEASES := $(TILELANG_NEWEST) 0.1.13 0.1.9 0.1.7.post3
-CYTHON_RELEASES := $(TVM_FFI_RELEASES) 0.1.6.post2 0.1.5 0.1.4
+CYTHON_RELEASES := $(TVM_FFI_RELEASES) 0.1.6.post2 0.1.5 0.1.4 0.1.3
 TILELANG_CACHES := $(TVM_FFI_RELEASES:%=tilelang-%-tvm_ffi) $(CYTHON_RELEASES:%=tilelang-%-cython)
 
 # To save time, test-producers has each older release write for its default backend only.

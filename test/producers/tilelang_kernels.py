@@ -13,6 +13,8 @@ import tilelang.language as T
 RELEASE = tuple(int(part) for part in tilelang.__version__.split("+")[0].split(".")[:3])
 
 symbol = T.dynamic if hasattr(T, "dynamic") else T.symbolic
+if RELEASE < (0, 1, 4):
+    T.Tensor = T.Buffer
 
 
 def floats(*shape):
