@@ -11,6 +11,7 @@
 #include "../measure/study.h"
 #include "../measure/worker.h"
 #include "../plot/plot.h"
+#include "../process/interrupt.h"
 #include "../shapes/shape_list.h"
 #include "../tune/provenance.h"
 #include "../tune/work.h"
@@ -205,6 +206,7 @@ static tc_status report_failures(const struct command *command, const struct stu
 
 static tc_status report(const struct command *command, const struct study *study)
 {
+    interrupt_allow();
     json_t *facts = new_object();
     set_text(facts, "name", command->operands[0]);
     study_add_facts(study, facts);

@@ -1,9 +1,8 @@
-#include <string.h>
-
 #include "../cache/open.h"
 #include "../call/results.h"
 #include "../call/saving.h"
 #include "../cli/memory.h"
+#include "../cli/streams.h"
 #include "../measure/method.h"
 #include "base/hash.h"
 #include "verbs.h"
@@ -133,9 +132,6 @@ static tc_status perform(struct run *run)
     if (status == TC_OK) {
         status = tc_load(run->call.entry, run->processor.device.device_id, &kernel);
     }
-    if (status == TC_ERROR_UNTRUSTED && strstr(tc_last_error(), "TC_OPEN_TRUST_WORLD_WRITABLE")) {
-        error_append("\nTo run it anyway, give %s.", trust_option.name);
-    }
     if (status == TC_OK) {
         status = storage_fill(&run->storage, plan, (uint64_t)run->seed);
     }
@@ -156,7 +152,9 @@ static tc_status run_kernel(struct command *command)
         status = choose(command->cache, command->operands[0], &run);
     }
     if (status == TC_OK) {
+        int output = streams_divert_output();
         status = perform(&run);
+        streams_restore_output(output);
     }
     if (status == TC_OK) {
         struct results results = {&run.call, &run.processor, &run.storage, run.changed,

@@ -217,6 +217,17 @@ static void gpu_kernels_get_gpu_memory(void **state)
     assert_contains(tool_fails("run newer n=4 --device host"), "the host", "sm_100a");
 }
 
+static void what_a_kernel_prints_stays_out_of_the_report(void **state)
+{
+    (void)state;
+    tool_add(compile_kernel("int puts(const char *); int init(void) { return puts(\"hello\") < 0; }"
+                            "int call(void) { return puts(\"again\") < 0; }"),
+             "k", "", "");
+    struct outcome outcome = tool_outcome("run k --json");
+    assert_string_equal(json_at(outcome.out, "name"), "k");
+    assert_string_equal(outcome.err, "hello\nagain\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -233,6 +244,7 @@ int main(void)
         tool_test(values_that_are_not_finite_are_counted),
         tool_test(world_writable_code_needs_an_opt_in),
         tool_test(gpu_kernels_get_gpu_memory),
+        tool_test(what_a_kernel_prints_stays_out_of_the_report),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
