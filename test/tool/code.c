@@ -21,23 +21,23 @@ static const char *build_and_run(const char *source)
 /* Pastes `code` into a program that evaluates `call`, and returns y as that leaves it. */
 static const char *paste_and_run(const char *code, const char *call)
 {
-    const char *source = scratch_path("program.c");
-    write_text(source, format("#include <stdio.h>\n"
-                              "%s"
-                              "float x[] __attribute__((aligned(256))) = {1, 2, 3, 4};\n"
-                              "float y[4] __attribute__((aligned(256)));\n"
-                              "float scratch[4] __attribute__((aligned(256)));\n"
-                              "int main(void)\n"
-                              "{\n"
-                              "    tc_cache *cache;\n"
-                              "    if (tc_open_cache(NULL, NULL, &cache) || %s) {\n"
-                              "        fputs(tc_last_error(), stderr);\n"
-                              "        return 1;\n"
-                              "    }\n"
-                              "    tc_close_cache(cache);\n"
-                              "    printf(\"%%g %%g %%g %%g\", y[0], y[1], y[2], y[3]);\n"
-                              "}\n",
-                              code, call));
+    const char *source = scratch_text(
+        "program.c", format("#include <stdio.h>\n"
+                            "%s"
+                            "float x[] __attribute__((aligned(256))) = {1, 2, 3, 4};\n"
+                            "float y[4] __attribute__((aligned(256)));\n"
+                            "float scratch[4] __attribute__((aligned(256)));\n"
+                            "int main(void)\n"
+                            "{\n"
+                            "    tc_cache *cache;\n"
+                            "    if (tc_open_cache(NULL, NULL, &cache) || %s) {\n"
+                            "        fputs(tc_last_error(), stderr);\n"
+                            "        return 1;\n"
+                            "    }\n"
+                            "    tc_close_cache(cache);\n"
+                            "    printf(\"%%g %%g %%g %%g\", y[0], y[1], y[2], y[3]);\n"
+                            "}\n",
+                            code, call));
     return build_and_run(source);
 }
 

@@ -14,8 +14,7 @@ enum { DEADLINE_SECONDS = 20 };
 
 static const char *report_with_findings(const char *options)
 {
-    struct outcome outcome = tool_outcome("doctor --json %s", options);
-    assert_int_equal(outcome.status, 1);
+    struct outcome outcome = tool_reports_failure("doctor --json %s", options);
     assert_contains(outcome.err, "cannot run all of this cache");
     return outcome.out;
 }
@@ -108,8 +107,7 @@ static void only_gpu_kernels_need_the_driver(void **state)
 static void make_library(const char *directory, const char *name, const char *version,
                          const char *source, const char *flags)
 {
-    const char *script = scratch_path("versions");
-    write_text(script, format("%s { global: *; };", version));
+    const char *script = scratch_text("versions", format("%s { global: *; };", version));
     const char *all_flags =
         format("-Wl,-soname,lib%s.so,--version-script='%s' %s", name, script, flags);
     copy_file(compile_kernel_with(source, all_flags), format("%s/lib%s.so", directory, name));

@@ -107,8 +107,7 @@ static void show_prints_the_source_of_one_entry(void **state)
 {
     (void)state;
     const char *text = "int call(void)\r\n{\n\treturn 0; /* caf\xc3\xa9 */\n}";
-    const char *source = scratch_path("k.c");
-    write_text(source, text);
+    const char *source = scratch_text("k.c", text);
     const char *id = tool_add(idle_kernel(), "k", "n: i32", format("--source '%s'", source));
     assert_string_equal(tool_succeeds("show k --source"), text);
     assert_string_equal(json_at(tool_succeeds("show k --source --json"), "source"), text);
@@ -121,9 +120,8 @@ static void show_prints_the_source_of_one_entry(void **state)
 static void text_from_files_cannot_drive_the_terminal(void **state)
 {
     (void)state;
-    const char *source = scratch_path("k.c");
-    write_text(source, "a\033]0;title\007b\rc\xc2\x9b"
-                       "d\xff");
+    const char *source = scratch_text("k.c", "a\033]0;title\007b\rc\xc2\x9b"
+                                             "d\xff");
     tool_add(idle_kernel(), "k", "n: i32",
              format("--source '%s' --config '{\"a\":\"\\u009b\\u202e\\u001b\"}'", source));
     assert_string_equal(tool_succeeds("show k --source"),
@@ -142,8 +140,7 @@ static void verify_finds_damage_and_adding_again_mends_it(void **state)
     assert_contains(tool_succeeds("verify"), "hurt@", "sound@", "ok");
 
     flip_byte(stored_binary(current_cache(), "hurt"), 1000);
-    struct outcome outcome = tool_outcome("verify --json");
-    assert_int_equal(outcome.status, 1);
+    struct outcome outcome = tool_reports_failure("verify --json");
     assert_contains(outcome.err, "1 of 2 checks failed");
     assert_string_equal(json_at(outcome.out, "0.status"), "corrupt");
     assert_string_equal(json_at(outcome.out, "1.status"), "ok");

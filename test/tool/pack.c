@@ -8,8 +8,7 @@
 
 static const char *pack_scale(const char *library)
 {
-    const char *source = scratch_path("scale.c");
-    write_text(source, "/* the source of scale */\n");
+    const char *source = scratch_text("scale.c", "/* the source of scale */\n");
     tool_add(library, "scale", SCALE_SIGNATURE, format("--source %s", source));
     const char *path = scratch_path("kernels.tcb");
     assert_string_equal(json_at(tool_succeeds("pack %s " SIGN " --json", path), "signature_file"),
@@ -66,8 +65,7 @@ static void each_verb_honours_the_keys(void **state)
         tool_fails("--cache %s %s " TRUST_STRANGER, path, verbs[i]);
         tool_fails("%s " TRUST, verbs[i]);
     }
-    const char *padded = scratch_path("padded.pub");
-    write_text(padded, format("\n%s \t\r\n", public_key("release")));
+    const char *padded = scratch_text("padded.pub", format("\n%s \t\r\n", public_key("release")));
     tool_succeeds("--cache %s verify --trusted-key %s", path, padded);
     assert_contains(tool_fails("verify --trusted-key " KEY_FIXTURES "/release.key"), "release.key",
                     "not a minisign public key");
@@ -97,8 +95,7 @@ static void doctor_finds_what_a_packed_library_needs(void **state)
     const char *library =
         compile_kernel_with("int helper(void); int call(void) { return helper(); }",
                             format("-Wl,--no-as-needed %s", needed));
-    struct outcome outcome = tool_outcome("--cache %s doctor", pack_scale(library));
-    assert_int_equal(outcome.status, 1);
+    struct outcome outcome = tool_reports_failure("--cache %s doctor", pack_scale(library));
     assert_contains(outcome.out, "libgone.so");
 }
 

@@ -56,8 +56,8 @@ static const char *encrypted_key(void)
     char text[2 * sizeof file];
     sodium_bin2base64(text, sizeof text, (unsigned char *)&file, sizeof file,
                       sodium_base64_VARIANT_ORIGINAL);
-    const char *path = scratch_path("secret.key");
-    write_text(path, format("untrusted comment: encrypted\n%s\n", text));
+    const char *path =
+        scratch_text("secret.key", format("untrusted comment: encrypted\n%s\n", text));
     return path;
 }
 
@@ -134,8 +134,7 @@ static void without_a_terminal_it_comes_from_a_file(void **state)
 {
     (void)state;
     assert_contains(tool_fails("pack %s --sign %s", bundle, key), "--passphrase-file");
-    const char *path = scratch_path("passphrase.txt");
-    write_text(path, PASSPHRASE "\r\nand a second line\r\n");
+    const char *path = scratch_text("passphrase.txt", PASSPHRASE "\r\nand a second line\r\n");
     tool_succeeds("pack %s --sign %s --passphrase-file %s", bundle, key, path);
     assert_is_signed();
 }

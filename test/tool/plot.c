@@ -79,8 +79,7 @@ static void other_symbols_get_panels_and_scattered_shapes_a_list(void **state)
     for (int i = 1; i <= 200; i++) {
         rows = format("%s%d,%d\n", rows, i, i + 1);
     }
-    const char *path = scratch_path("shapes.csv");
-    write_text(path, rows);
+    const char *path = scratch_text("shapes.csv", rows);
     const char *list = draw(format("--shapes '%s'", path));
     assert_string_equal(query(list, "count(" TEXTS "[starts-with(., 'm=')])"), "200");
 }
@@ -112,9 +111,10 @@ static void text_stays_text(void **state)
     assert_contains(strip(plot, 1), "</text><script>&amp;]]>'");
     assert_contains(read_file(plot, NULL), "0\u2026<title>");
 
-    const char *record = scratch_path("<\xff\x01&.jsonl");
-    write_text(record, "{\"name\":\"k\",\"args\":[{\"pointer\":true},{\"int\":1},{\"int\":1}]}\n"
-                       "{\"name\":\"k\",\"args\":[{\"dtype\":\"<b a=\\\"\",\"shape\":[]}]}\n");
+    const char *record =
+        scratch_text("<\xff\x01&.jsonl",
+                     "{\"name\":\"k\",\"args\":[{\"pointer\":true},{\"int\":1},{\"int\":1}]}\n"
+                     "{\"name\":\"k\",\"args\":[{\"dtype\":\"<b a=\\\"\",\"shape\":[]}]}\n");
     assert_contains(strip(draw(format("--shapes '%s'", record)), 2), "<b a=\"", "<\\xff\\x01&");
 }
 

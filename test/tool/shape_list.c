@@ -13,13 +13,6 @@ static struct outcome bench_file(const char *path)
     return tool_outcome("bench k alpha=1 --shapes '%s' --repetitions 1 --json", path);
 }
 
-static const char *file_with(const char *text)
-{
-    const char *path = scratch_path("list");
-    write_text(path, text);
-    return path;
-}
-
 static void assert_two_shapes(struct outcome outcome)
 {
     if (outcome.status != 0) {
@@ -50,7 +43,7 @@ static void every_spelling_gives_the_same_shapes(void **state)
         "[{\"m\": 1, \"seq_len\": 4096},\r\n {\"m\": [16], \"seq_len\": 32000}]",
     };
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        struct outcome outcome = bench_file(file_with(lists[i]));
+        struct outcome outcome = bench_file(scratch_text("list", lists[i]));
         assert_two_shapes(outcome);
         assert_string_equal(outcome.err, "");
     }
@@ -60,7 +53,7 @@ static void utf16_is_read_with_or_without_its_mark(void **state)
 {
     (void)state;
     static const char *const encodings[] = {"UTF-16", "UTF-16LE", "UTF-16BE"};
-    const char *plain = file_with("m\tseq_len\r\n1\t4096\r\n16\t32000\r\n");
+    const char *plain = scratch_text("list", "m\tseq_len\r\n1\t4096\r\n16\t32000\r\n");
     const char *wide = scratch_path("wide");
     for (size_t i = 0; i < COUNT_OF(encodings); i++) {
         shell_output(format("iconv -f UTF-8 -t %s '%s' >'%s'", encodings[i], plain, wide));
@@ -71,8 +64,8 @@ static void utf16_is_read_with_or_without_its_mark(void **state)
 static void other_columns_are_ignored_with_a_note(void **state)
 {
     (void)state;
-    struct outcome outcome = bench_file(
-        file_with("layer\x1b,b,m,seq_len\n\"q, \"\"k\"\"\nand v\",2,1,4096\nhead,2,16,32000\n"));
+    struct outcome outcome = bench_file(scratch_text(
+        "list", "layer\x1b,b,m,seq_len\n\"q, \"\"k\"\"\nand v\",2,1,4096\nhead,2,16,32000\n"));
     assert_two_shapes(outcome);
     assert_contains(outcome.err, "list:1: the column 'layer\\x1b'", "the column 'b'", "ignored");
 }
@@ -80,8 +73,8 @@ static void other_columns_are_ignored_with_a_note(void **state)
 static void section_titles_and_totals_are_no_shapes(void **state)
 {
     (void)state;
-    struct outcome outcome =
-        bench_file(file_with("layer,m,seq_len\nDecode\nq,1,4096\nTotal,1,4096\nhead,16,32000\n"));
+    struct outcome outcome = bench_file(
+        scratch_text("list", "layer,m,seq_len\nDecode\nq,1,4096\nTotal,1,4096\nhead,16,32000\n"));
     assert_two_shapes(outcome);
     assert_contains(outcome.err, "list:2: this row", "list:4: this row is a total");
 }
@@ -111,7 +104,7 @@ static void what_is_wrong_or_ambiguous_is_refused_with_its_line(void **state)
         {"PK\x03\x04\x81\x8d", "list", "from a spreadsheet as CSV"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct outcome outcome = bench_file(file_with(cases[i][0]));
+        struct outcome outcome = bench_file(scratch_text("list", cases[i][0]));
         assert_contains(outcome.err, cases[i][1], cases[i][2]);
         assert_int_equal(outcome.status, 1);
     }

@@ -50,17 +50,10 @@ static const char *serve(const char *name, const char *const calls[], bool must_
     return read_file(path, NULL);
 }
 
-static const char *file_with(const char *text)
-{
-    const char *path = scratch_path("calls.jsonl");
-    write_text(path, text);
-    return path;
-}
-
 static struct outcome tune_from(const char *record)
 {
     return tool_outcome("tune '%s' --work '%s' --shapes '%s' --json", spec, work,
-                        file_with(record));
+                        scratch_text("calls.jsonl", record));
 }
 
 static void recorded_calls_hit_measured_variants_after_tuning(void **state)
@@ -91,7 +84,8 @@ static void recorded_calls_hit_measured_variants_after_tuning(void **state)
     const char *const unmeasured[] = {"f32[9, 8], f32[9, 8], none, 0.5, workspace 64", NULL};
     const char *record = serve("k", unmeasured, true);
     assert_contains(record, "unmeasured");
-    tool_succeeds("bench k --shapes '%s' --repetitions 1 --save", file_with(record));
+    tool_succeeds("bench k --shapes '%s' --repetitions 1 --save",
+                  scratch_text("calls.jsonl", record));
     assert_string_equal(serve("k", unmeasured, true), NOTHING_RECORDED);
 }
 
@@ -136,9 +130,10 @@ static void calls_that_the_signature_cannot_take_are_reported(void **state)
 static void a_real_that_spoils_the_check_can_be_replaced(void **state)
 {
     (void)state;
-    const char *record = file_with("{\"name\":\"k\",\"args\":[{\"pointer\":true},null,null,"
-                                   "{\"float\":\"nan\"},{\"int\":2},{\"int\":8},{\"int\":8},"
-                                   "{\"workspace\":64}]}");
+    const char *record =
+        scratch_text("calls.jsonl", "{\"name\":\"k\",\"args\":[{\"pointer\":true},null,null,"
+                                    "{\"float\":\"nan\"},{\"int\":2},{\"int\":8},{\"int\":8},"
+                                    "{\"workspace\":64}]}");
     tool_succeeds("tune '%s' --work '%s'", spec, work);
     const char *command = format("bench k --shapes '%s' --reference k --repetitions 1", record);
     assert_contains(tool_fails("%s", command), "NaN");

@@ -169,8 +169,7 @@ static void sample_measuring(void)
 
 static void sample_reading(void)
 {
-    const char *source = scratch_path("k.c");
-    write_text(source, "/* k */\n");
+    const char *source = scratch_text("k.c", "/* k */\n");
     sample("add", format("%s --name k --config '{}' --source %s --signature"
                          " 'x: f32[m, n] strides [s, 1] where m < 4'",
                          idle_kernel(), source));

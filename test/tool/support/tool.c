@@ -70,6 +70,15 @@ const char *tool_is_misused(const char *pattern, ...)
     return outcome.err;
 }
 
+struct outcome tool_reports_failure(const char *pattern, ...)
+{
+    va_list values;
+    va_start(values, pattern);
+    const char *command = command_line(pattern, values);
+    va_end(values);
+    return run_expecting(1, command);
+}
+
 struct outcome tool_outcome(const char *pattern, ...)
 {
     va_list values;
@@ -77,6 +86,13 @@ struct outcome tool_outcome(const char *pattern, ...)
     const char *command = command_line(pattern, values);
     va_end(values);
     return run_shell(command);
+}
+
+const char *scratch_text(const char *name, const char *text)
+{
+    const char *path = scratch_path(name);
+    write_text(path, text);
+    return path;
 }
 
 const char *json_at(const char *json, const char *path)

@@ -19,7 +19,13 @@ const char *current_cache(void);
 __attribute__((format(printf, 1, 2))) const char *tool_succeeds(const char *pattern, ...);
 __attribute__((format(printf, 1, 2))) const char *tool_fails(const char *pattern, ...);
 __attribute__((format(printf, 1, 2))) const char *tool_is_misused(const char *pattern, ...);
+
+/* These give both streams: of a run that must exit with 1, and of one that may end in any way. */
+__attribute__((format(printf, 1, 2))) struct outcome tool_reports_failure(const char *pattern, ...);
 __attribute__((format(printf, 1, 2))) struct outcome tool_outcome(const char *pattern, ...);
+
+/* The path of a new file that holds the text. */
+const char *scratch_text(const char *name, const char *text);
 
 /* The value at a path such as "0.params.1.name" in a JSON text: a string bare, others as JSON. */
 const char *json_at(const char *json, const char *path);

@@ -94,13 +94,7 @@ const char *tune(const char *options)
 
 struct outcome tune_failing(const char *options)
 {
-    struct outcome outcome = tool_outcome("%s", arguments_for(options));
-    if (outcome.status != 1) {
-        fail_test("exited with %d, expected 1:\n%s%s", outcome.status, outcome.out, outcome.err);
-    }
-    assert_lacks(outcome.err, "Sanitizer");
-    assert_lacks(outcome.err, "runtime error");
-    return outcome;
+    return tool_reports_failure("%s", arguments_for(options));
 }
 
 static void execute(void *command)
@@ -205,8 +199,7 @@ const char *chosen_config(int n)
 
 void watch_runs(void)
 {
-    const char *path = scratch_path("runs");
-    write_text(path, "");
+    const char *path = scratch_text("runs", "");
     setenv("RUNS", path, 1);
 }
 
