@@ -25,6 +25,15 @@ tc_status assignments_add(struct assignments *assignments, struct command *comma
     return TC_OK;
 }
 
+tc_status assignments_from_operands(struct assignments *assignments, struct command *command)
+{
+    tc_status status = TC_OK;
+    for (size_t i = 1; status == TC_OK && i < command->operand_count; i++) {
+        status = assignments_add(assignments, command, command->operands[i]);
+    }
+    return status;
+}
+
 struct assignment *assignments_find(const struct assignments *assignments, const char *name)
 {
     for (size_t i = 0; i < assignments->count; i++) {
@@ -33,6 +42,12 @@ struct assignment *assignments_find(const struct assignments *assignments, const
         }
     }
     return NULL;
+}
+
+bool value_is_made_up(const char *value)
+{
+    return same_text(value, "random") || starts_with(value, "random:") ||
+           same_text(value, "zeros") || starts_with(value, "zeros:");
 }
 
 static tc_status refuse(const struct assignment *assignment, const char *wanted)

@@ -85,12 +85,11 @@ static tc_status take_memory(struct operand *operand, struct assignment *assignm
         operand->origin = param->role == TC_ROLE_OUT ? ORIGIN_ZEROS : ORIGIN_RANDOM;
         return take_count(operand, NULL);
     }
-    const char *colon = strchr(assignment->value, ':');
-    const char *word = format("%.*s", (int)strcspn(assignment->value, ":"), assignment->value);
-    if (!same_text(word, "zeros") && !same_text(word, "random")) {
+    if (!value_is_made_up(assignment->value)) {
         return take_file(operand, assignment);
     }
-    operand->origin = same_text(word, "zeros") ? ORIGIN_ZEROS : ORIGIN_RANDOM;
+    const char *colon = strchr(assignment->value, ':');
+    operand->origin = starts_with(assignment->value, "zeros") ? ORIGIN_ZEROS : ORIGIN_RANDOM;
     return take_count(operand, colon ? colon + 1 : NULL);
 }
 

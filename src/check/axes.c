@@ -72,9 +72,7 @@ static tc_status read_axis(const struct assignment *input, const struct entries 
     if (!param || param->kind == TC_PARAM_INT) {
         return read_series(input->value, axis);
     }
-    bool is_made_up = same_text(input->value, "random") || starts_with(input->value, "random:") ||
-                      same_text(input->value, "zeros") || starts_with(input->value, "zeros:");
-    if (takes_memory(param) && !is_made_up) {
+    if (takes_memory(param) && !value_is_made_up(input->value)) {
         return fail(TC_ERROR_ARGUMENT, "check reads no tensors; give the symbols of %s, not '%s'",
                     input->name, input->value);
     }

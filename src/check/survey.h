@@ -17,8 +17,8 @@ struct surveyed_target {
 
 struct survey {
     const char *name;
-    const char *signature; /* NULL if the variants are to say */
-    struct entries variants;
+    const char *signature;   /* NULL if the variants are to say */
+    struct entries variants; /* after a draft of the signature, if there is one */
     struct surveyed_target *targets;
     size_t target_count;
     size_t shape_count;

@@ -15,7 +15,6 @@ struct shape_list {
     const char *name;                 /* a record holds calls of several */
     const struct entries *entries;    /* these say what columns and arguments mean */
     const struct assignments *shared; /* values for every shape that lacks them */
-    const char *signature;            /* whose symbols columns may also name, or NULL */
     bool needs_every_number;          /* so a column of them cannot be ignored */
 };
 

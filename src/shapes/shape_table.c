@@ -10,7 +10,6 @@
 #include "../cli/report.h"
 #include "../data/element.h"
 #include "csv.h"
-#include "model/entry.h"
 #include "shape_list.h"
 #include "sheet_number.h"
 
@@ -72,16 +71,6 @@ static void learn_names(const tc_entry *entry, struct columns *known)
         const tc_param_info *param = tc_entry_param(entry, i);
         add_known(known, param->name, takes_memory(param) ? COLUMN_MEMORY : COLUMN_REAL);
     }
-}
-
-static tc_status learn_signature(const char *signature, struct columns *known)
-{
-    tc_entry *draft = allocate(1, sizeof *draft);
-    tc_status status = entry_set_signature(draft, signature, NULL);
-    if (status == TC_OK) {
-        learn_names(draft, known);
-    }
-    return status;
 }
 
 /* A tensor is named exactly or not at all, since a column "b" hardly means the matrix B. */
@@ -304,9 +293,6 @@ static tc_status read_row(const struct table *table, const struct csv_row *row,
 tc_status shape_table_read(const struct shape_list *list, const char *text, struct shapes *shapes)
 {
     struct table table = {.path = list->path};
-    if (list->signature && learn_signature(list->signature, &table.known) != TC_OK) {
-        return TC_ERROR_ARGUMENT;
-    }
     for (size_t i = 0; i < list->entries->count; i++) {
         learn_names(list->entries->items[i], &table.known);
     }

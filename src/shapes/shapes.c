@@ -7,9 +7,7 @@
 const char *shape_value_from(const char *directory, const char *value)
 {
     double number;
-    bool is_word = same_text(value, "random") || same_text(value, "zeros") ||
-                   starts_with(value, "random:") || starts_with(value, "zeros:") ||
-                   same_text(value, "true") || same_text(value, "false");
+    bool is_word = value_is_made_up(value) || same_text(value, "true") || same_text(value, "false");
     return is_word || parse_real(value, &number) ? value : path_from(directory, value);
 }
 

@@ -7,8 +7,8 @@
 #include "../cli/memory.h"
 #include "../cli/report.h"
 #include "../cli/template.h"
+#include "../shapes/draft.h"
 #include "base/utf8.h"
-#include "model/entry.h"
 #include "model/target.h"
 #include "space.h"
 
@@ -131,19 +131,6 @@ static tc_status read_reference(struct node node, struct spec *spec)
     return status == TC_OK ? try_config(&spec->reference, spec->reference_config, &filled) : status;
 }
 
-/* An entry with a signature and no code, to try shapes on. */
-static tc_status add_draft(const char *signature, struct entries *drafts)
-{
-    tc_entry *draft = allocate(1, sizeof *draft);
-    tc_status status = entry_set_signature(draft, signature, NULL);
-    if (status == TC_OK) {
-        draft->info =
-            (tc_entry_info){.name = "signature", .id = "", .signature = draft->signature->text};
-        entries_add(drafts, draft);
-    }
-    return status;
-}
-
 static tc_status try_configs(struct spec *spec)
 {
     json_t *signatures = new_object();
@@ -157,7 +144,7 @@ static tc_status try_configs(struct spec *spec)
         }
         if (filled.signature && !json_object_get(signatures, filled.signature)) {
             set_flag(signatures, filled.signature, true);
-            status = add_draft(filled.signature, &spec->drafts);
+            status = draft_add(&spec->drafts, filled.signature);
         }
         if (status != TC_OK) {
             return status;

@@ -46,39 +46,41 @@ static const struct option *const options[] = {
     &work_option,        &target_option,      NULL,
 };
 
-static tc_status read_shapes(struct command *command, const struct spec *spec,
-                             const struct entries *variants, struct shapes *shapes)
+/* A shape for each combination of the values, which are lists with commas. */
+static tc_status combine(const struct assignments *given, struct shapes *shapes)
 {
-    struct assignments given = {0};
-    tc_status status = TC_OK;
-    for (size_t i = 1; status == TC_OK && i < command->operand_count; i++) {
-        status = assignments_add(&given, command, command->operands[i]);
-    }
-    const char *path = command_value(command, &shapes_option);
-    if (!path && given.count == 0 && spec->shapes.count > 0) {
-        *shapes = spec->shapes;
-        return status;
-    }
-    path = path || given.count > 0 ? path : spec->shape_list;
-    if (status != TC_OK || path) {
-        struct shape shared = {.inputs = given};
-        status = status == TC_OK
-                     ? shapes_share(&(struct shapes){&shared, .count = 1}, &spec->inputs)
-                     : status;
-        const struct shape_list list = {path, command->operands[0], variants,
-                                        .shared = &shared.inputs};
-        return status == TC_OK ? shape_list_read(&list, shapes) : status;
-    }
     json_t *choices = new_object();
-    for (size_t i = 0; i < given.count; i++) {
+    for (size_t i = 0; i < given->count; i++) {
         json_t *values = json_array();
-        json_object_set_new(choices, given.items[i].name, values);
-        char *rest = format("%s", given.items[i].value);
+        json_object_set_new(choices, given->items[i].name, values);
+        char *rest = format("%s", given->items[i].value);
         while (rest) {
             json_array_append_new(values, json_string_nocheck(strsep(&rest, ",")));
         }
     }
     return shapes_add_combinations(shapes, &(struct shape){.origin = "the command line"}, choices);
+}
+
+/* The spec's shapes serve only if the command gives neither values nor a file. */
+static tc_status read_shapes(struct command *command, const struct spec *spec,
+                             const struct entries *variants, struct shapes *shapes)
+{
+    struct shape given = {0};
+    tc_status status = assignments_from_operands(&given.inputs, command);
+    if (status != TC_OK) {
+        return status;
+    }
+    const char *path = command_value(command, &shapes_option);
+    if (!path && given.inputs.count == 0) {
+        *shapes = spec->shapes;
+        path = spec->shape_list;
+    }
+    if (!path) {
+        return shapes->count > 0 ? TC_OK : combine(&given.inputs, shapes);
+    }
+    status = shapes_share(&(struct shapes){&given, .count = 1}, &spec->inputs);
+    const struct shape_list list = {path, command->operands[0], variants, .shared = &given.inputs};
+    return status == TC_OK ? shape_list_read(&list, shapes) : status;
 }
 
 /* Without --spec, it is as if there were one that says nothing. */

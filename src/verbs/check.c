@@ -7,8 +7,10 @@
 #include "../cli/memory.h"
 #include "../cli/report.h"
 #include "../data/output_file.h"
+#include "../shapes/draft.h"
 #include "../shapes/shape_list.h"
 #include "base/json.h"
+#include "model/target.h"
 #include "verbs.h"
 
 static const struct option target_option = {
@@ -36,38 +38,56 @@ static bool prints_gaps(const struct command *command)
     return same_text(command_value(command, &gaps_option), "-");
 }
 
+static tc_status read_targets(struct command *command, struct survey *survey)
+{
+    const char *name;
+    for (size_t i = 0; (name = command_nth_value(command, &target_option, i)) != NULL; i++) {
+        int arch;
+        if (target_parse_arch(name, &arch) != TC_OK) {
+            return fail_usage(command, "%s: %s", target_option.name, tc_last_error());
+        }
+        survey->targets = grow(survey->targets, survey->target_count, sizeof *survey->targets);
+        survey->targets[survey->target_count++] =
+            (struct surveyed_target){name, .ranges = keep_json(json_array())};
+    }
+    return TC_OK;
+}
+
 static tc_status open_targets(struct command *command, struct survey *survey)
 {
+    const char *path = command_value(command, &cache_option);
     tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && command_nth_value(command, &target_option, i); i++) {
-        command->target = command_nth_value(command, &target_option, i);
-        survey->targets = grow(survey->targets, survey->target_count, sizeof *survey->targets);
-        struct surveyed_target *target = &survey->targets[survey->target_count++];
-        *target = (struct surveyed_target){command->target, .ranges = keep_json(json_array())};
-        status =
-            command_open_another(command, command_value(command, &cache_option), &target->cache);
+    for (size_t i = 0; status == TC_OK && i < survey->target_count; i++) {
+        command->target = survey->targets[i].name;
+        status = command_open_another(command, path, &survey->targets[i].cache);
     }
     return status;
 }
 
+/* Told what the calls are, we can list them all as gaps of a name that is still to come. */
 static tc_status list_variants(struct command *command, struct survey *survey)
 {
+    const char *signature = survey->signature;
     tc_status status = command_open_cache(command);
+    if (status == TC_OK && signature) {
+        status = draft_add(&survey->variants, signature);
+    }
     if (status != TC_OK) {
         return status;
     }
-    status = entries_list(command->cache, survey->name, &survey->variants);
-    /* Told what the calls are, we can list them all as gaps of a name that is still to come. */
-    return status == TC_ERROR_NO_MATCH && survey->signature && !command_has(command, &shapes_option)
-               ? TC_OK
-               : status;
+    struct entries filed;
+    status = entries_list(command->cache, survey->name, &filed);
+    for (size_t i = 0; i < filed.count; i++) {
+        entries_add(&survey->variants, filed.items[i]);
+    }
+    return status == TC_ERROR_NO_MATCH && signature ? TC_OK : status;
 }
 
 static tc_status survey_file(struct survey *survey, const char *path,
                              const struct assignments *shared)
 {
-    const struct shape_list list = {path,   survey->name,      &survey->variants,
-                                    shared, survey->signature, .needs_every_number = true};
+    const struct shape_list list = {path, survey->name, &survey->variants, shared,
+                                    .needs_every_number = true};
     struct shapes shapes = {0};
     tc_status status = shape_list_read(&list, &shapes);
     for (size_t i = 0; status == TC_OK && i < shapes.count; i++) {
@@ -195,9 +215,9 @@ static tc_status check(struct command *command)
         return fail_usage(command, "--json and --gaps - would both print; give --gaps a file");
     }
     struct assignments inputs = {0};
-    tc_status status = TC_OK;
-    for (size_t i = 1; status == TC_OK && i < command->operand_count; i++) {
-        status = assignments_add(&inputs, command, command->operands[i]);
+    tc_status status = assignments_from_operands(&inputs, command);
+    if (status == TC_OK) {
+        status = read_targets(command, &survey);
     }
     if (status == TC_OK) {
         status = open_targets(command, &survey);

@@ -44,8 +44,8 @@ static tc_status read_command(struct command *command, struct run *run)
     } else if (status == TC_OK) {
         status = command_number(command, &device_option, MAX_DEVICES - 1, &run->ordinal);
     }
-    for (size_t i = 1; status == TC_OK && i < command->operand_count; i++) {
-        status = assignments_add(&run->inputs, command, command->operands[i]);
+    if (status == TC_OK) {
+        status = assignments_from_operands(&run->inputs, command);
     }
     for (size_t i = 0; status == TC_OK && command_nth_value(command, &out_option, i); i++) {
         status =

@@ -18,8 +18,7 @@ static void gaps_are_summed_up_for_each_target(void **state)
     const char *words = "check k m=1..1000000 n=4096 --target sm_90 --target sm_80";
     assert_contains(tool_outcome("%s", words).out, "  n=4096 m=101..149\n", "m = 101",
                     "  n=4096 m=151..200\n", "m=524288..1000000\n", "32-bit", "m=1..200\n");
-    struct outcome outcome = tool_outcome("%s --json", words);
-    assert_int_equal(outcome.status, 1);
+    struct outcome outcome = tool_reports_failure("%s --json", words);
     assert_string_equal(json_at(outcome.out, "gap_count"), "475913");
     assert_string_equal(json_at(outcome.out, "targets.0.ranges.0.shape_count"), "49");
     assert_string_equal(json_at(outcome.out, "targets.1.range_count"), "2");
@@ -90,13 +89,23 @@ static void mistakes_are_explained(void **state)
         {"m=1", "n has no value"},
         {"x=x.npy", "reads no tensors"},
         {"m=1 n=1 q=1 --signature 'x: f32[m, n]'", "no parameter or symbol q"},
-        {"m=1 n=1 --target h100", "such as sm_90"},
     };
     add("x: f32[m, n]", "sm_90");
     for (size_t i = 0; i < COUNT_OF(mistakes); i++) {
         assert_contains(tool_fails("check k --target sm_90 %s", mistakes[i][0]), mistakes[i][1]);
     }
     assert_contains(tool_is_misused("check k m=1 n=1"), "--target");
+    assert_contains(tool_is_misused("check k m=1 n=1 --target h100"), "such as sm_90");
+}
+
+static void a_name_that_is_still_to_come_takes_files_and_optional_tensors(void **state)
+{
+    (void)state;
+    add("x: f16[m]", "sm_90");
+    const char *path = scratch_text("shapes.csv", "m\n16\n32\n");
+    const char *words = "check new --target sm_90 --signature 'x: f16[m], optional bias: f16[m]'";
+    assert_contains(tool_fails("%s --shapes %s", words, path), "2 of 2 shapes");
+    assert_contains(tool_fails("%s m=1..9 bias=zeros", words), "9 of 9 shapes");
 }
 
 int main(void)
@@ -107,6 +116,7 @@ int main(void)
         tool_test(a_record_is_checked_call_by_call),
         tool_test(the_calls_are_never_guessed),
         tool_test(mistakes_are_explained),
+        tool_test(a_name_that_is_still_to_come_takes_files_and_optional_tensors),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

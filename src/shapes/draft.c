@@ -1,0 +1,16 @@
+#include "draft.h"
+
+#include "../cli/memory.h"
+#include "model/entry.h"
+
+tc_status draft_add(struct entries *drafts, const char *signature)
+{
+    tc_entry *draft = allocate(1, sizeof *draft);
+    tc_status status = entry_set_signature(draft, signature, NULL);
+    if (status == TC_OK) {
+        draft->info =
+            (tc_entry_info){.name = "signature", .id = "", .signature = draft->signature->text};
+        entries_add(drafts, draft);
+    }
+    return status;
+}
