@@ -29,7 +29,8 @@ tc_status log_start(const char *path, const char *const *argv, int *fd)
     return TC_OK;
 }
 
-char *log_output(const char *path)
+/* What the program printed; empty if the log cannot be read. */
+static char *log_output(const char *path)
 {
     struct bytes log = {0};
     bool is_read = os_read_file(path, MAX_LOG_SIZE, &log) == TC_OK;

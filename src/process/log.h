@@ -7,10 +7,7 @@
 /* Replaces any earlier log. The descriptor is for the program's output. */
 tc_status log_start(const char *path, const char *const *argv, int *fd);
 
-/* What the program printed; empty if the log cannot be read. */
-char *log_output(const char *path);
-
-/* The line of that which best says what went wrong. */
+/* The line of its output which best says what went wrong. */
 const char *log_gist(const char *path);
 
 #endif
