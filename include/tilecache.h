@@ -70,8 +70,8 @@ TC_API const char *tc_status_name(tc_status status);
 enum {
     TC_DEVICE_HOST = 1,
     TC_DEVICE_CUDA = 2,
-    TC_DEVICE_CUDA_PINNED = 3, /* accepted by host and GPU kernels alike */
-    TC_DEVICE_CUDA_MANAGED = 13
+    TC_DEVICE_CUDA_PINNED = 3,  /* accepted by host and GPU kernels alike */
+    TC_DEVICE_CUDA_MANAGED = 13 /* accepted on any GPU */
 };
 
 typedef struct tc_device {
@@ -289,8 +289,9 @@ typedef struct tc_call {
 
 /*
  * Loads what these calls would run on `device` or the host, or with NULL `calls` all that could,
- * so that no dispatch has to. Blocks, and may use threads of its own, which end before it returns.
- * It goes on past failures, then fails as the first did; tc_last_error gives their number.
+ * so that no dispatch has to. Blocks, and may use threads of its own, which end before it returns;
+ * so do not call it from a library's constructor. It goes on past failures, then fails as the first
+ * did; tc_last_error gives their number.
  */
 TC_API tc_status tc_preload(tc_cache *cache, const tc_call *calls, size_t count, int device);
 

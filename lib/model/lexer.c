@@ -45,7 +45,7 @@ static uint32_t take_character(const char **text)
         if (!continues_character(**text)) {
             return REPLACEMENT_CHARACTER;
         }
-        character = character << 6 | (*(*text)++ & 0x3fU);
+        character = character << 6 | ((unsigned char)*(*text)++ & 0x3fU);
     }
     return continues_character((char)lead) ? REPLACEMENT_CHARACTER : character;
 }
