@@ -4,21 +4,7 @@
 
 #include "base/log.h"
 #include "base/minisign.h"
-#include "sources/family.h"
-
-/* With neither a name nor a prefix, it asks for everything. */
-struct search {
-    const char *name;
-    const char *prefix; /* of an id or a key; the families hold only such entries */
-    bool is_thorough;   /* trust no index */
-
-    /* Takes the family over, whatever the result. It is never empty. Failure ends the search. */
-    tc_status (*found)(struct search *search, struct family *family);
-
-    /* Something asked for is damaged, as the last error says. The search goes on. */
-    void (*damaged)(struct search *search, const char *subject, tc_status status);
-    void *context;
-};
+#include "sources/search.h"
 
 struct source_type {
     bool is_ours; /* so that damage to it is our failure, and not just a producer's leftovers */

@@ -34,16 +34,7 @@ static tc_status offer_name(const struct source *source, const struct table *tab
         return status;
     }
     family->is_filed = true;
-    status = search->prefix ? family_narrow(family, search->prefix) : TC_OK;
-    if (status == TC_OK && family->roster.count > 0) {
-        return search->found(search, family);
-    }
-    family_free(family);
-    if (status == TC_OK || status == TC_ERROR_NO_MEMORY) {
-        return status;
-    }
-    search->damaged(search, name, status);
-    return TC_OK;
+    return search_offer(search, family, name);
 }
 
 static tc_status search_bundle(const struct source *source, struct search *search)

@@ -22,7 +22,6 @@ static tc_status read_family(const struct source *source, const char *directory,
     if (*family) {
         (*family)->is_filed = true;
         (*family)->revision = state.number;
-        status = search->prefix ? family_narrow(*family, search->prefix) : TC_OK;
     }
     return status;
 }
@@ -32,15 +31,11 @@ static tc_status search_directory(const struct source *source, const char *direc
 {
     struct family *family;
     tc_status status = read_family(source, directory, search, &family);
-    if (status == TC_OK && family && family->roster.count > 0) {
-        return search->found(search, family);
+    const char *subject = search->name ? search->name : directory;
+    if (status != TC_OK) {
+        return search_pass_over(search, subject, status);
     }
-    family_free(family);
-    if (status == TC_OK || status == TC_ERROR_NO_MEMORY) {
-        return status;
-    }
-    search->damaged(search, search->name ? search->name : directory, status);
-    return TC_OK;
+    return family ? search_offer(search, family, subject) : TC_OK;
 }
 
 static tc_status search_every_name(const struct source *source, struct search *search)

@@ -1,0 +1,27 @@
+/* What is asked of a source, and how it answers. */
+#ifndef TC_SOURCES_SEARCH_H
+#define TC_SOURCES_SEARCH_H
+
+#include "sources/family.h"
+
+/* With neither a name nor a prefix, it asks for everything. */
+struct search {
+    const char *name;
+    const char *prefix; /* of an id or a key; the families hold only such entries */
+    bool is_thorough;   /* trust no index */
+
+    /* Takes the family over, whatever the result. It is never empty. Failure ends the search. */
+    tc_status (*found)(struct search *search, struct family *family);
+
+    /* Something asked for is damaged, as the last error says. The search goes on. */
+    void (*damaged)(struct search *search, const char *subject, tc_status status);
+    void *context;
+};
+
+/* Takes over a name's whole family, and passes on what was asked for of it, if anything. */
+tc_status search_offer(struct search *search, struct family *family, const char *subject);
+
+/* Reports a failure to read `subject`. Only want of memory ends the search. */
+tc_status search_pass_over(struct search *search, const char *subject, tc_status status);
+
+#endif
