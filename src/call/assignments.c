@@ -96,10 +96,12 @@ static tc_status read_file(struct assignment *assignment)
         assignment->file = (*found)->file;
         return TC_OK;
     }
-    tc_status status = npy_read(assignment->value, &assignment->file);
+    struct npy_file *file = allocate(1, sizeof *file);
+    tc_status status = npy_read(assignment->value, file);
     if (status != TC_OK) {
         return status;
     }
+    assignment->file = file;
     struct assignment *kept = allocate(1, sizeof *kept);
     *kept = *assignment;
     return tsearch(kept, &known, compare_values) ? TC_OK : fail_no_memory();
@@ -107,6 +109,7 @@ static tc_status read_file(struct assignment *assignment)
 
 tc_status assignment_array(struct assignment *assignment, const struct array **array)
 {
-    *array = &assignment->file.array;
-    return assignment->file.bytes.data ? TC_OK : read_file(assignment);
+    tc_status status = assignment->file ? TC_OK : read_file(assignment);
+    *array = status == TC_OK ? &assignment->file->array : NULL;
+    return status;
 }

@@ -8,7 +8,7 @@
 struct assignment {
     const char *name;
     const char *value;
-    struct npy_file file; /* what the value names, once it has been read */
+    const struct npy_file *file; /* what the value names, once it has been read; else NULL */
 };
 
 /* Starts zeroed. */

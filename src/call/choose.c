@@ -50,7 +50,7 @@ static size_t count_rounded_files(const struct plan *plan)
     for (size_t i = 0; i < plan->operand_count; i++) {
         const struct operand *operand = &plan->operands[i];
         count += operand->origin == ORIGIN_FILE &&
-                 tensor_rounds(&operand->assignment->file.array, operand->shape.dtype);
+                 tensor_rounds(&operand->assignment->file->array, operand->shape.dtype);
     }
     return count;
 }

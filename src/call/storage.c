@@ -56,7 +56,7 @@ tc_status storage_fill(const struct storage *storage, const struct plan *plan, u
         if (operand->origin == ORIGIN_RANDOM) {
             random_fill(buffer->host, buffer->size, operand->shape.dtype, seed, i);
         } else if (operand->origin == ORIGIN_FILE) {
-            status = tensor_fill(&operand->shape, buffer->host, &operand->assignment->file.array);
+            status = tensor_fill(&operand->shape, buffer->host, &operand->assignment->file->array);
         }
         if (status == TC_OK) {
             status = buffer_upload(buffer);

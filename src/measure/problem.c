@@ -151,8 +151,8 @@ static json_t *assignment_facts(const struct assignments *assignments)
     json_t *facts = json_object();
     for (size_t i = 0; i < assignments->count; i++) {
         const struct assignment *item = &assignments->items[i];
-        const struct bytes *file = &item->file.bytes;
-        set_text(facts, item->name, file->data ? hash_text(file->data, file->size) : item->value);
+        const struct bytes *file = item->file ? &item->file->bytes : NULL;
+        set_text(facts, item->name, file ? hash_text(file->data, file->size) : item->value);
     }
     return facts;
 }

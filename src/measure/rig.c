@@ -100,7 +100,7 @@ static tc_status fill(const struct rig *rig, size_t index, uint64_t seed)
     const struct operand *operand = &rig->plan->operands[index];
     char *memory = rig->stations[index].initial;
     if (operand->origin == ORIGIN_FILE) {
-        return fill_from_file(rig, &operand->shape, &operand->assignment->file.array, memory);
+        return fill_from_file(rig, &operand->shape, &operand->assignment->file->array, memory);
     }
     if (operand->origin == ORIGIN_RANDOM) {
         return fill_at_random(rig, index, seed, memory);
@@ -204,7 +204,7 @@ tc_status rig_expect_files(const struct rig *rig, const struct assignments *file
             status = allocate_poisoned(rig, station->size, &station->expected);
         }
         if (file && status == TC_OK) {
-            status = fill_from_file(rig, &operand->shape, &file->file.array, station->expected);
+            status = fill_from_file(rig, &operand->shape, &file->file->array, station->expected);
         }
     }
     return status;

@@ -112,6 +112,9 @@ static void find_header(struct table *table, const char *text)
     char delimiter = '\0';
     for (; *delimiters != '\0'; delimiters++) {
         struct csv csv = csv_split(text, *delimiters, MAX_TITLE_ROWS + 1);
+        if (csv.excess_line > 0) {
+            table->csv = csv; /* to explain it, should no header be found */
+        }
         for (size_t i = 0; i < csv.count; i++) {
             size_t count = count_known(table, &csv.rows[i]);
             if (count > most) {
@@ -297,13 +300,13 @@ tc_status shape_table_read(const struct shape_list *list, const char *text, stru
         learn_names(list->entries->items[i], &table.known);
     }
     find_header(&table, text);
-    if (!table.header) {
-        return explain_no_header(&table);
-    }
     const struct csv *csv = &table.csv;
     if (csv->excess_line > 0) {
         return fail(TC_ERROR_ARGUMENT, "%s:%zu: a table has at most %d columns and %d cells",
                     table.path, csv->excess_line, MAX_CSV_COLUMNS, MAX_CSV_CELLS);
+    }
+    if (!table.header) {
+        return explain_no_header(&table);
     }
     if (csv->unclosed_line > 0) {
         return fail(TC_ERROR_ARGUMENT, "%s:%zu: a quote starts here and never ends; close it",

@@ -38,7 +38,8 @@ tc_status object_read(const char *root, const struct hash *hash, size_t limit, s
         return fail(TC_ERROR_CORRUPT, "%s is missing; " REPAIR, path);
     }
     if (status == TC_ERROR_UNSUPPORTED) {
-        return fail(TC_ERROR_CORRUPT, "%s is corrupt: it is too large; " REPAIR, path);
+        return fail(TC_ERROR_CORRUPT, "%s is corrupt: it is over the limit of %zu bytes; " REPAIR,
+                    path, limit);
     }
     if (status != TC_OK) {
         return status;
