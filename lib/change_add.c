@@ -5,6 +5,7 @@
 #include "abi/abi.h"
 #include "base/json.h"
 #include "base/sized.h"
+#include "base/utf8.h"
 #include "change.h"
 #include "model/grid.h"
 #include "sources/store/objects.h"
@@ -130,6 +131,9 @@ static tc_status describe_file(const tc_kernel_file *file, tc_entry *entry, stru
     }
     if (status == TC_OK && file->source_path) {
         status = os_read_file(file->source_path, MAX_SOURCE_SIZE, &cargo->source);
+    }
+    if (status == TC_OK && has_utf16_mark(cargo->source.data, cargo->source.size)) {
+        return fail(TC_ERROR_ARGUMENT, "%s is in UTF-16; save it as UTF-8", file->source_path);
     }
     return status;
 }

@@ -4,16 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/c_locale.h"
 #include "base/json_parse.h"
 #include "base/os.h"
 #include "base/utf8.h"
 
 /*
- * jansson copes with a decimal point of one byte, and aborts on a longer one. The locale is left
+ * jansson copes with a decimal point of one byte, and garbles a longer one. The locale is left
  * alone otherwise, since jansson reads it through a buffer that all threads share.
  */
-static locale_t avoid_long_decimal_point(void)
+locale_t json_avoid_long_decimal_point(void)
 {
     return strlen(nl_langinfo(RADIXCHAR)) > 1 ? c_locale_enter() : NULL;
 }
@@ -103,7 +102,7 @@ tc_status json_read_object(const char *path, size_t limit, json_t **object)
 
 static size_t dump(const json_t *value, char *text, size_t size)
 {
-    locale_t locale = avoid_long_decimal_point();
+    locale_t locale = json_avoid_long_decimal_point();
     size_t needed = json_dumpb(value, text, size, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY);
     c_locale_leave(locale);
     return needed;

@@ -5,6 +5,7 @@
 #include <jansson.h>
 
 #include "base/arena.h"
+#include "base/c_locale.h"
 
 /* Parsing recurses for each level, and jansson takes up to about 250 bytes for each value. */
 enum { MAX_JSON_DEPTH = 64, MAX_JSON_VALUES = 1000000 };
@@ -18,6 +19,9 @@ tc_status json_check_limits(const char *text, size_t size);
 /* Anything but an object within the limits is TC_ERROR_CORRUPT. Release it with json_decref. */
 tc_status json_parse_object(const char *text, size_t size, json_t **object);
 tc_status json_read_object(const char *path, size_t limit, json_t **object);
+
+/* Call this before having jansson print, and give the result to c_locale_leave after. */
+locale_t json_avoid_long_decimal_point(void);
 
 /* Compact, with sorted keys. NULL gives NULL; failure gives NULL and marks the arena. */
 char *json_to_text(const json_t *value, struct arena *arena);

@@ -46,13 +46,15 @@ struct line {
     size_t length;
 };
 
-/* Files that were joined may each start with a byte order mark. */
+/* Leaves out what editors add: a byte order mark, even in joined files, and blanks at the end. */
 static struct line take_line(const char **text)
 {
     *text += utf8_mark_size(*text, strnlen(*text, 4));
-    struct line line = {*text, strcspn(*text, "\n")};
-    *text += line.length + (line.start[line.length] == '\n');
-    if (line.length > 0 && line.start[line.length - 1] == '\r') {
+    struct line line = {*text, strcspn(*text, "\r\n")};
+    *text += line.length;
+    *text += **text == '\r';
+    *text += **text == '\n';
+    while (line.length > 0 && strchr(" \t", line.start[line.length - 1])) {
         line.length--;
     }
     return line;
@@ -91,8 +93,7 @@ tc_status keyring_parse(const char *text, struct arena *arena, struct keyring *k
     }
     for (size_t number = 1; *text != '\0'; number++) {
         struct line line = take_line(&text);
-        bool is_blank = strspn(line.start, " \t") >= line.length;
-        if (is_blank || starts_with(line.start, UNTRUSTED_PREFIX)) {
+        if (line.length == 0 || starts_with(line.start, UNTRUSTED_PREFIX)) {
             continue;
         }
         struct public_key key;

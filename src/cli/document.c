@@ -10,6 +10,20 @@
 
 enum { MAX_DOCUMENT_SIZE = 4 << 20, MAX_TEXTS = 4096 };
 
+/* `end` is just past the character at which parsing failed. */
+static const char *remedy_for(const char *text, size_t end)
+{
+    size_t before = end > 0 ? end - 1 : 0;
+    while (before > 0 && strchr(" \t\n", text[before - 1])) {
+        before--;
+    }
+    if (end > 0 && strchr("/#", text[end - 1])) {
+        return "; JSON has no comments";
+    }
+    bool has_spare_comma = before > 0 && text[before - 1] == ',' && strchr("]}", text[end - 1]);
+    return has_spare_comma ? "; remove the comma before it" : "";
+}
+
 tc_status document_parse(const char *path, const char *text, struct document *document)
 {
     json_error_t error;
@@ -19,8 +33,9 @@ tc_status document_parse(const char *path, const char *text, struct document *do
     }
     document->root = keep_json(json_loads(text, JSON_REJECT_DUPLICATES, &error));
     if (!document->root) {
-        return fail(TC_ERROR_ARGUMENT, "%s:%d: it is not valid JSON: %s", path,
-                    error.line > 0 ? error.line : 1, error.text);
+        return fail(TC_ERROR_ARGUMENT, "%s:%d: it is not valid JSON: %s%s", path,
+                    error.line > 0 ? error.line : 1, error.text,
+                    remedy_for(text, (size_t)error.position));
     }
     char parent[PATH_MAX];
     os_parent(path, parent);

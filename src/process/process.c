@@ -68,6 +68,7 @@ static void execute(void *context)
 {
     const struct execution *execution = context;
     const struct program *program = execution->program;
+    setenv("LANGUAGE", "C", 1); /* we look for a compiler's errors by their English words */
     for (size_t i = 0; program->environment && program->environment[i]; i++) {
         putenv((char *)program->environment[i]);
     }

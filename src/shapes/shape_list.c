@@ -44,8 +44,12 @@ static bool is_record(const char *text)
 }
 
 /* The title of a table may start with a bracket too. */
-static bool is_json(const char *text)
+static bool is_json(const char *path, const char *text)
 {
+    const char *extension = strrchr(path, '.');
+    if (extension && strcasecmp(extension, ".json") == 0) {
+        return true;
+    }
     const char *start = skip_space(text);
     return *start == '{' || (*start == '[' && strchr("{]", *skip_space(start + 1)));
 }
@@ -72,7 +76,7 @@ tc_status shape_list_read(const struct shape_list *list, struct shapes *shapes)
     if (is_record(text)) {
         return shape_record_read(list, text, shapes);
     }
-    if (is_json(text)) {
+    if (is_json(list->path, text)) {
         status = read_json(list->path, text, shapes);
     } else if (list->entries->count > 0) {
         status = shape_table_read(list, text, shapes);

@@ -1,8 +1,10 @@
 #include "presence.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "../cli/files.h"
+#include "base/utf8.h"
 #include "compile.h"
 
 static tc_status check_path(struct node node, bool is_directory)
@@ -36,10 +38,24 @@ static tc_status check_program(struct node node, const char *name)
     return TC_OK;
 }
 
+/* A compiler would only complain of stray characters. */
+static tc_status check_encoding(struct node source)
+{
+    const char *path = path_from(source.document->directory, json_string_value(source.value));
+    struct bytes file;
+    bool is_utf16 =
+        os_read_file(path, SIZE_MAX, &file) == TC_OK && has_utf16_mark(file.data, file.size);
+    free(file.data);
+    return is_utf16 ? fail_at(source, "%s is in UTF-16; save it as UTF-8", path) : TC_OK;
+}
+
 static tc_status check_blueprint(const struct blueprint *blueprint)
 {
     struct node node = blueprint->node;
     tc_status status = check_paths(node_member(node, "source"), false);
+    if (status == TC_OK && blueprint->source) {
+        status = check_encoding(node_member(node, "source"));
+    }
     if (status == TC_OK) {
         status = check_paths(node_member(node, "include"), true);
     }

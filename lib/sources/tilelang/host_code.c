@@ -192,6 +192,15 @@ static void rename_clashing_buffers(const struct reader *reader)
     }
 }
 
+static const char *copy_line(struct reader *reader, const char *start, size_t length)
+{
+    while (length > 0 && strchr(" \t", start[length - 1])) {
+        length--;
+    }
+    reader->line[length] = '\0';
+    return memcpy(reader->line, start, length);
+}
+
 tc_status host_code_read(const char *source, const struct variables *known, struct arena *arena,
                          struct host_code *code)
 {
@@ -204,13 +213,11 @@ tc_status host_code_read(const char *source, const struct variables *known, stru
     reader->known = known;
     reader->scope = (struct c_scope){arena, reader_resolve, reader, 0};
     while (*source != '\0') {
-        source += strspn(source, " \r\n");
+        source += strspn(source, " \t\r\n");
         size_t length = strcspn(source, "\r\n");
         /* Most lines only fill in the arguments of a callback. */
         if (length < MAX_LINE && !starts_with(source, "(((TVMFFIAny*)")) {
-            memcpy(reader->line, source, length);
-            reader->line[length] = '\0';
-            read_line(reader, reader->line);
+            read_line(reader, copy_line(reader, source, length));
         }
         source += length;
         if (reader->scope.spelled_size > MAX_SPELLED_SIZE) {

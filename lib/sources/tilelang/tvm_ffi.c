@@ -239,7 +239,7 @@ static bool is_cut_short(const char *source)
     for (const char *at = source; (at = strstr(at, "num_args")) != NULL; at++) {
         last_mention = at;
     }
-    return !last_mention || !strstr(last_mention, "\n}");
+    return !last_mention || !(strstr(last_mention, "\n}") || strstr(last_mention, "\r}"));
 }
 
 tc_status describe_tvm_ffi_entry(struct tilelang_files *files, tc_entry *entry)
