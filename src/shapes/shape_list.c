@@ -47,7 +47,7 @@ static bool is_record(const char *text)
 static bool is_json(const char *path, const char *text)
 {
     const char *extension = strrchr(path, '.');
-    if (extension && strcasecmp(extension, ".json") == 0) {
+    if (extension && strcasecmp(extension, ".json") == 0 && strchr(text, '{')) {
         return true;
     }
     const char *start = skip_space(text);
