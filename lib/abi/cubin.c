@@ -80,7 +80,10 @@ static tc_status describe(tc_entry *entry, const struct bytes *file, const char 
         status = read_recipe(entry, &elf, launch, &scratch, &recipe);
     }
     if (status == TC_OK) {
-        entry->target = (struct target){.image_count = 1, .images = {cubin_image(&elf)}};
+        entry->target = (struct target){0};
+        status = target_add_image(cubin_image(&elf), &entry->target);
+    }
+    if (status == TC_OK) {
         entry->info.launch = recipe_print(&recipe, &entry->arena);
         status = arena_status(&entry->arena);
     }

@@ -5,6 +5,8 @@
 
 #include "model/lexer.h"
 
+enum { MIN_ARCH = 10 };
+
 /* NVIDIA publishes these; they do not follow from the major version. */
 static int family_of(int arch)
 {
@@ -56,6 +58,10 @@ int target_affinity(const struct target *target, int arch)
 
 tc_status target_add_image(struct gpu_image image, void *target)
 {
+    if (image.arch < MIN_ARCH) {
+        return fail(TC_ERROR_CORRUPT,
+                    "its device code is damaged: it is for sm_%d, which is no GPU", image.arch);
+    }
     struct target *set = target;
     size_t at = 0;
     while (at < set->image_count && image_order(set->images[at]) > image_order(image)) {
@@ -86,7 +92,7 @@ static bool parse_image(struct token token, struct gpu_image *image)
         image->suffix = *end++;
     }
     image->arch = (int)strtol(digits, NULL, 10);
-    return digit_count <= 4 && image->arch >= 10 && end == token.text + token.length;
+    return digit_count <= 4 && image->arch >= MIN_ARCH && end == token.text + token.length;
 }
 
 tc_status target_parse(const char *text, struct target *target)

@@ -1,5 +1,6 @@
 /* Which GPUs a binary is for, and which it runs on. */
 #include "lib/harness/harness.h"
+#include "support/cubin.h"
 
 enum { PTX = 1, CUBIN = 2, ARCH_SPECIFIC = 0x100000, FAMILY_SPECIFIC = 0x200000 };
 
@@ -49,6 +50,20 @@ static void damaged_device_code_is_refused(void **state)
     tc_kernel_file file = {.path = library_with("0xba55ed50, 0x100001, 4096, 0"), .signature = ""};
     assert_error(try_publish(new_cache(), "k", TC_WRITE_NEW, file, NULL), TC_ERROR_CORRUPT,
                  "device code");
+}
+
+/* Its record could not be read back, which would leave the whole name unusable. */
+static void device_code_for_no_architecture_is_refused(void **state)
+{
+    (void)state;
+    const tc_kernel_file files[] = {
+        {.path = library_with(fatbin(PTX, 0, 0)), .signature = ""},
+        {.path = stand_in_cubin("sm_9", "k()"), .signature = "", .launch = "k<<<1, 1>>>()"},
+    };
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        assert_error(try_publish(new_cache(), "k", TC_WRITE_NEW, files[i], NULL), TC_ERROR_CORRUPT,
+                     "which is no GPU");
+    }
 }
 
 static void compatibility_follows_nvidias_rules(void **state)
@@ -141,6 +156,7 @@ int main(void)
         cmocka_unit_test(the_target_is_read_from_the_binary),
         cmocka_unit_test(a_stated_target_cannot_overrule_the_binary),
         cmocka_unit_test(damaged_device_code_is_refused),
+        cmocka_unit_test(device_code_for_no_architecture_is_refused),
         cmocka_unit_test(compatibility_follows_nvidias_rules),
         cmocka_unit_test(a_miss_lists_the_targets_present),
         cmocka_unit_test(machine_code_is_preferred_to_ptx),
