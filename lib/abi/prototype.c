@@ -91,6 +91,7 @@ static void add_word(struct declarator *declarator, struct token word)
 
 static tc_status parse_declarator(struct lexer *lexer, struct declarator *declarator)
 {
+    struct token word = token_of("");
     *declarator = (struct declarator){0};
     for (;;) {
         if (lexer_accept(lexer, "*")) {
@@ -103,11 +104,15 @@ static tc_status parse_declarator(struct lexer *lexer, struct declarator *declar
         } else if (lexer->token.kind != TOKEN_WORD) {
             break;
         } else {
-            struct token word = lexer_take(lexer);
+            word = lexer_take(lexer);
             if (!lexer_accept(lexer, "::") && !is_qualifier(word)) {
                 add_word(declarator, word);
             }
         }
+    }
+    /* A signature may give a parameter a name, such as restrict, that C would not allow. */
+    if (!declarator->type[0] && is_qualifier(word)) {
+        add_word(declarator, word);
     }
     return declarator->type[0] ? TC_OK : fail_syntax(lexer, "expected a type and then a name");
 }

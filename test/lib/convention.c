@@ -140,6 +140,14 @@ static void a_prototype_binds_by_name(void **state)
     assert_true(probe.reals[0] == 0.25);
 }
 
+static void a_parameter_may_bear_the_name_of_a_qualifier(void **state)
+{
+    (void)state;
+    tc_kernel *kernel = host_kernel("restrict: f32[4], const: i32");
+    assert_runs(launch(kernel, "f32[4], 7"), ANY_TAG);
+    assert_int_equal((int32_t)probe.words[1], 7);
+}
+
 static void a_prototype_must_suit_the_signature(void **state)
 {
     (void)state;
@@ -216,6 +224,7 @@ int main(void)
         cmocka_unit_test(every_scalar_type_arrives_intact),
         cmocka_unit_test(half_precision_rounds_to_nearest_even),
         cmocka_unit_test(a_prototype_binds_by_name),
+        cmocka_unit_test(a_parameter_may_bear_the_name_of_a_qualifier),
         cmocka_unit_test(a_prototype_must_suit_the_signature),
         cmocka_unit_test(a_gpu_prototype_needs_a_stream),
         cmocka_unit_test(a_void_function_has_no_result_to_check),
