@@ -6,6 +6,7 @@
 # make test            needs no GPU, CUDA toolkit or Python
 # make test-producers  tests against caches written by real, pinned producers
 # make test-gpu        needs a GPU
+# make fuzz            needs clang, and takes 10 minutes for each of the targets
 # make bench
 # make lint, make format
 
@@ -90,6 +91,7 @@ include test/tool/rules.mk
 include test/producers/rules.mk
 include test/listing/rules.mk
 include test/tune/rules.mk
+include test/fuzz/rules.mk
 include test/producers/tuning.mk
 include test/producers/triton.mk
 include test/frameworks/rules.mk

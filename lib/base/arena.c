@@ -27,6 +27,9 @@ static unsigned char *add_block(struct arena *arena, size_t size)
 
 static void *allocate(struct arena *arena, size_t size)
 {
+#ifdef ARENA_UNSHARED /* for fuzzers: a sanitizer sees an overrun only at the end of a block */
+    return add_block(arena, size);
+#endif
     size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     if (!arena->unused || size > arena->unused_size) {
         if (size > MAX_SHARING_SIZE) {

@@ -27,6 +27,11 @@ void memory_setup(void)
     json_set_alloc_funcs(malloc_or_exit, free);
 }
 
+void memory_release(void)
+{
+    arena_free(&arena);
+}
+
 void *allocate(size_t count, size_t item_size)
 {
     return or_exit(arena_array(&arena, count, item_size));

@@ -13,6 +13,9 @@
 /* Makes jansson end the process too, rather than leave a fact out of a report. */
 void memory_setup(void);
 
+/* Frees all but the shared memory, so that a fuzzer can read one input after another. */
+void memory_release(void);
+
 /* Zeroed. */
 NEVER_NULL void *allocate(size_t count, size_t item_size);
 

@@ -7,12 +7,18 @@
 #include "escape.h"
 #include "memory.h"
 
+static json_t *kept;
+
 json_t *keep_json(json_t *value)
 {
-    static json_t *kept;
     kept = kept ? kept : json_array();
     json_array_append_new(kept, value);
     return value;
+}
+
+void release_kept_json(void)
+{
+    json_array_clear(kept);
 }
 
 json_t *new_object(void)

@@ -9,6 +9,9 @@
 /* Takes over a reference, which may be NULL, and holds it until exit. */
 json_t *keep_json(json_t *value);
 
+/* As memory_release. */
+void release_kept_json(void);
+
 /* An empty one that lasts until exit. */
 json_t *new_object(void);
 
