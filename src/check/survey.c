@@ -96,7 +96,7 @@ static void keep_gaps(const struct line *line, const struct series *series, cons
 {
     json_t *values = NULL;
     for (size_t i = 0; i < series->count; i++) {
-        if (!is_set(gaps, i) || line->survey->gap_count++ >= MAX_SHAPES) {
+        if (!is_set(gaps, i) || line->survey->gap_count++ >= MAX_MEASURED_SHAPES) {
             continue;
         }
         values = values ? values : start_gap(line);
@@ -210,7 +210,7 @@ tc_status survey_call(struct survey *survey, const struct recorded_call *call)
     }
     survey->is_from_record = true;
     survey->shape_count++;
-    if (is_gap && survey->gap_count++ < MAX_SHAPES) {
+    if (is_gap && survey->gap_count++ < MAX_MEASURED_SHAPES) {
         json_t *line = add_row(survey->gaps);
         set_text(line, "name", survey->name);
         json_object_set(line, "args", call->written);

@@ -23,7 +23,7 @@ struct survey {
     size_t target_count;
     size_t shape_count;
     size_t gap_count;    /* shapes that any target lacks */
-    json_t *gaps;        /* the first MAX_SHAPES of those, as a spec or a record has them */
+    json_t *gaps;        /* as many of those as tune takes, as a spec or a record has them */
     json_t *signatures;  /* its keys are those that were used */
     bool is_from_record; /* so `gaps` holds calls */
 };

@@ -177,8 +177,9 @@ static tc_status write_gaps(const struct command *command, const struct survey *
 {
     const char *path = command_value(command, &gaps_option);
     const char *text = gaps_text(survey);
-    if (survey->gap_count > MAX_SHAPES) {
-        print_message("only the first %d gaps are listed, since tune takes no more", MAX_SHAPES);
+    if (survey->gap_count > MAX_MEASURED_SHAPES) {
+        print_message("only the first %d gaps are listed, since tune takes no more",
+                      MAX_MEASURED_SHAPES);
     }
     if (prints_gaps(command)) {
         fputs(escape_lines(text), stdout);

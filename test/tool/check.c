@@ -34,11 +34,11 @@ static void gaps_are_written_as_a_list_of_shapes(void **state)
     const char *path = scratch_path("gaps.json");
     struct outcome outcome = tool_outcome("check k m=1..300000 n=1 --target host --gaps %s", path);
     assert_contains(outcome.out, "and 149980 more ranges");
-    assert_contains(outcome.err, "only the first 100000");
+    assert_contains(outcome.err, "only the first 10000 gaps");
 
     tool_fails("check k m=1..4 n=8,9 --target host --gaps %s", path);
     assert_contains(tool_fails("check k --shapes %s --target host", path), "4 of 4 shapes");
-    write_text(path, "m,n\n2,8\n3,8\n");
+    path = scratch_text("shapes.csv", "m,n\n2,8\n3,8\n");
     assert_contains(tool_fails("check k --shapes %s --target host", path), "1 of 2 shapes");
 }
 
