@@ -85,7 +85,7 @@ static tc_status gather_variants(struct contest *contest, size_t extra)
         extra -= !could_fit;
         tc_entry *entry;
         tc_status status = family_entry(contest->family, i, &entry);
-        if (status != TC_OK && could_fit) {
+        if (status != TC_OK && (could_fit || error_may_pass(status))) {
             return fail_within(status, "a variant of '%s' cannot be read", request->name);
         }
         if (status != TC_OK) {
@@ -153,11 +153,11 @@ tc_status choose_entry_for(const struct query *query, int device, struct answer 
         answer->device = contest.request.placement.device.device_id;
         status = choice_make(&contest.request, &answer->entry);
         bool is_miss = status != TC_OK && status != TC_ERROR_AMBIGUOUS;
-        if (is_miss && contest.request.unseen_count > 0 &&
-            gather_variants(&contest, MAX_EXPLAINED) == TC_OK) {
-            status = choice_explain_miss(&contest.request);
+        if (is_miss && contest.request.unseen_count > 0) {
+            status = gather_variants(&contest, MAX_EXPLAINED);
+            status = status == TC_OK ? choice_explain_miss(&contest.request) : status;
         }
-        answer->is_lasting = status != TC_ERROR_NO_MEMORY;
+        answer->is_lasting = !error_may_pass(status);
     }
     bool is_recording = query->cache->flags & TC_OPEN_RECORD_SHAPES;
     const char *why = is_recording ? reason_to_tune(&contest, status) : NULL;
@@ -190,14 +190,15 @@ tc_status choose_max_workspace(const struct query *query, size_t *bytes)
             status = choice_max_workspace(&contest.request, bytes);
         }
         end_contest(&contest);
-    } while (retry_if_collected(&retry, query->name, status));
+    } while (retry_if_collected(&retry, query->name, &status));
     return status;
 }
 
 static tc_status find_loadable(struct family *family, const char *name, const tc_entry **entry)
 {
     tc_status status = TC_ERROR_NO_MATCH;
-    for (size_t i = 0; status != TC_OK && i < family->roster.count; i++) {
+    for (size_t i = 0; status != TC_OK && !error_may_pass(status) && i < family->roster.count;
+         i++) {
         tc_entry *variant = NULL;
         status = family_entry(family, i, &variant);
         if (status == TC_OK && variant->info.refusal) {
@@ -224,6 +225,6 @@ tc_status choose_any_entry(const struct query *query, const tc_entry **entry)
             status = find_loadable(contest.family, query->name, entry);
         }
         end_contest(&contest);
-    } while (retry_if_collected(&retry, query->name, status));
+    } while (retry_if_collected(&retry, query->name, &status));
     return status;
 }

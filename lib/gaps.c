@@ -51,8 +51,7 @@ static tc_status explain_gap(const struct query *query, const struct sweep *swee
                     sweep->request->signature);
     }
     tc_status status = choose_entry(query, &answer);
-    return status == TC_ERROR_AMBIGUOUS || status == TC_ERROR_NO_MEMORY ? status
-                                                                        : TC_ERROR_NO_MATCH;
+    return status == TC_ERROR_AMBIGUOUS || error_may_pass(status) ? status : TC_ERROR_NO_MATCH;
 }
 
 static tc_status find_gaps(struct query query, const struct sweep *sweep, uint64_t *gaps)

@@ -69,7 +69,7 @@ static tc_status take_family(struct search *search, struct family *family)
     if (status == TC_OK) {
         return add_name(listing, name);
     }
-    return status == TC_ERROR_NO_MEMORY ? status : TC_OK;
+    return error_may_pass(status) ? status : TC_OK;
 }
 
 static int compare_names(const void *a, const void *b)
@@ -123,7 +123,7 @@ static struct family *hold_for_listing(tc_cache *cache, const struct known_name 
             tc_entry *entry;
             status = family_entry(family, i, &entry);
         }
-    } while (retry_if_collected(&retry, name->text, status));
+    } while (retry_if_collected(&retry, name->text, &status));
     return family;
 }
 

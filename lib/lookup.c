@@ -62,8 +62,8 @@ static tc_status choose_and_remember(const struct query *query, const struct que
             status = obtain_kernel(query, answer, kernel);
             answer->is_lasting = is_worth_remembering(query, status);
         }
-    } while (retry_if_collected(&retry, query->name, status));
-    if (answer->is_lasting) {
+    } while (retry_if_collected(&retry, query->name, &status));
+    if (answer->is_lasting && !error_may_pass(status)) {
         memo_store(key, answer, status, *kernel);
     }
     return status;

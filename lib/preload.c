@@ -179,8 +179,9 @@ static void end_step(struct step *step, tc_status status)
     struct preload *preload = step->preload;
     if (could_be_collected(status)) {
         bool is_from_listing = step->family && !preload->calls;
-        cache_catch_up(preload->cache,
-                       is_from_listing ? step->family->name : preload->calls[step->rank.call].name);
+        const char *name =
+            is_from_listing ? step->family->name : preload->calls[step->rank.call].name;
+        status = cache_catch_up(preload->cache, name, status);
     }
     note_outcome(preload, step->rank, status);
     family_release(step->family);

@@ -88,8 +88,9 @@ static void print_record(struct recorder *recorder, struct text *text)
 static tc_status find_destination(const char *path, char destination[PATH_MAX])
 {
     struct stat info;
-    if (os_stat(path, &info) != TC_OK) {
-        return os_path(destination, "%s", path);
+    tc_status status = os_stat(path, &info);
+    if (status != TC_OK) {
+        return os_is_absence(status) ? os_path(destination, "%s", path) : status;
     }
     if (!S_ISREG(info.st_mode)) {
         return fail(TC_ERROR_ARGUMENT, "%s is not a regular file; give the path of one", path);

@@ -39,14 +39,15 @@ static int next_device_in_use(struct shelf *shelf, int after)
     return next;
 }
 
-/* An old variant may win now, so it is loaded too; but it is no obstacle, having been none. */
+/* An old variant may win now, so it is loaded too; but its flaws are no obstacle, having been none.
+ */
 static tc_status load_where_used(const struct family *old, struct family *family)
 {
     int device = next_device_in_use(family->shelf, TC_NO_GPU - 1);
     for (; device != NO_MORE_DEVICES; device = next_device_in_use(family->shelf, device)) {
         for (size_t i = 0; i < family->roster.count; i++) {
             tc_status status = preload_variant(family, i, device);
-            if (status != TC_OK && is_new_variant(old, family, i)) {
+            if (error_may_pass(status) || (status != TC_OK && is_new_variant(old, family, i))) {
                 return status;
             }
         }
@@ -121,15 +122,16 @@ static tc_status check_layers(tc_cache *cache)
     return status;
 }
 
-void cache_catch_up(tc_cache *cache, const char *text)
+tc_status cache_catch_up(tc_cache *cache, const char *text, tc_status failure)
 {
-    char problem[ERROR_TEXT_SIZE];
-    snprintf(problem, sizeof problem, "%s", tc_last_error());
+    struct kept_error kept;
+    error_keep(&kept, failure);
     struct known_name *name = name_table_find(&cache->names, text);
-    if (name && check_layers(cache) == TC_OK) {
-        (void)cache_read_again(cache, name);
+    tc_status status = name ? check_layers(cache) : TC_OK;
+    if (name && status == TC_OK) {
+        status = cache_read_again(cache, name);
     }
-    error_set("%s", problem);
+    return error_may_pass(status) ? status : error_restore(&kept);
 }
 
 struct retry retry_start(tc_cache *cache)
@@ -144,14 +146,14 @@ bool retry_if_changed(struct retry *retry)
     return retry->serial != before && retry->attempts++ < MAX_ATTEMPTS;
 }
 
-bool retry_if_collected(struct retry *retry, const char *text, tc_status status)
+bool retry_if_collected(struct retry *retry, const char *text, tc_status *status)
 {
-    if (!could_be_collected(status)) {
+    if (!could_be_collected(*status)) {
         return false;
     }
     /* There, reading a name again loads code, which only a refresh or a preload may do. */
     if (!is_prepared_only(retry->cache)) {
-        cache_catch_up(retry->cache, text);
+        *status = cache_catch_up(retry->cache, text, *status);
     }
     return retry_if_changed(retry);
 }

@@ -13,8 +13,8 @@ static inline bool could_be_collected(tc_status status)
     return status == TC_ERROR_CORRUPT || status == TC_ERROR_IO;
 }
 
-/* As cache_read_again, after a failure, which stays the last error. */
-void cache_catch_up(tc_cache *cache, const char *text);
+/* As cache_read_again, after `failure`. It returns that, unless it has a passing one of its own. */
+tc_status cache_catch_up(tc_cache *cache, const char *text, tc_status failure);
 
 /* Attempts at something that may need the files of a revision that is no longer the latest. */
 struct retry {
@@ -29,6 +29,6 @@ struct retry retry_start(tc_cache *cache);
 bool retry_if_changed(struct retry *retry);
 
 /* The same if the attempt found a file missing, after catching up with the name. */
-bool retry_if_collected(struct retry *retry, const char *text, tc_status status);
+bool retry_if_collected(struct retry *retry, const char *text, tc_status *status);
 
 #endif

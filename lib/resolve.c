@@ -12,6 +12,7 @@ struct resolution {
     size_t rival_count;    /* other entries with the prefix */
     struct text rivals;
     struct kept_error damage;
+    bool damage_may_pass; /* so what was found may not be what another try finds */
 };
 
 static void list_rival(struct resolution *resolution, const struct family *family, size_t index)
@@ -45,6 +46,10 @@ static void note_damage(struct search *search, const char *subject, tc_status st
 {
     struct resolution *resolution = search->context;
     (void)subject;
+    if (error_may_pass(status)) {
+        resolution->damage_may_pass = true;
+        error_keep(&resolution->damage, status);
+    }
     log_message(&resolution->cache->logger, TC_LOG_INFO, "%s", tc_last_error());
     error_keep_first(&resolution->damage, status);
 }
@@ -56,7 +61,8 @@ static tc_status conclude(struct resolution *resolution, const char *text)
         return fail(TC_ERROR_AMBIGUOUS, "'%s' could mean several entries; give more of the id%s",
                     text, text_view(&resolution->rivals));
     }
-    return resolution->family ? TC_OK : error_restore(&resolution->damage);
+    bool is_sure = resolution->family && !resolution->damage_may_pass;
+    return is_sure ? TC_OK : error_restore(&resolution->damage);
 }
 
 tc_status cache_search(tc_cache *cache, const char *text, struct family **family)

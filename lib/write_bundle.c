@@ -18,12 +18,14 @@ static tc_status check_replaceable(const char *path)
     if (status != TC_OK) {
         return os_was_missing() ? TC_OK : status;
     }
+    bool is_bundle = false;
+    status = S_ISREG(file.st_mode) ? bundle_recognise(path, &is_bundle) : TC_OK;
     bool is_empty = S_ISREG(file.st_mode) && file.st_size == 0;
-    if (!is_empty && !bundle_is_at(path)) {
+    if (status == TC_OK && !is_empty && !is_bundle) {
         return fail(TC_ERROR_ARGUMENT,
                     "%s exists and is not a bundle; remove it, or give another path", path);
     }
-    return TC_OK;
+    return status;
 }
 
 /* Both are on disk before either is renamed, so that a full disk leaves the old pair. */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "abi/cudart.h"
-#include "base/c_locale.h"
+#include "base/os_loader.h"
 
 #if !__GLIBC_PREREQ(2, 28)
 #error "glibc before 2.28 relocates absolute symbols, so bind_imports would bind wild addresses"
@@ -114,19 +114,19 @@ static tc_status spell_path(int fd, const struct hash *hash, char path[PATH_MAX]
     return status == TC_OK ? os_path(path, "%s/%s%d", directory, spelling, fd) : status;
 }
 
-static tc_status explain_loader_failure(const char *spelled_path, const char *path)
+static tc_status explain_loader_failure(tc_status status, const char *spelled_path,
+                                        const char *path)
 {
-    locale_t locale = c_locale_enter();
-    const char *reason = dlerror();
-    c_locale_leave(locale);
-    reason = reason ? reason : "no reason given";
+    const char *reason = tc_last_error();
     if (starts_with(reason, spelled_path)) {
         reason += strlen(spelled_path) + strspn(reason + strlen(spelled_path), ": ");
     }
     const char *mention = strstr(reason, " (required by ");
     int length = mention ? (int)(mention - reason) : (int)strlen(reason);
-    if (strstr(reason, "failed to map") || strstr(reason, "cannot map") ||
-        strstr(reason, "annot allocate")) {
+    if (status == TC_ERROR_IO) {
+        return fail(status, "cannot load %s: %.*s", path, length, reason);
+    }
+    if (status == TC_ERROR_NO_MEMORY) {
         return fail(TC_ERROR_NO_MEMORY,
                     "cannot map %s: %.*s; if thousands of kernels are loaded, raise "
                     "vm.max_map_count, whose default allows about 13,000",
@@ -145,21 +145,22 @@ static tc_status open_descriptor(struct code *code, int fd, const struct hash *h
     if (status != TC_OK) {
         return status;
     }
-    code->library = dlopen(spelled_path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-    return code->library ? TC_OK : explain_loader_failure(spelled_path, path);
+    status = os_load_library(spelled_path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE, &code->library);
+    return status == TC_OK ? TC_OK : explain_loader_failure(status, spelled_path, path);
 }
 
 tc_status library_check_mount(const struct binary *binary, bool copy_if_noexec, bool *is_noexec)
 {
     char mount_point[PATH_MAX];
-    *is_noexec = os_is_noexec(binary->fd, binary->artifact->path, mount_point);
+    tc_status status = os_find_noexec_mount(binary->fd, binary->artifact->path, mount_point);
+    *is_noexec = mount_point[0] != '\0';
     if (*is_noexec && !copy_if_noexec) {
         return fail(TC_ERROR_UNSUPPORTED,
                     "%s is mounted noexec; move the cache, remount it with exec, or open it with "
                     "TC_OPEN_COPY_IF_NOEXEC",
                     mount_point);
     }
-    return TC_OK;
+    return status;
 }
 
 tc_status library_load(struct code *code, const struct load_request *request,

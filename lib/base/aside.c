@@ -17,23 +17,26 @@ tc_status aside_move(const char *path, char moved[PATH_MAX])
     return status == TC_OK ? os_rename(path, moved) : status;
 }
 
-static bool find(const char *path, char found[PATH_MAX])
+/* Leaves `found` empty if there is no such file. */
+static tc_status find(const char *path, char found[PATH_MAX])
 {
     char parent[PATH_MAX];
     char prefix[PATH_MAX];
     struct arena arena = {0};
     struct directory files = {0};
-    bool is_found = false;
+    found[0] = '\0';
     os_parent(path, parent);
-    if (os_path(prefix, "%s" ASIDE_MARK, basename(path)) == TC_OK &&
-        os_list(parent, &arena, &files) == TC_OK) {
-        for (size_t i = 0; !is_found && i < files.count; i++) {
-            is_found = starts_with(files.names[i], prefix) &&
-                       os_path(found, "%s/%s", parent, files.names[i]) == TC_OK;
+    tc_status status = os_path(prefix, "%s" ASIDE_MARK, basename(path));
+    if (status == TC_OK) {
+        status = os_list(parent, &arena, &files);
+    }
+    for (size_t i = 0; status == TC_OK && !found[0] && i < files.count; i++) {
+        if (starts_with(files.names[i], prefix)) {
+            status = os_path(found, "%s/%s", parent, files.names[i]);
         }
     }
     arena_free(&arena);
-    return is_found;
+    return status;
 }
 
 tc_status aside_follow(const char *path, tc_status (*use)(const char *path, void *context),
@@ -42,7 +45,11 @@ tc_status aside_follow(const char *path, tc_status (*use)(const char *path, void
     tc_status status = use(path, context);
     for (int i = 0; i < MAX_SEARCHES && os_is_absence(status); i++) {
         char found[PATH_MAX];
-        bool is_found = find(path, found);
+        status = find(path, found);
+        if (error_may_pass(status)) {
+            return status;
+        }
+        bool is_found = status == TC_OK && found[0];
         if (is_found) {
             status = use(found, context);
         }

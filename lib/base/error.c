@@ -119,6 +119,18 @@ tc_status error_restore(const struct kept_error *kept)
     return kept->status;
 }
 
+bool error_may_pass(tc_status status)
+{
+    static const int lasting[] = {ENOENT, ENOTDIR, EISDIR, EACCES, EPERM,
+                                  ELOOP,  EINVAL,  ENXIO,  ENODEV, ENAMETOOLONG};
+    for (size_t i = 0; status == TC_ERROR_IO && i < sizeof lasting / sizeof lasting[0]; i++) {
+        if (errno == lasting[i]) {
+            return false;
+        }
+    }
+    return status == TC_ERROR_IO || status == TC_ERROR_NO_MEMORY;
+}
+
 const char *tc_status_name(tc_status status)
 {
     static const char *const names[] = {

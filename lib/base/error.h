@@ -2,6 +2,9 @@
 #ifndef TC_BASE_ERROR_H
 #define TC_BASE_ERROR_H
 
+#include <errno.h>
+#include <stdbool.h>
+
 #include <tilecache.h>
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
@@ -35,6 +38,12 @@ void error_keep_first(struct kept_error *kept, tc_status status);
 tc_status error_restore(const struct kept_error *kept);
 
 /*
+ * Whether the failure that has just given `status` is the machine's, and says nothing of the file:
+ * memory, descriptors or the disk. It must not be passed over or remembered, as damage may be.
+ */
+bool error_may_pass(tc_status status);
+
+/*
  * Set the error and yield the status: `return fail(TC_ERROR_IO, "...")`. They are macros so that
  * the compiler and static analysers can see which status comes back.
  */
@@ -42,7 +51,8 @@ tc_status error_restore(const struct kept_error *kept);
 #define fail_no_memory() fail(TC_ERROR_NO_MEMORY, "out of memory")
 
 /* Adds ": " and the meaning of errno, which it preserves. */
-#define fail_errno(...) (error_set_errno(__VA_ARGS__), (tc_status)TC_ERROR_IO)
+#define fail_errno(...)                                                                            \
+    (error_set_errno(__VA_ARGS__), (tc_status)(errno == ENOMEM ? TC_ERROR_NO_MEMORY : TC_ERROR_IO))
 
 /* Puts context and ": " before the last error. */
 #define fail_within(status, ...) (error_prefix(__VA_ARGS__), (tc_status)(status))

@@ -196,16 +196,27 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static tc_status read_names(DIR *stream, const char *path, size_t limit, struct arena *arena,
-                            struct directory *directory)
+struct selection {
+    size_t limit;
+    bool has_hidden;
+};
+
+static bool is_selected(const char *name, struct selection selection)
 {
-    while (directory->count < limit) {
+    return name[0] != '.' ||
+           (selection.has_hidden && strcmp(name, ".") != 0 && strcmp(name, "..") != 0);
+}
+
+static tc_status read_names(DIR *stream, const char *path, struct selection selection,
+                            struct arena *arena, struct directory *directory)
+{
+    while (directory->count < selection.limit) {
         errno = 0;
         const struct dirent *item = readdir(stream);
         if (!item) {
             return errno == 0 ? TC_OK : fail_errno("cannot list %s", path);
         }
-        if (item->d_name[0] == '.') {
+        if (!is_selected(item->d_name, selection)) {
             continue;
         }
         char *name = arena_string(arena, item->d_name);
@@ -219,13 +230,8 @@ static tc_status read_names(DIR *stream, const char *path, size_t limit, struct 
     return TC_OK;
 }
 
-tc_status os_list(const char *path, struct arena *arena, struct directory *directory)
-{
-    return os_list_some(path, SIZE_MAX, arena, directory);
-}
-
-tc_status os_list_some(const char *path, size_t limit, struct arena *arena,
-                       struct directory *directory)
+static tc_status list(const char *path, struct selection selection, struct arena *arena,
+                      struct directory *directory)
 {
     *directory = (struct directory){0};
     int fd = open_retrying(path, O_RDONLY | O_DIRECTORY);
@@ -234,7 +240,7 @@ tc_status os_list_some(const char *path, size_t limit, struct arena *arena,
         os_close(fd);
         return fail_errno("cannot list %s", path);
     }
-    tc_status status = read_names(stream, path, limit, arena, directory);
+    tc_status status = read_names(stream, path, selection, arena, directory);
     int saved_errno = errno;
     closedir(stream);
     errno = saved_errno;
@@ -242,6 +248,22 @@ tc_status os_list_some(const char *path, size_t limit, struct arena *arena,
         qsort(directory->names, directory->count, sizeof *directory->names, compare_names);
     }
     return status;
+}
+
+tc_status os_list(const char *path, struct arena *arena, struct directory *directory)
+{
+    return list(path, (struct selection){SIZE_MAX, false}, arena, directory);
+}
+
+tc_status os_list_with_hidden(const char *path, struct arena *arena, struct directory *directory)
+{
+    return list(path, (struct selection){SIZE_MAX, true}, arena, directory);
+}
+
+tc_status os_list_some(const char *path, size_t limit, struct arena *arena,
+                       struct directory *directory)
+{
+    return list(path, (struct selection){limit, false}, arena, directory);
 }
 
 tc_status os_list_paths(const char *parent, const char *name, struct arena *arena,
@@ -284,15 +306,20 @@ static int sync_retrying(int fd)
     return result;
 }
 
+tc_status os_sync_directory(const char *path)
+{
+    int fd = open_retrying(path, O_RDONLY | O_DIRECTORY);
+    /* EINVAL: this file system has no way to sync a directory. */
+    bool synced = fd >= 0 && (sync_retrying(fd) == 0 || errno == EINVAL);
+    os_close(fd);
+    return synced ? TC_OK : fail_errno("cannot sync %s", path);
+}
+
 tc_status os_sync_parent(const char *path)
 {
     char parent[PATH_MAX];
     os_parent(path, parent);
-    int fd = open_retrying(parent, O_RDONLY | O_DIRECTORY);
-    /* EINVAL: this file system has no way to sync a directory. */
-    bool synced = fd >= 0 && (sync_retrying(fd) == 0 || errno == EINVAL);
-    os_close(fd);
-    return synced ? TC_OK : fail_errno("cannot sync %s", parent);
+    return os_sync_directory(parent);
 }
 
 static tc_status make_directory(const char *path)
@@ -472,11 +499,22 @@ void os_discard(const char *path)
     errno = saved_errno;
 }
 
-bool os_is_noexec(int fd, const char *path, char mount_point[PATH_MAX])
+tc_status os_find_noexec_mount(int fd, const char *path, char mount_point[PATH_MAX])
 {
     struct statvfs mount;
-    if (fstatvfs(fd, &mount) != 0 || !(mount.f_flag & ST_NOEXEC)) {
-        return false;
+    int attempts = 0;
+    mount_point[0] = '\0';
+    while (fstatvfs(fd, &mount) != 0) {
+        /* Some file systems and sandboxes do not say. */
+        if (errno == ENOSYS || errno == EPERM || errno == EACCES) {
+            return TC_OK;
+        }
+        if (!worth_retrying(&attempts)) {
+            return fail_errno("cannot examine the mount of %s", path);
+        }
+    }
+    if (!(mount.f_flag & ST_NOEXEC)) {
+        return TC_OK;
     }
     snprintf(mount_point, PATH_MAX, "%s", path);
     for (;;) {
@@ -485,7 +523,7 @@ bool os_is_noexec(int fd, const char *path, char mount_point[PATH_MAX])
         os_parent(mount_point, parent);
         if (strcmp(parent, mount_point) == 0 || statvfs(parent, &above) != 0 ||
             !(above.f_flag & ST_NOEXEC) || above.f_fsid != mount.f_fsid) {
-            return true;
+            return TC_OK;
         }
         memcpy(mount_point, parent, PATH_MAX);
     }

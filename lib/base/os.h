@@ -48,11 +48,13 @@ tc_status os_duplicate(int original, const char *path, int *fd, struct stat *inf
 tc_status os_read_file(const char *path, size_t limit, struct bytes *bytes);
 
 struct directory {
-    char **names; /* sorted, without those that start with a dot */
+    char **names; /* sorted */
     size_t count;
 };
 
+/* Only the second gives names that start with a dot. */
 tc_status os_list(const char *path, struct arena *arena, struct directory *directory);
+tc_status os_list_with_hidden(const char *path, struct arena *arena, struct directory *directory);
 
 /* Stops after `limit` names, whichever come first. */
 tc_status os_list_some(const char *path, size_t limit, struct arena *arena,
@@ -65,6 +67,7 @@ tc_status os_list_paths(const char *parent, const char *name, struct arena *aren
 
 /* Creates whatever is missing of `path`, durably. */
 tc_status os_make_directories(const char *path);
+tc_status os_sync_directory(const char *path);
 tc_status os_sync_parent(const char *path);
 
 /* Adds to `prefix` the time, the process and a count. */
@@ -88,8 +91,8 @@ tc_status os_remove(const char *path);
 /* For clean-up: failure is ignored, and errno is kept. */
 void os_discard(const char *path);
 
-/* Whether the open file is on a noexec mount, and if so where that is mounted. */
-bool os_is_noexec(int fd, const char *path, char mount_point[PATH_MAX]);
+/* Where the open file's file system is mounted, if that is noexec; otherwise empty. */
+tc_status os_find_noexec_mount(int fd, const char *path, char mount_point[PATH_MAX]);
 
 /* The directory in which this thread's descriptors appear as files. */
 tc_status os_descriptor_directory(char path[PATH_MAX]);

@@ -2,40 +2,71 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fts.h>
-#include <stdio.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 enum { LOCK_MODE = 0664 };
 
-typedef tc_status (*tree_visitor)(const FTSENT *item, void *context);
+/* Not by fts, which crashes if an allocation fails, nor by recursion, which takes much stack. */
+struct walk {
+    tc_status (*visit_file)(const char *path, const struct stat *info, void *context);
+    void *context;
+    struct arena arena;
+    const char **directories; /* each after its parent */
+    size_t directory_count;
+};
 
-/* A directory is visited after what it holds. */
-static tc_status walk(const char *path, tree_visitor visit, void *context)
+static tc_status meet(struct walk *walk, const char *path)
 {
-    char *const paths[] = {(char *)path, NULL};
-    FTS *tree = fts_open(paths, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
-    if (!tree) {
-        return fail_errno("cannot list %s", path);
+    struct stat info;
+    if (lstat(path, &info) != 0) {
+        return os_was_missing() ? TC_OK : fail_errno("cannot examine %s", path);
     }
-    tc_status status = TC_OK;
-    for (const FTSENT *item; status == TC_OK && (item = fts_read(tree));) {
-        if (item->fts_info == FTS_NS || item->fts_info == FTS_DNR || item->fts_info == FTS_ERR) {
-            errno = item->fts_errno;
-            status = os_was_missing() ? TC_OK : fail_errno("cannot examine %s", item->fts_path);
-        } else if (item->fts_info != FTS_D) {
-            status = visit(item, context);
+    if (!S_ISDIR(info.st_mode)) {
+        return walk->visit_file(path, &info, walk->context);
+    }
+    const char *copy = arena_string(&walk->arena, path);
+    const char **directories =
+        arena_grow(&walk->arena, walk->directories, walk->directory_count, sizeof *directories);
+    if (!copy || !directories) {
+        return fail_no_memory();
+    }
+    directories[walk->directory_count++] = copy;
+    walk->directories = directories;
+    return TC_OK;
+}
+
+static tc_status meet_children(struct walk *walk, const char *path)
+{
+    struct arena arena = {0};
+    struct directory children;
+    tc_status status = os_list_with_hidden(path, &arena, &children);
+    for (size_t i = 0; status == TC_OK && i < children.count; i++) {
+        char child[PATH_MAX];
+        status = os_path(child, "%s/%s", path, children.names[i]);
+        if (status == TC_OK) {
+            status = meet(walk, child);
         }
     }
-    fts_close(tree);
+    arena_free(&arena);
+    return os_is_absence(status) ? TC_OK : status;
+}
+
+/* Free the walk's arena, whatever the result. */
+static tc_status walk_from(struct walk *walk, const char *path)
+{
+    tc_status status = meet(walk, path);
+    for (size_t i = 0; status == TC_OK && i < walk->directory_count; i++) {
+        status = meet_children(walk, walk->directories[i]);
+    }
     return status;
 }
 
-static tc_status measure_item(const FTSENT *item, void *context)
+static tc_status measure_file(const char *path, const struct stat *info, void *context)
 {
+    (void)path;
     struct tree_usage *usage = context;
-    const struct stat *info = item->fts_statp;
-    if (item->fts_info == FTS_F && info->st_size > 0) {
+    if (S_ISREG(info->st_mode) && info->st_size > 0) {
         usage->bytes += (uint64_t)info->st_size;
         usage->newest = info->st_mtime > usage->newest ? info->st_mtime : usage->newest;
     }
@@ -45,22 +76,30 @@ static tc_status measure_item(const FTSENT *item, void *context)
 tc_status os_measure_tree(const char *path, struct tree_usage *usage)
 {
     *usage = (struct tree_usage){0};
-    return walk(path, measure_item, usage);
+    struct walk walk = {.visit_file = measure_file, .context = usage};
+    tc_status status = walk_from(&walk, path);
+    arena_free(&walk.arena);
+    return status;
 }
 
-static tc_status remove_item(const FTSENT *item, void *context)
+static tc_status remove_file(const char *path, const struct stat *info, void *context)
 {
+    (void)info;
     (void)context;
-    if (item->fts_info != FTS_DP) {
-        return os_remove(item->fts_path);
-    }
-    bool is_gone = remove(item->fts_path) == 0 || os_was_missing();
-    return is_gone ? TC_OK : fail_errno("cannot remove %s", item->fts_path);
+    return os_remove(path);
 }
 
 tc_status os_remove_tree(const char *path)
 {
-    return walk(path, remove_item, NULL);
+    struct walk walk = {.visit_file = remove_file};
+    tc_status status = walk_from(&walk, path);
+    for (size_t i = walk.directory_count; status == TC_OK && i-- > 0;) {
+        if (rmdir(walk.directories[i]) != 0 && !os_was_missing()) {
+            status = fail_errno("cannot remove %s", walk.directories[i]);
+        }
+    }
+    arena_free(&walk.arena);
+    return status;
 }
 
 tc_status os_lock(const char *path, enum lock_kind kind, int *fd)

@@ -127,10 +127,19 @@ void device_end_visit(struct visit *visit)
     device_leave(visit->switched);
 }
 
+static bool blames_stream(cu_result result)
+{
+    return result == DRIVER_ERROR_INVALID_VALUE || result == DRIVER_ERROR_INVALID_CONTEXT ||
+           result == DRIVER_ERROR_INVALID_HANDLE || result == DRIVER_ERROR_CONTEXT_IS_DESTROYED ||
+           result == DRIVER_ERROR_NOT_SUPPORTED;
+}
+
 tc_status device_refuse_stream(const struct device *device, cu_result result, cu_context owner)
 {
-    if (driver_check(result, "cuStreamGetCtx") != TC_OK) {
-        return fail_within(TC_ERROR_ARGUMENT, "the stream is not usable");
+    tc_status status = driver_check(result, "cuStreamGetCtx");
+    if (status != TC_OK) {
+        return blames_stream(result) ? fail_within(TC_ERROR_ARGUMENT, "the stream is not usable")
+                                     : status;
     }
     cu_device other = device->handle;
     if (driver.cuCtxPushCurrent(owner) == DRIVER_SUCCESS) {

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "base/error.h"
+#include "base/os_loader.h"
 #include "base/slow_lock.h"
 
 #define REMEDY "GPU kernels need an NVIDIA GPU and a driver for CUDA 12 or newer"
@@ -92,6 +92,12 @@ static tc_status resolve_functions(void *library)
         int outcome = 0;
         cu_result result = resolve(functions[i].name, &address, functions[i].version,
                                    LEGACY_STREAM_ENTRY_POINTS, &outcome);
+        /* An invalid value is a version newer than the driver. */
+        if (result != DRIVER_SUCCESS && result != DRIVER_ERROR_INVALID_VALUE) {
+            return fail(result == DRIVER_ERROR_OUT_OF_MEMORY ? TC_ERROR_NO_MEMORY : TC_ERROR_DRIVER,
+                        "cuGetProcAddress failed with an error (%d) for %s", result,
+                        functions[i].name);
+        }
         address = result == DRIVER_SUCCESS ? address : NULL;
         if (!address && functions[i].version <= OLDEST_DRIVER) {
             return fail(TC_ERROR_NO_DRIVER, "the CUDA driver lacks %s; " REMEDY, functions[i].name);
@@ -103,15 +109,22 @@ static tc_status resolve_functions(void *library)
 
 static tc_status load(void)
 {
-    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-    if (!library) {
-        return fail(TC_ERROR_NO_DRIVER, "cannot load the CUDA driver (%s); " REMEDY, dlerror());
+    void *library;
+    tc_status status = os_load_library("libcuda.so.1", RTLD_NOW | RTLD_LOCAL, &library);
+    if (status == TC_ERROR_UNSUPPORTED) {
+        return fail(TC_ERROR_NO_DRIVER, "cannot load the CUDA driver (%s); " REMEDY,
+                    tc_last_error());
     }
-    tc_status status = resolve_functions(library);
-    if (status == TC_OK && driver_check(driver.cuInit(0), "cuInit") != TC_OK) {
-        status = fail(TC_ERROR_NO_DRIVER, "%s; " REMEDY, tc_last_error());
+    if (status != TC_OK) {
+        return fail_within(status, "cannot load the CUDA driver");
     }
-    return status;
+    status = resolve_functions(library);
+    if (status != TC_OK) {
+        return status;
+    }
+    status = driver_check(driver.cuInit(0), "cuInit");
+    return status == TC_ERROR_DRIVER ? fail(TC_ERROR_NO_DRIVER, "%s; " REMEDY, tc_last_error())
+                                     : status;
 }
 
 tc_status driver_open(void)

@@ -100,6 +100,18 @@ static void settle_idle_strides(struct tensor_map_spec *spec)
     }
 }
 
+static tc_status judge_result(cu_result result, const char *function)
+{
+    tc_status status = driver_check(result, function);
+    if (result == DRIVER_ERROR_INVALID_VALUE) {
+        return fail(TC_ERROR_ARGUMENT,
+                    "%s; a tensor that the kernel copies with TMA must not be empty, and needs an "
+                    "address and strides that are multiples of 16 bytes",
+                    tc_last_error());
+    }
+    return status;
+}
+
 static tc_status ask_driver(const struct tensor_map_spec *spec, struct cu_tensor_map *map)
 {
     void *address = (void *)(uintptr_t)spec->address;
@@ -108,12 +120,12 @@ static tc_status ask_driver(const struct tensor_map_spec *spec, struct cu_tensor
             map, spec->element_type, spec->rank, address, spec->shape, spec->strides,
             spec->lower_corner, spec->upper_corner, spec->channels, spec->pixels, spec->steps,
             spec->interleave, spec->swizzle, spec->l2_promotion, spec->out_of_bounds_fill);
-        return driver_check(result, "cuTensorMapEncodeIm2col");
+        return judge_result(result, "cuTensorMapEncodeIm2col");
     }
     cu_result result = driver.cuTensorMapEncodeTiled(
         map, spec->element_type, spec->rank, address, spec->shape, spec->strides, spec->box,
         spec->steps, spec->interleave, spec->swizzle, spec->l2_promotion, spec->out_of_bounds_fill);
-    return driver_check(result, "cuTensorMapEncodeTiled");
+    return judge_result(result, "cuTensorMapEncodeTiled");
 }
 
 /*
@@ -142,11 +154,9 @@ tc_status tensor_map_encode(const struct tensor_map_spec *spec, struct cu_tensor
     }
     struct tensor_map_spec settled = *spec;
     settle_idle_strides(&settled);
-    if (ask_driver(&settled, map) != TC_OK) {
-        return fail(TC_ERROR_ARGUMENT,
-                    "%s; a tensor that the kernel copies with TMA must not be empty, and needs an "
-                    "address and strides that are multiples of 16 bytes",
-                    tc_last_error());
+    tc_status status = ask_driver(&settled, map);
+    if (status != TC_OK) {
+        return status;
     }
     work_round_driver(spec, map);
     remember(slot, spec, map);

@@ -7,7 +7,11 @@
 tc_status source_open(struct source *source, const struct keyring *trusted)
 {
     struct stat file;
-    if (os_stat(source->path, &file) == TC_OK && S_ISREG(file.st_mode)) {
+    tc_status status = os_stat(source->path, &file);
+    if (error_may_pass(status)) {
+        return status;
+    }
+    if (status == TC_OK && S_ISREG(file.st_mode)) {
         return bundle_open(source, trusted);
     }
     if (trusted->count > 0) {
@@ -17,7 +21,7 @@ tc_status source_open(struct source *source, const struct keyring *trusted)
                     source->path);
     }
     enum root_kind kind;
-    tc_status status = root_examine(source->path, &kind);
+    status = root_examine(source->path, &kind);
     if (status == TC_OK) {
         source->type = kind == ROOT_FOREIGN ? &producer_source : &store_source;
         source->was_vacant = kind == ROOT_VACANT;

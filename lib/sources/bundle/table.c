@@ -43,17 +43,19 @@ void table_comment(const struct table *table, char comment[TABLE_COMMENT_SIZE])
     snprintf(comment, TABLE_COMMENT_SIZE, "tilecache-toc-blake2b:%s", digits);
 }
 
-bool bundle_is_at(const char *path)
+tc_status bundle_recognise(const char *path, bool *is_bundle)
 {
     struct stat file;
     int fd;
     struct bytes start = {0};
-    bool is_bundle = os_open(path, &fd, &file) == TC_OK &&
-                     os_read_part(fd, path, 0, BUNDLE_MAGIC_SIZE, &start) == TC_OK &&
-                     strcmp(start.data, BUNDLE_MAGIC) == 0;
+    tc_status status = os_open(path, &fd, &file);
+    if (status == TC_OK) {
+        status = os_read_part(fd, path, 0, BUNDLE_MAGIC_SIZE, &start);
+    }
+    *is_bundle = status == TC_OK && strcmp(start.data, BUNDLE_MAGIC) == 0;
     free(start.data);
     os_close(fd);
-    return is_bundle;
+    return status;
 }
 
 static tc_status fail_corrupt(const char *path, const char *reason)

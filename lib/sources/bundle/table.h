@@ -59,7 +59,7 @@ struct digest table_work_out_digest(const struct table *table);
 void table_comment(const struct table *table, char comment[TABLE_COMMENT_SIZE]);
 
 /* Whether the file starts as a bundle does. */
-bool bundle_is_at(const char *path);
+tc_status bundle_recognise(const char *path, bool *is_bundle);
 
 /* Reads the table, and checks it against its digest and the file's size. Free `table->header`. */
 tc_status table_read(int fd, const char *path, uint64_t file_size, struct table *table);

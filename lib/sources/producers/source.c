@@ -48,7 +48,7 @@ static tc_status annotate(const struct harvest *harvest, const struct producer *
     struct search *search = harvest->search;
     const struct signature *plain = entry->signature;
     tc_status status = producer->annotate(folder, entry);
-    if (status == TC_ERROR_NO_MEMORY) {
+    if (error_may_pass(status)) {
         return status;
     }
     if (status != TC_OK) {
@@ -96,6 +96,10 @@ static tc_status note_failure(struct harvest *harvest, const struct folder *fold
                               const char *name, tc_status status)
 {
     struct search *search = harvest->search;
+    /* To go on without the folder could hide a rival of the same name, or uncover a lower layer. */
+    if (error_may_pass(status) && !search->is_thorough) {
+        return status;
+    }
     bool is_whole = status != TC_ERROR_NO_MATCH;
     bool was_asked_for = search->name     ? is_whole && name
                          : search->prefix ? starts_with(folder->key, search->prefix)

@@ -175,8 +175,14 @@ static tc_status probe_in(struct walker *walker, const char *directory, const ch
     char path[PATH_MAX];
     struct stat info;
     const char *key = walker->walk->key_prefix;
-    *found = os_path(path, "%s/%s%s%s", directory, shelf, shelf[0] ? "/" : "", key) == TC_OK &&
-             os_stat(path, &info) == TC_OK;
+    tc_status status = os_path(path, "%s/%s%s%s", directory, shelf, shelf[0] ? "/" : "", key);
+    if (status == TC_OK) {
+        status = os_stat(path, &info);
+    }
+    *found = status == TC_OK;
+    if (error_may_pass(status)) {
+        return status;
+    }
     return *found ? scan(walker, path, MAX_DEPTH) : TC_OK;
 }
 

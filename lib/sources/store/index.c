@@ -42,14 +42,18 @@ static bool is_sound(const struct bytes *file)
            header->number < INT64_MAX && header->name[MAX_NAME_LENGTH] == '\0';
 }
 
-bool index_read(const char *directory, struct state *state)
+tc_status index_read(const char *directory, struct state *state)
 {
     char path[PATH_MAX];
     struct bytes file = {0};
-    if (os_path(path, "%s/index", directory) != TC_OK ||
-        os_read_file(path, MAX_INDEX_SIZE, &file) != TC_OK || !is_sound(&file)) {
+    *state = (struct state){0};
+    tc_status status = os_path(path, "%s/index", directory);
+    if (status == TC_OK) {
+        status = os_read_file(path, MAX_INDEX_SIZE, &file);
+    }
+    if (status != TC_OK || !is_sound(&file)) {
         free(file.data);
-        return false;
+        return error_may_pass(status) ? status : TC_OK;
     }
     struct header *header = (struct header *)file.data;
     state->number = header->number;
@@ -65,7 +69,7 @@ bool index_read(const char *directory, struct state *state)
     memmove(file.data, header + 1, size);
     void *members = realloc(file.data, size + 1);
     state->roster.members = members ? members : (void *)file.data;
-    return true;
+    return TC_OK;
 }
 
 static void summarise_members(const char *root, const struct roster *roster)
@@ -106,4 +110,14 @@ void index_write(const char *root, const char *directory, struct state *state)
         (void)root_replace(root, path, header, size, false);
     }
     free(header);
+}
+
+tc_status index_remove(const char *directory)
+{
+    char path[PATH_MAX];
+    tc_status status = os_path(path, "%s/index", directory);
+    if (status == TC_OK) {
+        status = os_remove(path);
+    }
+    return status == TC_OK ? os_sync_directory(directory) : status;
 }

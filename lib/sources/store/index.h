@@ -4,10 +4,13 @@
 
 #include "sources/store/state.h"
 
-/* False if there is no sound index, for whatever reason. It may be out of date. */
-bool index_read(const char *directory, struct state *state);
+/* An index that is missing or unsound gives the empty state. Only a passing failure is one. */
+tc_status index_read(const char *directory, struct state *state);
 
 /* Summarises the members that need it, and writes the index if it can. */
 void index_write(const char *root, const char *directory, struct state *state);
+
+/* Durably. */
+tc_status index_remove(const char *directory);
 
 #endif

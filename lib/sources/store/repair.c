@@ -146,12 +146,15 @@ static tc_status recover_state(struct repair *repair, const struct draft *draft,
 {
     tc_repair_item item = {.action = "restored from its index",
                            .problem = arena_string(&repair->arena, tc_last_error())};
-    if (index_read(draft->directory, state) && state->number >= draft->current->number &&
-        strcmp(state->name, draft->name) == 0) {
+    tc_status status = index_read(draft->directory, state);
+    if (status != TC_OK) {
+        return status;
+    }
+    if (state->number >= draft->current->number && strcmp(state->name, draft->name) == 0) {
         return note(repair, item);
     }
     roster_free(&state->roster);
-    tc_status status = state_read_latest(draft->directory, USE_INDEX, state);
+    status = state_read_latest(draft->directory, USE_INDEX, state);
     if (status == TC_ERROR_CORRUPT) {
         roster_free(&state->roster);
         item.action = "emptied";
@@ -185,19 +188,24 @@ static tc_status find_name(const char *root, const char *directory, struct state
     struct arena listing = {0};
     struct revision_numbers numbers;
     tc_status status = revision_list(directory, &listing, &numbers);
-    for (size_t i = numbers.count; i > 0 && !state->name[0]; i--) {
+    for (size_t i = numbers.count; status == TC_OK && i > 0 && !state->name[0]; i--) {
         struct arena arena = {0};
         struct revision revision;
-        if (revision_read(directory, numbers.items[i - 1], &arena, &revision) == TC_OK) {
+        status = revision_read(directory, numbers.items[i - 1], &arena, &revision);
+        if (status == TC_OK) {
             snprintf(state->name, sizeof state->name, "%s", revision.name);
         }
+        status = error_may_pass(status) ? status : TC_OK;
         arena_free(&arena);
     }
     arena_free(&listing);
+    if (status == TC_OK && !state->name[0]) {
+        status = index_read(directory, state);
+    }
     if (status != TC_OK) {
         return status;
     }
-    if (state->name[0] || index_read(directory, state)) {
+    if (state->name[0]) {
         roster_free(&state->roster);
         return state_check_belongs(root, directory, state);
     }

@@ -131,13 +131,14 @@ tc_status state_read_latest(const char *directory, enum index_use index_use, str
 {
     struct state indexed = {0};
     int64_t latest = 0;
-    tc_status status = TC_OK;
     *state = (struct state){0};
-    if (index_read(directory, &indexed) && index_use == USE_INDEX) {
+    tc_status status = index_read(directory, &indexed);
+    if (indexed.number > 0 && index_use == USE_INDEX) {
         status = probe_past(directory, &indexed, &latest);
     }
     if (status == TC_OK && latest != 0 && latest == indexed.number) {
         *state = indexed;
+        state->is_indexed = true;
         return TC_OK;
     }
     int64_t committed = indexed.number;
@@ -151,6 +152,7 @@ tc_status state_read_latest(const char *directory, enum index_use index_use, str
     }
     if (status == TC_OK && latest != 0) {
         status = replay_onto(directory, &indexed, state);
+        state->is_indexed = hash_equal(&state->checksum, &indexed.checksum);
     }
     roster_free(&indexed.roster);
     return status;

@@ -11,6 +11,7 @@ struct state {
     struct hash checksum; /* of that revision */
     char name[MAX_NAME_LENGTH + 1];
     struct roster roster;
+    bool is_indexed; /* if not, its writer may have died before syncing it */
 };
 
 /* Whether the index may stand in for revisions. Either way it can show that some were lost. */
