@@ -156,7 +156,9 @@ static tc_status read_name(struct census *census, const char *directory)
         census->resident_count = first;
         status = add_residents(census, directory, &state);
     } while (status == TC_ERROR_CORRUPT && state_is_outdated(directory, &state));
-    return status;
+    /* Else a power cut could bring back the revision before, whose objects are about to go. */
+    bool must_sync = status == TC_OK && census->is_sweeping && !state.is_indexed;
+    return must_sync ? os_sync_directory(directory) : status;
 }
 
 tc_status census_mark(struct census *census)

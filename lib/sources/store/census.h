@@ -46,6 +46,7 @@ struct census {
     struct resident *residents;
     size_t resident_count;
     int64_t revisions_seen;
+    bool is_sweeping;
 };
 
 tc_status census_list(struct census *census);

@@ -28,7 +28,12 @@ static tc_status put_back(struct census *census, struct stored *file)
         return status;
     }
     /* A copy that is there already is newer, and may have been written to mend this one. */
-    status = os_stat(home, &info) == TC_OK ? os_remove(file->path) : os_rename(file->path, home);
+    status = os_stat(home, &info);
+    if (status == TC_OK) {
+        status = os_remove(file->path);
+    } else if (os_is_absence(status)) {
+        status = os_rename(file->path, home);
+    }
     file->is_doomed = false;
     file->is_aside = false;
     file->path = arena_string(&census->arena, home);
@@ -49,6 +54,7 @@ tc_status census_sweep(struct census *census)
 {
     tc_status status = TC_OK;
     bool has_work = false;
+    census->is_sweeping = true;
     for (size_t i = 0; status == TC_OK && i < census->file_count; i++) {
         struct stored *file = &census->files[i];
         if (file->is_doomed && !file->is_aside) {

@@ -78,18 +78,46 @@ static tc_status changes_anything(const struct draft *draft, const struct revisi
 /* Whoever made the current revision may have died before it was safely on disk. */
 static tc_status confirm_current(const struct draft *draft)
 {
+    return draft->current->number == 0 ? TC_OK : os_sync_directory(draft->directory);
+}
+
+static tc_status sync_objects(const char *root)
+{
     char path[PATH_MAX];
-    if (draft->current->number == 0) {
-        return TC_OK;
+    tc_status status = os_path(path, "%s/objects", root);
+    return status == TC_OK ? os_sync_directory(path) : status;
+}
+
+/*
+ * Likewise whoever made the marker or a directory. So the way to a revision and to its objects is
+ * synced before it is linked. A name's first revision does that for the later ones.
+ */
+static tc_status confirm_directories(const struct draft *draft, bool has_new_objects)
+{
+    tc_status status = has_new_objects ? sync_objects(draft->root) : TC_OK;
+    if (status != TC_OK || draft->current->number > 0) {
+        return status;
     }
-    tc_status status = os_path(path, "%s/index", draft->directory);
-    return status == TC_OK ? os_sync_parent(path) : status;
+    status = os_make_directories(draft->directory);
+    if (status == TC_OK) {
+        status = os_sync_parent(draft->directory);
+    }
+    if (status == TC_OK) {
+        status = os_sync_directory(draft->root);
+    }
+    if (status == TC_OK) {
+        (void)os_sync_parent(draft->root); /* which we may have no right to read */
+    }
+    return status;
 }
 
 static tc_status claim(const struct draft *draft, struct revision *revision, bool *taken)
 {
     struct holding holding = {0};
     tc_status status = holding_take(&holding, draft);
+    if (status == TC_OK) {
+        status = confirm_directories(draft, holding.count > 0);
+    }
     if (status == TC_OK) {
         status = revision_claim(draft->root, draft->directory, revision, taken);
     }
@@ -111,6 +139,10 @@ static tc_status publish(const struct draft *draft, int64_t *number, bool *taken
     }
     if (status == TC_OK) {
         status = changes ? claim(draft, &revision, taken) : confirm_current(draft);
+    }
+    /* An index that is ahead of lost revisions would go on condemning the name. */
+    if (status == TC_OK && draft->is_damaged && !*taken) {
+        status = index_remove(draft->directory);
     }
     if (status == TC_OK && changes && !*taken) {
         struct state state = {revision.info.number, revision.checksum, .roster = draft->next};
