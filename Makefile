@@ -86,6 +86,7 @@ clean:
 include docs/man/rules.mk
 include pkgconfig/rules.mk
 include test/rules.mk
+include test/faults/rules.mk
 include test/cxx/rules.mk
 include test/tool/rules.mk
 include test/producers/rules.mk

@@ -45,11 +45,6 @@ $(FAKE_DRIVER_TESTS): TEST_LDFLAGS += -rdynamic $(FAKE_DRIVER) \
 
 wrap = $(foreach function,$(1),-Wl,--wrap=$(function))
 $(addprefix $(BUILD)/test/lib/,capacity gaps live): TEST_LDFLAGS += $(call wrap,fsync)
-FAULT_TESTS := $(addprefix $(BUILD)/test/lib/,io_faults concurrent_writers gc_faults)
-$(FAULT_TESTS): $(call objects_of,test/lib/faults/system_calls.c)
-$(FAULT_TESTS): TEST_LDFLAGS += $(call wrap,open close read write fsync stat lstat mkdir link \
-	rename unlink)
-$(BUILD)/test/lib/sequence_faults: TEST_LDFLAGS += $(call wrap,calloc reallocarray)
 $(BUILD)/test/lib/native_call: TEST_LDFLAGS += $(shell $(PKG_CONFIG) --libs libffi)
 $(BUILD)/test/lib/no_driver: TEST_LDFLAGS += $(call wrap,dlopen)
 $(BUILD)/test/lib/preload: TEST_LDFLAGS += $(call wrap,pthread_create pthread_join sched_getaffinity)

@@ -19,9 +19,7 @@ static struct fake_function *const areas[] = {
 static atomic_long total_calls;
 static atomic_bool is_initialised;
 static const char *hidden_function;
-
-static _Thread_local long calls_until_failure;
-static _Thread_local cu_result coming_failure;
+static fake_interceptor current_interceptor;
 
 static struct fake_function *find(const char *name)
 {
@@ -46,10 +44,19 @@ static struct fake_function *require(const char *name)
     return function;
 }
 
+static cu_result intercept(const char *function)
+{
+    return current_interceptor ? current_interceptor(function) : DRIVER_SUCCESS;
+}
+
 cu_result cuGetProcAddress_v2(const char *name, void **address, int version, uint64_t flags,
                               int *outcome)
 {
     total_calls++;
+    cu_result result = intercept(__func__);
+    if (result != DRIVER_SUCCESS) {
+        return result;
+    }
     if (flags != LEGACY_STREAM_ENTRY_POINTS) {
         return FAKE_ERROR_INVALID_VALUE;
     }
@@ -69,11 +76,6 @@ cu_result cuGetProcAddress_v2(const char *name, void **address, int version, uin
     return DRIVER_SUCCESS;
 }
 
-static bool undoes_something(const char *function)
-{
-    return strstr(function, "Destroy") || strstr(function, "Pop") || strstr(function, "Exchange");
-}
-
 cu_result enter(const char *function)
 {
     struct fake_function *entered = require(function);
@@ -82,8 +84,9 @@ cu_result enter(const char *function)
     if (entered->scripted_result != DRIVER_SUCCESS) {
         return entered->scripted_result;
     }
-    if (calls_until_failure > 0 && !undoes_something(function) && --calls_until_failure == 0) {
-        return coming_failure;
+    cu_result result = intercept(function);
+    if (result != DRIVER_SUCCESS) {
+        return result;
     }
     if (strcmp(function, "cuInit") == 0) {
         is_initialised = true;
@@ -96,12 +99,9 @@ void fake_fail(const char *function, cu_result result)
     require(function)->scripted_result = result;
 }
 
-long fake_fail_nth(long count, cu_result result)
+void fake_intercept(fake_interceptor interceptor)
 {
-    long left = calls_until_failure;
-    calls_until_failure = count;
-    coming_failure = result;
-    return left;
+    current_interceptor = interceptor;
 }
 
 void fake_hide(const char *function)

@@ -37,12 +37,9 @@ FAKE_API void fake_set_device(int ordinal, int arch, const char *model);
 /* Makes every call of `function` fail with `result`, until that is DRIVER_SUCCESS again. */
 FAKE_API void fake_fail(const char *function, cu_result result);
 
-/*
- * Makes one call fail: this thread's `count`th from now, or none for 0. Calls that undo something
- * are not counted, since nobody could make up for their failure.
- * Returns what was left of the previous count.
- */
-FAKE_API long fake_fail_nth(long count, cu_result result);
+/* Asks `interceptor` before each call of any thread, which fails unless it says DRIVER_SUCCESS. */
+typedef cu_result (*fake_interceptor)(const char *function);
+FAKE_API void fake_intercept(fake_interceptor interceptor);
 
 /* What the real driver reads from a kernel's code. Only those that are captured need it. */
 struct fake_kernel {

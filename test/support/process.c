@@ -90,6 +90,13 @@ void run_in_child(void (*body)(void *context), void *context)
     assert_int_equal(wait_for_child(start_child(body, context)), 0);
 }
 
+void *shared_memory(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    assert_true(memory != MAP_FAILED);
+    return memory;
+}
+
 void drop_privileges(void)
 {
     if (geteuid() == 0) {

@@ -27,6 +27,9 @@ int wait_for_child(pid_t child);
 /* Both steps, for a child that must succeed. */
 void run_in_child(void (*body)(void *context), void *context);
 
+/* Zeroed memory that children forked later share with this process. It is never freed. */
+void *shared_memory(size_t size);
+
 /* For a child: root, whom permissions do not bind, becomes "nobody". Others stay as they are. */
 void drop_privileges(void);
 

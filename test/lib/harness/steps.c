@@ -22,11 +22,14 @@ struct arguments {
 
 static _Alignas(256) char buffers[BUFFER_COUNT + 1][BUFFER_LENGTH * sizeof(float)];
 
+/* It must not allocate, since it is called where allocations are made to fail. */
 static void keep_message(tc_log_level level, const char *message, void *context)
 {
     (void)level;
+    static char kept[ERROR_TEXT_SIZE];
     struct steps *steps = context;
-    steps->log = format("%s", message);
+    snprintf(kept, sizeof kept, "%s", message);
+    steps->log = kept;
 }
 
 struct steps *open_steps(void)

@@ -4,7 +4,7 @@
 #include <sched.h>
 #include <unistd.h>
 
-#include "lib/faults/system_calls.h"
+#include "faults/support/system_calls.h"
 #include "lib/harness/harness.h"
 
 enum { WRITER_COUNT = 32, ENTRIES_PER_WRITER = 3, MAX_ATTEMPTS = 100, THREAD_COUNT = 8 };
@@ -40,14 +40,6 @@ static void race_processes(const char *path, void (*body)(void *writer), int sta
     for (int i = 0; i < WRITER_COUNT; i++) {
         statuses[i] = wait_for_child(children[i]);
     }
-}
-
-/* Yielding at every call interleaves the writers even on one core. */
-static struct fault only_yield(const struct system_call *call)
-{
-    (void)call;
-    sched_yield();
-    return (struct fault){0};
 }
 
 static struct fault misbehave(const struct system_call *call)

@@ -1,10 +1,5 @@
-/* A collector that is killed, fails or races with others loses nothing that is needed. */
-#include <errno.h>
-#include <sched.h>
-#include <signal.h>
-#include <string.h>
-
-#include "lib/faults/system_calls.h"
+/* A collector that races with others loses nothing that is needed. */
+#include "faults/support/system_calls.h"
 #include "lib/harness/harness.h"
 
 #define VECTOR "x: f32[n]"
@@ -22,16 +17,11 @@ static void prepare(void)
     replace_with_probe(path, "k", NEW_TAG, VECTOR);
 }
 
-static tc_status try_collect(void)
+static void collect(void)
 {
     tc_gc_options options = TC_GC_OPTIONS_INIT;
     options.flags = TC_GC_BY_AGE;
-    return tc_gc(path, &options, NULL);
-}
-
-static void collect(void)
-{
-    assert_ok(try_collect());
+    assert_ok(tc_gc(path, &options, NULL));
 }
 
 static void assert_serves(const char *name, int tag)
@@ -50,66 +40,6 @@ static void assert_recovers(int tag)
     const char **objects = find_files(format("%s/objects/*/*", path));
     assert_true(objects[0] && objects[1] && !objects[2]);
     assert_null(find_files(format("%s/objects/*/*.aside*", path))[0]);
-    assert_null(find_files(format("%s/.tuning*", path))[0]);
-}
-
-static void collect_and_die(void *context)
-{
-    (void)context;
-    kill_at_step(step);
-    collect();
-}
-
-static void a_collector_killed_at_any_step(void **state)
-{
-    (void)state;
-    int status = -1;
-    for (step = 1; status != 0; step++) {
-        prepare();
-        write_text(format("%s/.tuning/builds/log", path), "built");
-        status = wait_for_child(start_child(collect_and_die, NULL));
-        assert_true(status == 0 || status == STATUS_SIGNALLED + SIGKILL);
-
-        /* The old revision comes back whole, even from aside, or not at all. */
-        tc_status rolled = tc_rollback(path, "k", 1, NULL);
-        assert_true(rolled == TC_OK || rolled == TC_ERROR_NO_MATCH);
-        assert_recovers(rolled == TC_OK ? OLD_TAG : NEW_TAG);
-    }
-    assert_true(step > FEWEST_STEPS);
-}
-
-static void any_call_of_a_collector_may_fail(void **state)
-{
-    (void)state;
-    bool was_reached = true;
-    for (step = 1; was_reached; step++) {
-        prepare();
-        fail_step(step, EIO, false);
-        tc_status status = try_collect();
-        was_reached = step_was_reached();
-        if (status != TC_OK) {
-            assert_error(status, TC_ERROR_IO, strerror(EIO));
-        }
-        assert_recovers(NEW_TAG);
-    }
-    assert_true(step > FEWEST_STEPS);
-}
-
-static struct fault refuse_space(const struct system_call *call)
-{
-    return (struct fault){.error = call_is(call, "write") || call_is(call, "mkdir") ? ENOSPC : 0};
-}
-
-static void collecting_needs_no_free_space(void **state)
-{
-    (void)state;
-    prepare();
-    inject_faults(refuse_space);
-    tc_status status = try_collect();
-    inject_faults(NULL);
-    assert_ok(status);
-    assert_error(tc_rollback(path, "k", 1, NULL), TC_ERROR_NO_MATCH, "collected");
-    assert_recovers(NEW_TAG);
 }
 
 static int expected_tag;
@@ -175,18 +105,11 @@ static void a_collector_at_any_step_of_a_writer(void **state)
     interleave(roll_back, collect);
 }
 
-static struct fault yield(const struct system_call *call)
-{
-    (void)call;
-    sched_yield();
-    return (struct fault){0};
-}
-
 /* The writers share their binaries, so one's garbage is what another is about to need. */
 static void write_and_read(void *number)
 {
     const char *name = format("writer%d", *(const int *)number);
-    inject_faults(yield);
+    inject_faults(only_yield);
     for (int round = 0; round < ROUNDS; round++) {
         int tag = (round + *(const int *)number) % (2 * WRITER_COUNT);
         replace_with_probe(path, name, tag, VECTOR);
@@ -198,7 +121,7 @@ static void write_and_read(void *number)
 
 static void collect_until_told(void *stop_file)
 {
-    inject_faults(yield);
+    inject_faults(only_yield);
     while (!file_exists(stop_file)) {
         collect();
     }
@@ -236,9 +159,6 @@ static void collectors_beside_writers_and_readers(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_collector_killed_at_any_step),
-        cmocka_unit_test(any_call_of_a_collector_may_fail),
-        cmocka_unit_test(collecting_needs_no_free_space),
         cmocka_unit_test(a_writer_at_any_step_of_a_collector),
         cmocka_unit_test(a_collector_at_any_step_of_a_writer),
         cmocka_unit_test(collectors_beside_writers_and_readers),
