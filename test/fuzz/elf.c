@@ -2,6 +2,7 @@
 #include "base/elf.h"
 #include "../../src/cli/memory.h"
 #include "../../src/doctor/linkage.h"
+#include "abi/cudart.h"
 #include "abi/ffi/runtime.h"
 #include "abi/library.h"
 #include "base/cubin.h"
@@ -61,6 +62,23 @@ static void check_linkage(const struct bytes *file)
     memory_release();
 }
 
+static int get_attributes(void *attributes, const void *kernel)
+{
+    (void)attributes;
+    (void)kernel;
+    return 0;
+}
+
+/* The file is said to lie where its one function that would be called is ours. */
+static void check_finding_kernels(const struct elf *elf)
+{
+    const struct elf whole = elf_with_all_symbols(elf);
+    const Elf64_Sym *symbol = elf_find_export(&whole, "cudaFuncGetAttributes");
+    if (symbol) {
+        cudart_load_kernels(elf, (uintptr_t)get_attributes - symbol->st_value);
+    }
+}
+
 static void check_loading(const struct bytes *file)
 {
     struct code code = {0};
@@ -83,6 +101,7 @@ bool fuzz_target(const struct bytes *input)
     }
     bool is_sound = check_adding(input, SIGNATURE, NULL);
     check_linkage(input);
+    check_finding_kernels(&elf);
     check_loading(input);
     return is_sound;
 }

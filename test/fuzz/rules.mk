@@ -31,7 +31,8 @@ $(SEEDED_TESTS): $(FUZZ_DIR)/%: $(call objects_of,test/fuzz/%.c test/fuzz/engine
 		test/fuzz/engines/mutation.c) $(FUZZED_CODE) | $(FUZZ_DIR)/%.dict $(FUZZ_DIR)/seeds/written
 	$(LINK) $^ $(TEST_LDFLAGS) $(TEST_LIBS) -o $@
 
-$(FUZZ_DIR)/%.fuzzer: $(call objects_of,test/fuzz/%.c test/fuzz/engines/libfuzzer.c) $(FUZZED_CODE)
+$(FUZZ_DIR)/%.fuzzer: $(call objects_of,test/fuzz/%.c test/fuzz/engines/libfuzzer.c \
+		test/fuzz/engines/mutation.c) $(FUZZED_CODE)
 	$(LINK) -fsanitize=fuzzer $^ $(TEST_LDFLAGS) $(TEST_LIBS) -o $@
 
 ifneq ($(findstring fuzzer-no-link,$(CFLAGS)),)
@@ -48,7 +49,7 @@ $(FUZZ_DIR)/seeds/written: $(FUZZ_DIR)/seeds/generate $(wildcard test/fuzz/seeds
 # A target's dictionary is the short strings in the sources of its parsers.
 FUZZ_SOURCES_blob := lib/abi/ffi/blob.c
 FUZZ_SOURCES_bundle := lib/base/minisign.c
-FUZZ_SOURCES_elf := lib/base/cubin.c lib/abi/{call,hip,library}.c lib/abi/ffi/{needs,runtime}.c
+FUZZ_SOURCES_elf := lib/base/cubin.c lib/abi/{call,cudart,hip,library}.c lib/abi/ffi/{needs,runtime}.c
 FUZZ_SOURCES_folder := lib/sources/{triton,bitblas}/*.c lib/sources/tilelang/{tilelang,tuning}.c
 FUZZ_SOURCES_host_code := lib/sources/tilelang/{c_expression,host_*,tvm_ffi,kernel_name}.c
 FUZZ_SOURCES_index := lib/sources/store/index.c

@@ -51,13 +51,27 @@ static void replace_run(struct bytes *input, size_t offset, int (*belongs)(int),
     replace(input, offset, end - offset, with);
 }
 
-static struct bytes edge_in_digits(void)
+void mutate_number(struct bytes *input)
 {
     static char *const edges[] = {
-        "0", "-1", "257", "2147483648", "9223372036854775807", "99999999999999999999",
+        "0",
+        "-1",
+        "257",
+        "2147483647",
+        "2147483648",
+        "4294967296",
+        "0.5",
+        "1e300",
+        "null",
+        "[]",
+        "\"\"",
+        "4611686018427387904",
+        "9223372036854775807",
+        "-9223372036854775808",
+        "99999999999999999999",
     };
-    char *digits = edges[random_below(COUNT_OF(edges))];
-    return (struct bytes){digits, strlen(digits)};
+    char *edge = edges[random_below(COUNT_OF(edges))];
+    replace_run(input, random_below(input->size + 1), isdigit, (struct bytes){edge, strlen(edge)});
 }
 
 static void overwrite_field(struct bytes *input, size_t offset)
@@ -93,7 +107,7 @@ void mutate(struct bytes *input, const struct samples *seeds, const struct sampl
         replace_run(input, offset, isalnum, any_of(words));
         break;
     case 5:
-        replace_run(input, offset, isdigit, edge_in_digits());
+        mutate_number(input);
         break;
     default:
         overwrite_field(input, offset);

@@ -1,4 +1,4 @@
-/* Random changes to an input, for the engine that has no libFuzzer to make them. */
+/* Random changes to an input, whose data is from malloc. */
 #ifndef TEST_FUZZ_ENGINES_MUTATION_H
 #define TEST_FUZZ_ENGINES_MUTATION_H
 
@@ -9,7 +9,10 @@ struct samples {
     size_t count;
 };
 
-/* Makes one change, for which it may borrow from `seeds` and `words`. The data is from malloc. */
+/* Makes one change, for which it may borrow from `seeds` and `words`. */
 void mutate(struct bytes *input, const struct samples *seeds, const struct samples *words);
+
+/* Puts an extreme, or a JSON value of another type, in place of a number in the text. */
+void mutate_number(struct bytes *input);
 
 #endif

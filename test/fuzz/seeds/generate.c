@@ -117,6 +117,11 @@ static void save_elf_seeds(void)
                                    "void *import = TVMBackendAllocWorkspace;\n"
                                    "static void *__tvm_set_device_packed __attribute__((used));\n",
                  "");
+    save_library(STAND_IN_CALL "void cudaFuncGetAttributes(void) {}\n"
+                               "void cudaGetLastError(void) {}\n"
+                               "void _Z24__device_stub__Z5scalePfPf(void) {}\n"
+                               "void _Z5scalePf(void) {}\n",
+                 "");
     save("elf", file_bytes(stand_in_cubin("sm_90a", "scale(8, 8, 4) reduce(8)")));
     save("elf", file_bytes(fatbin_file()));
 }
