@@ -89,6 +89,8 @@ include test/rules.mk
 include test/faults/rules.mk
 include test/cxx/rules.mk
 include test/tool/rules.mk
+include test/compat/rules.mk
+include test/instrumented/rules.mk
 include test/producers/rules.mk
 include test/listing/rules.mk
 include test/tune/rules.mk
