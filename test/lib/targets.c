@@ -132,11 +132,13 @@ static void filing_a_library_for_another_target_drops_none(void **state)
     tc_kernel_file file = {.path = probe_library(1), .signature = "", .target = "sm_80"};
     publish_file(path, "k", TC_WRITE_NEW, file);
     file.target = "sm_90";
-    assert_error(try_publish(path, "k", TC_WRITE_APPEND, file, NULL), TC_ERROR_ARGUMENT,
-                 "already filed for sm_80", "commas");
-    file.target = "sm_90,sm_80";
-    publish_file(path, "k", TC_WRITE_REPLACE, file);
+    publish_file(path, "k", TC_WRITE_APPEND, file);
     assert_string_equal(tc_entry_describe(only_entry(view(path), "k"))->target, "sm_90,sm_80");
+    file.target = NULL;
+    assert_error(try_publish(path, "k", TC_WRITE_APPEND, file, NULL), TC_ERROR_ARGUMENT,
+                 "already filed for sm_90,sm_80", "host");
+    publish_file(path, "k", TC_WRITE_REPLACE, file);
+    assert_string_equal(tc_entry_describe(only_entry(view(path), "k"))->target, "host");
 }
 
 static void a_malformed_target_is_refused(void **state)

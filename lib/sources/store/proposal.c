@@ -237,16 +237,21 @@ static tc_status merge_entries(const tc_entry *stored, const struct proposed *it
     return status;
 }
 
-/* A library with no device code has one id for every target, and so only one record. */
-static tc_status check_same_target(const tc_entry *stored, const tc_entry *added)
+/* A library with no device code has one id whatever it is filed for, and so only one record. */
+static tc_status join_targets(const tc_entry *stored, const tc_entry *added, tc_entry *merged)
 {
-    if (same_text(stored->info.target, added->info.target)) {
-        return TC_OK;
+    if (target_is_host(&stored->target) != target_is_host(&added->target)) {
+        return fail(TC_ERROR_ARGUMENT,
+                    "@%.12s is already filed for %s, and cannot also be for %s; replace it",
+                    stored->info.id, stored->info.target, added->info.target);
     }
-    return fail(TC_ERROR_ARGUMENT,
-                "@%.12s is already filed for %s, and filing it for %s would drop that; replace it, "
-                "and give all its targets, joined by commas",
-                stored->info.id, stored->info.target, added->info.target);
+    merged->target = stored->target;
+    tc_status status = TC_OK;
+    for (size_t i = 0; status == TC_OK && i < added->target.image_count; i++) {
+        status = target_add_image(added->target.images[i], &merged->target);
+    }
+    merged->info.target = target_print(&merged->target, &merged->arena);
+    return status == TC_OK ? arena_status(&merged->arena) : status;
 }
 
 static tc_status write_member(struct proposal *proposal, const struct proposed *item,
@@ -257,13 +262,13 @@ static tc_status write_member(struct proposal *proposal, const struct proposed *
     if (status == TC_ERROR_CORRUPT && item->added) {
         status = TC_OK;
     }
-    if (status == TC_OK && stored && item->added && proposal->mode != TC_WRITE_REPLACE) {
-        status = check_same_target(stored, item->added);
-    }
     tc_entry *merged = status == TC_OK ? entry_new() : NULL;
     if (status == TC_OK) {
         status = merged && (stored || item->added) ? merge_entries(stored, item, merged)
                                                    : fail_no_memory();
+    }
+    if (status == TC_OK && stored && item->added && proposal->mode != TC_WRITE_REPLACE) {
+        status = join_targets(stored, item->added, merged);
     }
     if (status == TC_OK) {
         status = record_write(proposal->root, &proposal->pins, merged, member);
