@@ -143,6 +143,20 @@ static const char *reason_to_tune(const struct contest *contest, tc_status statu
     }
 }
 
+static void log_borrowed_timings(const struct contest *contest)
+{
+    const struct logger *logger = &contest->query->cache->logger;
+    const struct choice_request *request = &contest->request;
+    const tc_entry *chosen = contest->answer->entry;
+    const char *model = logger->write ? choice_borrowed_model(request, chosen) : NULL;
+    if (model) {
+        log_message(logger, TC_LOG_INFO,
+                    "chose '%s' @%.12s by timings from %s, as no variant that fits has any for %s; "
+                    "tune it there",
+                    request->name, chosen->info.id, model, request->placement.gpu_model);
+    }
+}
+
 tc_status choose_entry_for(const struct query *query, int device, struct answer *answer)
 {
     struct contest contest;
@@ -165,6 +179,7 @@ tc_status choose_entry_for(const struct query *query, int device, struct answer 
         recorder_note(&query->cache->recorder, &contest.request, why);
     }
     if (status == TC_OK) {
+        log_borrowed_timings(&contest);
         enum likeness likeness = query->purpose == MATCH_LAUNCH ? SAME_CODE : SAME_DESCRIPTION;
         status = shelf_keep(contest.family->shelf, likeness, &answer->entry);
         answer->is_lasting = status == TC_OK;

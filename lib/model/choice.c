@@ -247,6 +247,16 @@ bool choice_is_guess(const struct choice_request *request, const tc_entry *chose
     return true;
 }
 
+const char *choice_borrowed_model(const struct choice_request *request, const tc_entry *chosen)
+{
+    struct frame frame;
+    if (!request->placement.gpu_model || choice_match(request, chosen, false, &frame) != FITS) {
+        return NULL;
+    }
+    struct standing standing = standing_of(chosen, &request->placement, &frame);
+    return standing.evidence == MEASURED_ON_OTHER_MODEL ? standing.measurement->gpu_model : NULL;
+}
+
 tc_status choice_max_workspace(const struct choice_request *request, size_t *bytes)
 {
     bool found = false;

@@ -29,6 +29,9 @@ tc_status choice_make(const struct choice_request *request, tc_entry **chosen);
 /* Whether the chosen variant has work to do, and no measurement at this very point and model. */
 bool choice_is_guess(const struct choice_request *request, const tc_entry *chosen);
 
+/* The other GPU model whose timings spoke for the chosen variant, or NULL. */
+const char *choice_borrowed_model(const struct choice_request *request, const tc_entry *chosen);
+
 /* The most workspace that any variant which otherwise fits would need. Fails likewise. */
 tc_status choice_max_workspace(const struct choice_request *request, size_t *bytes);
 

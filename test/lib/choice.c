@@ -149,6 +149,40 @@ static void another_model_counts_only_where_this_one_has_no_timing(void **state)
     assert_string_equal(chosen_id(view(path), "k", "f32[64] cuda 0"), fallback);
 }
 
+static void keep_message(tc_log_level level, const char *message, void *kept)
+{
+    assert_int_equal(level, TC_LOG_INFO);
+    *(const char **)kept = format("%s", message);
+}
+
+static const char *log_of_choice_on(const char *path, const char *gpu_model)
+{
+    const char *message = "";
+    tc_options options = TC_OPTIONS_INIT;
+    options.target = "sm_90";
+    options.gpu_model = gpu_model;
+    options.log = keep_message;
+    options.log_context = &message;
+    tc_cache *cache;
+    assert_ok(tc_open_cache(path, &options, &cache));
+    assert_ok(lookup(cache, "k", "f32[64] cuda 0", NULL));
+    tc_close_cache(cache);
+    return message;
+}
+
+static void a_choice_by_another_models_timings_is_logged(void **state)
+{
+    (void)state;
+    const char *path = new_cache();
+    const char *id = add_gpu_probe(path, "k", 1, VECTOR, "sm_90");
+    assert_string_equal(log_of_choice_on(path, "H200"), "");
+
+    add_timing(path, "k", id, (struct timing){"H100", "sm_90", 64, 1});
+    assert_contains(log_of_choice_on(path, "H200"), format("'k' @%.12s", id), "timings from H100",
+                    "for H200");
+    assert_string_equal(log_of_choice_on(path, "H100"), "");
+}
+
 static void speed_does_not_excuse_a_misfit(void **state)
 {
     (void)state;
@@ -236,6 +270,7 @@ int main(void)
         cmocka_unit_test(the_default_beats_specificity_where_it_fits),
         cmocka_unit_test(the_fastest_at_the_nearest_shape_wins),
         cmocka_unit_test(another_model_counts_only_where_this_one_has_no_timing),
+        cmocka_unit_test(a_choice_by_another_models_timings_is_logged),
         cmocka_unit_test(speed_does_not_excuse_a_misfit),
         cmocka_unit_test(raw_pointers_never_choose_between_shapes_or_dtypes),
         cmocka_unit_test(a_miss_says_why_each_variant_lost),
