@@ -97,6 +97,7 @@ static tc_status note_measurement(tc_entry *notes, const tc_measurement *measure
         .point_size = measurement->point_size,
         .latency_ns = measurement->latency_ns,
     };
+    notes->arena.failed = false; /* what an earlier call lacked, it reported */
     tc_status status = json_tidy_object(measurement->details, &notes->arena, &info.details);
     if (status != TC_OK) {
         return fail_within(status, "the measurement's details");

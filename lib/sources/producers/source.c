@@ -34,6 +34,10 @@ static tc_status describe(const struct producer *producer, const struct folder *
     if (status == TC_OK) {
         status = producer->describe(folder, entry);
     }
+    /* A reader that went on without some allocation may have blamed the files. */
+    if (folder->arena->failed || entry->arena.failed) {
+        return fail_no_memory();
+    }
     /* No caller of ours is to blame for what a producer's files say. */
     if (status == TC_ERROR_ARGUMENT) {
         status = TC_ERROR_UNSUPPORTED;

@@ -74,11 +74,12 @@ tc_status holding_take(struct holding *holding, const struct draft *draft)
 
 tc_status holding_confirm(const struct holding *holding, const struct draft *draft)
 {
-    if (secure_all(holding, draft->root) == TC_OK) {
+    tc_status status = secure_all(holding, draft->root);
+    if (status == TC_OK) {
         return TC_OK;
     }
-    return fail_within(TC_ERROR_IO, "'%s' was changed, but its files cannot be confirmed",
-                       draft->name);
+    return fail_within(status == TC_ERROR_NO_MEMORY ? status : TC_ERROR_IO,
+                       "'%s' was changed, but its files cannot be confirmed", draft->name);
 }
 
 void holding_release(struct holding *holding)

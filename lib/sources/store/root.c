@@ -56,22 +56,33 @@ static tc_status read_marker(const char *root, bool *exists)
     return *exists ? status : TC_OK;
 }
 
-static bool has_child(const char *root, const char *name)
+static tc_status look_for_child(const char *root, const char *name, bool *exists)
 {
     char path[PATH_MAX];
     struct stat info;
-    return os_path(path, "%s/%s", root, name) == TC_OK && os_stat(path, &info) == TC_OK;
+    tc_status status = os_path(path, "%s/%s", root, name);
+    if (status == TC_OK) {
+        status = os_stat(path, &info);
+    }
+    *exists = status == TC_OK;
+    return error_may_pass(status) ? status : TC_OK;
 }
 
 static tc_status judge_contents(const char *root, const struct directory *contents,
                                 enum root_kind *kind)
 {
-    bool has_our_directories =
-        contents->count > 0 && has_child(root, "names") && has_child(root, "objects");
+    bool has_our_directories = false;
+    tc_status status =
+        contents->count > 0 ? look_for_child(root, "names", &has_our_directories) : TC_OK;
+    if (has_our_directories) {
+        status = look_for_child(root, "objects", &has_our_directories);
+    }
 
     /* A writer may have made the cache since we looked. */
     bool has_marker = false;
-    tc_status status = contents->count > 0 ? read_marker(root, &has_marker) : TC_OK;
+    if (status == TC_OK && contents->count > 0) {
+        status = read_marker(root, &has_marker);
+    }
     if (status != TC_OK || has_marker) {
         *kind = ROOT_OURS;
         return status;

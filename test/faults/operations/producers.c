@@ -120,6 +120,20 @@ static void prepare_listing(void)
                 stand_in_cubin("sm_90a", "kernel(8)"));
 }
 
+/* Their host code tells of strides, scratch memory and assumptions. */
+static void prepare_host_code(void)
+{
+    const struct ffi_module module = {"cuda", "k", "3:64", "blockIdx.x", NULL};
+    const char *fixture = "tilelang-0.1.16-tvm_ffi";
+    const char *strided = copy_entry(fixture, "strided_planes_kernel", workplace);
+    const char *source = format("%s/host_kernel.cu", strided);
+    replace_in_file(source, "  return 0;", "  raise(\"Assume: m % 8 == 0\");\n  return 0;");
+    record_in_manifest(source);
+    with_binary(strided, "executable.so", ffi_library(module, ""));
+    with_binary(copy_entry(fixture, "global_scratch_kernel", workplace), "executable.so",
+                ffi_library(module, "TVMBackendAllocWorkspace(2, 0, 1, 2, 32);"));
+}
+
 static void list(void)
 {
     tc_cache *cache = open_cache(workplace);
@@ -152,6 +166,7 @@ const struct operation producer_operations[] = {
     {"dispatch Triton's descriptors", prepare_descriptors, .run = dispatch_in_place},
     {"dispatch BitBLAS", prepare_bitblas, .run = dispatch_in_place},
     {"list TileLang's tuned and refused", prepare_listing, .run = list},
+    {"list TileLang's host code", prepare_host_code, .run = list},
     {"lookup of an ambiguous name", prepare_twins, .run = look_up_twins},
     {0},
 };

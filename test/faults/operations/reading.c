@@ -1,4 +1,5 @@
 /* Opening our own caches, and asking them questions. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -149,6 +150,60 @@ static void read_signed_bundle(void)
     attempt_to_free(tc_close_cache(cache));
 }
 
+static void prepare_lost_marker(void)
+{
+    prepare_store();
+    assert_int_equal(unlink(format("%s/tilecache.json", workplace)), 0);
+}
+
+static void open_damaged(void)
+{
+    tc_cache *cache;
+    attempt_expecting(tc_open_cache(layers, NULL, &cache), TC_ERROR_CORRUPT);
+}
+
+/* The newest revision is lost, which only the index shows. */
+static void prepare_lost_revision(void)
+{
+    prepare_store();
+    assert_int_equal(unlink(find_file(format("%s/names/*/2.json", workplace))), 0);
+}
+
+static void look_up_damaged(void)
+{
+    tc_cache *cache = open_cache(layers);
+    miss(cache, "k", "f32[4]", TC_ERROR_CORRUPT);
+    tc_close_cache(cache);
+}
+
+/* As a collector that died would leave them. */
+static void prepare_aside(void)
+{
+    prepare_store();
+    for (const char **path = find_files(format("%s/objects/*/*", workplace)); *path; path++) {
+        assert_int_equal(rename(*path, format("%s.aside-1", *path)), 0);
+    }
+}
+
+/* Two names hold different entries whose ids start alike, and a fault must hide neither. */
+static void prepare_rivals(void)
+{
+    prefix = format("@%.1s", add_probe(workplace, "k", FAST_TAG, VECTOR));
+    layers = workplace;
+    int tag = LOWER_TAG;
+    while (add_probe(new_cache(), "k", tag, VECTOR)[0] != prefix[1]) {
+        tag++;
+    }
+    add_probe(workplace, "other", tag, VECTOR);
+}
+
+static void look_up_rivals(void)
+{
+    tc_cache *cache = open_cache(layers);
+    attempt_expecting(lookup(cache, prefix, "f32[4]", NULL), TC_ERROR_AMBIGUOUS);
+    tc_close_cache(cache);
+}
+
 static void prepare_sizes(void)
 {
     add_probe(workplace, "k", FAST_TAG, "x: f32[n], out y: f32[n + 1] where n <= 4");
@@ -221,9 +276,13 @@ static void record_shapes(void)
 
 const struct operation reading_operations[] = {
     {"open", prepare_every_kind, .run = open_layers},
+    {"open with no marker", prepare_lost_marker, .run = open_damaged},
     {"lookup", prepare_store, .run = look_up},
     {"lookup with no index", prepare_without_index, .run = look_up},
     {"lookup by id", prepare_store, .run = look_up_by_id},
+    {"lookup by an ambiguous id", prepare_rivals, .run = look_up_rivals},
+    {"lookup of files that are aside", prepare_aside, .run = look_up},
+    {"lookup of a lost revision", prepare_lost_revision, .run = look_up_damaged},
     {"lookup that misses", prepare_store, .run = look_up_in_vain},
     {"list", prepare_store, .run = list},
     {"verify", prepare_store, .run = verify_all},

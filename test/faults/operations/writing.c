@@ -91,6 +91,8 @@ static void append_and_measure(void)
     attempt(tc_begin_change(path, "k", TC_WRITE_APPEND, &change));
     attempt(tc_change_add_file(change, &variants.fast, id));
     attempt(tc_change_measure(change, id, &timing));
+    timing.point_size = 0;
+    attempt(tc_change_measure(change, id, &timing));
     commit_and_free(change);
 }
 
