@@ -101,6 +101,7 @@ include test/frameworks/rules.mk
 include test/gpu/rules.mk
 include test/gpu/tuning/rules.mk
 include test/bench/rules.mk
+include test/limits/rules.mk
 include test/deployment/rules.mk
 include test/aarch64/rules.mk
 include docs/examples/rules.mk

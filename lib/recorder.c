@@ -73,6 +73,7 @@ static void print_record(struct recorder *recorder, struct text *text)
 {
     const char *key;
     json_t *call;
+    locale_t locale = json_avoid_long_decimal_point();
     pthread_mutex_lock(&recorder->lock);
     text_add(text, "{\"record\":1,\"overflow\":%" PRIu64 "}\n", recorder->overflow);
     json_object_foreach (recorder->calls, key, call) {
@@ -82,6 +83,7 @@ static void print_record(struct recorder *recorder, struct text *text)
         text_add(text, "\n");
     }
     pthread_mutex_unlock(&recorder->lock);
+    c_locale_leave(locale);
 }
 
 /* A rename would put the file in place of a link or a device. */

@@ -206,7 +206,7 @@ const char *prototype_find(const char *source)
     for (const char *at = strstr(source, " call("); at; at = strstr(at + 1, " call(")) {
         found = at;
     }
-    while (found && found > source && found[-1] != '\n') {
+    while (found && found > source && !strchr("\r\n", found[-1])) {
         found--;
     }
     return found;

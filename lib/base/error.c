@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/c_locale.h"
 #include "base/utf8.h"
 
 static _Thread_local char own_text[ERROR_TEXT_SIZE];
@@ -66,7 +67,9 @@ void error_set_errno(const char *format, ...)
     char meaning[128];
     va_list arguments;
     va_start(arguments, format);
+    locale_t locale = c_locale_enter();
     compose("", format, arguments, strerror_r(errno, meaning, sizeof meaning));
+    c_locale_leave(locale);
     va_end(arguments);
 }
 

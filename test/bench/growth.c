@@ -14,7 +14,7 @@
 #include "limits/inputs/inputs.h"
 
 /* An input with no limit is taken to this many times its usual size. */
-enum { UNLIMITED_FACTOR = 100, MIN_RUNS = 3, MAX_RUNS = 200 };
+enum { UNLIMITED_FACTOR = 100, MIN_RUNS = 5, MAX_RUNS = 200 };
 static const double enough_seconds = 0.05;
 
 struct cost {
@@ -142,6 +142,8 @@ static void print_row(const struct input *input)
 
 int main(int argc, char **argv)
 {
+    /* Left to adapt, glibc would keep small inputs' pages between runs, but not large ones'. */
+    mallopt(M_MMAP_THRESHOLD, 128 * 1024);
     any_kernel(); /* so that the children share it, and the scratch directory */
     printf("Ratios are of CPU time / peak memory.\n\n"
            "| Input | Usual | At 10 times that | Large | Against a tenth of that | ms | MiB |\n"

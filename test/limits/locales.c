@@ -79,12 +79,15 @@ static int set_the_scene(void **state)
 {
     (void)state;
     scene.library = compile_kernel("int call(void) { return 0; }\n");
-    scene.unloadable = compile_kernel("int absent(void);\nint call(void) { return absent(); }\n");
+    const char *needed = compile_kernel("int f(void) { return 0; }\n");
+    scene.unloadable =
+        compile_kernel_with("int f(void);\nint call(void) { return f(); }\n", needed);
+    remove_tree(needed);
     scene.tuned = find_file(format("%s/*/*/autotuner/*", copy_fixture("extras")));
     scene.directory = scratch_path("M\u00fcll \u0130I");
     scene.in_c = transcript();
     assert_contains(scene.in_c, "\"rate\":0.25", "alpha is 70000.5", "\"float\":70000.5",
-                    "undefined symbol", "Not a directory");
+                    "cannot open shared object", "Not a directory");
     return 0;
 }
 

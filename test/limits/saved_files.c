@@ -1,9 +1,9 @@
 /* Files after an editor, Windows or git has had them: the same result, or the cause by name. */
 #include <string.h>
 
+#include "limits/support/entries.h"
 #include "listing/support/fixture.h"
 #include "support/bundles.h"
-#include "support/cubin.h"
 #include "tool/support/tool.h"
 
 #define WITH_MARK "sed '1s/^/\\xef\\xbb\\xbf/'"
@@ -92,7 +92,6 @@ static void assert_same_id_however_saved(const char *original)
     for (size_t i = 0; i < COUNT_OF(harmless); i++) {
         const char *directory = scratch_path("a copy, \u00e9dit\u00e9e");
         copy_tree(original, directory);
-        remove_tree(format("%s/manifest.json", directory));
         for (const char **path = find_files(format("%s/*", directory)); *path; path++) {
             if (strstr(" .cu .json .ttir ", strrchr(*path, '.'))) {
                 save_again(*path, harmless[i]);
@@ -102,24 +101,12 @@ static void assert_same_id_however_saved(const char *original)
     }
 }
 
-static const char *copy_with_binary(const char *pattern, const char *name, const char *binary)
-{
-    const char *directory = scratch_path("entry");
-    char *file = format("%s", find_files(pattern)[0]);
-    *strrchr(file, '/') = '\0';
-    copy_tree(file, directory);
-    copy_file(binary, format("%s/%s", directory, name));
-    return directory;
-}
-
 static void a_producers_entry_keeps_its_id(void **state)
 {
     (void)state;
-    assert_same_id_however_saved(directory_named(copy_fixture("tilelang-0.1.16-tvm_ffi"), "saxpy"));
-    assert_same_id_however_saved(directory_named(copy_fixture("tilelang-0.1.9-cython"), "saxpy"));
-    assert_same_id_however_saved(
-        copy_with_binary("test/fixtures/triton-3.9.0/cache/*/add.ttir", "add.cubin",
-                         stand_in_cubin("sm_90", "add(8, 8, 8, 4, 8, 8)")));
+    assert_same_id_however_saved(copy_cython_entry());
+    assert_same_id_however_saved(copy_tvm_ffi_entry());
+    assert_same_id_however_saved(copy_triton_entry());
 }
 
 static void what_cannot_be_taken_is_refused_by_its_cause(void **state)

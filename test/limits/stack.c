@@ -3,7 +3,7 @@
 
 #include "lib/harness/harness.h"
 #include "limits/support/confine.h"
-#include "listing/support/fixture.h"
+#include "limits/support/entries.h"
 #include "support/bundles.h"
 #include "support/cubin.h"
 #include "support/ffi_library.h"
@@ -75,7 +75,7 @@ static void read_producers(void *context)
     (void)context;
     tc_cache *cache = open_cache(scene.producers);
     const tc_entry **entries = list_entries(cache, NULL);
-    assert_non_null(entries[0]);
+    assert_int_equal(count_entries(cache, NULL), 3);
     publish_entry(scene.path, "imported", TC_WRITE_NEW, entries[0], NULL);
     tc_close_cache(cache);
 }
@@ -105,8 +105,7 @@ static void set_the_scene(void)
     scene.ffi_library = ffi_library((struct ffi_module){0}, "");
     scene.cubin = stand_in_cubin("sm_90", "k(8)");
     scene.producers =
-        format("%s:%s:test/fixtures/triton-3.9.0", copy_fixture("tilelang-0.1.16-tvm_ffi"),
-               copy_fixture("tilelang-0.1.9-cython"));
+        format("%s:%s:%s", copy_cython_entry(), copy_tvm_ffi_entry(), copy_triton_entry());
 }
 
 static void every_call_fits_in_the_promised_stack(void **state)

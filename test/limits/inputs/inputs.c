@@ -92,3 +92,18 @@ tc_status file_and_read(tc_kernel_file file)
     }
     return status;
 }
+
+const char *cache_of_variants(size_t count)
+{
+    const char *cache = scratch_path("cache");
+    tc_change *change;
+    assert_ok(tc_begin_change(cache, "k", TC_WRITE_NEW, &change));
+    for (size_t i = 0; i < count; i++) {
+        tc_kernel_file file = {sizeof file, .path = any_kernel(),
+                               .signature = format("x: f32[%zu]", i)};
+        assert_ok(tc_change_add_file(change, &file, NULL));
+    }
+    assert_ok(tc_commit_change(change, NULL));
+    tc_free_change(change);
+    return cache;
+}

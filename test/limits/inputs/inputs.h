@@ -44,6 +44,9 @@ const char *empty_file_of(size_t size);
 /* A host kernel that takes any signature, compiled once. */
 const char *any_kernel(void);
 
+/* The path of a cache whose name "k" holds so many. */
+const char *cache_of_variants(size_t count);
+
 /* Opens the cache, and reads every entry of the name "k". */
 tc_status read_name(const char *path);
 

@@ -166,21 +166,6 @@ static const char *chain_of_revisions(size_t count)
     return directory_in(cache);
 }
 
-static const char *variants(size_t count)
-{
-    const char *cache = scratch_path("cache");
-    tc_change *change;
-    assert_ok(tc_begin_change(cache, "k", TC_WRITE_NEW, &change));
-    for (size_t i = 0; i < count; i++) {
-        tc_kernel_file file = {sizeof file, .path = any_kernel(),
-                               .signature = format("x: f32[%zu]", i)};
-        assert_ok(tc_change_add_file(change, &file, NULL));
-    }
-    assert_ok(tc_commit_change(change, NULL));
-    tc_free_change(change);
-    return cache;
-}
-
 static tc_status pack_and_read(const char *path)
 {
     const char *bundle = scratch_path("kernels.tcb");
@@ -200,11 +185,14 @@ static const char *forge_bundle(struct bundle_header header)
     assert_non_null(memory);
     struct table table = table_at(memcpy(memory, &header, sizeof header));
     make_up_members(table.members, header.member_count);
-    *table.names = (struct name_row){.member_count = header.member_count};
-    table.text[0] = 'k';
+    for (uint32_t i = 0; i < header.name_count; i++) {
+        table.names[i] = (struct name_row){2 * i, .member_count = header.member_count};
+        table.text[table.names[i].text_offset] = (char)('k' + i);
+    }
     *table.digest = table_work_out_digest(&table);
     /* The rest of the text is a hole in the file. */
-    const char *path = file_of(memory, (size_t)(table.text + 1 - (char *)memory));
+    const char *path =
+        file_of(memory, (size_t)(table.text - (char *)memory) + (size_t)2 * header.name_count);
     int fd = open(path, O_WRONLY);
     assert_int_equal(pwrite(fd, table.digest, DIGEST_SIZE, (off_t)header.file_size - DIGEST_SIZE),
                      DIGEST_SIZE);
@@ -226,6 +214,12 @@ static const char *bundle_table(size_t size)
     return forge_bundle(header);
 }
 
+static const char *names_with_the_same_rows(size_t count)
+{
+    return forge_bundle((struct bundle_header){
+        .member_count = 1, .name_count = (uint32_t)count, .text_size = 2 * (uint32_t)count});
+}
+
 static tc_status open_and_close(const char *path)
 {
     tc_cache *cache;
@@ -244,9 +238,11 @@ const struct input store_inputs[] = {
     {"revision: bytes", padded_revision, replay, KIB, 32 * MIB, NULL},
     {"revision: entries", large_revision, replay, 20, 200000, NULL},
     {"chain of revisions, with no index", chain_of_revisions, replay, 20, 0, NULL},
-    {"index and records: entries of a name", variants, read_name, 20, 0, NULL},
-    {"bundle: entries packed and read", variants, pack_and_read, 20, 0, NULL},
+    {"index and records: entries of a name", cache_of_variants, read_name, 20, 0, NULL},
+    {"bundle: entries packed and read", cache_of_variants, pack_and_read, 20, 0, NULL},
     {"bundle: entries in the table", bundle_entries, open_and_close, 1000, 500000, NULL},
+    {"bundle: names that claim one entry's row", names_with_the_same_rows, open_and_close, 0, 1,
+     "malformed"},
     {"bundle: bytes of the table", bundle_table, open_and_close, 0, 256 * MIB, NULL},
     {0},
 };

@@ -66,7 +66,7 @@ static const char *long_sum(size_t depth)
 static const char *constraints_of_size(size_t size)
 {
     const char *one = format("n%s != 0", repeat(" + 10000000", "", 48));
-    const char *all = repeat(one, ", ", size / (strlen(one) + 2) - 1);
+    const char *all = repeat(one, ", ", (size - 32) / (strlen(one) + 2));
     return pad(format("x: f32[n] where n > 0, %s", all), size);
 }
 

@@ -185,6 +185,13 @@ static const char *measured_shapes(size_t count)
     return command(format("bench k --shapes '%s'", list));
 }
 
+static const char *kernels_at_the_most_shapes(size_t count)
+{
+    const char *list = text_file(format("{\"q\": [%s]}", repeat("#", ",", 10000)));
+    return format("exec '%s' --cache '%s' bench k --shapes '%s'", build_path("tilecache"),
+                  cache_of_variants(count), list);
+}
+
 static tc_status plan_shapes(const char *line)
 {
     return run_until(line, "input:1: ");
@@ -200,6 +207,14 @@ static const char *npy_elements(size_t count)
 {
     const char *path = npy_file("|u1", format("(%zu,)", count), scratch_memory(count), count);
     return command(format("run k x='%s'", path));
+}
+
+static const char *shapes_with_one_file(size_t count)
+{
+    const char *row =
+        format("{\"x\": \"%s\"}", npy_file("|u1", "(1048576,)", scratch_memory(MIB), MIB));
+    const char *list = text_file(format("[%s]", repeat(row, ",", count)));
+    return command(format("bench k --repetitions 1 --shapes '%s'", list));
 }
 
 static const char *key_file(size_t size)
@@ -247,6 +262,9 @@ const struct input tool_inputs[] = {
     {"server's record: calls", recorded_calls, run, 100, 0, NULL},
     {"server's record: bytes of a line", long_recorded_call, run, 0, 256 * KIB, NULL},
     {"bench and tune: shapes", measured_shapes, plan_shapes, 0, 10000, NULL},
+    {"bench: variants at 10,000 shapes", kernels_at_the_most_shapes, plan_shapes, 0, 199,
+     "2000000"},
+    {".npy: shapes that share a file of 1 MiB", shapes_with_one_file, run, 10, 0, NULL},
     {".npy: bytes of the header", npy_header, run, 0, MIB, NULL},
     {".npy: elements", npy_elements, run, 256 * KIB, 0, NULL},
     {"key file: bytes", key_file, run, 0, MIB, NULL},
