@@ -23,9 +23,10 @@ $(FUZZED_CODE): $(FUZZ_SUPPORT) $(call objects_of,test/support/assertions.c) $(L
 	$(AR) qcs $@ $^
 
 fuzz_programs = $(FUZZ_DIR)/$(1) $(FUZZ_DIR)/$(1).fuzzer
-$(call fuzz_programs,elf): TEST_LDFLAGS += $(call wrap,dlopen)
-$(call fuzz_programs,bundle): TEST_LDFLAGS += $(call wrap,crypto_pwhash_scryptsalsa208sha256)
-$(call fuzz_programs,shapes): TEST_LDFLAGS += $(call wrap,shape_list_note)
+$(call fuzz_programs,elf): private TEST_LDFLAGS += $(call wrap,dlopen)
+$(call fuzz_programs,bundle): private TEST_LDFLAGS += \
+	$(call wrap,crypto_pwhash_scryptsalsa208sha256)
+$(call fuzz_programs,shapes): private TEST_LDFLAGS += $(call wrap,shape_list_note)
 
 $(SEEDED_TESTS): $(FUZZ_DIR)/%: $(call objects_of,test/fuzz/%.c test/fuzz/engines/seeded.c \
 		test/fuzz/engines/mutation.c) $(FUZZED_CODE) | $(FUZZ_DIR)/%.dict $(FUZZ_DIR)/seeds/written
