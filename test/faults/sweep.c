@@ -63,10 +63,11 @@ static bool survives(struct plan plan)
     }
     int status = run_trial(script_of_subject(), plan);
     tally->faults[plan.kind] += trial_met_fault();
-    if (plan.kind != KILL) {
-        return status == 0;
+    if (status != (plan.kind == KILL ? STATUS_SIGNALLED + SIGKILL : 0)) {
+        print_error("\nthe trial ended with status %d", status);
+        return false;
     }
-    return status == STATUS_SIGNALLED + SIGKILL && wait_for_child(start_child(recover, NULL)) == 0;
+    return plan.kind != KILL || wait_for_child(start_child(recover, NULL)) == 0;
 }
 
 /* Operations share their first places, so each tries other ones. */

@@ -3,11 +3,12 @@
 
 #include <errno.h>
 #include <link.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define REPLACEMENT __attribute__((visibility("default")))
 #define IF_SANITIZED __attribute__((weak))
@@ -29,7 +30,15 @@ static struct {
 
 static uintptr_t live[MAX_LIVE];
 static atomic_size_t live_count;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static atomic_flag is_locked = ATOMIC_FLAG_INIT;
+
+/* Not a mutex, which a sanitizer would see: an ending thread calls free after it has let go. */
+static void lock(void)
+{
+    while (atomic_flag_test_and_set(&is_locked)) {
+        syscall(SYS_sched_yield);
+    }
+}
 
 static int find_fake_driver(struct dl_phdr_info *library, size_t size, void *context)
 {
@@ -84,12 +93,12 @@ static bool is_refused(enum watch watch)
 static void *remember(void *memory, enum watch watch)
 {
     if (memory && watch == WATCHED) {
-        pthread_mutex_lock(&lock);
+        lock();
         if (live_count == MAX_LIVE) {
             abort();
         }
         live[live_count++] = (uintptr_t)memory;
-        pthread_mutex_unlock(&lock);
+        atomic_flag_clear(&is_locked);
     }
     return memory;
 }
@@ -99,14 +108,14 @@ static bool forget(const void *memory)
 {
     bool is_found = false;
     if (memory && live_count > 0) {
-        pthread_mutex_lock(&lock);
+        lock();
         for (size_t i = live_count; !is_found && i-- > 0;) {
             is_found = live[i] == (uintptr_t)memory;
             if (is_found) {
                 live[i] = live[--live_count];
             }
         }
-        pthread_mutex_unlock(&lock);
+        atomic_flag_clear(&is_locked);
     }
     return is_found;
 }
