@@ -181,6 +181,12 @@ tc_status library_load(struct code *code, const struct load_request *request,
     if (status != TC_OK) {
         return fail_within(status, "%s", path);
     }
+    if (elf_needs_executable_stack(&elf)) {
+        return fail(TC_ERROR_UNSUPPORTED,
+                    "%s would make every stack of this process executable; link it with "
+                    "-Wl,-z,noexecstack",
+                    path);
+    }
     bool is_patched = protect_own_symbols(&elf);
     is_patched |= bind_imports(&elf, imports);
     bool is_packed = binary->artifact->packed.digest != NULL;

@@ -207,6 +207,17 @@ struct elf_section elf_symbol_data(const struct elf *elf, const Elf64_Sym *symbo
     return (struct elf_section){elf->data + section->sh_offset + offset, symbol->st_size};
 }
 
+bool elf_needs_executable_stack(const struct elf *elf)
+{
+    for (size_t i = 0; i < elf->header->e_phnum; i++) {
+        const Elf64_Phdr *segments = (const void *)(elf->data + elf->header->e_phoff);
+        if (segments[i].p_type == PT_GNU_STACK) {
+            return (segments[i].p_flags & PF_X) != 0;
+        }
+    }
+    return elf->header->e_machine == EM_X86_64;
+}
+
 const char *elf_cpu(const struct elf *elf)
 {
     switch (elf->header->e_machine) {

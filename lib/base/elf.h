@@ -42,6 +42,9 @@ struct elf elf_with_all_symbols(const struct elf *elf);
 /* The bytes that a defined symbol stands for. It may be NULL. */
 struct elf_section elf_symbol_data(const struct elf *elf, const Elf64_Sym *symbol);
 
+/* Whether loading it would make the stacks of the whole process executable. */
+bool elf_needs_executable_stack(const struct elf *elf);
+
 /* The processor that the file is for, or that we run on, as `uname -m` names it. */
 const char *elf_cpu(const struct elf *elf);
 const char *elf_own_cpu(void);

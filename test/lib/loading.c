@@ -201,6 +201,14 @@ static void a_missing_dependency_is_named(void **state)
     assert_cannot_load(compile_kernel(user), "helper");
 }
 
+static void a_library_cannot_make_the_stack_executable(void **state)
+{
+    (void)state;
+    const char *path = new_cache();
+    publish(path, "k", compile_kernel_with("int call(void) { return 0; }", "-Wl,-z,execstack"), "");
+    assert_error(dispatch(view(path), "k", ""), TC_ERROR_UNSUPPORTED, "noexecstack");
+}
+
 static const char *library_needing(const char *soname, const char *version)
 {
     const char *script = scratch_path("versions");
@@ -255,6 +263,7 @@ int main(void)
         cmocka_unit_test(code_is_shared_by_content_and_outlives_its_cache),
         cmocka_unit_test(two_copies_of_the_library_can_share_a_process),
         cmocka_unit_test(a_missing_dependency_is_named),
+        cmocka_unit_test(a_library_cannot_make_the_stack_executable),
         cmocka_unit_test(a_newer_glibc_is_named),
         cmocka_unit_test(a_newer_libstdcxx_is_named),
         cmocka_unit_test(code_for_another_processor_is_listed_but_not_run),
