@@ -111,7 +111,7 @@ static tc_status prepare(const struct query *query, struct answer *answer, struc
     *contest = (struct contest){
         .query = query,
         .answer = answer,
-        .request = {query->name, query->args, query->nargs, query->purpose},
+        .request = {query->name, query->args, query->nargs, .purpose = query->purpose},
     };
     tc_status status = find_family(contest);
     if (status == TC_OK) {

@@ -41,7 +41,8 @@ tc_status source_renew(struct source *source)
     }
     if (kind == ROOT_VACANT) {
         struct stat info;
-        return os_stat(source->path, &info);
+        return source->type->is_ours ? root_check_present(source->path)
+                                     : os_stat(source->path, &info);
     }
     if ((kind == ROOT_OURS) != source->type->is_ours) {
         return fail(TC_ERROR_UNSUPPORTED,

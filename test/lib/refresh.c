@@ -112,6 +112,26 @@ static void a_directory_may_be_replaced_but_not_missing(void **state)
     assert_runs(dispatch(cache, "k", ARGS), 2);
 }
 
+static void an_unmounted_layer_uncovers_nothing(void **state)
+{
+    (void)state;
+    const char *upper = cache_with(2);
+    const char *layers = format("%s:%s", upper, cache_with(1));
+    tc_cache *serving = view(layers);
+    tc_cache *yet_to_ask = view(layers);
+    assert_runs(dispatch(serving, "k", ARGS), 2);
+
+    const char *volume = scratch_path("volume");
+    assert_int_equal(rename(upper, volume), 0);
+    make_directories(upper);
+    assert_error(tc_refresh(serving, NULL, NULL), TC_ERROR_IO, "has gone", upper);
+    assert_runs(dispatch(serving, "k", ARGS), 2);
+    assert_refused(dispatch(yet_to_ask, "k", ARGS), TC_ERROR_IO, "has gone");
+
+    assert_int_equal(rename(volume, upper), 0);
+    assert_runs(dispatch(yet_to_ask, "k", ARGS), 2);
+}
+
 static void new_measurements_change_the_winner_and_load_nothing_twice(void **state)
 {
     (void)state;
@@ -259,6 +279,7 @@ int main(void)
         cmocka_unit_test(names_come_and_go),
         cmocka_unit_test(an_upper_layer_covers_and_uncovers_a_name),
         cmocka_unit_test(a_directory_may_be_replaced_but_not_missing),
+        cmocka_unit_test(an_unmounted_layer_uncovers_nothing),
         cmocka_unit_test(new_measurements_change_the_winner_and_load_nothing_twice),
         cmocka_unit_test(a_damaged_update_leaves_the_old_code_serving),
         cmocka_unit_test(a_prepared_only_cache_has_no_gap),

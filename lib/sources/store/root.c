@@ -131,6 +131,21 @@ static tc_status examine_for_writing(const char *root, enum root_kind *kind)
     return status;
 }
 
+tc_status root_check_present(const char *root)
+{
+    char path[PATH_MAX];
+    struct stat info;
+    tc_status status = os_path(path, "%s/" MARKER, root);
+    if (status == TC_OK) {
+        status = os_stat(path, &info);
+    }
+    if (os_is_absence(status)) {
+        return fail(TC_ERROR_IO,
+                    "the cache in %s has gone since it was opened; mount it or put it back", root);
+    }
+    return status;
+}
+
 tc_status root_check_writable(const char *root)
 {
     enum root_kind kind;

@@ -15,6 +15,9 @@ enum root_kind {
 /* A cache of ours in a format that we do not know is TC_ERROR_UNSUPPORTED. */
 tc_status root_examine(const char *root, enum root_kind *kind);
 
+/* For a cache that was there: an unmounted volume must not pass for one that holds nothing. */
+tc_status root_check_present(const char *root);
+
 /* Fails unless there is a cache of ours, or room for one. Writes nothing. */
 tc_status root_check_writable(const char *root);
 

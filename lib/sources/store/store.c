@@ -31,6 +31,9 @@ static tc_status search_directory(const struct source *source, const char *direc
 {
     struct family *family;
     tc_status status = read_family(source, directory, search, &family);
+    if (status == TC_OK && !family && search->name && !source->was_vacant) {
+        status = root_check_present(source->path);
+    }
     const char *subject = search->name ? search->name : directory;
     if (status != TC_OK) {
         return search_pass_over(search, subject, status);
