@@ -7,15 +7,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <time.h>
 
+#include "bench/support/samples.h"
 #include "limits/inputs/inputs.h"
 
 /* An input with no limit is taken to this many times its usual size. */
-enum { UNLIMITED_FACTOR = 100, MIN_RUNS = 5, MAX_RUNS = 200 };
-static const double enough_seconds = 0.05;
+enum { UNLIMITED_FACTOR = 100, MIN_RUNS = 7, MAX_RUNS = 200 };
+static const double enough_seconds = 0.1;
 
 struct cost {
     double seconds;
@@ -25,7 +25,7 @@ struct cost {
 struct trial {
     const struct input *input;
     size_t size;
-    struct cost *cost; /* shared with the parent */
+    bool shows_cost;
 };
 
 void *__libc_malloc(size_t size);
@@ -91,53 +91,48 @@ static double resident_kib(const char *command)
     return strtod(read_file(report, NULL), NULL);
 }
 
-static void run_trial(void *context)
+static struct cost cost_of_use(const struct input *input, const char *made)
+{
+    double heap_before = peak_heap_bytes = heap_bytes;
+    double start = cpu_seconds();
+    assert_ok(input->use(made));
+    return (struct cost){cpu_seconds() - start, (peak_heap_bytes - heap_before) / (double)KIB};
+}
+
+/* The two sizes take turns, so that a slow spell of the machine hits both. */
+static void compare_sizes(void *context)
 {
     const struct trial *trial = context;
-    const char *made = trial->input->make(trial->size);
-    double heap_before = peak_heap_bytes = heap_bytes;
-    double total = 0;
-    trial->cost->seconds = INFINITY;
-    for (int run = 0; run < MIN_RUNS || (total < enough_seconds && run < MAX_RUNS); run++) {
-        double start = cpu_seconds();
-        assert_ok(trial->input->use(made));
-        double seconds = cpu_seconds() - start;
-        total += seconds;
-        trial->cost->seconds = fmin(trial->cost->seconds, seconds);
-        if (run == 0) {
-            trial->cost->kib = (peak_heap_bytes - heap_before) / (double)KIB;
-        }
+    const char *small_input = trial->input->make(trial->size);
+    const char *large_input = trial->input->make(trial->size * 10);
+    struct cost small = {0};
+    struct cost large = {0};
+    double ratios[MAX_RUNS];
+    size_t count = 0;
+    for (double total = 0; count < MIN_RUNS || (total < enough_seconds && count < MAX_RUNS);) {
+        small = cost_of_use(trial->input, small_input);
+        large = cost_of_use(trial->input, large_input);
+        ratios[count++] = large.seconds / small.seconds;
+        total += large.seconds;
     }
-    if (strncmp(made, "exec ", strlen("exec ")) == 0) {
-        trial->cost->kib = resident_kib(made);
+    if (strncmp(small_input, "exec ", strlen("exec ")) == 0) {
+        small.kib = resident_kib(small_input);
+        large.kib = resident_kib(large_input);
     }
-}
-
-static struct cost cost_of(const struct input *input, size_t size)
-{
-    struct cost *shared =
-        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    assert_true(shared != MAP_FAILED);
-    run_in_child(run_trial, &(struct trial){input, size, shared});
-    struct cost cost = *shared;
-    munmap(shared, sizeof *shared);
-    return cost;
-}
-
-static const char *ratios(struct cost small, struct cost large)
-{
-    const char *memory = small.kib > 0 ? format("%.1f", large.kib / small.kib) : "-";
-    return format("%.1f / %s", large.seconds / small.seconds, memory);
+    printf(" %zu | %.1f / %.1f |", trial->size, median_of(ratios, count),
+           small.kib > 0 ? large.kib / small.kib : 1);
+    if (trial->shows_cost) {
+        printf(" %.1f | %.1f |", large.seconds * 1e3, large.kib / (double)KIB);
+    }
 }
 
 static void print_row(const struct input *input)
 {
-    size_t tenth = (input->limit > 0 ? input->limit : input->usual * UNLIMITED_FACTOR) / 10;
-    struct cost usual = cost_of(input, input->usual);
-    struct cost top = cost_of(input, tenth * 10);
-    printf("| %s | %zu | %s | %zu | %s | %.3g | %.3g |\n", input->name, input->usual,
-           ratios(usual, cost_of(input, input->usual * 10)), tenth * 10,
-           ratios(cost_of(input, tenth), top), top.seconds * 1e3, top.kib / (double)KIB);
+    size_t largest = input->limit > 0 ? input->limit : input->usual * UNLIMITED_FACTOR;
+    printf("| %s |", input->name);
+    run_in_child(compare_sizes, &(struct trial){input, input->usual, false});
+    run_in_child(compare_sizes, &(struct trial){input, largest / 10, true});
+    printf("\n");
 }
 
 int main(int argc, char **argv)
@@ -145,8 +140,8 @@ int main(int argc, char **argv)
     /* Left to adapt, glibc would keep small inputs' pages between runs, but not large ones'. */
     mallopt(M_MMAP_THRESHOLD, 128 * 1024);
     any_kernel(); /* so that the children share it, and the scratch directory */
-    printf("Ratios are of CPU time / peak memory.\n\n"
-           "| Input | Usual | At 10 times that | Large | Against a tenth of that | ms | MiB |\n"
+    printf("Growth is the ratio of CPU time / of peak memory, at ten times the size before it.\n\n"
+           "| Input | Usual size | Growth | Large size | Growth | ms then | MiB then |\n"
            "|---|---|---|---|---|---|---|\n");
     for (const struct input *const *inputs = all_inputs; *inputs; inputs++) {
         for (const struct input *input = *inputs; input->name; input++) {

@@ -1,5 +1,5 @@
 # make test-limits   each input at its limit and one past it; small stacks; locales; saved files
-# make bench-growth  how time and memory grow with each input
+# make bench-growth  how time and memory grow with each input; needs GNU time
 
 LIMIT_TESTS := $(call test_programs_in,test/limits)
 GROWTH := $(BUILD)/test/bench/growth
@@ -12,6 +12,7 @@ $(LIMIT_TESTS): $(call objects_of,test/listing/support/fixture.c test/tool/suppo
 	$(HARNESS)) $(FAKE_DRIVER) | $(PROBE_KERNEL)
 $(LIMIT_TESTS): TEST_LDFLAGS += -rdynamic $(FAKE_DRIVER) \
 	-Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../fake_driver'
+$(GROWTH): $(call bench_support,samples)
 
 .PHONY: test-limits bench-growth
 

@@ -1,5 +1,7 @@
 /* The ordinary calls fit on a server's small stacks. The figures are printed for the manual. */
 #include <stdio.h>
+#include <tilecache/operator.h>
+#include <tilecache/sequence.h>
 
 #include "lib/harness/harness.h"
 #include "limits/support/confine.h"
@@ -50,6 +52,20 @@ static void dispatch_each(void *context)
     assert_ok(dispatch(scene.cache, "cubin", "f32[1] cuda 0"));
 }
 
+static void run_a_sequence_and_an_operator(void *context)
+{
+    (void)context;
+    struct call step = call_of("f32[1] cuda 0");
+    tc_sequence *sequence;
+    assert_ok(tc_new_sequence(scene.cache, &sequence));
+    assert_ok(tc_sequence_set(sequence, 0, "cubin", step.args, step.count));
+    assert_ok(tc_sequence_launch(sequence, NULL));
+    tc_free_sequence(sequence);
+    struct call call = call_of("f32[1], f32[1]");
+    assert_ok(tc_operator_run(scene.cache, "k", call.args, 1, call.args[1].value.tensor, 1,
+                              tc_arg_workspace(NULL, 0), NULL));
+}
+
 static void find_gaps(void *context)
 {
     (void)context;
@@ -96,7 +112,7 @@ static void set_the_scene(void)
     for (int depth = 0; depth < DEEPEST; depth++) {
         nested = format("min(%d, %s)", depth + 1, nested);
     }
-    scene.signature = format("x: f32[n], y: f32[%s]", nested);
+    scene.signature = format("x: f32[n], out y: f32[%s]", nested);
     scene.path = scratch_directory();
     for (int depth = 0; depth < DIRECTORY_DEPTH; depth++) {
         scene.path = format("%s/d", scene.path);
@@ -104,6 +120,7 @@ static void set_the_scene(void)
     scene.library = compile_kernel("int call(void) { return 0; }\n");
     scene.ffi_library = ffi_library((struct ffi_module){0}, "");
     scene.cubin = stand_in_cubin("sm_90", "k(8)");
+    fake_declare_kernel((struct fake_kernel){"k", {8}, 0});
     scene.producers =
         format("%s:%s:%s", copy_cython_entry(), copy_tvm_ffi_entry(), copy_triton_entry());
 }
@@ -121,6 +138,7 @@ static void every_call_fits_in_the_promised_stack(void **state)
         {"adding", add},
         {"opening and looking up", open_and_look_up},
         {"loading and launching", dispatch_each},
+        {"sequences and operators", run_a_sequence_and_an_operator},
         {"finding gaps", find_gaps},
         {"packing and preloading", pack_and_preload},
         {"reading and importing producers' entries", read_producers},

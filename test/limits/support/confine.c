@@ -35,8 +35,7 @@ static void *run_job(void *context)
     return NULL;
 }
 
-__attribute__((no_sanitize_address)) size_t measure_stack(void (*body)(void *context),
-                                                          void *context)
+size_t measure_stack(void (*body)(void *context), void *context)
 {
     unsigned char *stack = memset(scratch_memory(STACK_SIZE), PAINT, STACK_SIZE);
     struct job job = {body, context, NULL};
