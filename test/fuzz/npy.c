@@ -21,7 +21,8 @@ static void check_saving(const struct array *array)
     struct npy_file reread = {0};
     assert_ok(npy_encode(array, &saved));
     assert_ok(npy_read(disk_write(disk_root(), "saved.npy", &saved.bytes), &reread));
-    check_same_array(&reread.array, array);
+    /* What NumPy itself lacks is saved as a wider type. */
+    check_same_array(&reread.array, npy_has_dtype(array->dtype) ? array : &saved.array);
     npy_free(&reread);
     npy_free(&saved);
 }
