@@ -12,7 +12,7 @@
 
 #include "faults/operations/operations.h"
 
-enum { USUAL_STRIDE = 12, MAX_OPERATIONS = 100, MAX_FAILURES_SHOWN = 4 };
+enum { USUAL_STRIDE = 17, MAX_OPERATIONS = 100, MAX_FAILURES_SHOWN = 4 };
 
 struct tally {
     long faults[FAULT_KIND_COUNT];
