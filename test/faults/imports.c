@@ -9,12 +9,11 @@
 
 /* No fault can make these fail, as we call them. */
 #define INFALLIBLE                                                                                 \
-    "memc* memm* memrchr memset str* snprintf vsnprintf basename bsearch tfind tdestroy "          \
-    "secure_getenv time "                                                                          \
-    "clock_gettime geteuid getpid getrlimit sigfillset sigdelset __sched_cpucount dladdr1 "        \
-    "dlerror dlinfo dlsym newlocale uselocale nl_langinfo fe[gs]etenv pthread_cond_* "             \
-    "pthread_mutex_* pthread_join pthread_once pthread_setcancelstate pthread_sigmask "            \
-    "XXH* sodium_* crypto_generichash_* crypto_hash_* crypto_sign_* "
+    "bcmp memc* memm* memrchr memset str* snprintf vsnprintf basename bsearch tfind tdestroy "     \
+    "secure_getenv time clock_gettime geteuid getpid getrlimit sigfillset sigdelset "              \
+    "__sched_cpucount dladdr1 dlerror dlinfo dlsym newlocale uselocale nl_langinfo fe[gs]etenv "   \
+    "pthread_cond_* pthread_mutex_* pthread_join pthread_once pthread_setcancelstate "             \
+    "pthread_sigmask XXH* sodium_* crypto_generichash_* crypto_hash_* crypto_sign_* "
 
 /* It maps a gigabyte to decrypt a key, and says so if it cannot. */
 #define NOT_SWEPT "crypto_pwhash_* "
@@ -22,7 +21,7 @@
 #define OF_THE_TOOLCHAIN                                                                           \
     "_ITM_* __cxa_finalize __gmon_start__ __errno_location __tls_get_addr __stack_chk_* "          \
     "__*san_* __sanitizer_* __*printf_chk __mem*_chk __str*_chk __isoc*_str* __ctype_* "           \
-    "__cpu_* __getauxval _GLOBAL_OFFSET_TABLE_"
+    "__aarch64_* __gcov_* __cpu_* __getauxval __read_chk __pread_chk _GLOBAL_OFFSET_TABLE_"
 
 static bool is_among(const char *name, const char *patterns)
 {

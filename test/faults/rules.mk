@@ -18,8 +18,8 @@ $(call objects_of,test/faults/support/allocations.c): override CFLAGS += -fno-sa
 
 # Symbols are bound at the start, or each forked trial would bind them again.
 $(FAULT_TESTS): $(call objects_of,$(FAULT_SUPPORT) $(HARNESS)) $(FAKE_DRIVER) | $(PROBE_KERNEL)
-$(FAULT_TESTS): TEST_LDFLAGS += $(call wrap,$(SWEPT_CALLS) dlerror) -rdynamic $(FAKE_DRIVER) \
-	-Wl,-z,now,--disable-new-dtags,-rpath,'$$ORIGIN/../fake_driver'
+$(FAULT_TESTS): TEST_LDFLAGS += $(call wrap,$(SWEPT_CALLS) dlerror __read_chk __pread_chk) \
+	-rdynamic $(FAKE_DRIVER) -Wl,-z,now,--disable-new-dtags,-rpath,'$$ORIGIN/../fake_driver'
 
 .PHONY: test-faults test-every-fault
 

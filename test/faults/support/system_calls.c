@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <stdarg.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -25,6 +26,10 @@ __typeof__(flock) __real_flock, __wrap_flock;
 __typeof__(memfd_create) __real_memfd_create, __wrap_memfd_create;
 __typeof__(statvfs) __real_statvfs, __wrap_statvfs;
 __typeof__(fstatvfs) __real_fstatvfs, __wrap_fstatvfs;
+
+/* What _FORTIFY_SOURCE calls in place of read and pread. */
+ssize_t __wrap___read_chk(int fd, void *data, size_t size, size_t room);
+ssize_t __wrap___pread_chk(int fd, void *data, size_t size, off_t offset, size_t room);
 
 static fault_injector current_injector;
 static unsigned long pretended_mount_flags;
@@ -97,6 +102,22 @@ ssize_t __wrap_pread(int fd, void *data, size_t size, off_t offset)
 {
     struct fault fault = consult_injector((struct system_call){"pread", .fd = fd});
     return fault.error ? -1 : __real_pread(fd, data, bytes_to_move(fault, size), offset);
+}
+
+ssize_t __wrap___read_chk(int fd, void *data, size_t size, size_t room)
+{
+    if (size > room) {
+        abort();
+    }
+    return __wrap_read(fd, data, size);
+}
+
+ssize_t __wrap___pread_chk(int fd, void *data, size_t size, off_t offset, size_t room)
+{
+    if (size > room) {
+        abort();
+    }
+    return __wrap_pread(fd, data, size, offset);
 }
 
 ssize_t __wrap_write(int fd, const void *data, size_t size)
