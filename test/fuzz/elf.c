@@ -82,9 +82,11 @@ static void check_finding_kernels(const struct elf *elf)
 static void check_loading(const struct bytes *file)
 {
     struct code code = {0};
-    struct binary binary = {.artifact = &(struct artifact){.path = "library"}, *file, .fd = -1};
-    const struct load_request request = {.binary = &binary};
+    struct binary binary = {.artifact = &(struct artifact){.path = "library"}, .bytes = *file};
+    assert_ok(os_open(disk_write(disk_root(), "library", file), &binary.fd, &binary.file));
+    const struct load_request request = {.binary = &binary, .copy_if_noexec = true};
     assert_false(accepted(library_load(&code, &request, ffi_imports), BAD_FILE));
+    os_close(binary.fd);
 }
 
 bool fuzz_target(const struct bytes *input)

@@ -211,8 +211,9 @@ static struct bytes folder_seed(const char *folder)
     struct bytes seed = text_bytes("");
     for (const char **path = find_files(format("%s/*", folder)); *path; path++) {
         const char *file = basename(*path);
-        bool is_unread = same_text(file, "launcher.cpp") || starts_with(file, "__grp__") ||
-                         starts_with(file, "device_kernel") || same_text(file, "source.cu");
+        bool is_unread = same_text(file, "launcher.cpp") || same_text(file, "host_kernel.py") ||
+                         starts_with(file, "__grp__") || starts_with(file, "device_kernel") ||
+                         same_text(file, "source.cu");
         if (!same_text(file, "manifest.json")) {
             seed = with_part(seed, file, is_unread ? text_bytes("") : file_bytes(*path));
         }
