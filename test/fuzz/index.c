@@ -19,10 +19,10 @@ static const char *listing_of_cache(int refusals)
 
 static bool is_readable(const char *directory)
 {
-    struct state state = {0};
-    bool is_sound = index_read(directory, &state);
+    struct state state;
+    assert_ok(index_read(directory, &state));
     roster_free(&state.roster);
-    return is_sound;
+    return state.number > 0;
 }
 
 bool fuzz_target(const struct bytes *input)
