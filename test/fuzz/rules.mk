@@ -77,6 +77,8 @@ fuzzers: $(FUZZ_NAMES:%=$(FUZZ_DIR)/%.dict) $(FUZZ_DIR)/seeds/written
 	@$(MAKE) --no-print-directory BUILD='$(FUZZ_BUILD)' CC='$(FUZZ_CC)' CFLAGS='$(FUZZ_CFLAGS)' \
 		$(FUZZ_NAMES:%=$(FUZZ_BUILD)/test/fuzz/%.fuzzer)
 
-fuzz: $(FUZZ_NAMES:%=fuzz-%)
+fuzz:
+	@$(MAKE) --no-print-directory --keep-going $(FUZZ_NAMES:%=fuzz-%)
+
 $(FUZZ_NAMES:%=fuzz-%): fuzz-%: fuzzers
 	@test/fuzz/run.sh $(FUZZ_BUILD)/test/fuzz/$*.fuzzer $(FUZZ_DIR)/$* $(FUZZ_SECONDS)
