@@ -103,6 +103,13 @@ static void reset(struct case_tensor *tensor, const char *name)
     reset_tensor(tensor);
 }
 
+static void release(struct case_tensor *tensor, const char *name)
+{
+    (void)name;
+    assert_cuda(cudaFree(tensor->tensor.data));
+    tensor->tensor.data = NULL;
+}
+
 static void check_result(struct case_tensor *tensor, const char *name)
 {
     assert_tensor_is_right(tensor, name);
@@ -133,6 +140,7 @@ static void run_on_a_stream(struct call *call)
     enqueue(call, stream);
     assert_cuda(cudaStreamSynchronize(stream));
     for_each_tensor(call, check_result);
+    assert_cuda(cudaStreamDestroy(stream));
 }
 
 static void run_in_a_graph(struct call *call)
@@ -150,6 +158,8 @@ static void run_in_a_graph(struct call *call)
         replay(graph, stream);
         for_each_tensor(call, check_result);
     }
+    assert_cuda(cudaGraphExecDestroy(graph));
+    assert_cuda(cudaStreamDestroy(stream));
 }
 
 static void gives_the_saved_result(void **state)
@@ -169,6 +179,7 @@ static void gives_the_saved_result(void **state)
     prepare(call, cache, name);
     run_on_a_stream(call);
     run_in_a_graph(call);
+    for_each_tensor(call, release);
     tc_close_cache(cache);
 }
 

@@ -17,8 +17,10 @@ test)
     ;;
 memcheck)
     # Tests provoke failures of driver calls on purpose; a bad access is what must never happen.
-    export EMULATOR='compute-sanitizer --tool memcheck --report-api-errors no --error-exitcode 1'
-    TEST_TIMEOUT=1800 exec "$kit/run" test
+    # Its tracking of children corrupts the heap of a program that starts one while exiting.
+    export EMULATOR='compute-sanitizer --tool memcheck --report-api-errors no --error-exitcode 1
+        --target-processes application-only'
+    exec "$kit/run" test
     ;;
 bench)
     shift
