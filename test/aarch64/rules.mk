@@ -12,6 +12,7 @@ $(SYSROOT)/unpacked: test/aarch64/make_sysroot.sh
 
 test-aarch64: $(SYSROOT)/unpacked
 	PKG_CONFIG_LIBDIR='$(SYSROOT_LIBDIR)/pkgconfig' EMULATOR='qemu-aarch64 -L /usr/$(AARCH64)' \
+	TEST_TIMEOUT=1200 \
 	$(MAKE) BUILD='$(BUILD)/aarch64' CC=$(AARCH64)-gcc AR=$(AARCH64)-ar OBJCOPY=$(AARCH64)-objcopy \
 		CPPFLAGS='-isystem $(SYSROOT)/usr/include -isystem $(SYSROOT)/usr/include/$(AARCH64)' \
 		LDFLAGS='-L$(SYSROOT_LIBDIR) -Wl,-rpath,$(SYSROOT_LIBDIR)' test-lib test-faults all
