@@ -91,8 +91,8 @@ static bool parse_image(struct token token, struct gpu_image *image)
     if (*end == 'a' || *end == 'f') {
         image->suffix = *end++;
     }
-    image->arch = (int)strtol(digits, NULL, 10);
-    return digit_count <= 4 && image->arch >= MIN_ARCH && end == token.text + token.length;
+    image->arch = digit_count > 0 && digit_count <= 4 ? (int)strtol(digits, NULL, 10) : 0;
+    return image->arch >= MIN_ARCH && end == token.text + token.length;
 }
 
 tc_status target_parse(const char *text, struct target *target)

@@ -150,6 +150,9 @@ static void a_malformed_target_is_refused(void **state)
         assert_error(try_publish(new_cache(), "k", TC_WRITE_NEW, file, NULL), TC_ERROR_ARGUMENT,
                      "target");
     }
+    tc_kernel_file file = {.path = probe_library(1), .signature = "", .target = "sm_+2000000000"};
+    assert_error(try_publish(new_cache(), "k", TC_WRITE_NEW, file, NULL), TC_ERROR_ARGUMENT,
+                 "expected host, or a GPU");
 }
 
 int main(void)
