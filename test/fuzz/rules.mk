@@ -36,7 +36,7 @@ $(FUZZ_DIR)/%.fuzzer: $(call objects_of,test/fuzz/%.c test/fuzz/engines/libfuzze
 		test/fuzz/engines/mutation.c) $(FUZZED_CODE)
 	$(LINK) -fsanitize=fuzzer $^ $(TEST_LDFLAGS) $(TEST_LIBS) -o $@
 
-ifneq ($(findstring fuzzer-no-link,$(CFLAGS)),)
+ifneq ($(findstring -fsanitize=address,$(CFLAGS)),)
 $(call objects_of,lib/base/arena.c): PROJECT_CPPFLAGS += -DARENA_UNSHARED
 endif
 
