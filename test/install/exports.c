@@ -69,10 +69,11 @@ static void the_library_never_prints_exits_or_takes_over_the_process(void **stat
                                             "perror", "stdout", "stderr", "signal", "sigaction",
                                             "chdir",  "umask",  "setenv", "fork"};
     const char *imports =
-        shell_output(format("nm --dynamic --undefined-only '%s'", build_path("libtilecache.so")));
-    assert_contains(imports, " dlopen@");
+        shell_output(format("nm --dynamic --undefined-only --without-symbol-versions '%s'",
+                            build_path("libtilecache.so")));
+    assert_contains(imports, " dlopen\n");
     for (size_t i = 0; i < COUNT_OF(functions); i++) {
-        assert_lacks(imports, format(" %s@", functions[i]));
+        assert_lacks(imports, format(" %s\n", functions[i]));
     }
 }
 
