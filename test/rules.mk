@@ -60,5 +60,10 @@ test-lib: $(LIB_TESTS) $(SHARED)
 test-live: $(BUILD)/test/lib/live
 	$< 1000
 
+ifneq ($(filter --coverage,$(CFLAGS)),)
+test-install:
+	@echo 'skipped: test-install examines the imports and the linking, which --coverage changes'
+else
 test-install: $(INSTALL_TESTS) all
 	@CXX='$(CXX)' SANITIZE_FLAGS='$(filter -fsanitize=%,$(CFLAGS))' $(RUN_TESTS) $(INSTALL_TESTS)
+endif

@@ -25,6 +25,6 @@ test-tsan:
 coverage:
 	@mkdir -p $(BUILD)/coverage
 	@find $(BUILD)/coverage -name '*.gcda' -delete
-	+@$(call run_instrumented,coverage,-O0 --coverage -fprofile-update=atomic)
+	+@$(call run_instrumented,coverage,-O0 --coverage -fprofile-update=atomic -DCOUNTS_LINES)
 	gcovr --root . --filter lib/ --fail-under-line $(LEAST_COVERAGE) --print-summary \
 		--txt $(BUILD)/coverage/lib.txt $(BUILD)/coverage/obj/lib

@@ -118,6 +118,9 @@ static void *repeat_with_shared_memory_frozen(void *context)
 static void a_repetition_takes_no_lock_and_writes_nothing_shared(void **state)
 {
     (void)state;
+#ifdef COUNTS_LINES
+    skip_because("the counters of lines are shared");
+#endif
     if (IS_SANITIZED) {
         skip_because("a sanitizer has a heap of its own");
     }
