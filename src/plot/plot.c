@@ -147,8 +147,7 @@ const char *plot_draw(const json_t *facts, const char *conditions)
     struct text svg = {0};
     double y = PAGE_MARGIN + 12;
     svg_text(&svg, (struct point){PAGE_MARGIN, y}, "title", name, MAX_TITLE);
-    y = draw_note(&svg, format("%s; lower is better", conditions),
-                  y + LINE_HEIGHT + 2);
+    y = draw_note(&svg, format("%s; lower is better", conditions), y + LINE_HEIGHT + 2);
     y += LINE_HEIGHT / 2.0;
     if (chart.winner_count == 0) {
         y = draw_note(&svg, "No kernel passed at any shape.", y);
