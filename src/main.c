@@ -5,8 +5,8 @@
 #include "cli/memory.h"
 #include "cli/report.h"
 #include "cli/streams.h"
+#include "process/cleanup_process.h"
 #include "process/interrupt.h"
-#include "process/janitor.h"
 #include "verbs/verbs.h"
 
 enum { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_MISUSED = 2 };
@@ -66,7 +66,7 @@ int main(int argc, char *argv[])
         exit_status = EXIT_FAILED;
     }
     tc_close_cache(command.cache);
-    janitor_finish();
+    cleanup_process_finish();
     interrupt_allow();
     return exit_status;
 }

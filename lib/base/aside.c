@@ -46,7 +46,7 @@ tc_status aside_follow(const char *path, tc_status (*use)(const char *path, void
     for (int i = 0; i < MAX_SEARCHES && os_is_absence(status); i++) {
         char found[PATH_MAX];
         status = find(path, found);
-        if (error_may_pass(status)) {
+        if (error_is_transient(status)) {
             return status;
         }
         bool is_found = status == TC_OK && found[0];

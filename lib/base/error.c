@@ -122,7 +122,7 @@ tc_status error_restore(const struct kept_error *kept)
     return kept->status;
 }
 
-bool error_may_pass(tc_status status)
+bool error_is_transient(tc_status status)
 {
     static const int lasting[] = {ENOENT, ENOTDIR, EISDIR, EACCES, EPERM,
                                   ELOOP,  EINVAL,  ENXIO,  ENODEV, ENAMETOOLONG};

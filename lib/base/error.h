@@ -41,7 +41,7 @@ tc_status error_restore(const struct kept_error *kept);
  * Whether the failure that has just given `status` is the machine's, and says nothing of the file:
  * memory, descriptors or the disk. It must not be passed over or remembered, as damage may be.
  */
-bool error_may_pass(tc_status status);
+bool error_is_transient(tc_status status);
 
 /*
  * Set the error and yield the status: `return fail(TC_ERROR_IO, "...")`. They are macros so that
@@ -53,6 +53,16 @@ bool error_may_pass(tc_status status);
 /* Adds ": " and the meaning of errno, which it preserves. */
 #define fail_errno(...)                                                                            \
     (error_set_errno(__VA_ARGS__), (tc_status)(errno == ENOMEM ? TC_ERROR_NO_MEMORY : TC_ERROR_IO))
+
+/* Returns from the calling function if `call` fails. Use it only where nothing needs cleaning up.
+ */
+#define TRY(...)                                                                                   \
+    do {                                                                                           \
+        tc_status try_status = (__VA_ARGS__);                                                      \
+        if (try_status != TC_OK) {                                                                 \
+            return try_status;                                                                     \
+        }                                                                                          \
+    } while (0)
 
 /* Puts context and ": " before the last error. */
 #define fail_within(status, ...) (error_prefix(__VA_ARGS__), (tc_status)(status))

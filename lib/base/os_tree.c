@@ -8,7 +8,7 @@
 enum { LOCK_MODE = 0664 };
 
 /* Not by fts, which crashes if an allocation fails, nor by recursion, which takes much stack. */
-struct walk {
+struct tree_walk {
     tc_status (*visit_file)(const char *path, const struct stat *info, void *context);
     void *context;
     struct arena arena;
@@ -16,7 +16,7 @@ struct walk {
     size_t directory_count;
 };
 
-static tc_status meet(struct walk *walk, const char *path)
+static tc_status meet(struct tree_walk *walk, const char *path)
 {
     struct stat info;
     if (lstat(path, &info) != 0) {
@@ -36,7 +36,7 @@ static tc_status meet(struct walk *walk, const char *path)
     return TC_OK;
 }
 
-static tc_status meet_children(struct walk *walk, const char *path)
+static tc_status meet_children(struct tree_walk *walk, const char *path)
 {
     struct arena arena = {0};
     struct directory children;
@@ -53,7 +53,7 @@ static tc_status meet_children(struct walk *walk, const char *path)
 }
 
 /* Free the walk's arena, whatever the result. */
-static tc_status walk_from(struct walk *walk, const char *path)
+static tc_status walk_from(struct tree_walk *walk, const char *path)
 {
     tc_status status = meet(walk, path);
     for (size_t i = 0; status == TC_OK && i < walk->directory_count; i++) {
@@ -76,7 +76,7 @@ static tc_status measure_file(const char *path, const struct stat *info, void *c
 tc_status os_measure_tree(const char *path, struct tree_usage *usage)
 {
     *usage = (struct tree_usage){0};
-    struct walk walk = {.visit_file = measure_file, .context = usage};
+    struct tree_walk walk = {.visit_file = measure_file, .context = usage};
     tc_status status = walk_from(&walk, path);
     arena_free(&walk.arena);
     return status;
@@ -91,7 +91,7 @@ static tc_status remove_file(const char *path, const struct stat *info, void *co
 
 tc_status os_remove_tree(const char *path)
 {
-    struct walk walk = {.visit_file = remove_file};
+    struct tree_walk walk = {.visit_file = remove_file};
     tc_status status = walk_from(&walk, path);
     for (size_t i = walk.directory_count; status == TC_OK && i-- > 0;) {
         if (rmdir(walk.directories[i]) != 0 && !os_was_missing()) {

@@ -30,7 +30,7 @@ tc_status capture_begin(tc_stream stream, struct capture *capture)
     return status;
 }
 
-tc_status capture_mark(struct capture *capture, struct stretch *stretch)
+tc_status capture_mark(struct capture *capture, struct node_range *range)
 {
     int state = DRIVER_CAPTURE_NONE;
     cu_graph graph = NULL;
@@ -44,8 +44,8 @@ tc_status capture_mark(struct capture *capture, struct stretch *stretch)
                     "it cannot be captured in a graph, as it waits for the GPU or "
                     "does something else that a capture forbids; launch it on its own");
     }
-    *stretch =
-        (struct stretch){.last = end_count == 1 ? ends[0] : NULL, .is_known = end_count <= 1};
+    *range =
+        (struct node_range){.last = end_count == 1 ? ends[0] : NULL, .is_known = end_count <= 1};
     return status;
 }
 
@@ -75,16 +75,16 @@ static cu_node node_before(const struct capture *capture, size_t index)
     return index > 0 ? capture->nodes[index - 1] : NULL;
 }
 
-void capture_locate(struct capture *capture, struct stretch *stretch)
+void capture_locate(struct capture *capture, struct node_range *range)
 {
     size_t end = capture->located_count;
-    while (end <= capture->node_count && node_before(capture, end) != stretch->last) {
+    while (end <= capture->node_count && node_before(capture, end) != range->last) {
         end++;
     }
-    stretch->is_known &= end <= capture->node_count;
-    if (stretch->is_known) {
-        stretch->first = capture->located_count;
-        stretch->count = end - stretch->first;
+    range->is_known &= end <= capture->node_count;
+    if (range->is_known) {
+        range->first = capture->located_count;
+        range->count = end - range->first;
         capture->located_count = end;
     }
 }

@@ -1,4 +1,4 @@
-/* Work captured as a CUDA graph, in stretches. The device's context must be current. */
+/* Work captured as a CUDA graph, in ranges. The device's context must be current. */
 #ifndef TC_DEVICE_CAPTURE_H
 #define TC_DEVICE_CAPTURE_H
 
@@ -7,7 +7,7 @@
 #include "device/driver.h"
 
 /* The nodes that one part of the work became. */
-struct stretch {
+struct node_range {
     cu_node last;  /* of all the work so far */
     bool is_known; /* not if it ends in several nodes, or those are listed out of order */
     size_t first;
@@ -32,16 +32,16 @@ tc_status stream_create(tc_stream *stream);
 /* It disturbs no other capture, and forbids nothing. */
 tc_status capture_begin(tc_stream stream, struct capture *capture);
 
-/* Notes where a stretch ends. */
-tc_status capture_mark(struct capture *capture, struct stretch *stretch);
+/* Notes where a range ends. */
+tc_status capture_mark(struct capture *capture, struct node_range *range);
 
 tc_status capture_end(struct capture *capture);
 
 /*
- * Finds the nodes of each marked stretch in turn. The driver lists nodes in the order of their
+ * Finds the nodes of each marked range in turn. The driver lists nodes in the order of their
  * making, but does not promise to, so check their edges before relying on it.
  */
-void capture_locate(struct capture *capture, struct stretch *stretch);
+void capture_locate(struct capture *capture, struct node_range *range);
 
 enum edge {
     EDGE_ORDINARY,     /* it waits for the node listed before it, if any, and for no other */

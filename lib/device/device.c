@@ -107,24 +107,24 @@ tc_status device_current(int *ordinal)
     return status;
 }
 
-tc_status device_begin_visit(const struct device *device, struct visit *visit)
+tc_status device_begin_scope(const struct device *device, struct context_scope *scope)
 {
-    visit->capture_mode = DRIVER_CAPTURE_MODE_RELAXED;
-    tc_status status = device_enter(device, &visit->switched);
+    scope->capture_mode = DRIVER_CAPTURE_MODE_RELAXED;
+    tc_status status = device_enter(device, &scope->switched);
     if (status == TC_OK) {
-        status = driver_check(driver.cuThreadExchangeStreamCaptureMode(&visit->capture_mode),
+        status = driver_check(driver.cuThreadExchangeStreamCaptureMode(&scope->capture_mode),
                               "cuThreadExchangeStreamCaptureMode");
     }
-    visit->is_relaxed = status == TC_OK;
+    scope->is_relaxed = status == TC_OK;
     return status;
 }
 
-void device_end_visit(struct visit *visit)
+void device_end_scope(struct context_scope *scope)
 {
-    if (visit->is_relaxed) {
-        driver.cuThreadExchangeStreamCaptureMode(&visit->capture_mode);
+    if (scope->is_relaxed) {
+        driver.cuThreadExchangeStreamCaptureMode(&scope->capture_mode);
     }
-    device_leave(visit->switched);
+    device_leave(scope->switched);
 }
 
 static bool blames_stream(cu_result result)

@@ -54,15 +54,15 @@ static inline void device_leave(bool switched)
  * A stay on a device for work that may allocate or free, which in the default capture mode would
  * spoil a capture that this or another thread has under way.
  */
-struct visit {
+struct context_scope {
     bool switched;
     bool is_relaxed;
     int capture_mode; /* to go back to */
 };
 
-/* Enters an open device in relaxed mode. End the visit whatever the result. */
-tc_status device_begin_visit(const struct device *device, struct visit *visit);
-void device_end_visit(struct visit *visit);
+/* Enters an open device in relaxed mode. End the scope whatever the result. */
+tc_status device_begin_scope(const struct device *device, struct context_scope *scope);
+void device_end_scope(struct context_scope *scope);
 
 /* Takes what cuStreamGetCtx gave. */
 __attribute__((cold)) tc_status device_refuse_stream(const struct device *device, cu_result result,

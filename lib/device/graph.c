@@ -98,9 +98,9 @@ tc_status graph_launch(const struct graph *graph, tc_stream stream)
     return driver_check(driver.cuGraphLaunch(graph->executable, stream), "cuGraphLaunch");
 }
 
-bool graph_starts_early(const struct graph *graph, struct stretch stretch)
+bool graph_starts_early(const struct graph *graph, struct node_range range)
 {
-    return stretch.count > 0 && graph->facts[stretch.first].traits.may_start_early;
+    return range.count > 0 && graph->facts[range.first].traits.may_start_early;
 }
 
 /* A kernel that may start early is also right if it does not. The reverse is a race. */
@@ -200,15 +200,15 @@ static bool patch_memset(const struct graph *graph, size_t index, cu_node model)
                                                  &params, context) == DRIVER_SUCCESS;
 }
 
-bool graph_patch_like(struct graph *graph, struct stretch stretch, const struct capture *models,
-                      struct stretch model)
+bool graph_patch_like(struct graph *graph, struct node_range range, const struct capture *models,
+                      struct node_range model)
 {
-    bool is_patched = model.is_known && model.count == stretch.count;
-    for (size_t i = 0; is_patched && i < stretch.count; i++) {
+    bool is_patched = model.is_known && model.count == range.count;
+    for (size_t i = 0; is_patched && i < range.count; i++) {
         struct node_facts wanted = read_node_and_edge(models, model.first + i);
         is_patched = wanted.type == DRIVER_NODE_MEMSET
-                         ? patch_memset(graph, stretch.first + i, models->nodes[model.first + i])
-                         : patch_kernel(graph, stretch.first + i, &wanted);
+                         ? patch_memset(graph, range.first + i, models->nodes[model.first + i])
+                         : patch_kernel(graph, range.first + i, &wanted);
     }
     return is_patched;
 }
@@ -230,7 +230,7 @@ bool graph_patch_all(struct graph *graph, const struct capture *models)
     return driver.cuGraphExecUpdate(graph->executable, models->graph, &outcome) == DRIVER_SUCCESS;
 }
 
-void graph_take_stock(struct graph *graph, const struct capture *models)
+void graph_list_nodes(struct graph *graph, const struct capture *models)
 {
     for (size_t i = 0; i < models->node_count; i++) {
         struct node_facts *node = &graph->facts[i];

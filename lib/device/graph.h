@@ -20,22 +20,22 @@ void graph_free(struct graph *graph);
 
 tc_status graph_launch(const struct graph *graph, tc_stream stream);
 
-/* Whether the stretch may start before the node ahead of it has finished. */
-bool graph_starts_early(const struct graph *graph, struct stretch stretch);
+/* Whether the range may start before the node ahead of it has finished. */
+bool graph_starts_early(const struct graph *graph, struct node_range range);
 
 /*
  * These make nodes do other work from the next launch on. They return false, with no message, if
  * that takes more than a patch can change. The graph is then fit only to be freed.
  */
 bool graph_patch(struct graph *graph, size_t index, const struct gpu_launch *launch);
-bool graph_patch_like(struct graph *graph, struct stretch stretch, const struct capture *models,
-                      struct stretch model);
+bool graph_patch_like(struct graph *graph, struct node_range range, const struct capture *models,
+                      struct node_range model);
 
 /*
  * Patches every node at once, from a capture of all the work, or changes nothing. Having done so,
  * take stock of the same capture before the next patch; a launch need not wait for that.
  */
 bool graph_patch_all(struct graph *graph, const struct capture *models);
-void graph_take_stock(struct graph *graph, const struct capture *models);
+void graph_list_nodes(struct graph *graph, const struct capture *models);
 
 #endif

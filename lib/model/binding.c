@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* In order of preference: a symbol takes its value from the first of these that mentions it. */
-enum evidence { WHOLE_DIMENSION, ANY_DIMENSION, STRIDE, IDLE_STRIDE };
+enum symbol_source { WHOLE_DIMENSION, ANY_DIMENSION, STRIDE, IDLE_STRIDE };
 
 void binding_start(struct binding *binding, const struct signature *signature, struct frame *frame)
 {
@@ -65,25 +65,25 @@ static bool solve_equation(struct binding *binding, const struct expr *expr, int
 }
 
 static bool solve_axis(struct binding *binding, const struct param *param, int axis,
-                       enum evidence evidence, enum idle_strides idle_strides)
+                       enum symbol_source source, enum idle_strides idle_strides)
 {
     const struct input *input = &binding->inputs[param->slot];
-    if (evidence <= ANY_DIMENSION) {
+    if (source <= ANY_DIMENSION) {
         const struct expr *extent = param->shape[axis];
-        return extent->operation != EXPR_NUMBER && (extent->symbol || evidence == ANY_DIMENSION) &&
+        return extent->operation != EXPR_NUMBER && (extent->symbol || source == ANY_DIMENSION) &&
                solve_equation(binding, extent, input_extent(input, axis));
     }
-    if (!param->strides[axis] || input_stride_is_idle(input, axis) != (evidence == IDLE_STRIDE)) {
+    if (!param->strides[axis] || input_stride_is_idle(input, axis) != (source == IDLE_STRIDE)) {
         return false;
     }
-    bool is_replaced = evidence == IDLE_STRIDE && idle_strides == REPLACE_IDLE_STRIDES;
+    bool is_replaced = source == IDLE_STRIDE && idle_strides == REPLACE_IDLE_STRIDES;
     int64_t stride = is_replaced ? compact_stride(input, axis) : input_stride(input, axis);
     bool solved = solve_equation(binding, param->strides[axis], stride);
-    binding->used_idle_stride |= solved && evidence == IDLE_STRIDE;
+    binding->used_idle_stride |= solved && source == IDLE_STRIDE;
     return solved;
 }
 
-static bool solve_from(struct binding *binding, enum evidence evidence,
+static bool solve_from(struct binding *binding, enum symbol_source source,
                        enum idle_strides idle_strides)
 {
     bool solved = false;
@@ -93,7 +93,7 @@ static bool solve_from(struct binding *binding, enum evidence evidence,
             continue;
         }
         for (int axis = 0; axis < param->info.ndim; axis++) {
-            solved |= solve_axis(binding, param, axis, evidence, idle_strides);
+            solved |= solve_axis(binding, param, axis, source, idle_strides);
         }
     }
     return solved;
@@ -135,10 +135,10 @@ static bool belongs_to(const struct binding *binding, const struct symbol *symbo
 
 void binding_solve(struct binding *binding, enum idle_strides idle_strides)
 {
-    enum evidence evidence = WHOLE_DIMENSION;
-    while (evidence <= IDLE_STRIDE && first_open_symbol(binding)) {
+    enum symbol_source source = WHOLE_DIMENSION;
+    while (source <= IDLE_STRIDE && first_open_symbol(binding)) {
         /* Each new value may make an earlier equation linear. */
-        evidence = solve_from(binding, evidence, idle_strides) ? ANY_DIMENSION : evidence + 1;
+        source = solve_from(binding, source, idle_strides) ? ANY_DIMENSION : source + 1;
     }
     for (size_t i = 0; i < binding->signature->symbol_count; i++) {
         const struct symbol *symbol = binding->signature->symbols[i];

@@ -8,7 +8,7 @@
 enum evidence { UNMEASURED, MEASURED_ON_OTHER_MODEL, MEASURED_ON_THIS_MODEL };
 
 /* The best that a variant's measurements say for it. */
-struct standing {
+struct best_measurement {
     enum evidence evidence;
     double distance; /* to the measured point; 1 is exactly there */
     const tc_measurement_info *measurement;
@@ -16,7 +16,7 @@ struct standing {
 
 struct candidate {
     tc_entry *entry;
-    struct standing standing;
+    struct best_measurement standing;
 };
 
 bool choice_runs_there(const tc_entry *entry, const struct placement *placement)
@@ -73,7 +73,7 @@ static int compare_conditions(const tc_measurement_info *a, const tc_measurement
     return order;
 }
 
-static int compare_standings(const struct standing *a, const struct standing *b)
+static int compare_standings(const struct best_measurement *a, const struct best_measurement *b)
 {
     if (a->evidence != b->evidence || !a->measurement || !b->measurement) {
         return prefer_larger(a->evidence, b->evidence);
@@ -86,10 +86,10 @@ static int compare_standings(const struct standing *a, const struct standing *b)
                       : prefer_larger(b->measurement->latency_ns, a->measurement->latency_ns);
 }
 
-static struct standing standing_of(const tc_entry *entry, const struct placement *placement,
-                                   const struct frame *frame)
+static struct best_measurement standing_of(const tc_entry *entry, const struct placement *placement,
+                                           const struct frame *frame)
 {
-    struct standing best = {.evidence = UNMEASURED};
+    struct best_measurement best = {.evidence = UNMEASURED};
     if (entry->measurement_count == 0) {
         return best;
     }
@@ -101,7 +101,7 @@ static struct standing standing_of(const tc_entry *entry, const struct placement
             continue;
         }
         bool same_model = info->gpu_model && same_text(info->gpu_model, placement->gpu_model);
-        struct standing standing = {
+        struct best_measurement standing = {
             .evidence = same_model ? MEASURED_ON_THIS_MODEL : MEASURED_ON_OTHER_MODEL,
             .distance = distance_between(point, point_size, info),
             .measurement = info,
@@ -253,7 +253,7 @@ const char *choice_borrowed_model(const struct choice_request *request, const tc
     if (!request->placement.gpu_model || choice_match(request, chosen, false, &frame) != FITS) {
         return NULL;
     }
-    struct standing standing = standing_of(chosen, &request->placement, &frame);
+    struct best_measurement standing = standing_of(chosen, &request->placement, &frame);
     return standing.evidence == MEASURED_ON_OTHER_MODEL ? standing.measurement->gpu_model : NULL;
 }
 

@@ -6,8 +6,8 @@
 
 #include "base/digest.h"
 #include "base/hash.h"
+#include "model/counters.h"
 #include "model/signature.h"
-#include "model/tally.h"
 #include "model/target.h"
 
 /* Where in a bundle an artifact lies. The bundle owns the digest and the descriptor. */
@@ -55,13 +55,13 @@ struct tc_entry {
     const struct source *layer; /* that it came from */
 
     /* Set when a shelf takes the entry over, as one does before a cache hands it out. */
-    tc_entry *original; /* the first there with this code, which has the kernels and the tally */
-    tc_entry *next_on_shelf;
+    tc_entry *original; /* the first there with this code, which has the kernels and the counters */
+    tc_entry *next_retained;
 
     /* Only these change once a cache has handed the entry out. */
     tc_cache *cache;
     _Atomic(tc_kernel *) kernels;
-    struct tally tally;
+    struct counters counters;
 };
 
 /* NULL if memory runs out. The caller fills it in, then seals it. */

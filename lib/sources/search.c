@@ -1,12 +1,12 @@
 #include "sources/search.h"
 
-tc_status search_offer(struct search *search, struct family *family, const char *subject)
+tc_status search_offer(struct search *search, struct variant_set *set, const char *subject)
 {
-    tc_status status = search->prefix ? family_narrow(family, search->prefix) : TC_OK;
-    if (status == TC_OK && family->roster.count > 0) {
-        return search->found(search, family);
+    tc_status status = search->prefix ? variant_set_narrow(set, search->prefix) : TC_OK;
+    if (status == TC_OK && set->variants.count > 0) {
+        return search->found(search, set);
     }
-    family_free(family);
+    variant_set_free(set);
     return status == TC_OK ? TC_OK : search_pass_over(search, subject, status);
 }
 

@@ -8,7 +8,7 @@ tc_status source_open(struct source *source, const struct keyring *trusted)
 {
     struct stat file;
     tc_status status = os_stat(source->path, &file);
-    if (error_may_pass(status)) {
+    if (error_is_transient(status)) {
         return status;
     }
     if (status == TC_OK && S_ISREG(file.st_mode)) {

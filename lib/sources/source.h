@@ -10,8 +10,8 @@ struct source_type {
     bool is_ours; /* so that damage to it is our failure, and not just a producer's leftovers */
     tc_status (*search)(const struct source *source, struct search *search);
 
-    /* NULL if the type's families come with all their entries. */
-    tc_status (*read_entry)(const struct source *source, const struct member *member,
+    /* NULL if the type's variant sets come with all their entries. */
+    tc_status (*read_entry)(const struct source *source, const struct variant_ref *ref,
                             tc_entry **entry);
 
     /* NULL if there is nothing to release. */

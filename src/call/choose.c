@@ -56,27 +56,27 @@ static size_t count_rounded_files(const struct plan *plan)
 }
 
 /* The calls found so far that take the user's files most nearly as they are. */
-struct contest {
+struct nearest_call {
     struct call best;
     const tc_entry *rival; /* a variant that makes another call, or NULL */
 };
 
-static void enter(struct contest *contest, const struct call *call)
+static void enter(struct nearest_call *nearest, const struct call *call)
 {
     size_t rounded = count_rounded_files(&call->plan);
-    size_t best_rounded = contest->best.entry ? count_rounded_files(&contest->best.plan) : SIZE_MAX;
+    size_t best_rounded = nearest->best.entry ? count_rounded_files(&nearest->best.plan) : SIZE_MAX;
     if (rounded < best_rounded) {
-        *contest = (struct contest){.best = *call};
+        *nearest = (struct nearest_call){.best = *call};
     } else if (rounded == best_rounded) {
-        contest->rival = call->plan.entry;
+        nearest->rival = call->plan.entry;
     }
 }
 
-static tc_status refuse_rivals(const char *name, const struct contest *contest)
+static tc_status refuse_rivals(const char *name, const struct nearest_call *nearest)
 {
     struct entries both = {0};
-    entries_add(&both, contest->best.plan.entry);
-    entries_add(&both, contest->rival);
+    entries_add(&both, nearest->best.plan.entry);
+    entries_add(&both, nearest->rival);
     return fail(TC_ERROR_AMBIGUOUS,
                 "the variants of '%s' differ in dtype or shape; give input files that tell them "
                 "apart, or run one by its @ID%s",
@@ -86,7 +86,7 @@ static tc_status refuse_rivals(const char *name, const struct contest *contest)
 tc_status call_choose(tc_cache *cache, const char *name, const struct entries *variants,
                       const struct plan_request *request, struct call *call)
 {
-    struct contest contest = {0};
+    struct nearest_call nearest = {0};
     struct misses misses = {0};
     tc_status status = TC_OK;
     for (size_t i = 0; i < variants->count && (status == TC_OK || is_miss(status)); i++) {
@@ -95,10 +95,10 @@ tc_status call_choose(tc_cache *cache, const char *name, const struct entries *v
         status = plan_make(variants->items[i], request, &candidate.plan);
         if (status != TC_OK) {
             add_miss(&misses, variants->items[i]);
-        } else if (!contest.best.entry || !same_call(plan, &contest.best.plan)) {
+        } else if (!nearest.best.entry || !same_call(plan, &nearest.best.plan)) {
             status = tc_lookup(cache, name, plan->args, plan->arg_count, &candidate.entry);
             if (status == TC_OK) {
-                enter(&contest, &candidate);
+                enter(&nearest, &candidate);
             } else {
                 misses.lookup_error = format("%s", tc_last_error());
                 misses.lookup_status = status;
@@ -106,12 +106,12 @@ tc_status call_choose(tc_cache *cache, const char *name, const struct entries *v
         }
     }
     const char *reasons = finish(&misses.reasons);
-    *call = contest.best;
+    *call = nearest.best;
     if (status != TC_OK && (!is_miss(status) || variants->count == 1)) {
         return status;
     }
-    if (contest.best.entry) {
-        return contest.rival ? refuse_rivals(name, &contest) : TC_OK;
+    if (nearest.best.entry) {
+        return nearest.rival ? refuse_rivals(name, &nearest) : TC_OK;
     }
     if (misses.lookup_error) {
         return fail(misses.lookup_status, "%s", misses.lookup_error);

@@ -11,7 +11,7 @@
 #include "model/target.h"
 
 /* Where the variants of one name can run. */
-struct reach {
+struct runnable_places {
     bool has_gpu_variant;
     bool has_host_variant;
     bool has_other_cpu;
@@ -81,7 +81,7 @@ static uint64_t gpus_that_fit(const struct gpus *gpus, const struct target *targ
 }
 
 static tc_status examine_entry(struct examination *examination, const tc_entry *entry,
-                               struct reach *reach)
+                               struct runnable_places *reach)
 {
     const tc_entry_info *info = tc_entry_describe(entry);
     bool is_for_other_cpu = info->cpu && !same_text(info->cpu, elf_own_cpu());
@@ -121,7 +121,7 @@ static tc_status examine_entry(struct examination *examination, const tc_entry *
 }
 
 static void check_reach(struct examination *examination, const char *name,
-                        const struct reach *reach)
+                        const struct runnable_places *reach)
 {
     const struct gpus *gpus = examination->gpus;
     if (reach->has_other_cpu && !reach->has_gpu_variant && !reach->has_host_variant) {
@@ -146,7 +146,7 @@ static void check_reach(struct examination *examination, const char *name,
 }
 
 static void add_name_row(struct examination *examination, const char *name,
-                         const struct reach *reach)
+                         const struct runnable_places *reach)
 {
     json_t *targets = json_array();
     for (void *item = json_object_iter(reach->targets); item;
@@ -186,7 +186,7 @@ tc_status examine_cache(struct examination *examination, tc_cache *cache)
     }
     for (size_t i = 0; i < entries.count;) {
         const tc_entry *first = entries.items[i];
-        struct reach reach = {.targets = new_object()};
+        struct runnable_places reach = {.targets = new_object()};
         for (; i < entries.count && are_variants(first, entries.items[i]); i++) {
             status = examine_entry(examination, entries.items[i], &reach);
             if (status != TC_OK) {

@@ -10,14 +10,14 @@ struct resolved {
     struct resolved *next;
 };
 
-struct walk {
+struct library_walk {
     struct resolved kernel; /* heads the list, which is in the order of loading */
     const char *subject;
     json_t *findings;
     bool is_whole;
 };
 
-static const struct linkage *resolve(struct walk *walk, const struct dependent *dependent,
+static const struct linkage *resolve(struct library_walk *walk, const struct dependent *dependent,
                                      const char *name)
 {
     struct resolved **link = &walk->kernel.next;
@@ -31,13 +31,14 @@ static const struct linkage *resolve(struct walk *walk, const struct dependent *
     return (*link)->library.linkage;
 }
 
-static void report(struct walk *walk, const char *problem, const char *remedy)
+static void report(struct library_walk *walk, const char *problem, const char *remedy)
 {
     findings_add(walk->findings, (struct finding){"library", walk->subject, problem, remedy});
     walk->is_whole = false;
 }
 
-static void check_need(struct walk *walk, const struct dependent *dependent, struct need need)
+static void check_need(struct library_walk *walk, const struct dependent *dependent,
+                       struct need need)
 {
     const struct linkage *library = resolve(walk, dependent, need.library);
     const char *needer = dependent->parent ? dependent->linkage->path : "the kernel";
@@ -53,7 +54,8 @@ static void check_need(struct walk *walk, const struct dependent *dependent, str
 
 bool libraries_check(const tc_entry *entry, json_t *findings)
 {
-    struct walk walk = {.subject = entry_subject(entry), .findings = findings, .is_whole = true};
+    struct library_walk walk = {
+        .subject = entry_subject(entry), .findings = findings, .is_whole = true};
     walk.kernel.library.linkage = linkage_of_entry(tc_entry_describe(entry));
     for (const struct resolved *next = &walk.kernel; next; next = next->next) {
         const struct linkage *linkage = next->library.linkage;

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "../cli/memory.h"
-#include "../process/errand.h"
+#include "../process/subprocess_call.h"
 
 enum { TIMEOUT_SECONDS = 60 };
 
@@ -28,9 +28,11 @@ static tc_status list_gpus(void *context)
 tc_status probe_gpus(const struct gpus **gpus)
 {
     struct gpus *found = allocate_shared(sizeof *found);
-    struct errand errand = {"asking the driver", list_gpus, found, .timeout = TIMEOUT_SECONDS};
-    tc_status status = errand_run(&errand);
-    snprintf(found->problem, sizeof found->problem, "%s", errand.problem ? errand.problem : "");
+    struct subprocess_call subprocess = {"asking the driver", list_gpus, found,
+                                         .timeout = TIMEOUT_SECONDS};
+    tc_status status = subprocess_call_run(&subprocess);
+    snprintf(found->problem, sizeof found->problem, "%s",
+             subprocess.problem ? subprocess.problem : "");
     *gpus = found;
     return status;
 }
@@ -50,8 +52,9 @@ static tc_status load_entry(void *context)
 tc_status probe_load(const tc_entry *entry, int device, const char **problem)
 {
     struct load load = {entry, device};
-    struct errand errand = {"loading it", load_entry, &load, .timeout = TIMEOUT_SECONDS};
-    tc_status status = errand_run(&errand);
-    *problem = errand.problem;
+    struct subprocess_call subprocess = {"loading it", load_entry, &load,
+                                         .timeout = TIMEOUT_SECONDS};
+    tc_status status = subprocess_call_run(&subprocess);
+    *problem = subprocess.problem;
     return status;
 }

@@ -10,13 +10,13 @@
 #include "../process/log.h"
 #include "../process/process.h"
 
-static tc_status save_tensor(const struct rig *rig, const struct operand *operand,
+static tc_status save_tensor(const struct test_buffers *buffers, const struct operand *operand,
                              const char *memory, const char *directory)
 {
     void *copy = NULL;
     struct array array;
     struct npy_file file = {0};
-    tc_status status = rig_fetch(rig, memory, operand->shape.bytes, &copy);
+    tc_status status = test_buffers_fetch(buffers, memory, operand->shape.bytes, &copy);
     if (status == TC_OK) {
         status = tensor_as_array(&operand->shape, copy, &array);
     }
@@ -32,22 +32,22 @@ static tc_status save_tensor(const struct rig *rig, const struct operand *operan
     return status;
 }
 
-static tc_status save_call(const struct rig *rig, const char *directory)
+static tc_status save_call(const struct test_buffers *buffers, const char *directory)
 {
-    const struct plan *plan = rig->plan;
+    const struct plan *plan = buffers->plan;
     json_t *numbers = new_object();
     tc_status status = TC_OK;
     for (size_t i = 0; status == TC_OK && i < plan->operand_count; i++) {
         const struct operand *operand = &plan->operands[i];
-        const struct station *station = &rig->stations[i];
+        const struct guarded_buffer *buffer = &buffers->items[i];
         if (plan->args[i].kind == TC_ARG_FLOAT) {
             set_real(numbers, operand->param->name, plan->args[i].value.real);
         }
         if (operand_has_memory(operand) && operand->param->role != TC_ROLE_OUT) {
-            status = save_tensor(rig, operand, station->initial, format("%s/before", directory));
+            status = save_tensor(buffers, operand, buffer->initial, format("%s/before", directory));
         }
         if (status == TC_OK && operand_is_result(operand)) {
-            status = save_tensor(rig, operand, station->live, format("%s/after", directory));
+            status = save_tensor(buffers, operand, buffer->live, format("%s/after", directory));
         }
     }
     for (size_t i = 0; tc_entry_symbol(plan->entry, i); i++) {
@@ -57,8 +57,8 @@ static tc_status save_call(const struct rig *rig, const char *directory)
                            : status;
 }
 
-tc_status checker_run(const struct checker *checker, const struct rig *rig, const char *directory,
-                      double timeout, const char **fault)
+tc_status checker_run(const struct checker *checker, const struct test_buffers *buffers,
+                      const char *directory, double timeout, const char **fault)
 {
     json_t *values = new_object();
     set_text(values, "directory", directory);
@@ -67,7 +67,7 @@ tc_status checker_run(const struct checker *checker, const struct rig *rig, cons
         .log = format("%s/checker.log", directory),
     };
     struct process process;
-    tc_status status = save_call(rig, directory);
+    tc_status status = save_call(buffers, directory);
     if (status == TC_OK) {
         status = template_fill_all(checker->argv, values, &program.argv);
     }

@@ -30,15 +30,16 @@ static struct comparison comparison_for(const tc_shape *shape, const struct tole
     };
 }
 
-static tc_status compare_on_host(const struct rig *rig, const tc_shape *shape, const char *actual,
-                                 const char *expected, struct comparison *comparison)
+static tc_status compare_on_host(const struct test_buffers *buffers, const tc_shape *shape,
+                                 const char *actual, const char *expected,
+                                 struct comparison *comparison)
 {
     const char *memories[] = {actual, expected};
     void *copies[2] = {0};
     struct array arrays[2];
     tc_status status = TC_OK;
     for (size_t i = 0; status == TC_OK && i < 2; i++) {
-        status = rig_fetch(rig, memories[i], shape->bytes, &copies[i]);
+        status = test_buffers_fetch(buffers, memories[i], shape->bytes, &copies[i]);
         if (status == TC_OK) {
             status = tensor_as_array(shape, copies[i], &arrays[i]);
         }
@@ -65,12 +66,12 @@ static bool is_dense(const tc_shape *shape)
     return element_count(shape) * shape->dtype.bits == shape->bytes * 8;
 }
 
-static bool compare_on_gpu(const struct rig *rig, const tc_shape *shape, const char *actual,
-                           const char *expected, struct comparison *comparison)
+static bool compare_on_gpu(const struct test_buffers *buffers, const tc_shape *shape,
+                           const char *actual, const char *expected, struct comparison *comparison)
 {
     tc_dtype lane = {shape->dtype.code, shape->dtype.bits, 1};
     return is_dense(shape) &&
-           gpu_compare(rig->processor, actual, expected, shape->bytes, lane, comparison);
+           gpu_compare(buffers->processor, actual, expected, shape->bytes, lane, comparison);
 }
 
 static bool passes(const tc_shape *shape, const struct comparison *comparison,
@@ -80,25 +81,26 @@ static bool passes(const tc_shape *shape, const struct comparison *comparison,
     return comparison->nans == 0 && (double)comparison->mismatches <= allowed;
 }
 
-static tc_status count_differences(const struct rig *rig, const tc_shape *shape, const char *actual,
-                                   const char *expected, struct comparison *comparison)
+static tc_status count_differences(const struct test_buffers *buffers, const tc_shape *shape,
+                                   const char *actual, const char *expected,
+                                   struct comparison *comparison)
 {
-    if (compare_on_gpu(rig, shape, actual, expected, comparison)) {
+    if (compare_on_gpu(buffers, shape, actual, expected, comparison)) {
         return TC_OK;
     }
-    return compare_on_host(rig, shape, actual, expected, comparison);
+    return compare_on_host(buffers, shape, actual, expected, comparison);
 }
 
-static tc_status have_same_bytes(const struct rig *rig, const char *a, const char *b, size_t size,
-                                 bool *are_same)
+static tc_status have_same_bytes(const struct test_buffers *buffers, const char *a, const char *b,
+                                 size_t size, bool *are_same)
 {
-    if (!rig->processor->gpu) {
+    if (!buffers->processor->gpu) {
         *are_same = memcmp(a, b, size) == 0;
         return TC_OK;
     }
     const tc_shape bytes = {TC_U8, 1, {(int64_t)size}, {1}, size};
     struct comparison comparison = {0};
-    tc_status status = count_differences(rig, &bytes, a, b, &comparison);
+    tc_status status = count_differences(buffers, &bytes, a, b, &comparison);
     *are_same = comparison.mismatches == 0;
     return status;
 }
@@ -128,49 +130,49 @@ static const char *explain(const struct operand *operand, const struct compariso
 }
 
 /* The GPU settles the usual case, which is a pass. The host finds where a failure lies. */
-static tc_status judge_values(const struct rig *rig, size_t index,
+static tc_status judge_values(const struct test_buffers *buffers, size_t index,
                               const struct tolerance *tolerance, const char **fault)
 {
-    const struct operand *operand = &rig->plan->operands[index];
-    const struct station *station = &rig->stations[index];
+    const struct operand *operand = &buffers->plan->operands[index];
+    const struct guarded_buffer *buffer = &buffers->items[index];
     const tc_shape *shape = &operand->shape;
     struct comparison comparison = comparison_for(shape, tolerance);
-    if (compare_on_gpu(rig, shape, station->live, station->expected, &comparison) &&
+    if (compare_on_gpu(buffers, shape, buffer->live, buffer->expected, &comparison) &&
         passes(shape, &comparison, tolerance) &&
         (element_is_real(shape->dtype) || comparison.mismatches == 0)) {
         return TC_OK;
     }
-    tc_status status = compare_on_host(rig, shape, station->live, station->expected, &comparison);
+    tc_status status = compare_on_host(buffers, shape, buffer->live, buffer->expected, &comparison);
     if (status == TC_OK && !passes(shape, &comparison, tolerance)) {
         *fault = explain(operand, &comparison);
     }
     return status;
 }
 
-static tc_status check_guards(const struct rig *rig, const struct station *station,
-                              bool *are_intact)
+static tc_status check_guards(const struct test_buffers *buffers,
+                              const struct guarded_buffer *buffer, bool *are_intact)
 {
-    const char *poison = station->initial - GUARD_SIZE;
+    const char *poison = buffer->initial - GUARD_SIZE;
     tc_status status =
-        have_same_bytes(rig, station->live - GUARD_SIZE, poison, GUARD_SIZE, are_intact);
+        have_same_bytes(buffers, buffer->live - GUARD_SIZE, poison, GUARD_SIZE, are_intact);
     if (status != TC_OK || !*are_intact) {
         return status;
     }
-    return have_same_bytes(rig, station->live + station->size, poison, GUARD_SIZE, are_intact);
+    return have_same_bytes(buffers, buffer->live + buffer->size, poison, GUARD_SIZE, are_intact);
 }
 
 /* What lies between a view's elements is another tensor's. Undo the elements, and compare the rest.
  */
-static tc_status check_gaps(const struct rig *rig, size_t index, bool *are_intact)
+static tc_status check_gaps(const struct test_buffers *buffers, size_t index, bool *are_intact)
 {
-    const tc_shape *shape = &rig->plan->operands[index].shape;
+    const tc_shape *shape = &buffers->plan->operands[index].shape;
     void *before = NULL;
     void *after = NULL;
     struct array old_elements;
     struct array new_elements;
-    tc_status status = rig_fetch_initial(rig, index, &before);
+    tc_status status = test_buffers_fetch_initial(buffers, index, &before);
     if (status == TC_OK) {
-        status = rig_fetch(rig, rig->stations[index].live, shape->bytes, &after);
+        status = test_buffers_fetch(buffers, buffers->items[index].live, shape->bytes, &after);
     }
     if (status == TC_OK) {
         status = tensor_as_array(shape, before, &old_elements);
@@ -187,66 +189,68 @@ static tc_status check_gaps(const struct rig *rig, size_t index, bool *are_intac
     return status;
 }
 
-static tc_status judge_operand(const struct rig *rig, size_t index,
+static tc_status judge_operand(const struct test_buffers *buffers, size_t index,
                                const struct tolerance *tolerance, const char **fault)
 {
-    const struct operand *operand = &rig->plan->operands[index];
-    const struct station *station = &rig->stations[index];
+    const struct operand *operand = &buffers->plan->operands[index];
+    const struct guarded_buffer *buffer = &buffers->items[index];
     const char *name = operand->param->name;
     bool is_intact = true;
     tc_status status = TC_OK;
     if (!operand_is_result(operand)) {
-        status = have_same_bytes(rig, station->live, station->initial, station->size, &is_intact);
+        status = have_same_bytes(buffers, buffer->live, buffer->initial, buffer->size, &is_intact);
         *fault = is_intact ? NULL : format("it changes its input %s", name);
         return status;
     }
-    if (station->expected) {
-        status = judge_values(rig, index, tolerance, fault);
+    if (buffer->expected) {
+        status = judge_values(buffers, index, tolerance, fault);
     }
     if (status == TC_OK && !*fault && !is_dense(&operand->shape)) {
-        status = check_gaps(rig, index, &is_intact);
+        status = check_gaps(buffers, index, &is_intact);
         *fault = is_intact ? NULL : format("it writes between the elements of %s", name);
     }
     return status;
 }
 
-static tc_status judge_station(const struct rig *rig, size_t index,
-                               const struct tolerance *tolerance, const char **fault)
+static tc_status judge_buffer(const struct test_buffers *buffers, size_t index,
+                              const struct tolerance *tolerance, const char **fault)
 {
-    bool is_workspace = index == rig->plan->operand_count;
+    bool is_workspace = index == buffers->plan->operand_count;
     bool are_intact = true;
-    tc_status status = check_guards(rig, &rig->stations[index], &are_intact);
+    tc_status status = check_guards(buffers, &buffers->items[index], &are_intact);
     if (!are_intact) {
-        const char *name = is_workspace ? "the workspace" : rig->plan->operands[index].param->name;
+        const char *name =
+            is_workspace ? "the workspace" : buffers->plan->operands[index].param->name;
         *fault = format("it writes outside %s", name);
     }
     if (status != TC_OK || *fault || is_workspace) {
         return status;
     }
-    return judge_operand(rig, index, tolerance, fault);
+    return judge_operand(buffers, index, tolerance, fault);
 }
 
-tc_status judge_results(const struct rig *rig, const struct tolerance *tolerance,
+tc_status judge_results(const struct test_buffers *buffers, const struct tolerance *tolerance,
                         const char **fault)
 {
     tc_status status = TC_OK;
     *fault = NULL;
-    for (size_t i = 0; status == TC_OK && !*fault && i < rig->count; i++) {
-        status = rig->stations[i].live ? judge_station(rig, i, tolerance, fault) : TC_OK;
+    for (size_t i = 0; status == TC_OK && !*fault && i < buffers->count; i++) {
+        status = buffers->items[i].live ? judge_buffer(buffers, i, tolerance, fault) : TC_OK;
     }
     return status;
 }
 
-static tc_status judge_expectation(const struct rig *rig, size_t index,
+static tc_status judge_expectation(const struct test_buffers *buffers, size_t index,
                                    const struct tolerance *tolerance)
 {
-    const struct operand *operand = &rig->plan->operands[index];
-    const struct station *station = &rig->stations[index];
+    const struct operand *operand = &buffers->plan->operands[index];
+    const struct guarded_buffer *buffer = &buffers->items[index];
     struct comparison loose = comparison_for(&operand->shape, tolerance);
     struct comparison exact = {0};
-    tc_status status = processor_set(rig->processor, station->live, 0, station->size);
+    tc_status status = processor_set(buffers->processor, buffer->live, 0, buffer->size);
     if (status == TC_OK) {
-        status = count_differences(rig, &operand->shape, station->live, station->expected, &loose);
+        status =
+            count_differences(buffers, &operand->shape, buffer->live, buffer->expected, &loose);
     }
     if (status == TC_OK && loose.nans > 0) {
         return fail(TC_ERROR_ARGUMENT,
@@ -256,7 +260,8 @@ static tc_status judge_expectation(const struct rig *rig, size_t index,
     }
     bool is_output = operand->param->role == TC_ROLE_OUT;
     if (status == TC_OK && is_output && passes(&operand->shape, &loose, tolerance)) {
-        status = count_differences(rig, &operand->shape, station->live, station->expected, &exact);
+        status =
+            count_differences(buffers, &operand->shape, buffer->live, buffer->expected, &exact);
     }
     if (status == TC_OK && exact.mismatches > 0) {
         return fail(TC_ERROR_ARGUMENT,
@@ -267,11 +272,11 @@ static tc_status judge_expectation(const struct rig *rig, size_t index,
     return status;
 }
 
-tc_status judge_expectations(const struct rig *rig, const struct tolerance *tolerance)
+tc_status judge_expectations(const struct test_buffers *buffers, const struct tolerance *tolerance)
 {
     tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && i < rig->plan->operand_count; i++) {
-        status = rig->stations[i].expected ? judge_expectation(rig, i, tolerance) : TC_OK;
+    for (size_t i = 0; status == TC_OK && i < buffers->plan->operand_count; i++) {
+        status = buffers->items[i].expected ? judge_expectation(buffers, i, tolerance) : TC_OK;
     }
     return status;
 }

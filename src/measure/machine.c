@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "../cli/memory.h"
-#include "../process/errand.h"
+#include "../process/subprocess_call.h"
 
 enum { DRIVER_TIMEOUT_SECONDS = 120 };
 
@@ -48,11 +48,12 @@ tc_status machine_identify(int ordinal, struct machine *machine)
     }
     struct machine *found = allocate_shared(sizeof *found);
     *found = *machine;
-    struct errand errand = {"asking the driver", identify_gpu, found, DRIVER_TIMEOUT_SECONDS,
-                            .status = TC_ERROR_NO_DRIVER};
-    tc_status status = errand_run(&errand);
+    struct subprocess_call subprocess = {"asking the driver", identify_gpu, found,
+                                         DRIVER_TIMEOUT_SECONDS, .status = TC_ERROR_NO_DRIVER};
+    tc_status status = subprocess_call_run(&subprocess);
     *machine = *found;
-    return status == TC_OK && errand.problem ? fail(errand.status, "%s", errand.problem) : status;
+    return status == TC_OK && subprocess.problem ? fail(subprocess.status, "%s", subprocess.problem)
+                                                 : status;
 }
 
 bool machine_is_gpu(const struct machine *machine)

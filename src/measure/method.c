@@ -56,7 +56,7 @@ static tc_status set_count(const char *value, int64_t min, int64_t max, int64_t 
     return TC_OK;
 }
 
-static tc_status set_search(const char *value, enum search *search)
+static tc_status set_search(const char *value, enum search_method *search)
 {
     for (*search = SEARCH_RACE; *search <= SEARCH_FIRST; ++*search) {
         if (same_text(value, search_names[*search])) {

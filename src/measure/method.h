@@ -6,10 +6,10 @@
 
 #include "../cli/command.h"
 
-enum search { SEARCH_RACE, SEARCH_EXHAUSTIVE, SEARCH_FIRST };
+enum search_method { SEARCH_RACE, SEARCH_EXHAUSTIVE, SEARCH_FIRST };
 
 struct method {
-    enum search search;
+    enum search_method search;
     int64_t warmup;
     int64_t repetitions;
     double timeout; /* seconds */

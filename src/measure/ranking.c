@@ -7,7 +7,7 @@
 #include "../cli/memory.h"
 #include "../cli/report.h"
 #include "base/json.h"
-#include "study.h"
+#include "results.h"
 
 static const char *show_share(const json_t *share)
 {
@@ -104,7 +104,7 @@ static void print_winners(const json_t *shapes)
 void ranking_print(const json_t *facts, size_t top)
 {
     const json_t *shapes = json_object_get(facts, "shapes");
-    printf("%s\n\n", escape(study_conditions(facts)));
+    printf("%s\n\n", escape(results_conditions(facts)));
     for (size_t i = 0; i < json_array_size(shapes); i++) {
         print_shape(json_array_get(shapes, i), top);
     }

@@ -1,4 +1,4 @@
-/* A study's facts as tables. */
+/* A benchmark's facts as tables. */
 #ifndef TOOL_MEASURE_RANKING_H
 #define TOOL_MEASURE_RANKING_H
 

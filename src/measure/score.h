@@ -5,23 +5,23 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-enum verdict {
-    VERDICT_PENDING,
-    VERDICT_PASSED,
-    VERDICT_UNFIT,
-    VERDICT_SKIPPED,
-    VERDICT_REJECTED, /* for what it did at another shape */
+enum outcome {
+    OUTCOME_PENDING,
+    OUTCOME_PASSED,
+    OUTCOME_UNFIT,
+    OUTCOME_SKIPPED,
+    OUTCOME_REJECTED, /* for what it did at another shape */
     /* These disqualify. */
-    VERDICT_WRONG,
-    VERDICT_FAILED,
-    VERDICT_TIMED_OUT,
-    VERDICT_COUNT
+    OUTCOME_WRONG,
+    OUTCOME_FAILED,
+    OUTCOME_TIMED_OUT,
+    OUTCOME_COUNT
 };
 
 enum { REASON_SIZE = 400 };
 
 struct score {
-    enum verdict verdict;
+    enum outcome outcome;
     char reason[REASON_SIZE];
     double latency; /* in nanoseconds */
     double spread;
@@ -29,7 +29,7 @@ struct score {
 };
 
 /* Keeps the first line of the reason. */
-void score_set(struct score *score, enum verdict verdict, const char *reason);
+void score_set(struct score *score, enum outcome outcome, const char *reason);
 
 /* Whether it has passed, or still may. */
 bool score_is_in_play(const struct score *score);

@@ -2,7 +2,7 @@
 
 #include "../cli/clock.h"
 
-enum { BALLAST_IN_L2_CACHES = 3 };
+enum { FLUSH_BUFFER_IN_L2_CACHES = 3 };
 
 tc_status stopwatch_open(const struct processor *processor, struct stopwatch *stopwatch)
 {
@@ -23,10 +23,10 @@ tc_status stopwatch_open(const struct processor *processor, struct stopwatch *st
     if (status == TC_OK) {
         status = gate_set_up(processor, &stopwatch->gate);
     }
-    stopwatch->ballast_size = (size_t)l2_size * BALLAST_IN_L2_CACHES;
-    return status == TC_OK
-               ? processor_allocate(processor, stopwatch->ballast_size, &stopwatch->ballast)
-               : status;
+    stopwatch->flush_buffer_size = (size_t)l2_size * FLUSH_BUFFER_IN_L2_CACHES;
+    return status == TC_OK ? processor_allocate(processor, stopwatch->flush_buffer_size,
+                                                &stopwatch->flush_buffer)
+                           : status;
 }
 
 tc_status stopwatch_prepare(const struct stopwatch *stopwatch)
@@ -35,7 +35,8 @@ tc_status stopwatch_prepare(const struct stopwatch *stopwatch)
     if (status != TC_OK) {
         return status;
     }
-    return processor_set(stopwatch->processor, stopwatch->ballast, 0, stopwatch->ballast_size);
+    return processor_set(stopwatch->processor, stopwatch->flush_buffer, 0,
+                         stopwatch->flush_buffer_size);
 }
 
 tc_status stopwatch_start(struct stopwatch *stopwatch)

@@ -3,15 +3,15 @@
 #define TOOL_MEASURE_STOPWATCH_H
 
 #include "../data/processor.h"
-#include "gate.h"
+#include "stream_gate.h"
 
 struct stopwatch {
     const struct processor *processor;
-    struct gate gate;
+    struct stream_gate gate;
     cu_event start;
     cu_event stop;
-    void *ballast; /* written to empty the L2 cache */
-    size_t ballast_size;
+    void *flush_buffer; /* written to empty the L2 cache */
+    size_t flush_buffer_size;
     double start_seconds;
 };
 

@@ -3,11 +3,11 @@
 #define TOOL_MEASURE_WORKER_H
 
 #include "../process/process.h"
-#include "contest.h"
+#include "benchmark.h"
 
 struct worker {
-    const struct contest *contest; /* as it was when the process began */
-    struct board *board;
+    const struct benchmark *benchmark; /* as it was when the process began */
+    struct shared_progress *progress;
     const char *directory;
     struct process process;
     int socket; /* ours, or -1 if there is no process */
@@ -15,7 +15,7 @@ struct worker {
 };
 
 /* The process starts on first use. Close the worker even if this fails. */
-tc_status worker_open(const struct contest *contest, struct worker *worker);
+tc_status worker_open(const struct benchmark *benchmark, struct worker *worker);
 void worker_close(struct worker *worker);
 
 /* Decides the pending scores of one problem. Those whose entries do not admit it become unfit. */

@@ -1,4 +1,4 @@
-/* A study's facts as a picture. */
+/* A benchmark's facts as a picture. */
 #ifndef TOOL_PLOT_PLOT_H
 #define TOOL_PLOT_PLOT_H
 

@@ -12,8 +12,8 @@
 
 #include "../cli/clock.h"
 #include "../cli/memory.h"
+#include "cleanup_process.h"
 #include "interrupt.h"
-#include "janitor.h"
 #include "log.h"
 
 enum { PAUSE_NANOSECONDS = 2000000 };
@@ -26,7 +26,7 @@ void process_pause(void)
 static _Noreturn void live_as_child(pid_t parent, void (*body)(void *context), void *context)
 {
     setpgid(0, 0);
-    janitor_watch_group(getpid());
+    cleanup_process_watch_group(getpid());
     interrupt_allow();
     signal(SIGTTOU, SIG_IGN); /* a group in the background may still write to the terminal */
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent) {
@@ -40,7 +40,7 @@ tc_status process_fork(void (*body)(void *context), void *context, struct proces
     *process = (struct process){.started = seconds_now()};
     interrupt_defer();
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, no status would be kept for us */
-    tc_status status = janitor_start();
+    tc_status status = cleanup_process_start();
     if (status != TC_OK) {
         return status;
     }
@@ -118,7 +118,7 @@ void process_kill(struct process *process)
     if (process->pid > 0) {
         kill(-process->pid, SIGKILL);
         waitpid(process->pid, &process->status, 0);
-        janitor_forget_group(process->pid);
+        cleanup_process_forget_group(process->pid);
         process->pid = 0;
     }
 }

@@ -28,7 +28,7 @@ struct columns {
     size_t count;
 };
 
-struct table {
+struct shape_table {
     const char *path;
     struct columns known; /* all that the entries could use */
     struct csv csv;
@@ -92,7 +92,7 @@ static struct column find_column(const struct columns *known, const char *headin
     return alike_count == 1 ? alike : (struct column){0};
 }
 
-static size_t count_known(const struct table *table, const struct csv_row *row)
+static size_t count_known(const struct shape_table *table, const struct csv_row *row)
 {
     size_t count = 0;
     for (size_t i = 0; i < row->count; i++) {
@@ -102,7 +102,7 @@ static size_t count_known(const struct table *table, const struct csv_row *row)
 }
 
 /* The header is the row that names the most, and the delimiter is the one that shows it. */
-static void find_header(struct table *table, const char *text)
+static void find_header(struct shape_table *table, const char *text)
 {
     const char *line = text + (*text == '"');
     bool is_declared = strncasecmp(line, "sep=", strlen("sep=")) == 0;
@@ -130,7 +130,7 @@ static void find_header(struct table *table, const char *text)
     }
 }
 
-static tc_status explain_no_header(const struct table *table)
+static tc_status explain_no_header(const struct shape_table *table)
 {
     struct text names = {0};
     for (size_t i = 0; i < table->known.count; i++) {
@@ -143,7 +143,7 @@ static tc_status explain_no_header(const struct table *table)
                 table->path, MAX_TITLE_ROWS, finish(&names));
 }
 
-static tc_status read_header(struct table *table)
+static tc_status read_header(struct shape_table *table)
 {
     const struct csv_row *header = table->header;
     table->columns = allocate(header->count, sizeof *table->columns);
@@ -171,7 +171,7 @@ static bool has_number(const struct csv_row *row)
     return false;
 }
 
-static bool holds_shape(const struct table *table, const struct csv_row *row)
+static bool holds_shape(const struct shape_table *table, const struct csv_row *row)
 {
     bool is_comment = starts_with(row->cells[0], "# ") && !has_number(row);
     bool repeats_header = row->count == table->header->count;
@@ -181,7 +181,7 @@ static bool holds_shape(const struct table *table, const struct csv_row *row)
     return row > table->header && !is_comment && !repeats_header;
 }
 
-static void survey_row(struct table *table, const struct csv_row *row)
+static void survey_row(struct shape_table *table, const struct csv_row *row)
 {
     if (row < table->header && has_number(row)) {
         shape_list_note(
@@ -196,7 +196,7 @@ static void survey_row(struct table *table, const struct csv_row *row)
     }
 }
 
-static bool holds_only_whole_numbers(const struct table *table, size_t column)
+static bool holds_only_whole_numbers(const struct shape_table *table, size_t column)
 {
     bool has_any = false;
     for (const struct csv_row *row = table->header + 1; row < table->csv.rows + table->csv.count;
@@ -215,7 +215,8 @@ static bool holds_only_whole_numbers(const struct table *table, size_t column)
 }
 
 /* It may be a dimension that every variant has fixed, and then ignoring it would hide gaps. */
-static tc_status pass_over_column(const struct table *table, size_t column, bool needs_every_number)
+static tc_status pass_over_column(const struct shape_table *table, size_t column,
+                                  bool needs_every_number)
 {
     const char *heading = table->header->cells[column];
     if (heading[0] == '\0' || heading[0] == '#') {
@@ -233,7 +234,7 @@ static tc_status pass_over_column(const struct table *table, size_t column, bool
     return TC_OK;
 }
 
-static tc_status read_cell(const struct table *table, enum column_kind kind, const char *cell,
+static tc_status read_cell(const struct shape_table *table, enum column_kind kind, const char *cell,
                            const char **value)
 {
     if (kind == COLUMN_MEMORY) {
@@ -250,7 +251,7 @@ static tc_status read_cell(const struct table *table, enum column_kind kind, con
 }
 
 /* Such as a section's title, or the sums at the foot. */
-static bool is_aside(const struct table *table, const struct csv_row *row)
+static bool is_aside(const struct shape_table *table, const struct csv_row *row)
 {
     bool has_value = row->count > table->header->count;
     for (size_t i = 0; i < row->count && i < table->header->count; i++) {
@@ -264,7 +265,7 @@ static bool is_aside(const struct table *table, const struct csv_row *row)
     return !has_value;
 }
 
-static tc_status read_row(const struct table *table, const struct csv_row *row,
+static tc_status read_row(const struct shape_table *table, const struct csv_row *row,
                           struct shapes *shapes)
 {
     struct shape shape = {.origin = format("%s:%zu", table->path, row->line)};
@@ -295,7 +296,7 @@ static tc_status read_row(const struct table *table, const struct csv_row *row,
 
 tc_status shape_table_read(const struct shape_list *list, const char *text, struct shapes *shapes)
 {
-    struct table table = {.path = list->path};
+    struct shape_table table = {.path = list->path};
     for (size_t i = 0; i < list->entries->count; i++) {
         learn_names(list->entries->items[i], &table.known);
     }

@@ -6,10 +6,10 @@
 
 #include "../cli/command.h"
 #include "../process/process.h"
-#include "blueprint.h"
+#include "build_spec.h"
 
 struct candidate {
-    const struct blueprint *blueprint;
+    const struct build_spec *build_spec;
     json_t *config;
     const char *label;
     const char *identity;     /* which candidate of the spec it is, on any machine */
@@ -20,15 +20,15 @@ struct candidate {
     const tc_entry *entry;
     const char *failure;
     const char *log;
-    const char *recipe;    /* a hash of the blueprint and the files that it names */
-    const char *sources;   /* the same with what they include, as on any machine */
-    const char *toolchain; /* a hash of the compiler and this machine's own headers */
+    const char *build_hash; /* a hash of the build spec and the files that it names */
+    const char *sources;    /* the same with what they include, as on any machine */
+    const char *toolchain;  /* a hash of the compiler and this machine's own headers */
     bool was_reused;
 
     const char *rejection; /* why measuring has ruled it out, or NULL */
 };
 
-struct workshop {
+struct build_options {
     struct command *command;
     const char *name;
     const char *directory; /* absolute */
@@ -41,9 +41,9 @@ struct workshop {
 };
 
 /* A build under way. */
-struct job {
+struct build_job {
     struct candidate *candidate;
-    struct blueprint filled;
+    struct build_spec filled;
     const char *directory; /* temporary */
     const char *output;
     const char *producer_cache;

@@ -57,43 +57,43 @@ static struct words words_of_variable(const char *variable, const char *fallback
     return words;
 }
 
-static struct words compiler_of(const struct blueprint *blueprint)
+static struct words compiler_of(const struct build_spec *build_spec)
 {
-    const char *named = blueprint->compiler;
+    const char *named = build_spec->compiler;
     if (named) {
         struct words words = {0};
-        add(&words, strchr(named, '/') ? blueprint_path(blueprint, named) : named);
+        add(&words, strchr(named, '/') ? build_spec_path(build_spec, named) : named);
         return words;
     }
-    if (blueprint_is_cuda_source(blueprint)) {
+    if (build_spec_is_cuda_source(build_spec)) {
         return words_of_variable("NVCC", "nvcc");
     }
-    if (ends_with(blueprint->source, ".c")) {
+    if (ends_with(build_spec->source, ".c")) {
         return words_of_variable("CC", "cc");
     }
     return words_of_variable("CXX", "c++");
 }
 
-const char *const *compile_version_command(const struct blueprint *blueprint)
+const char *const *compile_version_command(const struct build_spec *build_spec)
 {
-    struct words words = compiler_of(blueprint);
+    struct words words = compiler_of(build_spec);
     add(&words, "--version");
     return words.items;
 }
 
 /* The directories that links stand for: the source's, and then those to search. */
-static struct words linked_directories(const struct workshop *workshop,
-                                       const struct blueprint *blueprint)
+static struct words linked_directories(const struct build_options *build_options,
+                                       const struct build_spec *build_spec)
 {
     char parent[PATH_MAX];
-    os_parent(blueprint_path(blueprint, blueprint->source), parent);
+    os_parent(build_spec_path(build_spec, build_spec->source), parent);
     struct words directories = {0};
     add(&directories, format("%s", parent));
-    for (size_t i = 0; blueprint->include[i]; i++) {
-        add(&directories, blueprint_path(blueprint, blueprint->include[i]));
+    for (size_t i = 0; build_spec->include[i]; i++) {
+        add(&directories, build_spec_path(build_spec, build_spec->include[i]));
     }
-    for (size_t i = 0; workshop->include[i]; i++) {
-        add(&directories, workshop->include[i]);
+    for (size_t i = 0; build_options->include[i]; i++) {
+        add(&directories, build_options->include[i]);
     }
     return directories;
 }
@@ -114,19 +114,19 @@ static const char *locate_among(const struct words *directories, const char *nam
     return format("%s%s", directories->items[index], name + length);
 }
 
-const char *compile_locate(const struct workshop *workshop, const struct blueprint *blueprint,
-                           const char *name)
+const char *compile_locate(const struct build_options *build_options,
+                           const struct build_spec *build_spec, const char *name)
 {
-    struct words directories = linked_directories(workshop, blueprint);
+    struct words directories = linked_directories(build_options, build_spec);
     return locate_among(&directories, name);
 }
 
-static const char *unit_name(const struct blueprint *blueprint)
+static const char *unit_name(const struct build_spec *build_spec)
 {
-    return format("unit%s", strrchr(blueprint->source, '.'));
+    return format("unit%s", strrchr(build_spec->source, '.'));
 }
 
-static tc_status write_unit(const struct job *job)
+static tc_status write_unit(const struct build_job *job)
 {
     struct text unit = {0};
     const char *key;
@@ -154,14 +154,14 @@ static void add_runtime_path(struct words *argv)
     }
 }
 
-static void add_options(const struct workshop *workshop, const struct blueprint *filled,
+static void add_options(const struct build_options *build_options, const struct build_spec *filled,
                         struct words *argv)
 {
-    if (!blueprint_is_cuda_source(filled)) {
+    if (!build_spec_is_cuda_source(filled)) {
         add_each(argv, "-O2 -shared -fPIC -s -Wl,--version-script=exports,-z,defs");
         return;
     }
-    const char *architecture = workshop->target + strlen("sm_");
+    const char *architecture = build_options->target + strlen("sm_");
     add_each(argv, format("-O3 -gencode=arch=compute_%s,code=sm_%s", architecture, architecture));
     if (filled->launch && strstr(filled->launch, "<<<")) {
         add(argv, "-cubin");
@@ -172,12 +172,12 @@ static void add_options(const struct workshop *workshop, const struct blueprint 
     }
 }
 
-tc_status compile_prepare(const struct workshop *workshop, const struct job *job,
+tc_status compile_prepare(const struct build_options *build_options, const struct build_job *job,
                           struct program *program)
 {
     struct words argv = compiler_of(&job->filled);
-    add_options(workshop, &job->filled, &argv);
-    struct words directories = linked_directories(workshop, &job->filled);
+    add_options(build_options, &job->filled, &argv);
+    struct words directories = linked_directories(build_options, &job->filled);
     for (size_t i = 0; i < directories.count; i++) {
         if (symlink(directories.items[i], format("%s/%s", job->directory, link_name(i))) != 0) {
             return fail_errno("cannot make a link in %s", job->directory);
@@ -189,7 +189,7 @@ tc_status compile_prepare(const struct workshop *workshop, const struct job *job
     for (size_t i = 0; job->filled.flags[i]; i++) {
         add(&argv, job->filled.flags[i]);
     }
-    if (!blueprint_is_cuda_source(&job->filled)) {
+    if (!build_spec_is_cuda_source(&job->filled)) {
         add_each(&argv, "-Wl,--as-needed -lm"); /* the tool has it loaded, but a server may not */
     }
     program->argv = argv.items;
@@ -198,13 +198,13 @@ tc_status compile_prepare(const struct workshop *workshop, const struct job *job
     return status == TC_OK ? write_unit(job) : status;
 }
 
-bool compile_list_headers(const struct workshop *workshop, const struct job *job)
+bool compile_list_headers(const struct build_options *build_options, const struct build_job *job)
 {
     struct bytes rule = {0};
     if (os_read_file(format("%s/headers", job->directory), MAX_DEPENDENCY_FILE, &rule) != TC_OK) {
         return false;
     }
-    struct words directories = linked_directories(workshop, &job->filled);
+    struct words directories = linked_directories(build_options, &job->filled);
     char *rest = rule.data;
     for (char *name; (name = make_rule_take_name(&rest));) {
         if (strchr(name, '/')) { /* which leaves out the rule's target and our own unit */

@@ -4,15 +4,15 @@
 #include "../cli/memory.h"
 #include "../cli/values.h"
 #include "../shapes/shape_list.h"
-#include "presence.h"
 #include "space.h"
+#include "spec_files.h"
 #include "tuning.h"
 
 enum { FIRST_ARCH_WITH_SUFFIX = 90 };
 
 static void add_candidate(struct tuning *tuning, struct candidate candidate)
 {
-    candidate.blueprint = &tuning->spec.blueprint;
+    candidate.build_spec = &tuning->spec.build_spec;
     candidate.is_ours = tuning->candidate_count % tuning->shard_count == tuning->shard;
     tuning->candidates = grow(tuning->candidates, tuning->candidate_count, sizeof candidate);
     tuning->candidates[tuning->candidate_count++] = candidate;
@@ -33,23 +33,23 @@ static void add_original(struct tuning *tuning, const tc_entry *entry)
 
 static tc_status list_entries(struct tuning *tuning)
 {
-    const struct blueprint *blueprint = &tuning->spec.blueprint;
-    const struct command *command = tuning->workshop.command;
+    const struct build_spec *build_spec = &tuning->spec.build_spec;
+    const struct command *command = tuning->build_options.command;
     const char *path = command_value(command, &cache_option);
-    if (blueprint->from) {
-        path = blueprint_path(blueprint, blueprint->from);
+    if (build_spec->from) {
+        path = build_spec_path(build_spec, build_spec->from);
     }
     tc_cache *cache;
     tc_status status = command_open_another(command, path, &cache);
-    for (size_t i = 0; status == TC_OK && blueprint->entries[i]; i++) {
+    for (size_t i = 0; status == TC_OK && build_spec->entries[i]; i++) {
         struct entries entries;
-        status = entries_list(cache, blueprint->entries[i], &entries);
+        status = entries_list(cache, build_spec->entries[i], &entries);
         for (size_t j = 0; status == TC_OK && j < entries.count; j++) {
             add_original(tuning, entries.items[j]);
         }
     }
     if (status != TC_OK) {
-        return fail_at(node_member(blueprint->node, "entries"), "%s", tc_last_error());
+        return fail_at(node_member(build_spec->node, "entries"), "%s", tc_last_error());
     }
     return TC_OK;
 }
@@ -62,7 +62,7 @@ static tc_status list_candidates(struct tuning *tuning)
     if (spec->reference_config) {
         tuning->reference.identity = format("reference %s", json_text(spec->reference_config));
     }
-    if (spec->blueprint.kind == FROM_ENTRIES) {
+    if (spec->build_spec.kind == FROM_ENTRIES) {
         return list_entries(tuning);
     }
     const json_t *constants = space_constants(spec->configs);
@@ -84,7 +84,7 @@ static tc_status check_default(const struct tuning *tuning)
         }
     }
     if (matches != 1) {
-        return fail_at(node_member(tuning->spec.blueprint.node, "default"),
+        return fail_at(node_member(tuning->spec.build_spec.node, "default"),
                        "it must pick one config, and picks %zu", matches);
     }
     return TC_OK;
@@ -93,29 +93,30 @@ static tc_status check_default(const struct tuning *tuning)
 static tc_status find_target(struct tuning *tuning)
 {
     const struct spec *spec = &tuning->spec;
-    struct workshop *workshop = &tuning->workshop;
+    struct build_options *build_options = &tuning->build_options;
     bool has_reference = spec->reference_config != NULL;
-    bool needs_gpu = blueprint_needs_gpu_target(&spec->blueprint) ||
-                     (has_reference && blueprint_needs_gpu_target(&spec->reference));
-    bool is_cuda = blueprint_is_cuda_source(&spec->blueprint) ||
-                   (has_reference && blueprint_is_cuda_source(&spec->reference));
-    workshop->target = workshop->target ? workshop->target : spec->target;
-    if (is_cuda && same_text(workshop->target, "host")) {
-        return fail_at(node_member(spec->blueprint.node, "target"), "a .cu file needs a GPU's");
+    bool needs_gpu = build_spec_needs_gpu_target(&spec->build_spec) ||
+                     (has_reference && build_spec_needs_gpu_target(&spec->reference));
+    bool is_cuda = build_spec_is_cuda_source(&spec->build_spec) ||
+                   (has_reference && build_spec_is_cuda_source(&spec->reference));
+    build_options->target = build_options->target ? build_options->target : spec->target;
+    if (is_cuda && same_text(build_options->target, "host")) {
+        return fail_at(node_member(spec->build_spec.node, "target"), "a .cu file needs a GPU's");
     }
-    if (!workshop->target && !needs_gpu) {
-        workshop->target = "host";
+    if (!build_options->target && !needs_gpu) {
+        build_options->target = "host";
     }
-    if (workshop->target) {
+    if (build_options->target) {
         return TC_OK;
     }
-    struct machine *gpu = &tuning->study.contest.machine;
+    struct machine *gpu = &tuning->results.benchmark.machine;
     tc_status status = machine_identify(tuning->ordinal, gpu);
     if (status != TC_OK) {
         return fail(status, "%s; to build without a GPU, give --only build and --target",
                     tc_last_error());
     }
-    workshop->target = format("sm_%d%s", gpu->arch, gpu->arch >= FIRST_ARCH_WITH_SUFFIX ? "a" : "");
+    build_options->target =
+        format("sm_%d%s", gpu->arch, gpu->arch >= FIRST_ARCH_WITH_SUFFIX ? "a" : "");
     return TC_OK;
 }
 
@@ -127,7 +128,7 @@ tc_status tuning_gather_shapes(struct tuning *tuning, const struct entries *entr
     const struct shape_list file = {list, spec->name, entries, .shared = &spec->inputs};
     tc_status status = list ? shape_list_read(&file, &tuning->shapes) : TC_OK;
     if (status == TC_OK && !list && tuning->shapes.count == 0) {
-        return fail_at(node_member(spec->blueprint.node, "shapes"),
+        return fail_at(node_member(spec->build_spec.node, "shapes"),
                        "give some, or --shapes; [{}] will do for a kernel with no symbols");
     }
     if (!list) {
@@ -155,7 +156,7 @@ static tc_status try_shapes(struct tuning *tuning)
 
 static tc_status find_named_reference(struct tuning *tuning)
 {
-    const struct command *command = tuning->workshop.command;
+    const struct command *command = tuning->build_options.command;
     const char *path = command_value(command, &cache_option);
     tc_status status = command_open_another(command, path, &tuning->reference_cache);
     if (status == TC_OK) {
@@ -163,7 +164,7 @@ static tc_status find_named_reference(struct tuning *tuning)
         status = entries_list(tuning->reference_cache, tuning->spec.reference_name, &entries);
     }
     if (status != TC_OK) {
-        return fail_at(node_member(tuning->spec.blueprint.node, "reference"),
+        return fail_at(node_member(tuning->spec.build_spec.node, "reference"),
                        "%s; add that kernel to the cache first, or give its \"source\" here",
                        tc_last_error());
     }
@@ -172,7 +173,7 @@ static tc_status find_named_reference(struct tuning *tuning)
 
 static tc_status plan_measuring(struct tuning *tuning)
 {
-    tc_status status = presence_check_for_measuring(&tuning->spec);
+    tc_status status = spec_files_check_for_measuring(&tuning->spec);
     if (status == TC_OK) {
         status = try_shapes(tuning);
     }
@@ -185,8 +186,8 @@ tc_status tuning_plan(struct tuning *tuning)
     if (status == TC_OK && tuning->spec.default_config) {
         status = check_default(tuning);
     }
-    if (status == TC_OK && tuning->workshop.may_build) {
-        status = presence_check_for_building(&tuning->spec);
+    if (status == TC_OK && tuning->build_options.may_build) {
+        status = spec_files_check_for_building(&tuning->spec);
     }
     if (status == TC_OK && tuning->will_measure) {
         status = plan_measuring(tuning);

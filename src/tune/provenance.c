@@ -8,7 +8,7 @@ json_t *provenance_of_candidate(const struct candidate *candidate)
 {
     json_t *provenance = new_object();
     set_text(provenance, "candidate", candidate->identity);
-    set_text(provenance, "recipe", candidate->recipe);
+    set_text(provenance, "recipe", candidate->build_hash);
     set_text(provenance, "sources", candidate->sources);
     set_text(provenance, "toolchain", candidate->toolchain);
     return provenance;
@@ -21,12 +21,12 @@ json_t *provenance_of_entry(const tc_entry *entry)
         const json_t *details = parse_json(tc_entry_measurement(entry, i)->details);
         if (json_get_string(details, "recipe")) {
             noted.identity = json_get_string(details, "candidate");
-            noted.recipe = json_get_string(details, "recipe");
+            noted.build_hash = json_get_string(details, "recipe");
             noted.sources = json_get_string(details, "sources");
             noted.toolchain = json_get_string(details, "toolchain");
         }
     }
-    return noted.recipe ? provenance_of_candidate(&noted) : new_object();
+    return noted.build_hash ? provenance_of_candidate(&noted) : new_object();
 }
 
 /* A stored entry, and what one of its measurements says of it. */
@@ -47,11 +47,11 @@ static const struct candidate *find_candidate(const struct tuning *tuning, const
 }
 
 /* All that have been built share it. */
-static const char *recipe_of(const struct tuning *tuning)
+static const char *build_hash_of(const struct tuning *tuning)
 {
     for (size_t i = 0; i < tuning->candidate_count; i++) {
-        if (tuning->candidates[i].recipe) {
-            return tuning->candidates[i].recipe;
+        if (tuning->candidates[i].build_hash) {
+            return tuning->candidates[i].build_hash;
         }
     }
     return NULL;
@@ -69,37 +69,38 @@ static bool is_made_alike(const struct claim *claim, const struct candidate *bui
 }
 
 /* This run has not built the candidate, so go by those that it has. */
-static enum standing judge_unbuilt(const struct tuning *tuning, const struct claim *claim,
-                                   const struct candidate *candidate)
+static enum freshness judge_unbuilt(const struct tuning *tuning, const struct claim *claim,
+                                    const struct candidate *candidate)
 {
     for (size_t i = 0; i < tuning->candidate_count; i++) {
         if (is_made_alike(claim, &tuning->candidates[i])) {
-            return STANDING_CURRENT;
+            return FRESHNESS_CURRENT;
         }
     }
-    return candidate->is_ours ? STANDING_STALE : STANDING_DOUBTFUL;
+    return candidate->is_ours ? FRESHNESS_STALE : FRESHNESS_DOUBTFUL;
 }
 
-static enum standing judge_claim(const struct tuning *tuning, const struct claim *claim)
+static enum freshness judge_claim(const struct tuning *tuning, const struct claim *claim)
 {
     const struct candidate *candidate =
         find_candidate(tuning, json_get_string(claim->details, "candidate"));
-    if (!candidate || !same_text(json_get_string(claim->details, "recipe"), recipe_of(tuning))) {
-        return STANDING_STALE;
+    if (!candidate ||
+        !same_text(json_get_string(claim->details, "recipe"), build_hash_of(tuning))) {
+        return FRESHNESS_STALE;
     }
     if (claim->is_for_this_target && (candidate->failure || candidate->rejection)) {
-        return STANDING_STALE;
+        return FRESHNESS_STALE;
     }
     if (!candidate->entry) {
         return judge_unbuilt(tuning, claim, candidate);
     }
-    return is_made_alike(claim, candidate) ? STANDING_CURRENT : STANDING_STALE;
+    return is_made_alike(claim, candidate) ? FRESHNESS_CURRENT : FRESHNESS_STALE;
 }
 
-enum standing provenance_judge(const struct tuning *tuning, const tc_entry *entry)
+enum freshness provenance_judge(const struct tuning *tuning, const tc_entry *entry)
 {
-    const char *target = machine_target(&tuning->study.contest.machine);
-    enum standing best = STANDING_STALE;
+    const char *target = machine_target(&tuning->results.benchmark.machine);
+    enum freshness best = FRESHNESS_STALE;
     for (size_t i = 0; tc_entry_measurement(entry, i); i++) {
         const tc_measurement_info *measurement = tc_entry_measurement(entry, i);
         const struct claim claim = {
@@ -107,8 +108,8 @@ enum standing provenance_judge(const struct tuning *tuning, const tc_entry *entr
             .details = parse_json(measurement->details),
             .is_for_this_target = same_text(measurement->target, target),
         };
-        enum standing standing = judge_claim(tuning, &claim);
-        best = standing > best ? standing : best;
+        enum freshness freshness = judge_claim(tuning, &claim);
+        best = freshness > best ? freshness : best;
     }
     return best;
 }

@@ -4,10 +4,10 @@
 
 #include "tuning.h"
 
-enum standing {
-    STANDING_STALE,
-    STANDING_DOUBTFUL, /* only the shard that builds its candidate can tell */
-    STANDING_CURRENT
+enum freshness {
+    FRESHNESS_STALE,
+    FRESHNESS_DOUBTFUL, /* only the shard that builds its candidate can tell */
+    FRESHNESS_CURRENT
 };
 
 /* To go among the details of a built candidate's measurements. */
@@ -17,6 +17,6 @@ json_t *provenance_of_candidate(const struct candidate *candidate);
 json_t *provenance_of_entry(const tc_entry *entry);
 
 /* Whether this spec, as it now stands, would have filed the entry. */
-enum standing provenance_judge(const struct tuning *tuning, const tc_entry *entry);
+enum freshness provenance_judge(const struct tuning *tuning, const tc_entry *entry);
 
 #endif

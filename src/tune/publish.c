@@ -17,13 +17,13 @@
 enum { MAX_ROUNDS = 100 };
 
 /* An entry that the name holds, or might. */
-struct finalist {
+struct held_entry {
     const tc_entry *entry;
     const char *id;
     const char *config;
     bool is_stored;
     bool is_doubtful;  /* it may be stale, so it displaces no other */
-    size_t contestant; /* NOBODY unless this run has measured it */
+    size_t timed;      /* NO_KERNEL unless this run has measured it */
     json_t *latencies; /* by conditions */
 };
 
@@ -31,7 +31,7 @@ struct merge {
     struct tuning *tuning;
     tc_change *change;
     const char **conditions; /* of each problem */
-    struct finalist *finalists;
+    struct held_entry *held_entries;
     size_t count;
 };
 
@@ -46,32 +46,32 @@ static const char *conditions_of(const char *model, const char *target, const in
     return finish(&text);
 }
 
-static struct finalist *find_or_add(struct merge *merge, const tc_entry *entry)
+static struct held_entry *find_or_add(struct merge *merge, const tc_entry *entry)
 {
     const tc_entry_info *info = tc_entry_describe(entry);
     for (size_t i = 0; i < merge->count; i++) {
-        if (same_text(merge->finalists[i].id, info->id)) {
-            return &merge->finalists[i];
+        if (same_text(merge->held_entries[i].id, info->id)) {
+            return &merge->held_entries[i];
         }
     }
-    merge->finalists = grow(merge->finalists, merge->count, sizeof *merge->finalists);
-    merge->finalists[merge->count] = (struct finalist){
-        entry, info->id, info->config, .contestant = NOBODY, .latencies = new_object()};
-    return &merge->finalists[merge->count++];
+    merge->held_entries = grow(merge->held_entries, merge->count, sizeof *merge->held_entries);
+    merge->held_entries[merge->count] = (struct held_entry){
+        entry, info->id, info->config, .timed = NO_KERNEL, .latencies = new_object()};
+    return &merge->held_entries[merge->count++];
 }
 
 static void take_stored(struct merge *merge, const tc_entry *entry)
 {
-    struct finalist *finalist = find_or_add(merge, entry);
-    enum standing standing = provenance_judge(merge->tuning, entry);
-    finalist->is_stored = true;
-    finalist->is_doubtful = standing == STANDING_DOUBTFUL;
-    for (size_t i = 0; standing != STANDING_STALE && tc_entry_measurement(entry, i); i++) {
+    struct held_entry *held = find_or_add(merge, entry);
+    enum freshness freshness = provenance_judge(merge->tuning, entry);
+    held->is_stored = true;
+    held->is_doubtful = freshness == FRESHNESS_DOUBTFUL;
+    for (size_t i = 0; freshness != FRESHNESS_STALE && tc_entry_measurement(entry, i); i++) {
         const tc_measurement_info *found = tc_entry_measurement(entry, i);
         const char *conditions =
             conditions_of(found->gpu_model, found->target, found->point, found->point_size);
         if (found->point_size > 0 || found->details) {
-            set_integer(finalist->latencies, conditions, found->latency_ns);
+            set_integer(held->latencies, conditions, found->latency_ns);
         }
     }
 }
@@ -79,69 +79,69 @@ static void take_stored(struct merge *merge, const tc_entry *entry)
 /* A shape that none of this shard's candidates takes still counts, if another shard's does. */
 static void list_conditions(struct merge *merge)
 {
-    const struct contest *contest = &merge->tuning->study.contest;
+    const struct benchmark *benchmark = &merge->tuning->results.benchmark;
     struct entries stored = {0};
     for (size_t i = 0; i < merge->count; i++) {
-        if (json_object_size(merge->finalists[i].latencies) > 0) {
-            entries_add(&stored, merge->finalists[i].entry);
+        if (json_object_size(merge->held_entries[i].latencies) > 0) {
+            entries_add(&stored, merge->held_entries[i].entry);
         }
     }
-    merge->conditions = allocate(contest->problem_count, sizeof *merge->conditions);
-    for (size_t i = 0; i < contest->problem_count; i++) {
-        struct problem problem = contest->problems[i];
+    merge->conditions = allocate(benchmark->problem_count, sizeof *merge->conditions);
+    for (size_t i = 0; i < benchmark->problem_count; i++) {
+        struct problem problem = benchmark->problems[i];
         if (!problem.is_planned) {
-            problem_plan(problem.shape, &stored, machine_device(&contest->machine), &problem);
+            problem_plan(problem.shape, &stored, machine_device(&benchmark->machine), &problem);
         }
         merge->conditions[i] =
-            conditions_of(machine_gpu_model(&contest->machine), machine_target(&contest->machine),
-                          problem.point, problem.point_size);
+            conditions_of(machine_gpu_model(&benchmark->machine),
+                          machine_target(&benchmark->machine), problem.point, problem.point_size);
     }
 }
 
 /* The same code may be listed twice, and then counts once. */
-static void take_measured(struct merge *merge, size_t contestant)
+static void take_measured(struct merge *merge, size_t timed)
 {
-    const struct study *study = &merge->tuning->study;
-    const struct candidate *candidate = merge->tuning->entrants[contestant];
+    const struct benchmark_results *results = &merge->tuning->results;
+    const struct candidate *candidate = merge->tuning->timed_candidates[timed];
     if (!candidate || candidate->rejection) {
         return;
     }
-    struct finalist *finalist = find_or_add(merge, candidate->entry);
-    if (finalist->contestant != NOBODY) {
+    struct held_entry *held = find_or_add(merge, candidate->entry);
+    if (held->timed != NO_KERNEL) {
         return;
     }
-    finalist->contestant = contestant;
-    finalist->entry = candidate->entry;
-    finalist->is_doubtful = false;
-    for (size_t i = 0; i < study->contest.problem_count; i++) {
-        const struct score *score = &study_scores(study, i)[contestant];
-        if (score->verdict == VERDICT_PASSED) {
-            set_integer(finalist->latencies, merge->conditions[i], (int64_t)score->latency);
+    held->timed = timed;
+    held->entry = candidate->entry;
+    held->is_doubtful = false;
+    for (size_t i = 0; i < results->benchmark.problem_count; i++) {
+        const struct score *score = &results_scores(results, i)[timed];
+        if (score->outcome == OUTCOME_PASSED) {
+            set_integer(held->latencies, merge->conditions[i], (int64_t)score->latency);
         }
     }
 }
 
 /* Lower is better, and ties go to the lower id, as they do in the library. */
-static bool is_ahead(const struct finalist *a, double a_rank, const struct finalist *b,
+static bool is_ahead(const struct held_entry *a, double a_rank, const struct held_entry *b,
                      double b_rank)
 {
     return a_rank != b_rank ? a_rank < b_rank : strcmp(a->id, b->id) < 0;
 }
 
 /* Given a `call`, only those that take it compete. */
-static bool wins_at(const struct merge *merge, const struct finalist *finalist,
+static bool wins_at(const struct merge *merge, const struct held_entry *held,
                     const char *conditions, const struct recorded_call *call)
 {
-    if (!json_object_get(finalist->latencies, conditions) ||
-        (call && !recorded_call_runs(call, finalist->entry))) {
+    if (!json_object_get(held->latencies, conditions) ||
+        (call && !recorded_call_runs(call, held->entry))) {
         return false;
     }
-    double own = get_number(finalist->latencies, conditions);
+    double own = get_number(held->latencies, conditions);
     for (size_t i = 0; i < merge->count; i++) {
-        const struct finalist *rival = &merge->finalists[i];
+        const struct held_entry *rival = &merge->held_entries[i];
         const json_t *latency = json_object_get(rival->latencies, conditions);
         if (latency && !rival->is_doubtful &&
-            is_ahead(rival, json_number_value(latency), finalist, own) &&
+            is_ahead(rival, json_number_value(latency), held, own) &&
             (!call || recorded_call_runs(call, rival->entry))) {
             return false;
         }
@@ -149,20 +149,20 @@ static bool wins_at(const struct merge *merge, const struct finalist *finalist,
     return true;
 }
 
-static bool wins_somewhere(const struct merge *merge, const struct finalist *finalist)
+static bool wins_somewhere(const struct merge *merge, const struct held_entry *held)
 {
     const char *conditions;
     json_t *latency;
-    json_object_foreach (finalist->latencies, conditions, latency) {
-        if (wins_at(merge, finalist, conditions, NULL)) {
+    json_object_foreach (held->latencies, conditions, latency) {
+        if (wins_at(merge, held, conditions, NULL)) {
             return true;
         }
     }
     /* The fastest at a point may need an alignment or a workspace that a server's call lacks. */
-    const struct contest *contest = &merge->tuning->study.contest;
-    for (size_t i = 0; i < contest->problem_count; i++) {
-        const struct recorded_call *call = contest->problems[i].shape->call;
-        if (call && wins_at(merge, finalist, merge->conditions[i], call)) {
+    const struct benchmark *benchmark = &merge->tuning->results.benchmark;
+    for (size_t i = 0; i < benchmark->problem_count; i++) {
+        const struct recorded_call *call = benchmark->problems[i].shape->call;
+        if (call && wins_at(merge, held, merge->conditions[i], call)) {
             return true;
         }
     }
@@ -170,57 +170,57 @@ static bool wins_somewhere(const struct merge *merge, const struct finalist *fin
 }
 
 /* Lower is better: the one asked for; else the one for the most shapes, and then the fastest. */
-static double rank_as_default(const struct merge *merge, const struct finalist *finalist)
+static double rank_as_default(const struct merge *merge, const struct held_entry *held)
 {
-    const struct contest *contest = &merge->tuning->study.contest;
+    const struct benchmark *benchmark = &merge->tuning->results.benchmark;
     size_t missed = 0;
     double log_sum = 0;
-    for (size_t i = 0; i < contest->problem_count; i++) {
-        double latency = get_number(finalist->latencies, merge->conditions[i]);
+    for (size_t i = 0; i < benchmark->problem_count; i++) {
+        double latency = get_number(held->latencies, merge->conditions[i]);
         if (latency > 0) {
             log_sum += log(latency);
         } else {
             missed++;
         }
     }
-    if (missed == contest->problem_count) {
+    if (missed == benchmark->problem_count) {
         return INFINITY;
     }
     json_t *wanted = merge->tuning->spec.default_config;
-    if (wanted && space_config_has(parse_json(finalist->config), wanted)) {
+    if (wanted && space_config_has(parse_json(held->config), wanted)) {
         return -INFINITY;
     }
-    if (finalist->is_doubtful) {
+    if (held->is_doubtful) {
         return INFINITY;
     }
     const double beyond_any_logarithm = 100;
-    return (double)missed * beyond_any_logarithm + log_sum / (double)contest->problem_count;
+    return (double)missed * beyond_any_logarithm + log_sum / (double)benchmark->problem_count;
 }
 
 /* Its id, or NULL. */
 static const char *choose_default(const struct merge *merge)
 {
-    struct finalist *best = NULL;
+    struct held_entry *best = NULL;
     double best_rank = INFINITY;
     for (size_t i = 0; i < merge->count; i++) {
-        struct finalist *finalist = &merge->finalists[i];
-        double rank = rank_as_default(merge, finalist);
-        if (rank < INFINITY && (!best || is_ahead(finalist, rank, best, best_rank))) {
-            best = finalist;
+        struct held_entry *held = &merge->held_entries[i];
+        double rank = rank_as_default(merge, held);
+        if (rank < INFINITY && (!best || is_ahead(held, rank, best, best_rank))) {
+            best = held;
             best_rank = rank;
         }
     }
     return best ? best->id : NULL;
 }
 
-static tc_status file_finalist(const struct merge *merge, const struct finalist *finalist)
+static tc_status file_held_entry(const struct merge *merge, const struct held_entry *held)
 {
-    const struct candidate *candidate = merge->tuning->entrants[finalist->contestant];
+    const struct candidate *candidate = merge->tuning->timed_candidates[held->timed];
     const json_t *provenance = provenance_of_candidate(candidate);
-    tc_status status = tc_change_add_entry(merge->change, finalist->entry, NULL, NULL);
-    return status == TC_OK ? study_record(&merge->tuning->study, finalist->contestant, provenance,
-                                          merge->change)
-                           : status;
+    tc_status status = tc_change_add_entry(merge->change, held->entry, NULL, NULL);
+    return status == TC_OK
+               ? results_record(&merge->tuning->results, held->timed, provenance, merge->change)
+               : status;
 }
 
 static tc_status draft_change(struct merge *merge)
@@ -230,15 +230,15 @@ static tc_status draft_change(struct merge *merge)
     tc_status status = TC_OK;
     tuning->filed = new_object();
     for (size_t i = 0; status == TC_OK && i < merge->count; i++) {
-        const struct finalist *finalist = &merge->finalists[i];
-        bool is_kept = same_text(finalist->id, default_id) || wins_somewhere(merge, finalist);
+        const struct held_entry *held = &merge->held_entries[i];
+        bool is_kept = same_text(held->id, default_id) || wins_somewhere(merge, held);
         if (is_kept) {
-            set_flag(tuning->filed, finalist->id, true);
+            set_flag(tuning->filed, held->id, true);
         }
-        if (is_kept && finalist->contestant != NOBODY) {
-            status = file_finalist(merge, finalist);
-        } else if (!is_kept && finalist->is_stored) {
-            status = tc_change_remove(merge->change, finalist->id);
+        if (is_kept && held->timed != NO_KERNEL) {
+            status = file_held_entry(merge, held);
+        } else if (!is_kept && held->is_stored) {
+            status = tc_change_remove(merge->change, held->id);
         }
     }
     if (status == TC_OK && default_id) {
@@ -263,7 +263,7 @@ static tc_status merge_once(struct tuning *tuning, int64_t *revision)
         take_stored(&merge, stored.items[i]);
     }
     list_conditions(&merge);
-    for (size_t i = 0; i < tuning->study.contest.contestant_count; i++) {
+    for (size_t i = 0; i < tuning->results.benchmark.timed_kernel_count; i++) {
         take_measured(&merge, i);
     }
     if (status == TC_OK || status == TC_ERROR_NO_MATCH || is_damaged) {

@@ -7,13 +7,13 @@
 #include "../measure/worker.h"
 #include "tuning.h"
 
-static json_t *contestant_facts(const struct contestant *contestant)
+static json_t *timed_kernel_facts(const struct timed_kernel *timed)
 {
     struct entries entries = {0};
-    if (contestant->entry) {
-        entries_add(&entries, contestant->entry);
+    if (timed->entry) {
+        entries_add(&entries, timed->entry);
     } else {
-        entries_list(contestant->cache, contestant->name, &entries);
+        entries_list(timed->cache, timed->name, &entries);
     }
     json_t *ids = json_array();
     for (size_t i = 0; i < entries.count; i++) {
@@ -23,22 +23,22 @@ static json_t *contestant_facts(const struct contestant *contestant)
 }
 
 /* All but the problem that could sway a score. */
-static const char *hash_conditions(const struct contest *contest)
+static const char *hash_conditions(const struct benchmark *benchmark)
 {
-    json_t *facts = method_facts(&contest->method, machine_is_gpu(&contest->machine));
-    set_real(facts, "timeout", contest->method.timeout);
-    set_real(facts, "rtol", contest->tolerance.rtol);
-    set_real(facts, "atol", contest->tolerance.atol);
-    set_real(facts, "mismatches", contest->tolerance.mismatches);
-    set_text(facts, "model", contest->machine.model);
-    set_text(facts, "driver", contest->machine.driver);
-    for (size_t i = 0; i < contest->contestant_count; i++) {
+    json_t *facts = method_facts(&benchmark->method, machine_is_gpu(&benchmark->machine));
+    set_real(facts, "timeout", benchmark->method.timeout);
+    set_real(facts, "rtol", benchmark->tolerance.rtol);
+    set_real(facts, "atol", benchmark->tolerance.atol);
+    set_real(facts, "mismatches", benchmark->tolerance.mismatches);
+    set_text(facts, "model", benchmark->machine.model);
+    set_text(facts, "driver", benchmark->machine.driver);
+    for (size_t i = 0; i < benchmark->timed_kernel_count; i++) {
         json_object_set_new(facts, format("contestant %zu", i),
-                            contestant_facts(&contest->contestants[i]));
+                            timed_kernel_facts(&benchmark->timed_kernels[i]));
     }
-    for (size_t i = 0; contest->checker.argv && contest->checker.argv[i]; i++) {
-        const char *word = contest->checker.argv[i];
-        const char *contents = file_hash(path_from(contest->checker.working_directory, word));
+    for (size_t i = 0; benchmark->checker.argv && benchmark->checker.argv[i]; i++) {
+        const char *word = benchmark->checker.argv[i];
+        const char *contents = file_hash(path_from(benchmark->checker.working_directory, word));
         set_text(facts, format("checker %zu", i), format("%s %s", word, contents));
     }
     return json_hash(facts);
@@ -46,9 +46,9 @@ static const char *hash_conditions(const struct contest *contest)
 
 static const char *saved_path(const struct tuning *tuning, const char *conditions, size_t problem)
 {
-    json_t *facts = problem_facts(&tuning->study.contest.problems[problem]);
+    json_t *facts = problem_facts(&tuning->results.benchmark.problems[problem]);
     set_text(facts, "conditions", conditions);
-    return format("%s/scores/%s.json", tuning->workshop.directory, json_hash(facts));
+    return format("%s/scores/%s.json", tuning->build_options.directory, json_hash(facts));
 }
 
 static bool recall(const char *path, size_t count, struct score *scores)
@@ -74,21 +74,21 @@ static tc_status save(const char *path, size_t count, const struct score *scores
 
 static void reject_failures(const struct tuning *tuning, size_t problem)
 {
-    const struct contest *contest = &tuning->study.contest;
-    const struct score *scores = study_scores(&tuning->study, problem);
-    for (size_t i = 0; i < contest->contestant_count; i++) {
-        struct candidate *candidate = tuning->entrants[i];
+    const struct benchmark *benchmark = &tuning->results.benchmark;
+    const struct score *scores = results_scores(&tuning->results, problem);
+    for (size_t i = 0; i < benchmark->timed_kernel_count; i++) {
+        struct candidate *candidate = tuning->timed_candidates[i];
         if (candidate && !candidate->rejection && score_disqualifies(&scores[i])) {
             candidate->rejection =
-                format("at %s, %s", contest->problems[problem].label, scores[i].reason);
+                format("at %s, %s", benchmark->problems[problem].label, scores[i].reason);
         }
     }
 }
 
-static bool is_rejected(const struct tuning *tuning, size_t contestant)
+static bool is_rejected(const struct tuning *tuning, size_t timed)
 {
-    return contestant != NOBODY && tuning->entrants[contestant] &&
-           tuning->entrants[contestant]->rejection;
+    return timed != NO_KERNEL && tuning->timed_candidates[timed] &&
+           tuning->timed_candidates[timed]->rejection;
 }
 
 /*
@@ -97,13 +97,13 @@ static bool is_rejected(const struct tuning *tuning, size_t contestant)
  */
 static bool is_sound(const struct tuning *tuning, const struct score *scores)
 {
-    const struct contest *contest = &tuning->study.contest;
-    size_t winner = contest_winner(contest, scores);
-    for (size_t i = 0; i < contest->contestant_count; i++) {
-        if (scores[i].verdict == VERDICT_REJECTED && !is_rejected(tuning, i)) {
+    const struct benchmark *benchmark = &tuning->results.benchmark;
+    size_t winner = benchmark_winner(benchmark, scores);
+    for (size_t i = 0; i < benchmark->timed_kernel_count; i++) {
+        if (scores[i].outcome == OUTCOME_REJECTED && !is_rejected(tuning, i)) {
             return false;
         }
-        if (scores[i].verdict == VERDICT_SKIPPED && winner == NOBODY) {
+        if (scores[i].outcome == OUTCOME_SKIPPED && winner == NO_KERNEL) {
             return false;
         }
     }
@@ -113,28 +113,29 @@ static bool is_sound(const struct tuning *tuning, const struct score *scores)
 static tc_status score_afresh(struct tuning *tuning, struct worker *worker, size_t problem,
                               const char *path)
 {
-    const struct contest *contest = &tuning->study.contest;
-    struct score *scores = study_scores(&tuning->study, problem);
-    for (size_t i = 0; i < contest->contestant_count; i++) {
+    const struct benchmark *benchmark = &tuning->results.benchmark;
+    struct score *scores = results_scores(&tuning->results, problem);
+    for (size_t i = 0; i < benchmark->timed_kernel_count; i++) {
         if (!score_disqualifies(&scores[i])) {
-            score_set(&scores[i], is_rejected(tuning, i) ? VERDICT_REJECTED : VERDICT_PENDING, "");
+            score_set(&scores[i], is_rejected(tuning, i) ? OUTCOME_REJECTED : OUTCOME_PENDING, "");
         }
     }
-    progress_show("measuring", problem, contest->problem_count, contest->problems[problem].label);
+    progress_show("measuring", problem, benchmark->problem_count,
+                  benchmark->problems[problem].label);
     tc_status status = worker_measure(worker, problem, scores);
-    return status == TC_OK ? save(path, contest->contestant_count, scores) : status;
+    return status == TC_OK ? save(path, benchmark->timed_kernel_count, scores) : status;
 }
 
 /* A rejection can take the winner from an earlier problem, whose others were timed too little. */
 static tc_status settle(struct tuning *tuning, struct worker *worker, const char **paths,
                         bool *is_scored)
 {
-    const struct contest *contest = &tuning->study.contest;
+    const struct benchmark *benchmark = &tuning->results.benchmark;
     bool is_settled = false;
     while (!is_settled) {
         is_settled = true;
-        for (size_t i = 0; i < contest->problem_count; i++) {
-            if (is_scored[i] && is_sound(tuning, study_scores(&tuning->study, i))) {
+        for (size_t i = 0; i < benchmark->problem_count; i++) {
+            if (is_scored[i] && is_sound(tuning, results_scores(&tuning->results, i))) {
                 continue;
             }
             tc_status status = score_afresh(tuning, worker, i, paths[i]);
@@ -153,12 +154,12 @@ static tc_status settle(struct tuning *tuning, struct worker *worker, const char
 /* What passed here but failed elsewhere has no place in the ranking. */
 static void strike_rejected(const struct tuning *tuning)
 {
-    const struct contest *contest = &tuning->study.contest;
-    for (size_t problem = 0; problem < contest->problem_count; problem++) {
-        struct score *scores = study_scores(&tuning->study, problem);
-        for (size_t i = 0; i < contest->contestant_count; i++) {
+    const struct benchmark *benchmark = &tuning->results.benchmark;
+    for (size_t problem = 0; problem < benchmark->problem_count; problem++) {
+        struct score *scores = results_scores(&tuning->results, problem);
+        for (size_t i = 0; i < benchmark->timed_kernel_count; i++) {
             if (is_rejected(tuning, i) && !score_disqualifies(&scores[i])) {
-                score_set(&scores[i], VERDICT_REJECTED, tuning->entrants[i]->rejection);
+                score_set(&scores[i], OUTCOME_REJECTED, tuning->timed_candidates[i]->rejection);
             }
         }
     }
@@ -166,24 +167,24 @@ static void strike_rejected(const struct tuning *tuning)
 
 tc_status tuning_measure(struct tuning *tuning)
 {
-    const struct contest *contest = &tuning->study.contest;
-    size_t count = contest->contestant_count;
-    const char *conditions = hash_conditions(contest);
-    const char **paths = allocate(contest->problem_count, sizeof *paths);
-    bool *is_scored = allocate(contest->problem_count, sizeof *is_scored);
-    for (size_t i = 0; i < contest->problem_count; i++) {
-        struct score *scores = study_scores(&tuning->study, i);
+    const struct benchmark *benchmark = &tuning->results.benchmark;
+    size_t count = benchmark->timed_kernel_count;
+    const char *conditions = hash_conditions(benchmark);
+    const char **paths = allocate(benchmark->problem_count, sizeof *paths);
+    bool *is_scored = allocate(benchmark->problem_count, sizeof *is_scored);
+    for (size_t i = 0; i < benchmark->problem_count; i++) {
+        struct score *scores = results_scores(&tuning->results, i);
         paths[i] = saved_path(tuning, conditions, i);
         is_scored[i] = !tuning->remeasures && recall(paths[i], count, scores);
         for (size_t j = 0; !is_scored[i] && j < count; j++) {
-            score_set(&scores[j], VERDICT_PENDING, "");
+            score_set(&scores[j], OUTCOME_PENDING, "");
         }
         reject_failures(tuning, i);
     }
 
     double start = seconds_now();
     struct worker worker;
-    tc_status status = worker_open(contest, &worker);
+    tc_status status = worker_open(benchmark, &worker);
     if (status == TC_OK) {
         status = settle(tuning, &worker, paths, is_scored);
     }

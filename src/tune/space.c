@@ -20,7 +20,7 @@ struct enumeration {
 };
 
 /* One object of the space. */
-struct grid {
+struct config_grid {
     struct node axes[MAX_KEYS]; /* each key, with its values */
     bool is_integer[MAX_KEYS];
     size_t key_count;
@@ -88,7 +88,7 @@ static bool are_integers(struct node axis)
     return true;
 }
 
-static tc_status read_axis(struct node member, struct grid *grid)
+static tc_status read_axis(struct node member, struct config_grid *grid)
 {
     size_t count = node_choice_count(member);
     tc_status status = check_key(member);
@@ -112,7 +112,7 @@ static tc_status read_axis(struct node member, struct grid *grid)
 
 static tc_status find_key(struct lexer *lexer, void *context, struct symbol **symbol)
 {
-    struct grid *grid = context;
+    struct config_grid *grid = context;
     for (size_t i = 0; i < grid->key_count; i++) {
         if (token_is(lexer->token, grid->axes[i].name) && grid->is_integer[i]) {
             *symbol = arena_copy(&grid->arena, &(struct symbol){.slot = i}, 1, sizeof **symbol);
@@ -123,7 +123,8 @@ static tc_status find_key(struct lexer *lexer, void *context, struct symbol **sy
     return fail_syntax(lexer, "expected a key of the space whose values are integers");
 }
 
-static tc_status read_constraint(struct node node, struct grid *grid, const struct expr **test)
+static tc_status read_constraint(struct node node, struct config_grid *grid,
+                                 const struct expr **test)
 {
     const char *text = "";
     tc_status status = node_text(node, &text);
@@ -142,7 +143,7 @@ static tc_status read_constraint(struct node node, struct grid *grid, const stru
     return status == TC_OK ? TC_OK : fail_within(status, "%s", node_place(node));
 }
 
-static tc_status read_grid(struct node node, struct node constraints, struct grid *grid)
+static tc_status read_grid(struct node node, struct node constraints, struct config_grid *grid)
 {
     if (node.value && !json_is_object(node.value)) {
         return fail_at(node, "expected an object, such as { \"BLOCK\": [64, 128] }");
@@ -167,7 +168,7 @@ static tc_status read_grid(struct node node, struct node constraints, struct gri
 }
 
 /* NULL if a constraint rules it out, or cannot be worked out for it. */
-static json_t *make_config(const struct grid *grid, size_t index)
+static json_t *make_config(const struct config_grid *grid, size_t index)
 {
     json_t *chosen[MAX_KEYS] = {0};
     int64_t words[MAX_KEYS] = {0};
@@ -209,7 +210,7 @@ static tc_status add_config(struct node node, json_t *config, struct enumeration
 static tc_status add_grid(struct node node, struct node constraints,
                           struct enumeration *enumeration)
 {
-    struct grid grid = {.size = 1};
+    struct config_grid grid = {.size = 1};
     tc_status status = read_grid(node, constraints, &grid);
     enumeration->combination_count += grid.size;
     if (status == TC_OK && enumeration->combination_count > MAX_COMBINATIONS) {

@@ -15,7 +15,7 @@
 enum { DEFAULT_BUILD_TIMEOUT = 600 };
 
 static const char *const spec_keys[] = {
-    "name",      BLUEPRINT_KEYS,  "entries",     "from",        "space",     "constraints",
+    "name",      BUILD_SPEC_KEYS, "entries",     "from",        "space",     "constraints",
     "default",   "target",        "shapes",      "inputs",      "reference", "checker",
     "tolerance", "search",        "warmup",      "repetitions", "timeout",   "l2",
     "seed",      "build_timeout", "description", NULL,
@@ -106,15 +106,15 @@ static tc_status read_checker(struct node node, struct spec *spec)
     return status == TC_OK ? TC_OK : fail_at(node, "%s", tc_last_error());
 }
 
-static tc_status try_config(const struct blueprint *blueprint, const json_t *config,
-                            struct blueprint *filled)
+static tc_status try_config(const struct build_spec *build_spec, const json_t *config,
+                            struct build_spec *filled)
 {
-    return blueprint_fill(blueprint, blueprint_values(config, "host", "output"), filled);
+    return build_spec_fill(build_spec, build_spec_values(config, "host", "output"), filled);
 }
 
 static tc_status read_reference(struct node node, struct spec *spec)
 {
-    static const char *const keys[] = {BLUEPRINT_KEYS, "config", NULL};
+    static const char *const keys[] = {BUILD_SPEC_KEYS, "config", NULL};
     if (!node.value || json_is_string(node.value)) {
         return node_text(node, &spec->reference_name);
     }
@@ -124,10 +124,10 @@ static tc_status read_reference(struct node node, struct spec *spec)
         status = space_check_config(config);
     }
     if (status == TC_OK) {
-        status = blueprint_read(node, spec->blueprint.signature, &spec->reference);
+        status = build_spec_read(node, spec->build_spec.signature, &spec->reference);
     }
     spec->reference_config = config.value ? config.value : new_object();
-    struct blueprint filled;
+    struct build_spec filled;
     return status == TC_OK ? try_config(&spec->reference, spec->reference_config, &filled) : status;
 }
 
@@ -136,8 +136,8 @@ static tc_status try_configs(struct spec *spec)
     json_t *signatures = new_object();
     for (size_t i = 0; i < json_array_size(spec->configs); i++) {
         json_t *config = json_array_get(spec->configs, i);
-        struct blueprint filled;
-        tc_status status = try_config(&spec->blueprint, config, &filled);
+        struct build_spec filled;
+        tc_status status = try_config(&spec->build_spec, config, &filled);
         if (status != TC_OK) {
             error_append(" (with %s)", space_label(config, space_constants(spec->configs)));
             return status;
@@ -161,7 +161,7 @@ static tc_status read_default(struct node node, struct spec *spec)
 
 static tc_status read_candidates(struct node root, struct spec *spec)
 {
-    tc_status status = blueprint_read(root, NULL, &spec->blueprint);
+    tc_status status = build_spec_read(root, NULL, &spec->build_spec);
     if (status == TC_OK) {
         status = space_enumerate(node_member(root, "space"), node_member(root, "constraints"),
                                  &spec->configs);

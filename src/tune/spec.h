@@ -4,7 +4,7 @@
 
 #include "../measure/checker.h"
 #include "../measure/method.h"
-#include "blueprint.h"
+#include "build_spec.h"
 
 struct spec {
     struct document document;
@@ -12,14 +12,14 @@ struct spec {
     const char *target; /* or NULL */
     double build_timeout;
 
-    struct blueprint blueprint;
+    struct build_spec build_spec;
     json_t *configs;
     json_t *default_config; /* some of its values, or NULL */
     struct entries drafts;  /* one for each distinct signature, if the spec gives them */
 
     const char *reference_name; /* or NULL */
     json_t *reference_config;   /* NULL unless the reference is to be built */
-    struct blueprint reference;
+    struct build_spec reference;
     struct checker checker;
     struct tolerance tolerance;
     struct method method;

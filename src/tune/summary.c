@@ -47,12 +47,12 @@ json_t *summary_facts(const struct tuning *tuning)
 {
     json_t *facts = new_object();
     set_text(facts, "name", tuning->spec.name);
-    set_text(facts, "build_target", tuning->workshop.target);
-    set_text(facts, "work", tuning->workshop.directory);
+    set_text(facts, "build_target", tuning->build_options.target);
+    set_text(facts, "work", tuning->build_options.directory);
     set_real(facts, "build_seconds", tuning->build_seconds);
     json_object_set_new(facts, "candidates", candidate_facts(tuning));
-    if (tuning->study.scores) {
-        study_add_facts(&tuning->study, facts);
+    if (tuning->results.scores) {
+        results_add_facts(&tuning->results, facts);
         set_real(facts, "measure_seconds", tuning->measure_seconds);
         set_integer(facts, "measured_count", (int64_t)tuning->measured_count);
         set_nonzero(facts, "revision", tuning->revision);

@@ -25,7 +25,7 @@ static tc_status build_first(struct tuning *tuning, size_t count)
         }
     }
     double start = seconds_now();
-    tc_status status = build_all(&tuning->workshop, wanted, wanted_count);
+    tc_status status = build_all(&tuning->build_options, wanted, wanted_count);
     tuning->build_seconds += seconds_now() - start;
     if (status == TC_OK && reference->failure) {
         return fail(TC_ERROR_ARGUMENT, "the reference did not build: %s\nIts log is %s",
@@ -36,33 +36,33 @@ static tc_status build_first(struct tuning *tuning, size_t count)
 
 static void enter_reference(struct tuning *tuning)
 {
-    const struct contestant reference = {
-        .part = PART_REFERENCE,
+    const struct timed_kernel reference = {
+        .role = ROLE_REFERENCE,
         .label = "reference",
         .entry = tuning->reference.entry,
         .cache = tuning->reference_cache,
         .name = tuning->spec.reference_name,
     };
     if (reference.entry || reference.name) {
-        study_add(&tuning->study, reference);
+        results_add(&tuning->results, reference);
     }
 }
 
-/* Sets up the contest among all that have been built. */
+/* Sets up the benchmark among all that have been built. */
 static tc_status enter_candidates(struct tuning *tuning)
 {
-    struct contest *contest = &tuning->study.contest;
-    *contest = (struct contest){contest->machine, tuning->spec.method, tuning->spec.tolerance,
-                                .checker = tuning->spec.checker};
-    tuning->entrants = allocate(tuning->candidate_count + 1, sizeof(struct candidate *));
+    struct benchmark *benchmark = &tuning->results.benchmark;
+    *benchmark = (struct benchmark){benchmark->machine, tuning->spec.method, tuning->spec.tolerance,
+                                    .checker = tuning->spec.checker};
+    tuning->timed_candidates = allocate(tuning->candidate_count + 1, sizeof(struct candidate *));
     enter_reference(tuning);
     struct entries entries = {0};
     for (size_t i = 0; i < tuning->candidate_count; i++) {
         struct candidate *candidate = &tuning->candidates[i];
         if (candidate->entry) {
-            tuning->entrants[contest->contestant_count] = candidate;
-            study_add(&tuning->study, (struct contestant){PART_CANDIDATE, candidate->label,
-                                                          .entry = candidate->entry});
+            tuning->timed_candidates[benchmark->timed_kernel_count] = candidate;
+            results_add(&tuning->results, (struct timed_kernel){ROLE_CANDIDATE, candidate->label,
+                                                                .entry = candidate->entry});
             entries_add(&entries, candidate->entry);
         }
     }
@@ -71,14 +71,16 @@ static tc_status enter_candidates(struct tuning *tuning)
     if (tuning->spec.drafts.count == 0) {
         status = tuning_gather_shapes(tuning, &entries);
     }
-    return status == TC_OK ? study_plan(&tuning->study, &entries, &tuning->shapes, tuning->ordinal)
-                           : status;
+    return status == TC_OK
+               ? results_plan(&tuning->results, &entries, &tuning->shapes, tuning->ordinal)
+               : status;
 }
 
-static tc_status open_workshop(struct workshop *workshop)
+static tc_status open_build_options(struct build_options *build_options)
 {
-    tc_status status = os_make_directories(workshop->directory);
-    return status == TC_OK ? path_resolve(workshop->directory, &workshop->directory) : status;
+    tc_status status = os_make_directories(build_options->directory);
+    return status == TC_OK ? path_resolve(build_options->directory, &build_options->directory)
+                           : status;
 }
 
 /* To take the first valid config, it is enough to build a few at a time. */
@@ -86,7 +88,7 @@ static tc_status search(struct tuning *tuning)
 {
     size_t total = tuning->candidate_count;
     bool is_lazy = tuning->spec.method.search == SEARCH_FIRST;
-    size_t count = is_lazy ? tuning->workshop.jobs * tuning->shard_count : total;
+    size_t count = is_lazy ? tuning->build_options.jobs * tuning->shard_count : total;
     for (;; count *= 2) {
         tc_status status = build_first(tuning, count);
         if (status == TC_OK) {
@@ -95,8 +97,9 @@ static tc_status search(struct tuning *tuning)
         if (status == TC_OK) {
             status = tuning_measure(tuning);
         }
-        const struct study *study = &tuning->study;
-        bool is_solved = study->contest.problem_count > 0 && study_count_unsolved(study) == 0;
+        const struct benchmark_results *results = &tuning->results;
+        bool is_solved =
+            results->benchmark.problem_count > 0 && results_count_unsolved(results) == 0;
         if (status != TC_OK || count >= total || is_solved) {
             return status;
         }
@@ -105,12 +108,12 @@ static tc_status search(struct tuning *tuning)
 
 bool tuning_has_winners(const struct tuning *tuning)
 {
-    return study_count_unsolved(&tuning->study) < tuning->study.contest.problem_count;
+    return results_count_unsolved(&tuning->results) < tuning->results.benchmark.problem_count;
 }
 
 tc_status tuning_run(struct tuning *tuning)
 {
-    tc_status status = open_workshop(&tuning->workshop);
+    tc_status status = open_build_options(&tuning->build_options);
     if (status != TC_OK) {
         return status;
     }

@@ -2,13 +2,13 @@
 #ifndef TOOL_TUNE_TUNING_H
 #define TOOL_TUNE_TUNING_H
 
-#include "../measure/study.h"
+#include "../measure/results.h"
 #include "candidate.h"
 #include "spec.h"
 
 struct tuning {
     struct spec spec;
-    struct workshop workshop;
+    struct build_options build_options;
     const char *cache;      /* the layer that is written */
     const char *shape_list; /* or NULL for the spec's own shapes */
     int ordinal;            /* of the GPU, should the candidates need one */
@@ -23,9 +23,9 @@ struct tuning {
     tc_cache *reference_cache;  /* if it is named */
 
     struct shapes shapes;
-    struct study study;
-    struct candidate **entrants; /* for each contestant; NULL for the reference */
-    size_t measured_count;       /* of the problems, whose scores were not recalled */
+    struct benchmark_results results;
+    struct candidate **timed_candidates; /* for each kernel; NULL for the reference */
+    size_t measured_count;               /* of the problems, whose scores were not recalled */
     double build_seconds;
     double measure_seconds;
 

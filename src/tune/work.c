@@ -35,35 +35,35 @@ static tc_status find_directories(const struct command *command, struct tuning *
     }
     tuning->cache = format("%s", root);
     const char *work = command_value(command, &work_option);
-    tuning->workshop.directory = work ? work : format("%s/.tuning", tuning->cache);
+    tuning->build_options.directory = work ? work : format("%s/.tuning", tuning->cache);
     return TC_OK;
 }
 
 tc_status work_locate(struct command *command, const char *path, struct tuning *tuning)
 {
-    struct workshop *workshop = &tuning->workshop;
-    workshop->command = command;
-    workshop->target = command_value(command, &target_option);
-    if (workshop->target && !is_build_target(workshop->target)) {
+    struct build_options *build_options = &tuning->build_options;
+    build_options->command = command;
+    build_options->target = command_value(command, &target_option);
+    if (build_options->target && !is_build_target(build_options->target)) {
         return fail_usage(command, "--target is '%s'; give one such as sm_90a, or host",
-                          workshop->target);
+                          build_options->target);
     }
     const char *work = command_value(command, &work_option);
     if (work && strchr(work, ':')) {
         return fail_usage(command, "--work is '%s'; a cache's path cannot hold ':'", work);
     }
     tc_status status = spec_read(path, &tuning->spec);
-    workshop->name = tuning->spec.name;
-    workshop->timeout = tuning->spec.build_timeout;
+    build_options->name = tuning->spec.name;
+    build_options->timeout = tuning->spec.build_timeout;
     return status == TC_OK ? find_directories(command, tuning) : status;
 }
 
-void work_occupy(const struct workshop *workshop)
+void work_occupy(const struct build_options *build_options)
 {
-    const char *lock = format("%s/" WORK_LOCK, workshop->directory);
+    const char *lock = format("%s/" WORK_LOCK, build_options->directory);
     int fd;
     struct stat held;
-    while (os_make_directories(workshop->directory) == TC_OK &&
+    while (os_make_directories(build_options->directory) == TC_OK &&
            os_lock(lock, LOCK_TO_USE, &fd) == TC_OK) {
         /* We may have waited for a gc, which took the file away with all the rest. */
         struct stat found;
@@ -78,7 +78,7 @@ void work_occupy(const struct workshop *workshop)
 tc_status work_recall(struct command *command, const char *path, struct tuning *tuning)
 {
     tuning->shard_count = 1;
-    tuning->workshop.jobs = 1;
+    tuning->build_options.jobs = 1;
     tc_status status = work_locate(command, path, tuning);
     if (status != TC_OK || !tuning->spec.reference_config) {
         return status;
@@ -86,8 +86,8 @@ tc_status work_recall(struct command *command, const char *path, struct tuning *
     struct candidate *reference = &tuning->reference;
     status = tuning_plan(tuning);
     if (status == TC_OK) {
-        work_occupy(&tuning->workshop);
-        status = build_all(&tuning->workshop, &reference, 1);
+        work_occupy(&tuning->build_options);
+        status = build_all(&tuning->build_options, &reference, 1);
     }
     if (status == TC_OK && reference->failure) {
         return fail(TC_ERROR_ARGUMENT, "the reference did not build: %s", reference->failure);

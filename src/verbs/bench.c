@@ -8,7 +8,7 @@
 #include "../cli/report.h"
 #include "../data/output_file.h"
 #include "../measure/ranking.h"
-#include "../measure/study.h"
+#include "../measure/results.h"
 #include "../measure/worker.h"
 #include "../plot/plot.h"
 #include "../process/interrupt.h"
@@ -98,71 +98,72 @@ static tc_status read_spec(struct command *command, struct tuning *tuning)
 }
 
 static tc_status read_settings(struct command *command, const struct spec *spec,
-                               struct contest *contest)
+                               struct benchmark *benchmark)
 {
-    contest->method = spec->method;
-    contest->method.search = SEARCH_EXHAUSTIVE;
-    contest->tolerance = spec->tolerance;
-    contest->checker = spec->checker;
+    benchmark->method = spec->method;
+    benchmark->method.search = SEARCH_EXHAUSTIVE;
+    benchmark->tolerance = spec->tolerance;
+    benchmark->checker = spec->checker;
     const char *bound = command_value(command, &tolerance_option);
-    double *rtol = &contest->tolerance.rtol;
+    double *rtol = &benchmark->tolerance.rtol;
     if (bound && !(parse_real(bound, rtol) && *rtol >= 0 && *rtol < 1)) {
         return fail_usage(command, "--tolerance is '%s'; give a number below 1, such as 0.01",
                           bound);
     }
-    contest->tolerance.atol = bound ? contest->tolerance.rtol : contest->tolerance.atol;
-    return method_read_options(command, &contest->method);
+    benchmark->tolerance.atol = bound ? benchmark->tolerance.rtol : benchmark->tolerance.atol;
+    return method_read_options(command, &benchmark->method);
 }
 
 static tc_status enter(struct command *command, const struct entries *variants,
                        struct tuning *tuning)
 {
-    struct study *study = &tuning->study;
+    struct benchmark_results *results = &tuning->results;
     const char *reference = command_value(command, &reference_option);
     reference = reference ? reference : tuning->spec.reference_name;
     struct entries references;
     if (tuning->reference.entry) {
-        study_add(study, (struct contestant){PART_REFERENCE, "reference",
-                                             .entry = tuning->reference.entry});
+        results_add(results, (struct timed_kernel){ROLE_REFERENCE, "reference",
+                                                   .entry = tuning->reference.entry});
     }
     if (reference) {
-        study_add(study,
-                  (struct contestant){PART_REFERENCE, reference, NULL, command->cache, reference});
+        results_add(results, (struct timed_kernel){ROLE_REFERENCE, reference, NULL, command->cache,
+                                                   reference});
     }
     for (size_t i = 0; i < variants->count; i++) {
-        study_add(study, (struct contestant){PART_CANDIDATE, entry_label(variants->items[i]),
-                                             .entry = variants->items[i]});
+        results_add(results, (struct timed_kernel){ROLE_CANDIDATE, entry_label(variants->items[i]),
+                                                   .entry = variants->items[i]});
     }
-    study_add(study, (struct contestant){PART_DISPATCH, "tc_dispatch", NULL, command->cache,
-                                         command->operands[0]});
+    results_add(results, (struct timed_kernel){ROLE_DISPATCH, "tc_dispatch", NULL, command->cache,
+                                               command->operands[0]});
     return reference ? entries_list(command->cache, reference, &references) : TC_OK;
 }
 
-static tc_status measure(const struct study *study)
+static tc_status measure(const struct benchmark_results *results)
 {
-    const struct contest *contest = &study->contest;
+    const struct benchmark *benchmark = &results->benchmark;
     struct worker worker;
-    tc_status status = worker_open(contest, &worker);
-    for (size_t i = 0; status == TC_OK && i < contest->problem_count; i++) {
-        progress_show("measuring", i, contest->problem_count, contest->problems[i].label);
-        status = worker_measure(&worker, i, study_scores(study, i));
+    tc_status status = worker_open(benchmark, &worker);
+    for (size_t i = 0; status == TC_OK && i < benchmark->problem_count; i++) {
+        progress_show("measuring", i, benchmark->problem_count, benchmark->problems[i].label);
+        status = worker_measure(&worker, i, results_scores(results, i));
     }
     worker_close(&worker);
     progress_clear();
     return status;
 }
 
-static tc_status save(const struct command *command, const struct study *study, json_t *facts)
+static tc_status save(const struct command *command, const struct benchmark_results *results,
+                      json_t *facts)
 {
-    const struct contest *contest = &study->contest;
+    const struct benchmark *benchmark = &results->benchmark;
     tc_change *change = NULL;
     int64_t revision = 0;
     tc_status status = tc_begin_change(command_value(command, &cache_option), command->operands[0],
                                        TC_WRITE_APPEND, &change);
-    for (size_t i = 0; status == TC_OK && i < contest->contestant_count; i++) {
-        const tc_entry *entry = contest->contestants[i].entry;
-        if (contest->contestants[i].part == PART_CANDIDATE) {
-            status = study_record(study, i, provenance_of_entry(entry), change);
+    for (size_t i = 0; status == TC_OK && i < benchmark->timed_kernel_count; i++) {
+        const tc_entry *entry = benchmark->timed_kernels[i].entry;
+        if (benchmark->timed_kernels[i].role == ROLE_CANDIDATE) {
+            status = results_record(results, i, provenance_of_entry(entry), change);
         }
     }
     if (status == TC_OK) {
@@ -173,26 +174,28 @@ static tc_status save(const struct command *command, const struct study *study, 
     return status;
 }
 
-static bool has_failures(const struct study *study)
+static bool has_failures(const struct benchmark_results *results)
 {
-    for (size_t i = 0; i < study->contest.problem_count * study->contest.contestant_count; i++) {
-        if (score_disqualifies(&study->scores[i])) {
+    for (size_t i = 0; i < results->benchmark.problem_count * results->benchmark.timed_kernel_count;
+         i++) {
+        if (score_disqualifies(&results->scores[i])) {
             return true;
         }
     }
     return false;
 }
 
-static tc_status report_failures(const struct command *command, const struct study *study)
+static tc_status report_failures(const struct command *command,
+                                 const struct benchmark_results *results)
 {
-    const struct contest *contest = &study->contest;
+    const struct benchmark *benchmark = &results->benchmark;
     size_t failures = 0;
-    for (size_t problem = 0; problem < contest->problem_count; problem++) {
-        for (size_t i = 0; i < contest->contestant_count; i++) {
-            const struct score *score = &study_scores(study, problem)[i];
+    for (size_t problem = 0; problem < benchmark->problem_count; problem++) {
+        for (size_t i = 0; i < benchmark->timed_kernel_count; i++) {
+            const struct score *score = &results_scores(results, problem)[i];
             if (score_disqualifies(score)) {
-                print_message("%s at %s: %s", contest->contestants[i].label,
-                              contest->problems[problem].label, score->reason);
+                print_message("%s at %s: %s", benchmark->timed_kernels[i].label,
+                              benchmark->problems[problem].label, score->reason);
                 failures++;
             }
         }
@@ -201,25 +204,25 @@ static tc_status report_failures(const struct command *command, const struct stu
         return fail(TC_ERROR_KERNEL, "%zu runs failed or were wrong%s", failures,
                     command_has(command, &save_option) ? ", so nothing was saved" : "");
     }
-    size_t unsolved = study_count_unsolved(study);
+    size_t unsolved = results_count_unsolved(results);
     return unsolved == 0 ? TC_OK
                          : fail(TC_ERROR_NO_MATCH, "no variant fits %zu of the shapes", unsolved);
 }
 
-static tc_status report(const struct command *command, const struct study *study)
+static tc_status report(const struct command *command, const struct benchmark_results *results)
 {
     interrupt_allow();
     json_t *facts = new_object();
     set_text(facts, "name", command->operands[0]);
-    study_add_facts(study, facts);
+    results_add_facts(results, facts);
     set_nonzero(facts, "revision", 0);
 
     /* Its timings at other shapes would steer the choice towards a broken variant. */
-    bool will_save = command_has(command, &save_option) && !has_failures(study);
-    tc_status status = will_save ? save(command, study, facts) : TC_OK;
+    bool will_save = command_has(command, &save_option) && !has_failures(results);
+    tc_status status = will_save ? save(command, results, facts) : TC_OK;
     const char *plot = command_value(command, &plot_option);
     if (status == TC_OK && plot) {
-        const char *svg = plot_draw(facts, study_conditions(facts));
+        const char *svg = plot_draw(facts, results_conditions(facts));
         status = output_file_write(plot, svg, strlen(svg));
     }
     set_text(facts, "plot", status == TC_OK ? plot : NULL);
@@ -231,7 +234,7 @@ static tc_status report(const struct command *command, const struct study *study
             printf("The timings are saved as revision %.0f.\n", get_number(facts, "revision"));
         }
     }
-    return status == TC_OK ? report_failures(command, study) : status;
+    return status == TC_OK ? report_failures(command, results) : status;
 }
 
 /* Timings are saved with the name, so it must be one of ours, in the layer that is written. */
@@ -290,7 +293,7 @@ static tc_status prepare(struct command *command, struct tuning *tuning)
     if (status == TC_OK) {
         status = enter(command, &variants, tuning);
     }
-    return status == TC_OK ? study_plan(&tuning->study, &variants, shapes, tuning->ordinal)
+    return status == TC_OK ? results_plan(&tuning->results, &variants, shapes, tuning->ordinal)
                            : status;
 }
 
@@ -304,7 +307,7 @@ static tc_status bench(struct command *command)
         status = read_spec(command, tuning);
     }
     if (status == TC_OK) {
-        status = read_settings(command, &tuning->spec, &tuning->study.contest);
+        status = read_settings(command, &tuning->spec, &tuning->results.benchmark);
     }
     if (status == TC_OK) {
         status = prepare(command, tuning);
@@ -313,9 +316,9 @@ static tc_status bench(struct command *command)
         status = check_outputs(command);
     }
     if (status == TC_OK) {
-        status = measure(&tuning->study);
+        status = measure(&tuning->results);
     }
-    return status == TC_OK ? report(command, &tuning->study) : status;
+    return status == TC_OK ? report(command, &tuning->results) : status;
 }
 
 const struct verb bench_verb = {

@@ -22,7 +22,7 @@ static const struct option *const options[] = {
 };
 
 /* The reason is too long for a column; `show` gives it. */
-static const char *show_presence(const json_t *value)
+static const char *show_spec_files(const json_t *value)
 {
     (void)value;
     return "yes";
@@ -36,7 +36,7 @@ static const struct field columns[] = {
     {"SIZE", "size", show_size},
     {"AGE", "created", show_age},
     {"DEFAULT", "default", NULL},
-    {"REFUSED", "refusal", show_presence},
+    {"REFUSED", "refusal", show_spec_files},
     {"CONFIG", "config", NULL},
     {"SIGNATURE", "signature", NULL},
     {0},

@@ -69,14 +69,14 @@ static tc_status read_shard(struct command *command, struct tuning *tuning)
     return TC_OK;
 }
 
-static tc_status read_includes(const struct command *command, struct workshop *workshop)
+static tc_status read_includes(const struct command *command, struct build_options *build_options)
 {
     const char **include = allocate(command->setting_count + 1, sizeof *include);
     tc_status status = TC_OK;
     for (size_t i = 0; status == TC_OK && command_nth_value(command, &include_option, i); i++) {
         status = path_resolve(command_nth_value(command, &include_option, i), &include[i]);
     }
-    workshop->include = include;
+    build_options->include = include;
     return status;
 }
 
@@ -86,21 +86,21 @@ static int count_processors(void)
     return sched_getaffinity(0, sizeof processors, &processors) == 0 ? CPU_COUNT(&processors) : 1;
 }
 
-static tc_status read_workshop(struct command *command, struct workshop *workshop)
+static tc_status read_build_options(struct command *command, struct build_options *build_options)
 {
     int64_t jobs = count_processors();
     const char *only = command_value(command, &only_option);
     if (only && !same_text(only, "build") && !same_text(only, "measure")) {
         return fail_usage(command, "--only is '%s'; give build or measure", only);
     }
-    workshop->may_build = !same_text(only, "measure");
-    workshop->retries = command_has(command, &retry_option);
+    build_options->may_build = !same_text(only, "measure");
+    build_options->retries = command_has(command, &retry_option);
     tc_status status = command_number(command, &jobs_option, MAX_JOBS, &jobs);
     if (status == TC_OK && jobs == 0) {
         return fail_usage(command, "--jobs is 0; give at least 1, or leave it out");
     }
-    workshop->jobs = (size_t)jobs;
-    return status == TC_OK ? read_includes(command, workshop) : status;
+    build_options->jobs = (size_t)jobs;
+    return status == TC_OK ? read_includes(command, build_options) : status;
 }
 
 static tc_status read_command(struct command *command, struct tuning *tuning)
@@ -108,7 +108,7 @@ static tc_status read_command(struct command *command, struct tuning *tuning)
     int64_t ordinal = 0;
     tc_status status = read_shard(command, tuning);
     if (status == TC_OK) {
-        status = read_workshop(command, &tuning->workshop);
+        status = read_build_options(command, &tuning->build_options);
     }
     if (status == TC_OK) {
         status = command_number(command, &gpu_option, MAX_DEVICES - 1, &ordinal);
@@ -129,9 +129,9 @@ static tc_status read_command(struct command *command, struct tuning *tuning)
 static tc_status draw(const struct command *command, const struct tuning *tuning, json_t *facts)
 {
     const char *path = command_value(command, &plot_option);
-    const char *svg = plot_draw(facts, study_conditions(facts));
-    const char *own =
-        format("%s/plots/%s.svg", tuning->workshop.directory, word_for_file(tuning->spec.name));
+    const char *svg = plot_draw(facts, results_conditions(facts));
+    const char *own = format("%s/plots/%s.svg", tuning->build_options.directory,
+                             word_for_file(tuning->spec.name));
     set_text(facts, "plot", path ? path : own);
     return path ? output_file_write(path, svg, strlen(svg)) : file_write(own, svg, strlen(svg));
 }
@@ -143,7 +143,7 @@ static tc_status conclude(const struct tuning *tuning)
     for (size_t i = 0; i < tuning->candidate_count; i++) {
         has_built |= tuning->candidates[i].entry != NULL;
     }
-    size_t unsolved = study_count_unsolved(&tuning->study);
+    size_t unsolved = results_count_unsolved(&tuning->results);
     if (tuning->shard_count > 1 || (has_built && unsolved == 0)) {
         return TC_OK;
     }
@@ -151,7 +151,8 @@ static tc_status conclude(const struct tuning *tuning)
         return fail(TC_ERROR_NO_MATCH, "no candidate could be built");
     }
     return fail(TC_ERROR_NO_MATCH, "no candidate passed at %zu of the %zu shapes%s", unsolved,
-                tuning->study.contest.problem_count, tuning->filed ? "" : ", so nothing was filed");
+                tuning->results.benchmark.problem_count,
+                tuning->filed ? "" : ", so nothing was filed");
 }
 
 static tc_status perform(struct command *command, struct tuning *tuning)
@@ -163,7 +164,7 @@ static tc_status perform(struct command *command, struct tuning *tuning)
         status = tuning_plan(tuning);
     }
     if (status == TC_OK) {
-        work_occupy(&tuning->workshop);
+        work_occupy(&tuning->build_options);
         status = tuning_run(tuning);
     }
     if (status != TC_OK) {

@@ -37,22 +37,22 @@ static const char *mixed(int i)
                                1 << i % 7, i * 900, i * 1100, 256 << i % 4);
 }
 
-static const struct family {
+static const struct variant_set {
     const char *name;
     const char *(*signature)(int i);
-} families[] = {
+} sets[] = {
     {"static", static_m},   {"ranges", ranges}, {"divisors", divisors},
     {"residues", residues}, {"mixed", mixed},
 };
 
-static void fill(const char *path, const struct family *family, const char *library)
+static void fill(const char *path, const struct variant_set *set, const char *library)
 {
     tc_change *change;
-    assert_ok(tc_begin_change(path, family->name, TC_WRITE_NEW, &change));
+    assert_ok(tc_begin_change(path, set->name, TC_WRITE_NEW, &change));
     for (int i = 1; i <= VARIANTS; i++) {
         tc_kernel_file file = TC_KERNEL_FILE_INIT;
         file.path = library;
-        file.signature = family->signature(i);
+        file.signature = set->signature(i);
         file.target = "sm_90";
         assert_ok(tc_change_add_file(change, &file, NULL));
     }
@@ -68,7 +68,7 @@ static double child_cpu_seconds(void)
            (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6;
 }
 
-static void time_family(const char *path, const char *name)
+static void time_variant_set(const char *path, const char *name)
 {
     const char *command = format("exec '%s' --cache '%s' check %s m=1..1000000 n=1024 "
                                  "--target sm_90 --signature '" GEMM("m") "'",
@@ -89,9 +89,9 @@ int main(void)
 {
     const char *path = scratch_path("cache");
     const char *library = compile_kernel("int call(void) { return 0; }");
-    for (size_t i = 0; i < COUNT_OF(families); i++) {
-        fill(path, &families[i], library);
-        time_family(path, families[i].name);
+    for (size_t i = 0; i < COUNT_OF(sets); i++) {
+        fill(path, &sets[i], library);
+        time_variant_set(path, sets[i].name);
     }
     return 0;
 }

@@ -21,7 +21,7 @@ static bool is_readable(const char *directory)
 {
     struct state state;
     assert_ok(index_read(directory, &state));
-    roster_free(&state.roster);
+    variant_list_free(&state.variants);
     return state.number > 0;
 }
 

@@ -1,7 +1,7 @@
 /* The launch descriptions of all three ABIs, and the grid that `import` puts into one. */
+#include "abi/call/prototype.h"
+#include "abi/cubin/description.h"
 #include "abi/ffi/convention.h"
-#include "abi/prototype.h"
-#include "abi/recipe.h"
 #include "fuzz/support/target.h"
 #include "model/grid.h"
 
@@ -19,11 +19,12 @@ static const char *rewrite_prototype(const char *text, const struct signature *s
     return is_sound ? prototype_print(&prototype, &input_arena) : NULL;
 }
 
-static const char *rewrite_recipe(const char *text, const struct signature *signature)
+static const char *rewrite_description(const char *text, const struct signature *signature)
 {
-    struct recipe recipe;
-    bool is_sound = accepted(recipe_parse(text, signature, &input_arena, &recipe), BAD_TEXT);
-    return is_sound ? recipe_print(&recipe, &input_arena) : NULL;
+    struct launch_description description;
+    bool is_sound =
+        accepted(description_parse(text, signature, &input_arena, &description), BAD_TEXT);
+    return is_sound ? description_print(&description, &input_arena) : NULL;
 }
 
 static const char *rewrite_convention(const char *text, const struct signature *signature)
@@ -54,11 +55,12 @@ static void check_defaults(const struct signature *signature)
     check_stable(rewrite_convention, convention_print(&convention, &input_arena), signature);
 }
 
-static void check_grid(tc_entry *entry, const char *grid, const char *recipe)
+static void check_grid(tc_entry *entry, const char *grid, const char *description)
 {
-    if (accepted(grid_substitute(entry, grid, &recipe), BAD_TEXT)) {
+    if (accepted(grid_substitute(entry, grid, &description), BAD_TEXT)) {
         check_signature(entry->signature);
-        check_stable(rewrite_recipe, rewrite_recipe(recipe, entry->signature), entry->signature);
+        check_stable(rewrite_description, rewrite_description(description, entry->signature),
+                     entry->signature);
     }
 }
 
@@ -70,12 +72,12 @@ static bool check_launch(tc_entry *entry, const char *text, const char *grid)
     check_stable(rewrite_prototype, prototype, signature);
     const char *convention = rewrite_convention(text, signature);
     check_stable(rewrite_convention, convention, signature);
-    const char *recipe = rewrite_recipe(text, signature);
-    check_stable(rewrite_recipe, recipe, signature);
-    if (recipe && grid) {
-        check_grid(entry, grid, recipe);
+    const char *description = rewrite_description(text, signature);
+    check_stable(rewrite_description, description, signature);
+    if (description && grid) {
+        check_grid(entry, grid, description);
     }
-    return prototype || convention || recipe;
+    return prototype || convention || description;
 }
 
 bool fuzz_target(const struct bytes *input)

@@ -41,11 +41,11 @@ bool fuzz_target(const struct bytes *input)
     json_t *record =
         json_loadb(input->data, input->size, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, NULL);
     check_json(input, record);
-    const struct member member = {.id = id_of(record)};
+    const struct variant_ref ref = {.id = id_of(record)};
     json_decref(record);
 
     tc_entry *entry;
-    if (!accepted(record_parse("cache", &member, input, &entry), BAD_FILE)) {
+    if (!accepted(record_parse("cache", &ref, input, &entry), BAD_FILE)) {
         return false;
     }
     check_entry(entry);

@@ -50,18 +50,18 @@ $(FUZZ_DIR)/seeds/written: $(FUZZ_DIR)/seeds/generate $(wildcard test/fuzz/seeds
 # A target's dictionary is the short strings in the sources of its parsers.
 FUZZ_SOURCES_blob := lib/abi/ffi/blob.c
 FUZZ_SOURCES_bundle := lib/base/minisign.c
-FUZZ_SOURCES_elf := lib/base/cubin.c lib/abi/{call,cudart,hip,library}.c lib/abi/ffi/{needs,runtime}.c
+FUZZ_SOURCES_elf := lib/base/cubin.c lib/abi/{call/call,cudart,hip,library}.c lib/abi/ffi/{needs,runtime}.c
 FUZZ_SOURCES_folder := lib/sources/{triton,bitblas}/*.c lib/sources/tilelang/{tilelang,tuning}.c
 FUZZ_SOURCES_host_code := lib/sources/tilelang/{c_expression,host_*,tvm_ffi,kernel_name}.c
 FUZZ_SOURCES_index := lib/sources/store/index.c
-FUZZ_SOURCES_launch := lib/abi/{prototype,recipe_parse}.c lib/model/{expr_syntax,dtype,grid}.c
+FUZZ_SOURCES_launch := lib/abi/{call/prototype,cubin/description_parse}.c lib/model/{expr_syntax,dtype,grid}.c
 FUZZ_SOURCES_npy := src/data/npy*.c
 FUZZ_SOURCES_params := lib/sources/tilelang/{params,graph}.c lib/model/dtype.c
 FUZZ_SOURCES_record := lib/sources/store/record.c lib/model/target.c
 FUZZ_SOURCES_revision := lib/sources/store/{revision,root}.c test/fuzz/revision.c
 FUZZ_SOURCES_shapes := src/*/{shape_*,recorded_call,sheet_number}.c
 FUZZ_SOURCES_signature := lib/model/{signature_parse,expr_syntax,dtype,target}.c
-FUZZ_SOURCES_spec := src/tune/{spec,space,blueprint}.c src/measure/method.c
+FUZZ_SOURCES_spec := src/tune/{spec,space,build_spec}.c src/measure/method.c
 
 $(FUZZ_DIR)/%.dict: test/fuzz/rules.mk $(FUZZED_CODE)
 	bash -c 'cat $(FUZZ_SOURCES_$*)' | grep -v '^#include' | grep -oE '"([^"\]|\\.)*"' | \

@@ -1,7 +1,7 @@
 /* Signatures, with their expressions, refinements and sweeps; and targets. */
 #include "fuzz/support/call.h"
 #include "fuzz/support/target.h"
-#include "model/coverage.h"
+#include "model/coverage/coverage.h"
 #include "model/match.h"
 
 static void check_target(const char *text)

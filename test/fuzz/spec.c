@@ -25,10 +25,10 @@ static void check_spec(const struct spec *spec)
     assert_non_null(space_label(config, spec->configs));
     assert_true(space_config_has(config, config));
 
-    struct blueprint filled;
-    const json_t *values = blueprint_values(config, "host", "output");
-    assert_ok(blueprint_fill(&spec->blueprint, values, &filled));
-    assert_non_null(blueprint_facts(&filled));
+    struct build_spec filled;
+    const json_t *values = build_spec_values(config, "host", "output");
+    assert_ok(build_spec_fill(&spec->build_spec, values, &filled));
+    assert_non_null(build_spec_facts(&filled));
     accepted(spec_check_judgeable(spec, &spec->shapes), BAD_TEXT);
 }
 

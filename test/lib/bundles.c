@@ -166,7 +166,7 @@ static void an_entry_with_no_record_survives_a_refresh(void **state)
     size_t size;
     char *bytes = read_file(path, &size);
     struct table table = table_at(bytes);
-    table.members[0].record = (struct hash){0};
+    table.refs[0].record = (struct hash){0};
     *table.digest = table_work_out_digest(&table);
     write_file(path, bytes, size);
     tc_cache *cache = view(path);

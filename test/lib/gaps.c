@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "lib/harness/random.h"
-#include "model/bounds.h"
-#include "model/formula.h"
+#include "model/coverage/bounds.h"
+#include "model/coverage/formula.h"
 #include "support/test.h"
 
 enum {

@@ -2,7 +2,7 @@
 #include <ffi.h>
 #include <string.h>
 
-#include "abi/native_call.h"
+#include "abi/call/native_call.h"
 #include "lib/harness/harness.h"
 
 enum { ROUNDS = 3000, STACK_ALIGNMENT = 16 };

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "lib/harness/harness.h"
+#include "model/fast_check.h"
 #include "model/match.h"
-#include "model/quick.h"
 
 enum { SIGNATURES = 4000, CALLS_PER_SIGNATURE = 60, MAX_TEST_PARAMS = 5, MAX_TEST_ARGS = 16 };
 
@@ -195,15 +195,15 @@ static void assert_same_frame(const struct signature *signature, const struct fr
 static size_t try_calls(const struct signature *signature, struct arena *arena)
 {
     tc_device device = {one_in(2) ? TC_DEVICE_HOST : TC_DEVICE_CUDA, 0};
-    const struct quick_plan *plan;
-    assert_ok(quick_plan_make(signature, device, arena, &plan));
+    const struct fast_check *plan;
+    assert_ok(fast_check_make(signature, device, arena, &plan));
     size_t accepted = 0;
     for (int round = 0; round < CALLS_PER_SIGNATURE; round++) {
         struct random_call call;
         make_call(signature, device, &call);
         struct frame quick;
         memset(&quick, 1, sizeof quick);
-        if (!quick_match(plan, call.args, call.count, &quick)) {
+        if (!fast_check_accepts(plan, call.args, call.count, &quick)) {
             continue;
         }
         struct frame full;
@@ -242,12 +242,12 @@ static void assert_quick(const char *text, const char *args)
 {
     struct arena arena = {0};
     const struct signature *signature;
-    const struct quick_plan *plan;
+    const struct fast_check *plan;
     struct call call = call_of(args);
     struct frame frame;
     assert_ok(signature_parse(text, NULL, &arena, &signature));
-    assert_ok(quick_plan_make(signature, (tc_device){TC_DEVICE_HOST, 0}, &arena, &plan));
-    assert_true(quick_match(plan, call.args, call.count, &frame));
+    assert_ok(fast_check_make(signature, (tc_device){TC_DEVICE_HOST, 0}, &arena, &plan));
+    assert_true(fast_check_accepts(plan, call.args, call.count, &frame));
     arena_free(&arena);
 }
 

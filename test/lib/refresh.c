@@ -4,7 +4,7 @@
 
 #include <tilecache/inspect.h>
 
-#include "cache.h"
+#include "catalog/resolve.h"
 #include "lib/harness/harness.h"
 
 #define SIGNATURE "x: f32[n]"

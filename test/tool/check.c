@@ -1,4 +1,4 @@
-/* `tilecache check`. Whether it agrees with tc_lookup is for test/lib/gaps.c. */
+/* `tilecache check`. Whether it agrees with tc_lookup is for test/lib/dispatch/gaps.c. */
 #include "tool/support/tool.h"
 
 static void add(const char *signature, const char *target)

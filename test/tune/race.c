@@ -31,8 +31,8 @@ void *allocate(size_t count, size_t item_size)
 static tc_status time_run(size_t runner, void *context, double *nanoseconds)
 {
     struct track *track = context;
-    double heat = 1 - exp(-(double)track->runs / 100);
-    *nanoseconds = track->latencies[runner] * (1 + track->drift * heat);
+    double run = 1 - exp(-(double)track->runs / 100);
+    *nanoseconds = track->latencies[runner] * (1 + track->drift * run);
     *nanoseconds *= 1 + track->noise * erand48(track->seed);
     if (erand48(track->seed) < track->outliers) {
         *nanoseconds *= 3;
@@ -51,7 +51,7 @@ static void line_up(struct track *track, size_t count)
 }
 
 /* Returns the winner. */
-static size_t race(struct track *track, size_t count, enum search search)
+static size_t race(struct track *track, size_t count, enum search_method search)
 {
     const struct method method = {.search = search, .repetitions = REPETITIONS};
     assert_int_equal(race_run(track->runners, count, &method, time_run, track), TC_OK);

@@ -6,11 +6,11 @@
 #define SOUND_LABEL "FAULT=NONE TO=0"
 #define ONLY_SOUND "{'FAULT':'NONE','TO':0}*"
 
-static void assert_rejected(const char *report, const char *fault, const char *verdict,
+static void assert_rejected(const char *report, const char *fault, const char *outcome,
                             const char *reason)
 {
     const char *label = format("FAULT=%s", fault);
-    assert_string_equal(result_fact(report, 0, label, "verdict"), verdict);
+    assert_string_equal(result_fact(report, 0, label, "verdict"), outcome);
     assert_string_equal(candidate_fact(report, label, "state"), "rejected");
     assert_contains(candidate_fact(report, label, "reason"), "at n=64, ", reason);
 }

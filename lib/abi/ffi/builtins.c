@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "abi/ffi/tape.h"
+#include "abi/ffi/launch_replay.h"
 #include "device/tensor_map.h"
 
 static tc_status fail_count(const struct ffi_function *function, size_t count)
@@ -59,8 +59,8 @@ HOT tc_status ffi_launch_kernel(struct ffi_call *call, const struct ffi_function
         return fail(TC_ERROR_ARGUMENT,
                     "%s has work to do, but cannot copy an empty tensor with TMA", function->name);
     }
-    if (call->tape) {
-        tape_record(call->tape, function, &launch);
+    if (call->replay) {
+        launch_replay_record(call->replay, function, &launch);
     }
     tc_status status = gpu_enqueue(&launch, call->queue);
     call->has_launched |= status == TC_OK;

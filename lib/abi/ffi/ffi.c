@@ -2,14 +2,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "abi/ffi/launch_replay.h"
 #include "abi/ffi/needs.h"
-#include "abi/ffi/tape.h"
 #include "base/cubin.h"
 
 #define ENTRY_POINT "__tvm_ffi_main"
 
 /* All that can be read from the file. Free the blob's image whatever the result. */
-struct survey {
+struct library_facts {
     struct blob blob;
     struct convention convention;
     const char *cpu;
@@ -53,20 +53,20 @@ static tc_status read_convention(const tc_entry *entry, const char *launch, stru
 }
 
 static tc_status survey_file(const tc_entry *entry, const struct bytes *file, const char *launch,
-                             struct arena *arena, struct survey *survey)
+                             struct arena *arena, struct library_facts *facts)
 {
     struct elf elf;
     struct ffi_needs needs;
-    survey->blob = (struct blob){0};
+    facts->blob = (struct blob){0};
     tc_status status = elf_parse(file, &elf);
     if (status == TC_OK) {
-        survey->cpu = elf_cpu(&elf);
-        status = blob_read(&elf, arena, &survey->blob);
+        facts->cpu = elf_cpu(&elf);
+        status = blob_read(&elf, arena, &facts->blob);
     }
     if (status == TC_OK) {
-        status = ffi_read_needs(&elf, &survey->blob, &needs);
+        status = ffi_read_needs(&elf, &facts->blob, &needs);
     }
-    return status == TC_OK ? read_convention(entry, launch, needs, &survey->convention) : status;
+    return status == TC_OK ? read_convention(entry, launch, needs, &facts->convention) : status;
 }
 
 static tc_status read_target(const struct bytes *image, struct target *target)
@@ -90,17 +90,17 @@ static tc_status read_target(const struct bytes *image, struct target *target)
 static tc_status describe(tc_entry *entry, const struct bytes *file, const char *launch)
 {
     struct arena scratch = {0};
-    struct survey survey;
-    tc_status status = survey_file(entry, file, launch, &scratch, &survey);
+    struct library_facts facts;
+    tc_status status = survey_file(entry, file, launch, &scratch, &facts);
     if (status == TC_OK) {
-        status = read_target(&survey.blob.image, &entry->target);
+        status = read_target(&facts.blob.image, &entry->target);
     }
     if (status == TC_OK) {
-        entry->info.cpu = survey.cpu;
-        entry->info.launch = convention_print(&survey.convention, &entry->arena);
+        entry->info.cpu = facts.cpu;
+        entry->info.launch = convention_print(&facts.convention, &entry->arena);
         status = arena_status(&entry->arena);
     }
-    free(survey.blob.image.data);
+    free(facts.blob.image.data);
     arena_free(&scratch);
     return status;
 }
@@ -185,17 +185,17 @@ static tc_status load(const struct load_request *request, const void **state)
     }
 
     struct arena arena = {0};
-    struct survey survey;
+    struct library_facts facts;
     tc_status status =
-        survey_file(entry, &request->binary->bytes, entry->info.launch, &arena, &survey);
+        survey_file(entry, &request->binary->bytes, entry->info.launch, &arena, &facts);
     status = status == TC_ERROR_ARGUMENT ? TC_ERROR_CORRUPT : status;
     if (status == TC_OK) {
-        status = invocation_plan(&survey.convention, request->arena, invocation);
+        status = invocation_plan(&facts.convention, request->arena, invocation);
     }
     if (status == TC_OK) {
-        status = load_code(request, &survey.blob, &arena, invocation);
+        status = load_code(request, &facts.blob, &arena, invocation);
     }
-    free(survey.blob.image.data);
+    free(facts.blob.image.data);
     arena_free(&arena);
     *state = invocation;
     return status;

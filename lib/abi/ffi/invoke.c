@@ -6,7 +6,7 @@
 #include "model/layout.h"
 
 /* Kept together, so that a call touches little of the stack. */
-struct tensor_room {
+struct tensor_storage {
     struct ffi_tensor object;
     int64_t shape[TC_MAX_RANK];
     int64_t strides[TC_MAX_RANK];
@@ -42,64 +42,64 @@ static inline int64_t value_of(const struct expr *expr, const int64_t *words)
  * The host code takes a sub-byte tensor as the bytes that hold it, and multiplies back. Anything
  * that we rounded here would reach the kernel as another size or stride.
  */
-static tc_status pack_into_bytes(const char *name, struct tensor_room *room)
+static tc_status pack_into_bytes(const char *name, struct tensor_storage *storage)
 {
-    tc_tensor *tensor = &room->object.tensor;
+    tc_tensor *tensor = &storage->object.tensor;
     int per_byte = 8 / dtype_bits(tensor->dtype);
     int last = tensor->ndim - 1;
-    if (room->shape[last] % per_byte != 0) {
+    if (storage->shape[last] % per_byte != 0) {
         return fail(TC_ERROR_ARGUMENT,
                     "dimension %d of %s is %" PRId64 ", but its host code takes whole bytes; pad "
                     "it to a multiple of %d",
-                    last, name, room->shape[last], per_byte);
+                    last, name, storage->shape[last], per_byte);
     }
     tensor->dtype = TC_U8;
-    room->shape[last] /= per_byte;
+    storage->shape[last] /= per_byte;
     for (int axis = 0; axis < last; axis++) {
-        if (room->shape[axis] > 1 && room->strides[axis] % per_byte != 0) {
+        if (storage->shape[axis] > 1 && storage->strides[axis] % per_byte != 0) {
             return fail(TC_ERROR_LAYOUT,
                         "stride %d of %s is %" PRId64 ", but its host code takes whole bytes; pass "
                         "a contiguous copy",
-                        axis, name, room->strides[axis]);
+                        axis, name, storage->strides[axis]);
         }
-        room->strides[axis] /= per_byte;
+        storage->strides[axis] /= per_byte;
     }
     return TC_OK;
 }
 
 /* Strides are always given: without them, the host code takes each stride symbol to be 1. */
 static tc_status describe_tensor(const struct param *param, const int64_t *words, tc_device device,
-                                 struct tensor_room *room)
+                                 struct tensor_storage *storage)
 {
     int64_t compact = 1;
     for (int axis = param->info.ndim - 1; axis >= 0; axis--) {
-        room->shape[axis] = value_of(param->shape[axis], words);
-        room->strides[axis] =
+        storage->shape[axis] = value_of(param->shape[axis], words);
+        storage->strides[axis] =
             param->strides[axis] ? value_of(param->strides[axis], words) : compact;
-        compact = saturating_product(compact, room->shape[axis]);
+        compact = saturating_product(compact, storage->shape[axis]);
     }
-    room->object.tensor = (tc_tensor){
+    storage->object.tensor = (tc_tensor){
         .data = (void *)(uintptr_t)words[param->slot],
         .device = device,
         .ndim = param->info.ndim,
         .dtype = param->info.dtype,
-        .shape = room->shape,
-        .strides = room->strides,
+        .shape = storage->shape,
+        .strides = storage->strides,
     };
     bool is_sub_byte = dtype_bits(param->info.dtype) < 8 && param->info.ndim > 0;
-    return is_sub_byte ? pack_into_bytes(param->info.name, room) : TC_OK;
+    return is_sub_byte ? pack_into_bytes(param->info.name, storage) : TC_OK;
 }
 
 static tc_status describe_argument(const struct param *param, const int64_t *words,
-                                   tc_device device, struct tensor_room *room,
+                                   tc_device device, struct tensor_storage *storage,
                                    struct ffi_value *value)
 {
     int64_t word = words[param->slot];
     if (param->info.is_optional && word == 0) {
         *value = (struct ffi_value){.type = FFI_NONE};
     } else if (param->info.kind == TC_PARAM_TENSOR) {
-        *value = (struct ffi_value){FFI_DLTENSOR, .pointer = &room->object.tensor};
-        return describe_tensor(param, words, device, room);
+        *value = (struct ffi_value){FFI_DLTENSOR, .pointer = &storage->object.tensor};
+        return describe_tensor(param, words, device, storage);
     } else if (param->info.kind == TC_PARAM_POINTER) {
         *value = (struct ffi_value){FFI_POINTER, .integer = word};
     } else if (param->info.kind == TC_PARAM_INT) {
@@ -119,27 +119,27 @@ static void lend_scratch(const struct param *scratch, const int64_t *words, stru
 }
 
 HOT tc_status invoke_onto(const struct invocation *invocation, const struct frame *frame,
-                          const struct gpu_queue *queue, struct tape *tape)
+                          const struct gpu_queue *queue, struct launch_replay *replay)
 {
-    struct tensor_room rooms[MAX_PARAMS];
+    struct tensor_storage storage[MAX_PARAMS];
     struct ffi_value values[MAX_PARAMS + 1];
     struct ffi_tensor *results[MAX_PARAMS];
     size_t count = invocation->argument_count;
     for (size_t i = 0; i < count; i++) {
         tc_status status = describe_argument(invocation->params[i], frame->words,
-                                             invocation->device, &rooms[i], &values[i]);
+                                             invocation->device, &storage[i], &values[i]);
         if (status != TC_OK) {
             return status;
         }
     }
     for (size_t i = 0; i < invocation->result_count; i++) {
-        struct tensor_room *room = &rooms[count + i];
-        tc_status status =
-            describe_tensor(invocation->params[count + i], frame->words, invocation->device, room);
+        struct tensor_storage *result = &storage[count + i];
+        tc_status status = describe_tensor(invocation->params[count + i], frame->words,
+                                           invocation->device, result);
         if (status != TC_OK) {
             return status;
         }
-        results[i] = &room->object;
+        results[i] = &result->object;
     }
     /* Host code that allocates its results takes one more tensor, to learn the device from. */
     if (invocation->result_count > 0) {
@@ -152,7 +152,7 @@ HOT tc_status invoke_onto(const struct invocation *invocation, const struct fram
         .functions = invocation->functions,
         .device = invocation->device.device_id,
         .queue = queue,
-        .tape = tape,
+        .replay = replay,
         .results = results,
         .result_count = invocation->result_count,
         .live_scratch = live_scratch,

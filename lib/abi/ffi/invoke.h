@@ -21,8 +21,8 @@ struct invocation {
 tc_status invocation_plan(const struct convention *convention, struct arena *arena,
                           struct invocation *invocation);
 
-/* `tape` may be NULL. */
+/* `replay` may be NULL. */
 tc_status invoke_onto(const struct invocation *invocation, const struct frame *frame,
-                      const struct gpu_queue *queue, struct tape *tape);
+                      const struct gpu_queue *queue, struct launch_replay *replay);
 
 #endif

@@ -39,7 +39,7 @@ struct ffi_tensor {
 };
 
 struct ffi_call;
-struct tape;
+struct launch_replay;
 
 /* What the host code asks for by name. It keeps the pointer for good. */
 struct ffi_function {
@@ -66,7 +66,7 @@ struct ffi_call {
     const cu_function *functions; /* the kernels on this device */
     int device;
     const struct gpu_queue *queue;
-    struct tape *tape; /* on which to note the launches, or NULL */
+    struct launch_replay *replay; /* on which to note the launches, or NULL */
 
     struct ffi_tensor **results; /* the outputs that the host code has yet to ask for */
     size_t result_count;

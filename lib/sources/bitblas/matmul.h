@@ -2,7 +2,7 @@
 #ifndef TC_SOURCES_BITBLAS_MATMUL_H
 #define TC_SOURCES_BITBLAS_MATMUL_H
 
-#include "abi/prototype.h"
+#include "abi/call/prototype.h"
 #include "base/json.h"
 
 /* Such as matmul_m1n4096k4096_f16xu4. NULL if memory runs out. */

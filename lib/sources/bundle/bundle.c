@@ -5,36 +5,36 @@
 
 #include "abi/binary.h"
 #include "base/slow_lock.h"
-#include "sources/bundle/edition.h"
+#include "sources/bundle/bundle_file.h"
 #include "sources/store/record.h"
 
-/* Older editions stay open, since entries that were handed out may yet be loaded from them. */
+/* Older bundle files stay open, since entries that were handed out may yet be loaded from them. */
 struct bundle {
     const struct keyring *trusted;
     struct slow_lock renewal; /* so that an older file cannot overtake a newer one */
-    _Atomic(struct edition *) newest;
+    _Atomic(struct bundle_file *) newest;
 };
 
 static tc_status offer_name(const struct source *source, const struct table *table,
                             const struct name_row *row, struct search *search)
 {
     const char *name = table->text + row->text_offset;
-    struct roster roster;
-    tc_status status = roster_reserve(&roster, row->member_count);
+    struct variant_list variants;
+    tc_status status = variant_list_reserve(&variants, row->variant_count);
     if (status != TC_OK) {
         return status;
     }
-    roster.count = row->member_count;
-    roster.default_id = row->default_id;
-    memcpy(roster.members, table->members + row->first_member,
-           roster.count * sizeof(struct member));
-    struct family *family;
-    status = family_new(source, name, &roster, &family);
+    variants.count = row->variant_count;
+    variants.default_id = row->default_id;
+    memcpy(variants.refs, table->refs + row->first_variant,
+           variants.count * sizeof(struct variant_ref));
+    struct variant_set *set;
+    status = variant_set_new(source, name, &variants, &set);
     if (status != TC_OK) {
         return status;
     }
-    family->is_filed = true;
-    return search_offer(search, family, name);
+    set->is_filed = true;
+    return search_offer(search, set, name);
 }
 
 static tc_status search_bundle(const struct source *source, struct search *search)
@@ -52,10 +52,10 @@ static tc_status search_bundle(const struct source *source, struct search *searc
 }
 
 /* Given an artifact with its hash, finds where it lies. */
-static tc_status locate(const struct source *source, const struct edition *edition,
+static tc_status locate(const struct source *source, const struct bundle_file *bundle_file,
                         struct artifact *artifact)
 {
-    const struct object_row *row = table_find_object(&edition->table, &artifact->hash);
+    const struct object_row *row = table_find_object(&bundle_file->table, &artifact->hash);
     if (!row) {
         char digits[HASH_TEXT_SIZE];
         hash_format(&artifact->hash, digits);
@@ -64,31 +64,32 @@ static tc_status locate(const struct source *source, const struct edition *editi
     }
     artifact->path = source->path;
     artifact->size = row->size;
-    artifact->packed = (struct packing){&row->digest, row->offset, edition->fd, edition->is_signed};
+    artifact->packed =
+        (struct packing){&row->digest, row->offset, bundle_file->fd, bundle_file->is_signed};
     return TC_OK;
 }
 
-static tc_status locate_files(const struct source *source, const struct edition *edition,
+static tc_status locate_files(const struct source *source, const struct bundle_file *bundle_file,
                               tc_entry *entry)
 {
-    tc_status status = locate(source, edition, &entry->binary);
+    tc_status status = locate(source, bundle_file, &entry->binary);
     if (status == TC_OK && entry->source.path) {
-        status = locate(source, edition, &entry->source);
+        status = locate(source, bundle_file, &entry->source);
     }
     return status == TC_OK ? entry_seal(entry) : status;
 }
 
-static tc_status read_entry(const struct source *source, const struct member *member,
+static tc_status read_entry(const struct source *source, const struct variant_ref *ref,
                             tc_entry **entry)
 {
-    const struct edition *edition = atomic_load(&source->bundle->newest);
-    while (edition->older && !table_find_object(&edition->table, &member->record)) {
-        edition = edition->older;
+    const struct bundle_file *bundle_file = atomic_load(&source->bundle->newest);
+    while (bundle_file->older && !table_find_object(&bundle_file->table, &ref->record)) {
+        bundle_file = bundle_file->older;
     }
-    struct artifact record = {.hash = member->record};
+    struct artifact record = {.hash = ref->record};
     struct bytes text = {0};
     *entry = NULL;
-    tc_status status = locate(source, edition, &record);
+    tc_status status = locate(source, bundle_file, &record);
     if (status == TC_OK && record.size > MAX_RECORD_SIZE) {
         status = fail(TC_ERROR_CORRUPT,
                       "%s is corrupt: a record is over the limit of %d bytes; " BUNDLE_REPAIR,
@@ -98,11 +99,11 @@ static tc_status read_entry(const struct source *source, const struct member *me
         status = artifact_read(&record, &text);
     }
     if (status == TC_OK) {
-        status = record_parse(source->path, member, &text, entry);
+        status = record_parse(source->path, ref, &text, entry);
     }
     free(text.data);
     if (status == TC_OK) {
-        status = locate_files(source, edition, *entry);
+        status = locate_files(source, bundle_file, *entry);
     }
     if (status != TC_OK) {
         entry_free(*entry);
@@ -113,7 +114,7 @@ static tc_status read_entry(const struct source *source, const struct member *me
 
 static void close_bundle(struct source *source)
 {
-    edition_close(atomic_load(&source->bundle->newest));
+    bundle_file_close(atomic_load(&source->bundle->newest));
     free(source->bundle);
 }
 
@@ -128,11 +129,11 @@ tc_status bundle_renew(struct source *source)
 {
     struct bundle *bundle = source->bundle;
     slow_lock_take(&bundle->renewal);
-    struct edition *current = atomic_load(&bundle->newest);
-    struct edition *found;
-    tc_status status = edition_open(source->path, bundle->trusted, &found);
-    if (status == TC_OK && current && edition_equal(current, found)) {
-        edition_close(found);
+    struct bundle_file *current = atomic_load(&bundle->newest);
+    struct bundle_file *found;
+    tc_status status = bundle_file_open(source->path, bundle->trusted, &found);
+    if (status == TC_OK && current && bundle_file_equal(current, found)) {
+        bundle_file_close(found);
     } else if (status == TC_OK) {
         found->older = current;
         atomic_store(&bundle->newest, found);

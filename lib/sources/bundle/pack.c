@@ -12,8 +12,8 @@ enum { OBJECTS_PER_ENTRY = 3 }; /* its binary, source and record */
 
 enum {
     MAX_TABLE_BYTES_PER_ENTRY = OBJECTS_PER_ENTRY * sizeof(struct object_row) +
-                                sizeof(struct member) + sizeof(struct name_row) + MAX_NAME_LENGTH +
-                                1
+                                sizeof(struct variant_ref) + sizeof(struct name_row) +
+                                MAX_NAME_LENGTH + 1
 };
 _Static_assert(MAX_BUNDLE_ENTRIES < MAX_TABLE_SIZE / MAX_TABLE_BYTES_PER_ENTRY,
                "every table that can be written can be read");
@@ -27,7 +27,7 @@ struct packer {
     struct arena arena;
     struct bundle_header header; /* counts the items of each array */
     struct object *objects;
-    struct member *members;
+    struct variant_ref *refs;
     struct name_row *names;
     char *text;
 };
@@ -102,7 +102,7 @@ static tc_status add_record(struct packer *packer, const tc_entry *entry,
     return TC_OK;
 }
 
-static tc_status add_member(struct packer *packer, const tc_entry *entry)
+static tc_status add_ref(struct packer *packer, const tc_entry *entry)
 {
     if (entry->info.refusal) {
         return fail(TC_ERROR_UNSUPPORTED, "it could never be loaded: %s", entry->info.refusal);
@@ -122,10 +122,10 @@ static tc_status add_member(struct packer *packer, const tc_entry *entry)
         source.size = bytes.size;
         source.hash = add_object(packer, bytes);
     }
-    struct member *member = &packer->members[packer->header.member_count++];
-    member->id = entry->id;
-    member_summarise(member, entry);
-    return add_record(packer, entry, &source, &member->record);
+    struct variant_ref *ref = &packer->refs[packer->header.variant_count++];
+    ref->id = entry->id;
+    variant_ref_summarise(ref, entry);
+    return add_record(packer, entry, &source, &ref->record);
 }
 
 static tc_status add_name(struct packer *packer, const char *name)
@@ -134,7 +134,7 @@ static tc_status add_name(struct packer *packer, const char *name)
     tc_status status = name_check(name);
     if (status == TC_OK) {
         packer->names[header->name_count++] = (struct name_row){
-            .text_offset = header->text_size, .first_member = header->member_count};
+            .text_offset = header->text_size, .first_variant = header->variant_count};
         memcpy(packer->text + header->text_size, name, strlen(name) + 1);
         header->text_size += (uint32_t)strlen(name) + 1;
     }
@@ -159,11 +159,11 @@ static tc_status add_entry(struct packer *packer, const tc_entry *entry, const t
                     previous->info.id);
     }
     struct name_row *name = &packer->names[packer->header.name_count - 1];
-    name->member_count++;
+    name->variant_count++;
     if (entry->info.is_default) {
         name->default_id = entry->id;
     }
-    return add_member(packer, entry);
+    return add_ref(packer, entry);
 }
 
 /* Sorts the objects, and drops the repeats. */
@@ -211,7 +211,7 @@ static tc_status assemble(struct packer *packer, struct bytes *bundle)
         free(object->data);
         object->data = NULL;
     }
-    memcpy(table.members, packer->members, header->member_count * sizeof *table.members);
+    memcpy(table.refs, packer->refs, header->variant_count * sizeof *table.refs);
     memcpy(table.names, packer->names, header->name_count * sizeof *table.names);
     memcpy(table.text, packer->text, header->text_size);
     *table.digest = table_work_out_digest(&table);
@@ -224,7 +224,7 @@ static tc_status add_entries(struct packer *packer, const tc_entry *const *entri
     struct arena *arena = &packer->arena;
     const tc_entry **sorted = arena_copy(arena, entries, count, sizeof(const tc_entry *));
     packer->objects = arena_array(arena, count * OBJECTS_PER_ENTRY, sizeof *packer->objects);
-    packer->members = arena_array(arena, count, sizeof *packer->members);
+    packer->refs = arena_array(arena, count, sizeof *packer->refs);
     packer->names = arena_array(arena, count, sizeof *packer->names);
     packer->text = arena_array(arena, count, MAX_NAME_LENGTH + 1);
     if (arena->failed) {

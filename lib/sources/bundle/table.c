@@ -10,13 +10,13 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "bundles are little-endian");
 _Static_assert(sizeof(struct bundle_header) == 40 && sizeof(struct object_row) == 64 &&
-                   sizeof(struct member) == 56 && sizeof(struct name_row) == 28,
+                   sizeof(struct variant_ref) == 56 && sizeof(struct name_row) == 28,
                "another layout needs a new BUNDLE_VERSION");
 
 uint64_t table_size(const struct bundle_header *header)
 {
     return sizeof *header + header->object_count * sizeof(struct object_row) +
-           header->member_count * sizeof(struct member) +
+           header->variant_count * sizeof(struct variant_ref) +
            header->name_count * sizeof(struct name_row) + header->text_size + DIGEST_SIZE;
 }
 
@@ -24,8 +24,8 @@ struct table table_at(void *start)
 {
     struct table table = {.header = start};
     table.objects = (void *)(table.header + 1);
-    table.members = (void *)(table.objects + table.header->object_count);
-    table.names = (void *)(table.members + table.header->member_count);
+    table.refs = (void *)(table.objects + table.header->object_count);
+    table.names = (void *)(table.refs + table.header->variant_count);
     table.text = (void *)(table.names + table.header->name_count);
     table.digest = (void *)(table.text + table.header->text_size);
     return table;
@@ -92,7 +92,7 @@ static tc_status check_header(const struct bytes *start, const char *path, uint6
     if (table_size(header) > file_size) {
         return fail_corrupt(path, "its table of contents is too large");
     }
-    if (header->member_count > MAX_BUNDLE_ENTRIES || table_size(header) > MAX_TABLE_SIZE) {
+    if (header->variant_count > MAX_BUNDLE_ENTRIES || table_size(header) > MAX_TABLE_SIZE) {
         return fail(TC_ERROR_UNSUPPORTED,
                     "%s is over the limit of %d entries, or of %d bytes for its table of contents; "
                     "pack several bundles, and open them as layers",
@@ -119,13 +119,13 @@ static bool name_is_sound(const struct table *table, const struct name_row *row)
 {
     const struct bundle_header *header = table->header;
     if (row->text_offset >= header->text_size || table->text[header->text_size - 1] != '\0' ||
-        name_check(table->text + row->text_offset) != TC_OK || row->member_count == 0 ||
-        (uint64_t)row->first_member + row->member_count > header->member_count) {
+        name_check(table->text + row->text_offset) != TC_OK || row->variant_count == 0 ||
+        (uint64_t)row->first_variant + row->variant_count > header->variant_count) {
         return false;
     }
-    const struct member *members = table->members + row->first_member;
-    for (size_t i = 1; i < row->member_count; i++) {
-        if (hash_compare(&members[i - 1].id, &members[i].id) >= 0) {
+    const struct variant_ref *refs = table->refs + row->first_variant;
+    for (size_t i = 1; i < row->variant_count; i++) {
+        if (hash_compare(&refs[i - 1].id, &refs[i].id) >= 0) {
             return false;
         }
     }
@@ -135,11 +135,11 @@ static bool name_is_sound(const struct table *table, const struct name_row *row)
 static bool names_are_sound(const struct table *table)
 {
     const char *previous = "";
-    uint64_t member_count = 0; /* so that names cannot all claim the same members */
+    uint64_t variant_count = 0; /* so that names cannot all claim the same variants */
     for (size_t i = 0; i < table->header->name_count; i++) {
         const struct name_row *row = &table->names[i];
-        member_count += row->member_count;
-        if (member_count > table->header->member_count || !name_is_sound(table, row) ||
+        variant_count += row->variant_count;
+        if (variant_count > table->header->variant_count || !name_is_sound(table, row) ||
             strcmp(previous, table->text + row->text_offset) >= 0) {
             return false;
         }

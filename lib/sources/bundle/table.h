@@ -3,7 +3,7 @@
 #define TC_SOURCES_BUNDLE_TABLE_H
 
 #include "base/os.h"
-#include "sources/roster.h"
+#include "sources/variant_list.h"
 
 #define BUNDLE_MAGIC "\x89TCBNDL\n"
 #define SIGNATURE_SUFFIX ".minisig"
@@ -12,13 +12,13 @@ enum { BUNDLE_MAGIC_SIZE = 8, BUNDLE_VERSION = 1 };
 enum { MAX_BUNDLE_ENTRIES = 500000, MAX_TABLE_SIZE = 256 << 20 };
 enum { TABLE_COMMENT_SIZE = 96 };
 
-/* These and `struct member` are stored as they are. */
+/* These and `struct variant_ref` are stored as they are. */
 struct bundle_header {
     char magic[BUNDLE_MAGIC_SIZE];
     uint64_t version;
     uint64_t file_size;
     uint32_t object_count;
-    uint32_t member_count;
+    uint32_t variant_count;
     uint32_t name_count;
     uint32_t text_size;
 };
@@ -32,8 +32,8 @@ struct object_row {
 
 struct name_row {
     uint32_t text_offset;
-    uint32_t first_member;
-    uint32_t member_count;
+    uint32_t first_variant;
+    uint32_t variant_count;
     struct hash default_id;
 };
 
@@ -41,7 +41,7 @@ struct name_row {
 struct table {
     struct bundle_header *header;
     struct object_row *objects; /* sorted by hash */
-    struct member *members;     /* those of each name together, sorted by id */
+    struct variant_ref *refs;   /* those of each name together, sorted by id */
     struct name_row *names;     /* sorted by text */
     char *text;
     struct digest *digest; /* of all the above */

@@ -6,20 +6,20 @@
 #include "sources/producers/walk.h"
 #include "sources/source.h"
 
-struct find {
-    tc_entry *entry;  /* NULL once a family has taken it */
+struct found_entry {
+    tc_entry *entry;  /* NULL once a variant set has taken it */
     struct hash code; /* its id before it was annotated, which all its copies share */
 };
 
-struct harvest {
+struct scan {
     const struct source *source;
     struct search *search;
     struct arena arena;
-    struct find *finds;
+    struct found_entry *found;
     size_t count;
 
-    /* By name, what is wrong with an entry whose files are all there. It still bears the name. */
-    json_t *casualties;
+    /* By name, what is wrong with an entry whose files are all there. It still has the name. */
+    json_t *unreadable;
 };
 
 static tc_status describe(const struct producer *producer, const struct folder *folder,
@@ -46,13 +46,13 @@ static tc_status describe(const struct producer *producer, const struct folder *
 }
 
 /* The kernel is sound without what this adds, so a failure is reported and no more. */
-static tc_status annotate(const struct harvest *harvest, const struct producer *producer,
+static tc_status annotate(const struct scan *scan, const struct producer *producer,
                           const struct folder *folder, tc_entry *entry)
 {
-    struct search *search = harvest->search;
+    struct search *search = scan->search;
     const struct signature *plain = entry->signature;
     tc_status status = producer->annotate(folder, entry);
-    if (error_may_pass(status)) {
+    if (error_is_transient(status)) {
         return status;
     }
     if (status != TC_OK) {
@@ -60,48 +60,48 @@ static tc_status annotate(const struct harvest *harvest, const struct producer *
         if (search->is_thorough) {
             search->damaged(search, folder->path, TC_ERROR_CORRUPT);
         } else {
-            log_message(harvest->source->logger, TC_LOG_WARNING, "skipped %s", tc_last_error());
+            log_message(scan->source->logger, TC_LOG_WARNING, "skipped %s", tc_last_error());
         }
     }
     return entry->signature == plain ? TC_OK : entry_seal(entry);
 }
 
-static tc_status collect(struct harvest *harvest, const struct producer *producer,
+static tc_status collect(struct scan *scan, const struct producer *producer,
                          const struct folder *folder, const char *name)
 {
-    struct find *finds = arena_grow(&harvest->arena, harvest->finds, harvest->count, sizeof *finds);
-    tc_entry *entry = finds ? entry_new() : NULL;
+    struct found_entry *found = arena_grow(&scan->arena, scan->found, scan->count, sizeof *found);
+    tc_entry *entry = found ? entry_new() : NULL;
     if (!entry) {
         return fail_no_memory();
     }
-    harvest->finds = finds;
-    const char *prefix = harvest->search->prefix;
+    scan->found = found;
+    const char *prefix = scan->search->prefix;
     tc_status status = describe(producer, folder, name, entry);
-    struct find find = {entry, entry->id};
+    struct found_entry item = {entry, entry->id};
     if (status == TC_OK && producer->annotate) {
-        status = annotate(harvest, producer, folder, entry);
+        status = annotate(scan, producer, folder, entry);
     }
     if (status == TC_OK && (!prefix || entry_answers_to(entry, prefix))) {
-        finds[harvest->count++] = find;
+        found[scan->count++] = item;
     } else {
         entry_free(entry);
     }
     return status;
 }
 
-/* Whatever is found under a prefix has as rivals the casualties whose key starts so. */
-static const char *rivalry_of(const struct search *search, const char *name)
+/* Whatever is found under a prefix has as rivals the unreadable entries whose key starts so. */
+static const char *group_of(const struct search *search, const char *name)
 {
     return search->prefix ? search->prefix : name;
 }
 
 /* `name` is NULL if it is not known. */
-static tc_status note_failure(struct harvest *harvest, const struct folder *folder,
-                              const char *name, tc_status status)
+static tc_status note_failure(struct scan *scan, const struct folder *folder, const char *name,
+                              tc_status status)
 {
-    struct search *search = harvest->search;
+    struct search *search = scan->search;
     /* To go on without the folder could hide a rival of the same name, or uncover a lower layer. */
-    if (error_may_pass(status) && !search->is_thorough) {
+    if (error_is_transient(status) && !search->is_thorough) {
         return status;
     }
     bool is_whole = status != TC_ERROR_NO_MATCH;
@@ -109,12 +109,12 @@ static tc_status note_failure(struct harvest *harvest, const struct folder *fold
                          : search->prefix ? starts_with(folder->key, search->prefix)
                                           : true;
     if (!was_asked_for) {
-        log_message(harvest->source->logger, TC_LOG_WARNING, "skipped %s", tc_last_error());
+        log_message(scan->source->logger, TC_LOG_WARNING, "skipped %s", tc_last_error());
         return TC_OK;
     }
-    const char *rivalry = rivalry_of(search, name);
-    if (is_whole && rivalry &&
-        json_object_set_new_nocheck(harvest->casualties, rivalry,
+    const char *group = group_of(search, name);
+    if (is_whole && group &&
+        json_object_set_new_nocheck(scan->unreadable, group,
                                     json_string_nocheck(tc_last_error())) != 0) {
         return fail_no_memory();
     }
@@ -122,34 +122,34 @@ static tc_status note_failure(struct harvest *harvest, const struct folder *fold
     return TC_OK;
 }
 
-static tc_status note_unlisted(const struct folder *folder, void *harvest)
+static tc_status note_unlisted(const struct folder *folder, void *scan)
 {
     error_prefix("a directory");
-    return note_failure(harvest, folder, NULL, TC_ERROR_IO);
+    return note_failure(scan, folder, NULL, TC_ERROR_IO);
 }
 
 static tc_status visit_folder(const struct producer *producer, const struct folder *folder,
                               void *context)
 {
-    struct harvest *harvest = context;
-    const char *wanted = harvest->search->name;
+    struct scan *scan = context;
+    const char *wanted = scan->search->name;
     const char *name = NULL;
     tc_status status = producer->read_name(folder, &name);
     if (status == TC_OK && (!wanted || strcmp(name, wanted) == 0)) {
-        status = collect(harvest, producer, folder, name);
+        status = collect(scan, producer, folder, name);
     }
     if (status == TC_OK || status == TC_ERROR_NO_MEMORY) {
         return status;
     }
     error_prefix("%s", folder->path);
-    return note_failure(harvest, folder, name, status);
+    return note_failure(scan, folder, name, status);
 }
 
 /* Of several copies of one entry, the one that says most comes first. */
 static int compare_copies(const void *a_pointer, const void *b_pointer)
 {
-    const struct find *a = a_pointer;
-    const struct find *b = b_pointer;
+    const struct found_entry *a = a_pointer;
+    const struct found_entry *b = b_pointer;
     int order = strcmp(a->entry->info.name, b->entry->info.name);
     if (order == 0) {
         order = hash_compare(&a->code, &b->code);
@@ -162,72 +162,73 @@ static int compare_copies(const void *a_pointer, const void *b_pointer)
 
 static int compare_ids(const void *a, const void *b)
 {
-    return hash_compare(&((const struct find *)a)->entry->id, &((const struct find *)b)->entry->id);
+    return hash_compare(&((const struct found_entry *)a)->entry->id,
+                        &((const struct found_entry *)b)->entry->id);
 }
 
 /* Moves the first of each run of copies to the front, in order of id, and counts them. */
-static size_t set_copies_aside(struct find *finds, size_t count)
+static size_t set_copies_aside(struct found_entry *found, size_t count)
 {
     size_t kept = 1;
     for (size_t i = 1; i < count; i++) {
-        struct find find = finds[i];
-        if (!hash_equal(&find.code, &finds[kept - 1].code)) {
-            finds[i] = finds[kept];
-            finds[kept++] = find;
+        struct found_entry item = found[i];
+        if (!hash_equal(&item.code, &found[kept - 1].code)) {
+            found[i] = found[kept];
+            found[kept++] = item;
         }
     }
-    qsort(finds, kept, sizeof *finds, compare_ids);
+    qsort(found, kept, sizeof *found, compare_ids);
     return kept;
 }
 
 /* Takes over the entries, which share a name. */
-static tc_status yield_family(struct harvest *harvest, struct find *finds, size_t count)
+static tc_status yield_variant_set(struct scan *scan, struct found_entry *found, size_t count)
 {
-    struct roster roster;
-    struct family *family;
-    tc_status status = roster_reserve(&roster, count);
+    struct variant_list variants;
+    struct variant_set *set;
+    tc_status status = variant_list_reserve(&variants, count);
     if (status != TC_OK) {
         return status;
     }
-    roster.count = count;
-    status = family_new(harvest->source, finds[0].entry->info.name, &roster, &family);
+    variants.count = count;
+    status = variant_set_new(scan->source, found[0].entry->info.name, &variants, &set);
     if (status != TC_OK) {
         return status;
     }
     for (size_t i = 0; i < count; i++) {
-        tc_entry *entry = finds[i].entry;
-        family->roster.members[i].id = entry->id;
-        member_summarise(&family->roster.members[i], entry);
-        entry->cache = harvest->source->cache;
-        entry->layer = harvest->source;
-        family->entries[i] = entry;
-        finds[i].entry = NULL;
+        tc_entry *entry = found[i].entry;
+        set->variants.refs[i].id = entry->id;
+        variant_ref_summarise(&set->variants.refs[i], entry);
+        entry->cache = scan->source->cache;
+        entry->layer = scan->source;
+        set->entries[i] = entry;
+        found[i].entry = NULL;
     }
-    const char *rivalry = rivalry_of(harvest->search, family->name);
-    family->unreadable =
-        arena_string(&family->arena, json_get_string(harvest->casualties, rivalry));
-    if (family->arena.failed) {
-        family_free(family);
+    const char *group = group_of(scan->search, set->name);
+    set->unreadable = arena_string(&set->arena, json_get_string(scan->unreadable, group));
+    if (set->arena.failed) {
+        variant_set_free(set);
         return fail_no_memory();
     }
-    return harvest->search->found(harvest->search, family);
+    return scan->search->found(scan->search, set);
 }
 
-static tc_status yield_families(struct harvest *harvest)
+static tc_status yield_variant_sets(struct scan *scan)
 {
-    struct find *finds = harvest->finds;
-    if (harvest->count > 1) {
-        qsort(finds, harvest->count, sizeof *finds, compare_copies);
+    struct found_entry *found = scan->found;
+    if (scan->count > 1) {
+        qsort(found, scan->count, sizeof *found, compare_copies);
     }
     tc_status status = TC_OK;
     size_t first = 0;
-    while (status == TC_OK && first < harvest->count) {
+    while (status == TC_OK && first < scan->count) {
         size_t end = first + 1;
-        while (end < harvest->count &&
-               same_text(finds[end].entry->info.name, finds[first].entry->info.name)) {
+        while (end < scan->count &&
+               same_text(found[end].entry->info.name, found[first].entry->info.name)) {
             end++;
         }
-        status = yield_family(harvest, finds + first, set_copies_aside(finds + first, end - first));
+        status =
+            yield_variant_set(scan, found + first, set_copies_aside(found + first, end - first));
         first = end;
     }
     return status;
@@ -242,25 +243,25 @@ static bool could_start_id(const char *prefix)
 
 static tc_status search_tree(const struct source *source, struct search *search)
 {
-    struct harvest harvest = {.source = source, .search = search, .casualties = json_object()};
+    struct scan scan = {.source = source, .search = search, .unreadable = json_object()};
     struct walk walk = {
         .logger = source->logger,
         .visit = visit_folder,
         .stumble = note_unlisted,
-        .context = &harvest,
+        .context = &scan,
     };
     if (search->prefix && !could_start_id(search->prefix)) {
         walk.key_prefix = search->prefix;
     }
-    tc_status status = harvest.casualties ? walk_tree(source->path, &walk) : fail_no_memory();
+    tc_status status = scan.unreadable ? walk_tree(source->path, &walk) : fail_no_memory();
     if (status == TC_OK) {
-        status = yield_families(&harvest);
+        status = yield_variant_sets(&scan);
     }
-    for (size_t i = 0; i < harvest.count; i++) {
-        entry_free(harvest.finds[i].entry);
+    for (size_t i = 0; i < scan.count; i++) {
+        entry_free(scan.found[i].entry);
     }
-    json_decref(harvest.casualties);
-    arena_free(&harvest.arena);
+    json_decref(scan.unreadable);
+    arena_free(&scan.arena);
     return status;
 }
 

@@ -16,7 +16,7 @@ struct walker {
 };
 
 /* Directories that hold nothing but entries, each named by its key. */
-static const char *const shelves[] = {"kernels", "autotuner"};
+static const char *const subdirectories[] = {"kernels", "autotuner"};
 
 /* Directories in which producers keep other things. */
 static const char *const clutter[] = {"tmp", "cuda-binaries", "frontend", "lost+found"};
@@ -31,9 +31,9 @@ static bool is_among(const char *name, const char *const *names, size_t count)
     return false;
 }
 
-static bool is_shelf(const char *name)
+static bool is_entry_directory(const char *name)
 {
-    return is_among(name, shelves, sizeof shelves / sizeof shelves[0]);
+    return is_among(name, subdirectories, sizeof subdirectories / sizeof subdirectories[0]);
 }
 
 static bool is_clutter(const char *name)
@@ -169,18 +169,19 @@ static tc_status scan(struct walker *walker, const char *path, int depth)
     return status;
 }
 
-static tc_status probe_in(struct walker *walker, const char *directory, const char *shelf,
+static tc_status probe_in(struct walker *walker, const char *directory, const char *subdirectory,
                           bool *found)
 {
     char path[PATH_MAX];
     struct stat info;
     const char *key = walker->walk->key_prefix;
-    tc_status status = os_path(path, "%s/%s%s%s", directory, shelf, shelf[0] ? "/" : "", key);
+    tc_status status =
+        os_path(path, "%s/%s%s%s", directory, subdirectory, subdirectory[0] ? "/" : "", key);
     if (status == TC_OK) {
         status = os_stat(path, &info);
     }
     *found = status == TC_OK;
-    if (error_may_pass(status)) {
+    if (error_is_transient(status)) {
         return status;
     }
     return *found ? scan(walker, path, MAX_DEPTH) : TC_OK;
@@ -197,7 +198,7 @@ static tc_status probe_children(struct walker *walker, const char *path, int dep
     tc_status status = open_folder(path, depth, walker->walk, &folder, &is_open);
     for (size_t i = 0; status == TC_OK && is_open && i < folder.files.count; i++) {
         const char *name = folder.files.names[i];
-        if (!looks_like_key(name) && !is_shelf(name) && !is_clutter(name)) {
+        if (!looks_like_key(name) && !is_entry_directory(name) && !is_clutter(name)) {
             const char *child = arena_format(&arena, "%s/%s", path, name);
             bool is_there = false; /* BitBLAS gives an operator the same key for every GPU */
             status = child ? probe(walker, child, depth + 1, &is_there) : fail_no_memory();
@@ -217,8 +218,9 @@ static tc_status probe(struct walker *walker, const char *path, int depth, bool 
         return status;
     }
     status = probe_in(walker, path, "", found);
-    for (size_t i = 0; status == TC_OK && !*found && i < sizeof shelves / sizeof shelves[0]; i++) {
-        status = probe_in(walker, path, shelves[i], found);
+    for (size_t i = 0;
+         status == TC_OK && !*found && i < sizeof subdirectories / sizeof subdirectories[0]; i++) {
+        status = probe_in(walker, path, subdirectories[i], found);
     }
     return status == TC_OK && !*found ? probe_children(walker, path, depth, found) : status;
 }

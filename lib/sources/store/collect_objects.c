@@ -8,27 +8,27 @@
 /* Files that are equal here go together, so that no revision is left with half of its own. */
 static int compare_turns(const void *a_pointer, const void *b_pointer)
 {
-    const struct stored *a = *(struct stored *const *)a_pointer;
-    const struct stored *b = *(struct stored *const *)b_pointer;
+    const struct stored_file *a = *(struct stored_file *const *)a_pointer;
+    const struct stored_file *b = *(struct stored_file *const *)b_pointer;
     if (!a->name != !b->name) {
         return a->name ? 1 : -1;
     }
     return moment_compare(&a->retired, &b->retired);
 }
 
-static void doom(struct collection *collection, struct stored *file)
+static void doom(struct collection *collection, struct stored_file *file)
 {
-    file->is_doomed = true;
+    file->will_be_deleted = true;
     collection_deduct(collection, file->size);
 }
 
-static size_t list_unneeded(struct collection *collection, const struct census *census,
-                            struct stored **queue)
+static size_t list_unneeded(struct collection *collection, const struct object_inventory *inventory,
+                            struct stored_file **queue)
 {
     int64_t keep_age = collection->options.keep_age;
     size_t count = 0;
-    for (size_t i = 0; i < census->file_count; i++) {
-        struct stored *file = &census->files[i];
+    for (size_t i = 0; i < inventory->file_count; i++) {
+        struct stored_file *file = &inventory->files[i];
         if (file->users > 0) {
             continue;
         }
@@ -40,17 +40,17 @@ static size_t list_unneeded(struct collection *collection, const struct census *
             queue[count++] = file;
         }
     }
-    qsort(queue, count, sizeof(struct stored *), compare_turns);
+    qsort(queue, count, sizeof(struct stored_file *), compare_turns);
     return count;
 }
 
-static void report_unneeded(const struct collection *collection, struct stored *const *queue,
+static void report_unneeded(const struct collection *collection, struct stored_file *const *queue,
                             size_t count)
 {
     uint64_t size = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct stored *file = queue[i];
-        size += file->is_doomed ? file->size : 0;
+        const struct stored_file *file = queue[i];
+        size += file->will_be_deleted ? file->size : 0;
         if (size > 0 && (i + 1 == count || compare_turns(&queue[i], &queue[i + 1]) != 0)) {
             collection_report(collection, &(tc_gc_item){.kind = file->name ? "revision" : "unused",
                                                         .name = file->name,
@@ -62,14 +62,14 @@ static void report_unneeded(const struct collection *collection, struct stored *
     }
 }
 
-static tc_status collect_unneeded(struct collection *collection, struct census *census)
+static tc_status collect_unneeded(struct collection *collection, struct object_inventory *inventory)
 {
-    struct stored **queue =
-        arena_array(&census->arena, census->file_count + 1, sizeof(struct stored *));
+    struct stored_file **queue =
+        arena_array(&inventory->arena, inventory->file_count + 1, sizeof(struct stored_file *));
     if (!queue) {
         return fail_no_memory();
     }
-    size_t count = list_unneeded(collection, census, queue);
+    size_t count = list_unneeded(collection, inventory, queue);
     bool is_wanted = false;
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || compare_turns(&queue[i - 1], &queue[i]) != 0) {
@@ -79,58 +79,59 @@ static tc_status collect_unneeded(struct collection *collection, struct census *
             doom(collection, queue[i]);
         }
     }
-    tc_status status = collection_is_dry(collection) ? TC_OK : census_sweep(census);
+    tc_status status = collection_is_dry(collection) ? TC_OK : inventory_sweep(inventory);
     if (status == TC_OK) {
         report_unneeded(collection, queue, count);
     }
     return status;
 }
 
-static int compare_residents(const void *a, const void *b)
+static int compare_live_entries(const void *a, const void *b)
 {
-    return moment_compare(&((const struct resident *)a)->created,
-                          &((const struct resident *)b)->created);
+    return moment_compare(&((const struct live_entry *)a)->created,
+                          &((const struct live_entry *)b)->created);
 }
 
-static void release(struct collection *collection, const struct census *census,
+static void release(struct collection *collection, const struct object_inventory *inventory,
                     const struct hash *hash)
 {
-    for (struct stored *file = NULL; (file = census_find(census, hash, file));) {
+    for (struct stored_file *file = NULL; (file = inventory_find(inventory, hash, file));) {
         if (--file->users == 0 && !file->is_pinned && !file->is_gone) {
             doom(collection, file);
         }
     }
 }
 
-static void choose_resident(struct collection *collection, const struct census *census,
-                            struct resident *resident)
+static void choose_live_entry(struct collection *collection,
+                              const struct object_inventory *inventory,
+                              struct live_entry *live_entry)
 {
     uint64_t before = collection->size;
-    resident->is_evicted = true;
-    release(collection, census, &resident->member.record);
-    release(collection, census, &resident->references.binary);
-    release(collection, census, &resident->references.source);
+    live_entry->is_evicted = true;
+    release(collection, inventory, &live_entry->ref.record);
+    release(collection, inventory, &live_entry->references.binary);
+    release(collection, inventory, &live_entry->references.source);
 
     char id[HASH_TEXT_SIZE];
-    hash_format(&resident->member.id, id);
+    hash_format(&live_entry->ref.id, id);
     collection_report(collection, &(tc_gc_item){.kind = "entry",
-                                                .name = resident->name,
+                                                .name = live_entry->name,
                                                 .id = id,
                                                 .size = before - collection->size,
-                                                .time = resident->created.time});
+                                                .time = live_entry->created.time});
 }
 
 /* Removes the chosen entries of one name, as one revision. */
-static tc_status evict_from(const struct census *census, const char *name)
+static tc_status evict_from(const struct object_inventory *inventory, const char *name)
 {
-    struct proposal proposal = {census->root, name, .mode = TC_WRITE_APPEND};
+    struct proposal proposal = {inventory->root, name, .mode = TC_WRITE_APPEND};
     tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && i < census->resident_count; i++) {
-        struct resident *resident = &census->residents[i];
+    for (size_t i = 0; status == TC_OK && i < inventory->live_entry_count; i++) {
+        struct live_entry *live_entry = &inventory->live_entries[i];
         struct proposed *item;
-        if (resident->is_evicted && same_text(resident->name, name)) {
-            resident->is_evicted = false;
-            status = proposal_item(&proposal, &resident->member.id, &item);
+        if (live_entry->is_evicted && same_text(live_entry->name, name)) {
+            live_entry->is_evicted = false;
+            status = proposal_item(&proposal, &live_entry->ref.id, &item);
             if (status == TC_OK) {
                 item->is_removed = true;
             }
@@ -145,16 +146,18 @@ static tc_status evict_from(const struct census *census, const char *name)
     return status == TC_ERROR_NO_MATCH ? TC_OK : status;
 }
 
-static tc_status collect_residents(struct collection *collection, struct census *census)
+static tc_status collect_live_entries(struct collection *collection,
+                                      struct object_inventory *inventory)
 {
-    qsort(census->residents, census->resident_count, sizeof *census->residents, compare_residents);
+    qsort(inventory->live_entries, inventory->live_entry_count, sizeof *inventory->live_entries,
+          compare_live_entries);
 
     /* No current entry goes to make room for what is held only for a while. */
     uint64_t held = collection->busy_bytes + collection->kept_bytes;
     collection_deduct(collection, held);
-    for (size_t i = 0; i < census->resident_count; i++) {
-        if (collection_wants(collection, census->residents[i].created.time)) {
-            choose_resident(collection, census, &census->residents[i]);
+    for (size_t i = 0; i < inventory->live_entry_count; i++) {
+        if (collection_wants(collection, inventory->live_entries[i].created.time)) {
+            choose_live_entry(collection, inventory, &inventory->live_entries[i]);
         }
     }
     collection->size += held;
@@ -162,30 +165,31 @@ static tc_status collect_residents(struct collection *collection, struct census 
         return TC_OK;
     }
     tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && i < census->resident_count; i++) {
-        if (census->residents[i].is_evicted) {
-            status = evict_from(census, census->residents[i].name);
+    for (size_t i = 0; status == TC_OK && i < inventory->live_entry_count; i++) {
+        if (inventory->live_entries[i].is_evicted) {
+            status = evict_from(inventory, inventory->live_entries[i].name);
         }
     }
-    return status == TC_OK ? census_sweep(census) : status;
+    return status == TC_OK ? inventory_sweep(inventory) : status;
 }
 
 tc_status collect_objects(struct collection *collection)
 {
-    struct census census = {.root = collection->root};
-    tc_status status = census_list(&census);
+    struct object_inventory inventory = {.root = collection->root};
+    tc_status status = inventory_list(&inventory);
     if (status == TC_OK) {
-        status = census_mark(&census);
-    }
-    if (status == TC_OK) {
-        status = census_date(&census);
+        status = inventory_mark(&inventory);
     }
     if (status == TC_OK) {
-        status = collect_unneeded(collection, &census);
+        status = inventory_date(&inventory);
     }
-    if (status == TC_OK && (collection->options.flags & TC_GC_EVICT) && census.resident_count > 0) {
-        status = collect_residents(collection, &census);
+    if (status == TC_OK) {
+        status = collect_unneeded(collection, &inventory);
     }
-    arena_free(&census.arena);
+    if (status == TC_OK && (collection->options.flags & TC_GC_EVICT) &&
+        inventory.live_entry_count > 0) {
+        status = collect_live_entries(collection, &inventory);
+    }
+    arena_free(&inventory.arena);
     return status;
 }

@@ -4,7 +4,7 @@
 
 #include <tilecache/write.h>
 
-#include "sources/store/census.h"
+#include "sources/store/inventory.h"
 
 struct collection {
     const char *root;

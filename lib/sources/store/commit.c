@@ -4,39 +4,39 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "sources/store/holding.h"
+#include "sources/store/commit_pins.h"
 #include "sources/store/index.h"
 #include "sources/store/root.h"
 
 /* How often a number may be taken while we still cannot see its revision. */
 enum { MAX_BLIND_ATTEMPTS = 100 };
 
-static size_t count_absent(const struct roster *of, const struct roster *in)
+static size_t count_absent(const struct variant_list *of, const struct variant_list *in)
 {
     size_t count = 0;
     for (size_t i = 0; i < of->count; i++) {
-        count += roster_find(in, &of->members[i].id) == NULL;
+        count += variant_list_find(in, &of->refs[i].id) == NULL;
     }
     return count;
 }
 
-static tc_status list_edits(const struct roster *before, const struct roster *after,
+static tc_status list_edits(const struct variant_list *before, const struct variant_list *after,
                             struct arena *arena, struct revision *revision)
 {
-    struct roster_edit *edits = arena_array(arena, before->count + after->count, sizeof *edits);
+    struct variant_edit *edits = arena_array(arena, before->count + after->count, sizeof *edits);
     if (!edits) {
         return fail_no_memory();
     }
     revision->edits = edits;
     for (size_t i = 0; i < before->count; i++) {
-        if (!roster_find(after, &before->members[i].id)) {
-            edits[revision->edit_count++].member.id = before->members[i].id;
+        if (!variant_list_find(after, &before->refs[i].id)) {
+            edits[revision->edit_count++].ref.id = before->refs[i].id;
         }
     }
     for (size_t i = 0; i < after->count; i++) {
-        const struct member *old = roster_find(before, &after->members[i].id);
-        if (!old || !hash_equal(&old->record, &after->members[i].record)) {
-            edits[revision->edit_count++].member = after->members[i];
+        const struct variant_ref *old = variant_list_find(before, &after->refs[i].id);
+        if (!old || !hash_equal(&old->record, &after->refs[i].record)) {
+            edits[revision->edit_count++].ref = after->refs[i];
         }
     }
     return TC_OK;
@@ -45,8 +45,8 @@ static tc_status list_edits(const struct roster *before, const struct roster *af
 static tc_status make_revision(const struct draft *draft, struct arena *arena,
                                struct revision *revision)
 {
-    static const struct roster empty;
-    const struct roster *current = &draft->current->roster;
+    static const struct variant_list empty;
+    const struct variant_list *current = &draft->current->variants;
     *revision = (struct revision){
         .name = draft->name,
         .info.number = draft->current->number + 1,
@@ -58,7 +58,7 @@ static tc_status make_revision(const struct draft *draft, struct arena *arena,
         .undo = draft->undo,
         .default_id = draft->next.default_id,
     };
-    tc_status status = roster_fingerprint(&draft->next, &revision->fingerprint);
+    tc_status status = variant_list_fingerprint(&draft->next, &revision->fingerprint);
     if (status == TC_OK && !draft->restores) {
         status = list_edits(draft->from == 0 ? &empty : current, &draft->next, arena, revision);
     }
@@ -69,7 +69,7 @@ static tc_status changes_anything(const struct draft *draft, const struct revisi
                                   bool *changes)
 {
     struct hash fingerprint = {0};
-    tc_status status = roster_fingerprint(&draft->current->roster, &fingerprint);
+    tc_status status = variant_list_fingerprint(&draft->current->variants, &fingerprint);
     *changes =
         draft->is_damaged || draft->restores || !hash_equal(&fingerprint, &revision->fingerprint);
     return status;
@@ -113,18 +113,18 @@ static tc_status confirm_directories(const struct draft *draft, bool has_new_obj
 
 static tc_status claim(const struct draft *draft, struct revision *revision, bool *taken)
 {
-    struct holding holding = {0};
-    tc_status status = holding_take(&holding, draft);
+    struct commit_pins needed = {0};
+    tc_status status = commit_pins_take(&needed, draft);
     if (status == TC_OK) {
-        status = confirm_directories(draft, holding.count > 0);
+        status = confirm_directories(draft, needed.count > 0);
     }
     if (status == TC_OK) {
         status = revision_claim(draft->root, draft->directory, revision, taken);
     }
     if (status == TC_OK && !*taken) {
-        status = holding_confirm(&holding, draft);
+        status = commit_pins_confirm(&needed, draft);
     }
-    holding_release(&holding);
+    commit_pins_release(&needed);
     return status;
 }
 
@@ -145,7 +145,7 @@ static tc_status publish(const struct draft *draft, int64_t *number, bool *taken
         status = index_remove(draft->directory);
     }
     if (status == TC_OK && changes && !*taken) {
-        struct state state = {revision.info.number, revision.checksum, .roster = draft->next};
+        struct state state = {revision.info.number, revision.checksum, .variants = draft->next};
         snprintf(state.name, sizeof state.name, "%s", draft->name);
         index_write(draft->root, draft->directory, &state);
         *number = state.number;
@@ -159,9 +159,9 @@ static tc_status attempt(struct draft draft, const struct drafter *drafter, stru
 {
     /* An index could hide damage to the revisions, which a mender is there to put right. */
     tc_status status =
-        state_read_latest(draft.directory, drafter->mends ? IGNORE_INDEX : USE_INDEX, current);
-    if (status == TC_ERROR_CORRUPT && drafter->mends) {
-        roster_free(&current->roster);
+        state_read_latest(draft.directory, drafter->repairs ? IGNORE_INDEX : USE_INDEX, current);
+    if (status == TC_ERROR_CORRUPT && drafter->repairs) {
+        variant_list_free(&current->variants);
         draft.is_damaged = true;
         status = TC_OK;
     }
@@ -179,8 +179,8 @@ static tc_status attempt(struct draft draft, const struct drafter *drafter, stru
         *taken = true;
         status = TC_OK;
     }
-    roster_free(&draft.next);
-    roster_free(&current->roster);
+    variant_list_free(&draft.next);
+    variant_list_free(&current->variants);
     return status;
 }
 

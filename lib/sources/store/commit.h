@@ -14,7 +14,7 @@ struct draft {
     bool is_damaged; /* the current state could not be read, and looks empty */
 
     /* What a drafter fills in. */
-    struct roster next;
+    struct variant_list next;
     const char *action;
     int64_t from; /* the current number or 0, unless `next` is just what that revision held */
     int64_t undo;
@@ -24,7 +24,7 @@ struct draft {
 struct drafter {
     tc_status (*fill)(struct draft *draft, void *context);
     void *context;
-    bool mends; /* it can work on a name whose revisions are damaged */
+    bool repairs; /* it can work on a name whose revisions are damaged */
 };
 
 /* `number` gets the new revision's, or 0 if the draft changes nothing. */

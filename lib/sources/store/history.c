@@ -72,7 +72,7 @@ static tc_status draft_rollback(struct draft *draft, void *context)
     }
     struct state restored;
     status = state_read_at(draft->directory, draft->from, &restored);
-    draft->next = restored.roster;
+    draft->next = restored.variants;
     draft->action = "rollback";
     draft->restores = true;
     return status;
@@ -80,6 +80,6 @@ static tc_status draft_rollback(struct draft *draft, void *context)
 
 tc_status history_roll_back(const char *root, const char *name, int64_t to, int64_t *number)
 {
-    const struct drafter drafter = {draft_rollback, &to, .mends = true};
+    const struct drafter drafter = {draft_rollback, &to, .repairs = true};
     return commit_revision(root, name, &drafter, number);
 }

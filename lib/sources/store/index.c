@@ -10,7 +10,7 @@
 
 enum { MAGIC_SIZE = 8, NAME_FIELD_SIZE = 208 };
 
-/* The members follow it. */
+/* The variants follow it. */
 struct header {
     char magic[MAGIC_SIZE];
     struct hash checksum; /* of all that follows it */
@@ -20,9 +20,9 @@ struct header {
     char name[NAME_FIELD_SIZE];
 };
 
-#define MAX_INDEX_SIZE (sizeof(struct header) + MAX_ROSTER_SIZE * sizeof(struct member))
+#define MAX_INDEX_SIZE (sizeof(struct header) + MAX_VARIANTS * sizeof(struct variant_ref))
 
-_Static_assert(sizeof(struct header) == 272 && sizeof(struct member) == 56, "as specified");
+_Static_assert(sizeof(struct header) == 272 && sizeof(struct variant_ref) == 56, "as specified");
 
 static struct hash checksum_of(const char *file, size_t size)
 {
@@ -33,7 +33,8 @@ static struct hash checksum_of(const char *file, size_t size)
 static bool is_sound(const struct bytes *file)
 {
     const struct header *header = (const struct header *)file->data;
-    if (file->size < sizeof *header || (file->size - sizeof *header) % sizeof(struct member) != 0) {
+    if (file->size < sizeof *header ||
+        (file->size - sizeof *header) % sizeof(struct variant_ref) != 0) {
         return false;
     }
     struct hash checksum = checksum_of(file->data, file->size);
@@ -53,32 +54,32 @@ tc_status index_read(const char *directory, struct state *state)
     }
     if (status != TC_OK || !is_sound(&file)) {
         free(file.data);
-        return error_may_pass(status) ? status : TC_OK;
+        return error_is_transient(status) ? status : TC_OK;
     }
     struct header *header = (struct header *)file.data;
     state->number = header->number;
     state->checksum = header->revision_checksum;
     memcpy(state->name, header->name, sizeof state->name);
     size_t size = file.size - sizeof *header;
-    state->roster = (struct roster){
-        .count = size / sizeof(struct member),
+    state->variants = (struct variant_list){
+        .count = size / sizeof(struct variant_ref),
         .default_id = header->default_id,
     };
 
-    /* The members last as long as the cache, and are often smaller than the header. */
+    /* The variants last as long as the cache, and are often smaller than the header. */
     memmove(file.data, header + 1, size);
-    void *members = realloc(file.data, size + 1);
-    state->roster.members = members ? members : (void *)file.data;
+    void *refs = realloc(file.data, size + 1);
+    state->variants.refs = refs ? refs : (void *)file.data;
     return TC_OK;
 }
 
-static void summarise_members(const char *root, const struct roster *roster)
+static void summarise_refs(const char *root, const struct variant_list *variants)
 {
-    for (size_t i = 0; i < roster->count; i++) {
-        struct member *member = &roster->members[i];
+    for (size_t i = 0; i < variants->count; i++) {
+        struct variant_ref *ref = &variants->refs[i];
         tc_entry *entry;
-        if (!member->is_summarised && record_read(root, member, &entry) == TC_OK) {
-            member_summarise(member, entry);
+        if (!ref->is_summarised && record_read(root, ref, &entry) == TC_OK) {
+            variant_ref_summarise(ref, entry);
             entry_free(entry);
         }
     }
@@ -86,21 +87,21 @@ static void summarise_members(const char *root, const struct roster *roster)
 
 void index_write(const char *root, const char *directory, struct state *state)
 {
-    const struct roster *roster = &state->roster;
-    size_t members_size = roster->count * sizeof(struct member);
-    size_t size = sizeof(struct header) + members_size;
+    const struct variant_list *variants = &state->variants;
+    size_t refs_size = variants->count * sizeof(struct variant_ref);
+    size_t size = sizeof(struct header) + refs_size;
     struct header *header = calloc(1, size);
     if (!header) {
         return;
     }
-    summarise_members(root, roster);
+    summarise_refs(root, variants);
     memcpy(header->magic, MAGIC, MAGIC_SIZE);
     header->number = state->number;
     header->revision_checksum = state->checksum;
-    header->default_id = roster->default_id;
+    header->default_id = variants->default_id;
     memcpy(header->name, state->name, strlen(state->name) + 1);
-    if (members_size > 0) {
-        memcpy(header + 1, roster->members, members_size);
+    if (refs_size > 0) {
+        memcpy(header + 1, variants->refs, refs_size);
     }
     header->checksum = checksum_of((const char *)header, size);
 

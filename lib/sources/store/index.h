@@ -7,7 +7,7 @@
 /* An index that is missing or unsound gives the empty state. Only a passing failure is one. */
 tc_status index_read(const char *directory, struct state *state);
 
-/* Summarises the members that need it, and writes the index if it can. */
+/* Summarises the variants that need it, and writes the index if it can. */
 void index_write(const char *root, const char *directory, struct state *state);
 
 /* Durably. */

@@ -76,11 +76,12 @@ static tc_status fail_absent(const struct proposal *proposal, const struct hash 
                 proposal->name, proposal->root, digits);
 }
 
-static tc_status check_ids_exist(const struct proposal *proposal, const struct roster *current)
+static tc_status check_ids_exist(const struct proposal *proposal,
+                                 const struct variant_list *current)
 {
     for (size_t i = 0; i < proposal->count; i++) {
         const struct proposed *item = proposal->items[i];
-        bool is_there = item->added || roster_find(current, &item->id);
+        bool is_there = item->added || variant_list_find(current, &item->id);
         bool must_stay = item->notes || hash_equal(&item->id, &proposal->default_id);
         if ((item->is_removed && !is_there) ||
             (must_stay && !(is_there && survives(proposal, &item->id)))) {
@@ -90,19 +91,20 @@ static tc_status check_ids_exist(const struct proposal *proposal, const struct r
     return TC_OK;
 }
 
-static bool is_new(const struct proposed *item, const struct roster *current)
+static bool is_new(const struct proposed *item, const struct variant_list *current)
 {
-    return item->added && !item->is_removed && !roster_find(current, &item->id);
+    return item->added && !item->is_removed && !variant_list_find(current, &item->id);
 }
 
-static tc_status check_name_is_free(const struct proposal *proposal, const struct roster *current)
+static tc_status check_name_is_free(const struct proposal *proposal,
+                                    const struct variant_list *current)
 {
     bool adds_code = false;
     for (size_t i = 0; i < proposal->count; i++) {
         adds_code |= is_new(proposal->items[i], current);
     }
     for (size_t i = 0; adds_code && i < current->count; i++) {
-        const struct hash *id = &current->members[i].id;
+        const struct hash *id = &current->refs[i].id;
         const struct proposed *item = find_item(proposal, id);
         if (!item || !(item->added || item->is_removed)) {
             return fail(TC_ERROR_NAME_IN_USE,
@@ -114,15 +116,15 @@ static tc_status check_name_is_free(const struct proposal *proposal, const struc
     return TC_OK;
 }
 
-static tc_status read_peers(const struct proposal *proposal, const struct roster *current,
+static tc_status read_peers(const struct proposal *proposal, const struct variant_list *current,
                             struct peers *peers)
 {
     for (size_t i = 0; i < current->count && peers->count < MAX_PEERS; i++) {
-        const struct member *member = &current->members[i];
-        if (!survives(proposal, &member->id)) {
+        const struct variant_ref *ref = &current->refs[i];
+        if (!survives(proposal, &ref->id)) {
             continue;
         }
-        tc_status status = record_read(proposal->root, member, &peers->stored[peers->count]);
+        tc_status status = record_read(proposal->root, ref, &peers->stored[peers->count]);
         if (status == TC_OK) {
             peers->entries[peers->count] = peers->stored[peers->count];
             peers->count++;
@@ -151,7 +153,8 @@ static tc_status join_peers(const char *name, const tc_entry *entry, struct peer
     return TC_OK;
 }
 
-static tc_status check_interfaces(const struct proposal *proposal, const struct roster *current)
+static tc_status check_interfaces(const struct proposal *proposal,
+                                  const struct variant_list *current)
 {
     struct peers peers = {0};
     tc_status status = read_peers(proposal, current, &peers);
@@ -167,15 +170,15 @@ static tc_status check_interfaces(const struct proposal *proposal, const struct 
 }
 
 /* Sets `*found` to NULL if none of Triton's entries is to stay. */
-static tc_status read_triton_peer(const struct proposal *proposal, const struct roster *current,
-                                  tc_entry **found)
+static tc_status read_triton_peer(const struct proposal *proposal,
+                                  const struct variant_list *current, tc_entry **found)
 {
     *found = NULL;
     for (size_t i = 0; !*found && i < current->count; i++) {
-        const struct member *member = &current->members[i];
+        const struct variant_ref *ref = &current->refs[i];
         tc_entry *entry = NULL;
         tc_status status =
-            survives(proposal, &member->id) ? record_read(proposal->root, member, &entry) : TC_OK;
+            survives(proposal, &ref->id) ? record_read(proposal->root, ref, &entry) : TC_OK;
         if (status != TC_OK && status != TC_ERROR_CORRUPT) {
             return status;
         }
@@ -189,7 +192,8 @@ static tc_status read_triton_peer(const struct proposal *proposal, const struct 
 }
 
 /* Those that a name holds agree among themselves, so one stands for all. */
-static tc_status check_triton_entries(const struct proposal *proposal, const struct roster *current)
+static tc_status check_triton_entries(const struct proposal *proposal,
+                                      const struct variant_list *current)
 {
     tc_entry *stored = NULL;
     const tc_entry *peer = NULL;
@@ -254,8 +258,8 @@ static tc_status join_targets(const tc_entry *stored, const tc_entry *added, tc_
     return status == TC_OK ? arena_status(&merged->arena) : status;
 }
 
-static tc_status write_member(struct proposal *proposal, const struct proposed *item,
-                              const struct member *current, struct member *member)
+static tc_status write_ref(struct proposal *proposal, const struct proposed *item,
+                           const struct variant_ref *current, struct variant_ref *ref)
 {
     tc_entry *stored = NULL;
     tc_status status = current ? record_read(proposal->root, current, &stored) : TC_OK;
@@ -271,48 +275,48 @@ static tc_status write_member(struct proposal *proposal, const struct proposed *
         status = join_targets(stored, item->added, merged);
     }
     if (status == TC_OK) {
-        status = record_write(proposal->root, &proposal->pins, merged, member);
+        status = record_write(proposal->root, &proposal->pins, merged, ref);
     }
     entry_free(merged);
     entry_free(stored);
     return status;
 }
 
-static tc_status make_roster(struct proposal *proposal, const struct roster *current,
-                             struct roster *next)
+static tc_status make_variant_list(struct proposal *proposal, const struct variant_list *current,
+                                   struct variant_list *next)
 {
-    static const struct roster empty;
+    static const struct variant_list empty;
     struct arena arena = {0};
-    struct roster_edit *edits = arena_array(&arena, proposal->count, sizeof *edits);
+    struct variant_edit *edits = arena_array(&arena, proposal->count, sizeof *edits);
     tc_status status = edits ? TC_OK : fail_no_memory();
     size_t count = 0;
     for (size_t i = 0; status == TC_OK && i < proposal->count; i++) {
         const struct proposed *item = proposal->items[i];
         if (item->is_removed) {
-            edits[count++].member.id = item->id;
+            edits[count++].ref.id = item->id;
         } else if (item->added || item->notes) {
-            status = write_member(proposal, item, roster_find(current, &item->id),
-                                  &edits[count++].member);
+            status = write_ref(proposal, item, variant_list_find(current, &item->id),
+                               &edits[count++].ref);
         }
     }
     if (status == TC_OK) {
-        status =
-            roster_apply(proposal->mode == TC_WRITE_REPLACE ? &empty : current, edits, count, next);
+        status = variant_list_apply(proposal->mode == TC_WRITE_REPLACE ? &empty : current, edits,
+                                    count, next);
     }
     if (!hash_is_zero(&proposal->default_id)) {
         next->default_id = proposal->default_id;
-    } else if (roster_find(next, &current->default_id)) {
+    } else if (variant_list_find(next, &current->default_id)) {
         next->default_id = current->default_id;
     }
     arena_free(&arena);
     return status;
 }
 
-static const char *name_action(const struct roster *current, const struct roster *next)
+static const char *name_action(const struct variant_list *current, const struct variant_list *next)
 {
     size_t kept = 0;
     for (size_t i = 0; i < next->count; i++) {
-        kept += roster_find(current, &next->members[i].id) != NULL;
+        kept += variant_list_find(current, &next->refs[i].id) != NULL;
     }
     bool adds = kept < next->count;
     if (kept < current->count || next->count == 0) {
@@ -327,7 +331,7 @@ static const char *name_action(const struct roster *current, const struct roster
 static tc_status draft_proposal(struct draft *draft, void *context)
 {
     struct proposal *proposal = context;
-    const struct roster *current = &draft->current->roster;
+    const struct variant_list *current = &draft->current->variants;
     tc_status status = check_ids_exist(proposal, current);
     if (status == TC_OK && proposal->mode == TC_WRITE_NEW) {
         status = check_name_is_free(proposal, current);
@@ -339,7 +343,7 @@ static tc_status draft_proposal(struct draft *draft, void *context)
         status = check_interfaces(proposal, current);
     }
     if (status == TC_OK) {
-        status = make_roster(proposal, current, &draft->next);
+        status = make_variant_list(proposal, current, &draft->next);
     }
     draft->action = name_action(current, &draft->next);
     if (proposal->mode == TC_WRITE_REPLACE) {
@@ -351,7 +355,7 @@ static tc_status draft_proposal(struct draft *draft, void *context)
 tc_status proposal_commit(struct proposal *proposal, int64_t *number)
 {
     const struct drafter drafter = {draft_proposal, proposal,
-                                    .mends = proposal->mode == TC_WRITE_REPLACE};
+                                    .repairs = proposal->mode == TC_WRITE_REPLACE};
     tc_status status = commit_revision(proposal->root, proposal->name, &drafter, number);
     if (status == TC_OK) {
         pins_release(&proposal->pins);

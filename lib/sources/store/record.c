@@ -105,7 +105,7 @@ static tc_status read_fields(const char *root, const json_t *record, tc_entry *e
     return status == TC_OK ? entry_seal(entry) : status;
 }
 
-static tc_status parse(const char *root, const struct member *member, const struct bytes *file,
+static tc_status parse(const char *root, const struct variant_ref *ref, const struct bytes *file,
                        tc_entry *entry)
 {
     json_t *record;
@@ -114,7 +114,7 @@ static tc_status parse(const char *root, const struct member *member, const stru
         status = read_fields(root, record, entry);
         json_decref(record);
     }
-    if (status == TC_OK && !hash_equal(&entry->id, &member->id)) {
+    if (status == TC_OK && !hash_equal(&entry->id, &ref->id)) {
         status = fail(TC_ERROR_CORRUPT, "it describes another entry");
     }
     if (status == TC_OK || status == TC_ERROR_NO_MEMORY) {
@@ -126,15 +126,15 @@ static tc_status parse(const char *root, const struct member *member, const stru
         error_append("; a newer libtilecache may have written it");
     }
     char digits[HASH_TEXT_SIZE];
-    hash_format(&member->record, digits);
+    hash_format(&ref->record, digits);
     return fail_within(status, "record %s in %s", digits, root);
 }
 
-tc_status record_parse(const char *root, const struct member *member, const struct bytes *file,
+tc_status record_parse(const char *root, const struct variant_ref *ref, const struct bytes *file,
                        tc_entry **entry)
 {
     *entry = entry_new();
-    tc_status status = *entry ? parse(root, member, file, *entry) : fail_no_memory();
+    tc_status status = *entry ? parse(root, ref, file, *entry) : fail_no_memory();
     if (status != TC_OK) {
         entry_free(*entry);
         *entry = NULL;
@@ -142,15 +142,15 @@ tc_status record_parse(const char *root, const struct member *member, const stru
     return status;
 }
 
-tc_status record_read(const char *root, const struct member *member, tc_entry **entry)
+tc_status record_read(const char *root, const struct variant_ref *ref, tc_entry **entry)
 {
     struct bytes file;
     *entry = NULL;
-    tc_status status = object_read(root, &member->record, MAX_RECORD_SIZE, &file);
+    tc_status status = object_read(root, &ref->record, MAX_RECORD_SIZE, &file);
     if (status != TC_OK) {
         return status;
     }
-    status = record_parse(root, member, &file, entry);
+    status = record_parse(root, ref, &file, entry);
     free(file.data);
     return status;
 }
@@ -250,16 +250,16 @@ tc_status record_print(const tc_entry *entry, struct arena *arena, const char **
 }
 
 tc_status record_write(const char *root, struct pins *pins, const tc_entry *entry,
-                       struct member *member)
+                       struct variant_ref *ref)
 {
     struct arena arena = {0};
     const char *text;
     tc_status status = record_print(entry, &arena, &text);
     if (status == TC_OK) {
-        status = object_write(root, pins, text, strlen(text), &member->record);
+        status = object_write(root, pins, text, strlen(text), &ref->record);
     }
-    member->id = entry->id;
-    member_summarise(member, entry);
+    ref->id = entry->id;
+    variant_ref_summarise(ref, entry);
     arena_free(&arena);
     return status;
 }

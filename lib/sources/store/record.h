@@ -3,24 +3,24 @@
 #define TC_SOURCES_STORE_RECORD_H
 
 #include "base/os.h"
-#include "sources/roster.h"
 #include "sources/store/pins.h"
+#include "sources/variant_list.h"
 
 enum { MAX_RECORD_SIZE = 16 << 20 };
 
 /* The entry comes back sealed, and without a name. */
-tc_status record_read(const char *root, const struct member *member, tc_entry **entry);
+tc_status record_read(const char *root, const struct variant_ref *ref, tc_entry **entry);
 
 /* The same for a record that has been read and checked already. */
-tc_status record_parse(const char *root, const struct member *member, const struct bytes *file,
+tc_status record_parse(const char *root, const struct variant_ref *ref, const struct bytes *file,
                        tc_entry **entry);
 
 /* A record that would be past a reader's limits is TC_ERROR_ARGUMENT. */
 tc_status record_print(const tc_entry *entry, struct arena *arena, const char **text);
 
-/* The entry's binary and source must be stored already. Fills in the whole member. */
+/* The entry's binary and source must be stored already. Fills in the whole variant. */
 tc_status record_write(const char *root, struct pins *pins, const tc_entry *entry,
-                       struct member *member);
+                       struct variant_ref *ref);
 
 struct references {
     struct hash binary;

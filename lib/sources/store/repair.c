@@ -63,7 +63,7 @@ static tc_status keep_if_damaged(struct repair *repair, const struct hash *hash,
     if (status != TC_ERROR_CORRUPT) {
         return status;
     }
-    /* A writer may have mended it since, so judge it again where no writer can replace it. */
+    /* A writer may have repaired it since, so judge it again where no writer can replace it. */
     char path[PATH_MAX];
     char moved[PATH_MAX];
     struct bytes bytes = {0};
@@ -83,15 +83,15 @@ static tc_status keep_if_damaged(struct repair *repair, const struct hash *hash,
     return os_is_absence(status) ? TC_OK : status;
 }
 
-static tc_status check_member(const char *root, const struct member *member,
-                              struct references *references)
+static tc_status check_ref(const char *root, const struct variant_ref *ref,
+                           struct references *references)
 {
     tc_entry *entry;
     *references = (struct references){0};
-    tc_status status = record_read(root, member, &entry);
+    tc_status status = record_read(root, ref, &entry);
     entry_free(entry);
     if (status == TC_OK || status == TC_ERROR_UNSUPPORTED) {
-        status = record_read_references(root, &member->record, references);
+        status = record_read_references(root, &ref->record, references);
     }
     if (status == TC_OK) {
         status = check_object(root, &references->binary);
@@ -102,15 +102,15 @@ static tc_status check_member(const char *root, const struct member *member,
     return status;
 }
 
-static tc_status set_aside(struct repair *repair, const struct member *member,
+static tc_status set_aside(struct repair *repair, const struct variant_ref *ref,
                            const struct references *references)
 {
     char id[HASH_TEXT_SIZE];
-    hash_format(&member->id, id);
+    hash_format(&ref->id, id);
     tc_repair_item item = {.id = arena_string(&repair->arena, id),
                            .action = "set aside",
                            .problem = arena_string(&repair->arena, tc_last_error())};
-    const struct hash *parts[] = {&references->source, &references->binary, &member->record};
+    const struct hash *parts[] = {&references->source, &references->binary, &ref->record};
     tc_status status = TC_OK;
     for (size_t i = 0; status == TC_OK && i < sizeof parts / sizeof parts[0]; i++) {
         status = keep_if_damaged(repair, parts[i], &item.kept);
@@ -118,21 +118,21 @@ static tc_status set_aside(struct repair *repair, const struct member *member,
     return status == TC_OK ? note(repair, item) : status;
 }
 
-static tc_status keep_sound_members(struct repair *repair, const struct roster *roster,
-                                    struct roster *sound)
+static tc_status keep_sound_refs(struct repair *repair, const struct variant_list *variants,
+                                 struct variant_list *sound)
 {
-    tc_status status = roster_reserve(sound, roster->count);
-    for (size_t i = 0; status == TC_OK && i < roster->count; i++) {
+    tc_status status = variant_list_reserve(sound, variants->count);
+    for (size_t i = 0; status == TC_OK && i < variants->count; i++) {
         struct references references;
-        status = check_member(repair->root, &roster->members[i], &references);
+        status = check_ref(repair->root, &variants->refs[i], &references);
         if (status == TC_OK) {
-            sound->members[sound->count++] = roster->members[i];
+            sound->refs[sound->count++] = variants->refs[i];
         } else if (status == TC_ERROR_CORRUPT) {
-            status = set_aside(repair, &roster->members[i], &references);
+            status = set_aside(repair, &variants->refs[i], &references);
         }
     }
-    if (roster_find(sound, &roster->default_id)) {
-        sound->default_id = roster->default_id;
+    if (variant_list_find(sound, &variants->default_id)) {
+        sound->default_id = variants->default_id;
     }
     return status;
 }
@@ -153,10 +153,10 @@ static tc_status recover_state(struct repair *repair, const struct draft *draft,
     if (state->number >= draft->current->number && strcmp(state->name, draft->name) == 0) {
         return note(repair, item);
     }
-    roster_free(&state->roster);
+    variant_list_free(&state->variants);
     status = state_read_latest(draft->directory, USE_INDEX, state);
     if (status == TC_ERROR_CORRUPT) {
-        roster_free(&state->roster);
+        variant_list_free(&state->variants);
         item.action = "emptied";
         status = TC_OK;
     }
@@ -170,15 +170,15 @@ static tc_status draft_repair(struct draft *draft, void *context)
     repair->count = 0;
     draft->action = "repair";
     if (!draft->is_damaged) {
-        return keep_sound_members(repair, &draft->current->roster, &draft->next);
+        return keep_sound_refs(repair, &draft->current->variants, &draft->next);
     }
     struct state recovered = {0};
     draft->from = 0;
     tc_status status = recover_state(repair, draft, &recovered);
     if (status == TC_OK) {
-        status = keep_sound_members(repair, &recovered.roster, &draft->next);
+        status = keep_sound_refs(repair, &recovered.variants, &draft->next);
     }
-    roster_free(&recovered.roster);
+    variant_list_free(&recovered.variants);
     return status;
 }
 
@@ -195,7 +195,7 @@ static tc_status find_name(const char *root, const char *directory, struct state
         if (status == TC_OK) {
             snprintf(state->name, sizeof state->name, "%s", revision.name);
         }
-        status = error_may_pass(status) ? status : TC_OK;
+        status = error_is_transient(status) ? status : TC_OK;
         arena_free(&arena);
     }
     arena_free(&listing);
@@ -206,7 +206,7 @@ static tc_status find_name(const char *root, const char *directory, struct state
         return status;
     }
     if (state->name[0]) {
-        roster_free(&state->roster);
+        variant_list_free(&state->variants);
         return state_check_belongs(root, directory, state);
     }
     return numbers.count == 0
@@ -224,7 +224,7 @@ static tc_status rebuild_index(const char *root, const char *directory)
     if (status == TC_OK && state.number > 0) {
         index_write(root, directory, &state);
     }
-    roster_free(&state.roster);
+    variant_list_free(&state.variants);
     return status;
 }
 
@@ -237,7 +237,7 @@ static tc_status repair_name(const char *root, const char *directory, tc_repair_
         return status;
     }
     struct repair repair = {.root = root};
-    const struct drafter drafter = {draft_repair, &repair, .mends = true};
+    const struct drafter drafter = {draft_repair, &repair, .repairs = true};
     int64_t revision;
     status = commit_revision(root, named.name, &drafter, &revision);
     for (size_t i = 0; status == TC_OK && visit && i < repair.count; i++) {

@@ -22,8 +22,8 @@ enum {
 };
 
 /* So no writer need check: a change can at most remove one full state and add another. */
-_Static_assert(2 * MAX_ROSTER_SIZE * (2 * HASH_DIGITS + 8) < MAX_REVISION_SIZE - 4096 &&
-                   2 * MAX_ROSTER_SIZE < MAX_JSON_VALUES - 100,
+_Static_assert(2 * MAX_VARIANTS * (2 * HASH_DIGITS + 8) < MAX_REVISION_SIZE - 4096 &&
+                   2 * MAX_VARIANTS < MAX_JSON_VALUES - 100,
                "every revision that can be written can be read");
 
 static tc_status revision_path(const char *directory, int64_t number, char path[PATH_MAX])
@@ -50,12 +50,11 @@ static bool parse_edits(json_t *entries, struct arena *arena, struct revision *r
     }
     for (void *item = json_object_iter(entries); item;
          item = json_object_iter_next(entries, item)) {
-        struct roster_edit *edit = &revision->edits[revision->edit_count++];
+        struct variant_edit *edit = &revision->edits[revision->edit_count++];
         const json_t *record = json_object_iter_value(item);
         edit->order = revision->info.number;
-        if (!hash_parse(json_object_iter_key(item), &edit->member.id) ||
-            !(json_is_null(record) ||
-              hash_parse(json_string_value(record), &edit->member.record))) {
+        if (!hash_parse(json_object_iter_key(item), &edit->ref.id) ||
+            !(json_is_null(record) || hash_parse(json_string_value(record), &edit->ref.record))) {
             return false;
         }
     }
@@ -228,10 +227,10 @@ static const char *print_body(const struct revision *revision, struct arena *are
     json_t *entries = json_object_get(body, "entries");
     bool succeeded = body != NULL;
     for (size_t i = 0; succeeded && i < revision->edit_count; i++) {
-        const struct member *member = &revision->edits[i].member;
+        const struct variant_ref *ref = &revision->edits[i].ref;
         char id[HASH_TEXT_SIZE];
-        hash_format(&member->id, id);
-        succeeded = json_object_set_new(entries, id, hash_json(&member->record)) == 0;
+        hash_format(&ref->id, id);
+        succeeded = json_object_set_new(entries, id, hash_json(&ref->record)) == 0;
     }
     const char *text = succeeded ? json_to_text(body, arena) : NULL;
     json_decref(body);

@@ -2,7 +2,7 @@
 #ifndef TC_SOURCES_STORE_REVISION_H
 #define TC_SOURCES_STORE_REVISION_H
 
-#include "sources/roster.h"
+#include "sources/variant_list.h"
 
 enum { NOTHING_TO_UNDO = -1 };
 
@@ -11,10 +11,10 @@ struct revision {
     tc_revision_info info;
     int64_t from; /* the revision that the edits apply to; 0 is the empty name */
     int64_t undo; /* where a rollback goes, or NOTHING_TO_UNDO */
-    struct roster_edit *edits;
+    struct variant_edit *edits;
     size_t edit_count;
     struct hash default_id;
-    struct hash fingerprint; /* of the roster that results */
+    struct hash fingerprint; /* of the variant list that results */
     struct hash checksum;    /* of all the above, as written */
 };
 

@@ -65,7 +65,7 @@ static tc_status look_for_child(const char *root, const char *name, bool *exists
         status = os_stat(path, &info);
     }
     *exists = status == TC_OK;
-    return error_may_pass(status) ? status : TC_OK;
+    return error_is_transient(status) ? status : TC_OK;
 }
 
 static tc_status judge_contents(const char *root, const struct directory *contents,

@@ -7,31 +7,31 @@
 #include "sources/store/index.h"
 #include "sources/store/revision.h"
 
-struct replay {
+struct edit_list {
     struct arena arena;
-    struct roster_edit *edits;
+    struct variant_edit *edits;
     size_t edit_count;
 };
 
-static tc_status collect_edits(struct replay *replay, const struct revision *revision)
+static tc_status collect_edits(struct edit_list *pending, const struct revision *revision)
 {
     for (size_t i = 0; i < revision->edit_count; i++) {
-        struct roster_edit *edits =
-            arena_grow(&replay->arena, replay->edits, replay->edit_count, sizeof *edits);
+        struct variant_edit *edits =
+            arena_grow(&pending->arena, pending->edits, pending->edit_count, sizeof *edits);
         if (!edits) {
             return fail_no_memory();
         }
-        edits[replay->edit_count++] = revision->edits[i];
-        replay->edits = edits;
+        edits[pending->edit_count++] = revision->edits[i];
+        pending->edits = edits;
     }
     return TC_OK;
 }
 
 static tc_status check_fingerprint(const char *directory, const struct revision *revision,
-                                   const struct roster *roster)
+                                   const struct variant_list *variants)
 {
     struct hash fingerprint;
-    tc_status status = roster_fingerprint(roster, &fingerprint);
+    tc_status status = variant_list_fingerprint(variants, &fingerprint);
     if (status == TC_OK && !hash_equal(&fingerprint, &revision->fingerprint)) {
         return fail(TC_ERROR_CORRUPT,
                     "revision %" PRId64 " in %s does not follow from those before it, as happens "
@@ -44,32 +44,32 @@ static tc_status check_fingerprint(const char *directory, const struct revision 
 /* Follows the revisions back from `state->number`, to the empty name or to `known`. */
 static tc_status replay_onto(const char *directory, const struct state *known, struct state *state)
 {
-    static const struct roster empty;
-    struct replay replay = {0};
+    static const struct variant_list empty;
+    struct edit_list pending = {0};
     struct revision newest;
-    tc_status status = revision_read(directory, state->number, &replay.arena, &newest);
+    tc_status status = revision_read(directory, state->number, &pending.arena, &newest);
     struct revision revision = newest;
     while (status == TC_OK) {
-        status = collect_edits(&replay, &revision);
+        status = collect_edits(&pending, &revision);
         if (status != TC_OK || revision.from == 0 || revision.from == known->number) {
             break;
         }
-        status = revision_read(directory, revision.from, &replay.arena, &revision);
+        status = revision_read(directory, revision.from, &pending.arena, &revision);
     }
     if (status == TC_OK) {
-        const struct roster *start = revision.from == 0 ? &empty : &known->roster;
-        status = roster_apply(start, replay.edits, replay.edit_count, &state->roster);
+        const struct variant_list *start = revision.from == 0 ? &empty : &known->variants;
+        status = variant_list_apply(start, pending.edits, pending.edit_count, &state->variants);
     }
     if (status == TC_OK) {
-        state->roster.default_id = newest.default_id;
+        state->variants.default_id = newest.default_id;
         state->checksum = newest.checksum;
         snprintf(state->name, sizeof state->name, "%s", newest.name);
-        status = check_fingerprint(directory, &newest, &state->roster);
+        status = check_fingerprint(directory, &newest, &state->variants);
     }
     if (status == TC_ERROR_CORRUPT) {
         error_append("; roll the name back, or file its kernels again with --replace");
     }
-    arena_free(&replay.arena);
+    arena_free(&pending.arena);
     return status;
 }
 
@@ -154,6 +154,6 @@ tc_status state_read_latest(const char *directory, enum index_use index_use, str
         status = replay_onto(directory, &indexed, state);
         state->is_indexed = hash_equal(&state->checksum, &indexed.checksum);
     }
-    roster_free(&indexed.roster);
+    variant_list_free(&indexed.variants);
     return status;
 }

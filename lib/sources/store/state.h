@@ -2,15 +2,15 @@
 #ifndef TC_SOURCES_STORE_STATE_H
 #define TC_SOURCES_STORE_STATE_H
 
-#include "sources/roster.h"
 #include "sources/store/name.h"
+#include "sources/variant_list.h"
 
-/* It starts zeroed, as a name with no revision. Free its roster, whatever a call's result. */
+/* It starts zeroed, as a name with no revision. Free its variant list, whatever a call's result. */
 struct state {
     int64_t number;
     struct hash checksum; /* of that revision */
     char name[MAX_NAME_LENGTH + 1];
-    struct roster roster;
+    struct variant_list variants;
     bool is_indexed; /* if not, its writer may have died before syncing it */
 };
 

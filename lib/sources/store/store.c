@@ -4,24 +4,24 @@
 #include "sources/store/root.h"
 #include "sources/store/state.h"
 
-/* Leaves `family` NULL if the name holds nothing. */
-static tc_status read_family(const struct source *source, const char *directory,
-                             const struct search *search, struct family **family)
+/* Leaves `set` NULL if the name holds nothing. */
+static tc_status read_variant_set(const struct source *source, const char *directory,
+                                  const struct search *search, struct variant_set **set)
 {
     struct state state;
-    *family = NULL;
+    *set = NULL;
     tc_status status =
         state_read_latest(directory, search->is_thorough ? IGNORE_INDEX : USE_INDEX, &state);
     if (status == TC_OK && state.number > 0) {
         status = state_check_belongs(source->path, directory, &state);
     }
-    if (status == TC_OK && state.roster.count > 0) {
-        status = family_new(source, state.name, &state.roster, family);
+    if (status == TC_OK && state.variants.count > 0) {
+        status = variant_set_new(source, state.name, &state.variants, set);
     }
-    roster_free(&state.roster);
-    if (*family) {
-        (*family)->is_filed = true;
-        (*family)->revision = state.number;
+    variant_list_free(&state.variants);
+    if (*set) {
+        (*set)->is_filed = true;
+        (*set)->revision = state.number;
     }
     return status;
 }
@@ -29,16 +29,16 @@ static tc_status read_family(const struct source *source, const char *directory,
 static tc_status search_directory(const struct source *source, const char *directory,
                                   struct search *search)
 {
-    struct family *family;
-    tc_status status = read_family(source, directory, search, &family);
-    if (status == TC_OK && !family && search->name && !source->was_vacant) {
+    struct variant_set *set;
+    tc_status status = read_variant_set(source, directory, search, &set);
+    if (status == TC_OK && !set && search->name && !source->was_vacant) {
         status = root_check_present(source->path);
     }
     const char *subject = search->name ? search->name : directory;
     if (status != TC_OK) {
         return search_pass_over(search, subject, status);
     }
-    return family ? search_offer(search, family, subject) : TC_OK;
+    return set ? search_offer(search, set, subject) : TC_OK;
 }
 
 static tc_status search_every_name(const struct source *source, struct search *search)
@@ -71,10 +71,10 @@ static tc_status search_store(const struct source *source, struct search *search
     return status == TC_OK ? search_directory(source, directory, search) : status;
 }
 
-static tc_status read_entry(const struct source *source, const struct member *member,
+static tc_status read_entry(const struct source *source, const struct variant_ref *ref,
                             tc_entry **entry)
 {
-    return record_read(source->path, member, entry);
+    return record_read(source->path, ref, entry);
 }
 
 const struct source_type store_source = {

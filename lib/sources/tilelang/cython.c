@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "abi/abi.h"
-#include "abi/prototype.h"
+#include "abi/call/prototype.h"
 #include "sources/tilelang/backend.h"
 
 static tc_status take_names(const struct prototype *prototype, struct tilelang_files *files)

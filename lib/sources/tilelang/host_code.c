@@ -180,7 +180,7 @@ static void read_line(struct reader *reader, const char *line)
     }
 }
 
-/* In TileLang a buffer may bear the name of a symbol, or of our scratch. In a signature, not. */
+/* In TileLang a buffer may have the name of a symbol, or of our scratch. In a signature, not. */
 static void rename_clashing_buffers(const struct reader *reader)
 {
     struct host_code *code = reader->code;

@@ -39,7 +39,7 @@ enum opcode {
 enum { MAX_STACK = 1024, MAX_STEPS = 200000 };
 
 /* Each step returns false if the pickle is malformed or memory runs out. */
-struct machine {
+struct pickle_machine {
     const unsigned char *next;
     const unsigned char *end;
     struct arena *arena;
@@ -48,7 +48,7 @@ struct machine {
     size_t depth;
 };
 
-static bool take_number(struct machine *machine, size_t size, uint64_t *number)
+static bool take_number(struct pickle_machine *machine, size_t size, uint64_t *number)
 {
     if (size > sizeof *number || size > (size_t)(machine->end - machine->next)) {
         return false;
@@ -60,7 +60,7 @@ static bool take_number(struct machine *machine, size_t size, uint64_t *number)
     return true;
 }
 
-static bool push(struct machine *machine, struct pickle_value *value)
+static bool push(struct pickle_machine *machine, struct pickle_value *value)
 {
     if (machine->depth == MAX_STACK) {
         return false;
@@ -69,19 +69,20 @@ static bool push(struct machine *machine, struct pickle_value *value)
     return true;
 }
 
-static bool push_new(struct machine *machine, struct pickle_value value)
+static bool push_new(struct pickle_machine *machine, struct pickle_value value)
 {
     struct pickle_value *copy = arena_copy(machine->arena, &value, 1, sizeof value);
     return copy && push(machine, copy);
 }
 
 /* The value with `above` others over it. NULL if there is none, or it is a mark. */
-static struct pickle_value *peek(const struct machine *machine, size_t above)
+static struct pickle_value *peek(const struct pickle_machine *machine, size_t above)
 {
     return above < machine->depth ? machine->stack[machine->depth - 1 - above] : NULL;
 }
 
-static bool append(struct machine *machine, struct pickle_value *list, struct pickle_value *item)
+static bool append(struct pickle_machine *machine, struct pickle_value *list,
+                   struct pickle_value *item)
 {
     struct pickle_value **items =
         arena_grow(machine->arena, list->items, list->count, sizeof(struct pickle_value *));
@@ -93,7 +94,7 @@ static bool append(struct machine *machine, struct pickle_value *list, struct pi
     return true;
 }
 
-static bool pop_into(struct machine *machine, size_t count, struct pickle_value *list)
+static bool pop_into(struct pickle_machine *machine, size_t count, struct pickle_value *list)
 {
     for (size_t above = count; above-- > 0;) {
         if (!append(machine, list, peek(machine, above))) {
@@ -105,7 +106,7 @@ static bool pop_into(struct machine *machine, size_t count, struct pickle_value 
 }
 
 /* Removes the latest mark, and counts the values over it. */
-static bool drop_mark(struct machine *machine, size_t *count)
+static bool drop_mark(struct pickle_machine *machine, size_t *count)
 {
     *count = 0;
     while (peek(machine, *count)) {
@@ -121,19 +122,19 @@ static bool drop_mark(struct machine *machine, size_t *count)
     return true;
 }
 
-static bool combine(struct machine *machine, enum pickle_kind kind, size_t count)
+static bool combine(struct pickle_machine *machine, enum pickle_kind kind, size_t count)
 {
     struct pickle_value value = {.kind = kind};
     return pop_into(machine, count, &value) && push_new(machine, value);
 }
 
-static bool extend(struct machine *machine, enum pickle_kind kind, size_t count)
+static bool extend(struct pickle_machine *machine, enum pickle_kind kind, size_t count)
 {
     struct pickle_value *container = peek(machine, count);
     return container && container->kind == kind && pop_into(machine, count, container);
 }
 
-static bool push_integer(struct machine *machine, size_t size, bool is_signed)
+static bool push_integer(struct pickle_machine *machine, size_t size, bool is_signed)
 {
     uint64_t bits;
     if (!take_number(machine, size, &bits)) {
@@ -145,7 +146,7 @@ static bool push_integer(struct machine *machine, size_t size, bool is_signed)
     return push_new(machine, (struct pickle_value){PICKLE_INTEGER, .integer = (int64_t)bits});
 }
 
-static bool push_string(struct machine *machine, size_t length_size)
+static bool push_string(struct pickle_machine *machine, size_t length_size)
 {
     uint64_t length;
     if (!take_number(machine, length_size, &length) ||
@@ -157,7 +158,7 @@ static bool push_string(struct machine *machine, size_t length_size)
     return text && push_new(machine, (struct pickle_value){PICKLE_STRING, .text = text});
 }
 
-static bool push_global(struct machine *machine)
+static bool push_global(struct pickle_machine *machine)
 {
     const struct pickle_value *name = peek(machine, 0);
     if (!name || name->kind != PICKLE_STRING || !peek(machine, 1)) {
@@ -167,14 +168,14 @@ static bool push_global(struct machine *machine)
     return push_new(machine, (struct pickle_value){PICKLE_GLOBAL, .text = name->text});
 }
 
-static bool push_memoised(struct machine *machine, size_t index_size)
+static bool push_memoised(struct pickle_machine *machine, size_t index_size)
 {
     uint64_t index;
     return take_number(machine, index_size, &index) && index < machine->memo.count &&
            push(machine, machine->memo.items[index]);
 }
 
-static bool build(struct machine *machine)
+static bool build(struct pickle_machine *machine)
 {
     struct pickle_value *object = peek(machine, 1);
     if (!object || object->kind != PICKLE_OBJECT || !peek(machine, 0)) {
@@ -184,7 +185,7 @@ static bool build(struct machine *machine)
     return true;
 }
 
-static bool execute(struct machine *machine, int opcode, bool *is_known)
+static bool execute(struct pickle_machine *machine, int opcode, bool *is_known)
 {
     uint64_t number;
     size_t count;
@@ -253,7 +254,7 @@ tc_status pickle_parse(const struct bytes *file, struct arena *arena,
                        const struct pickle_value **value)
 {
     const unsigned char *start = (const unsigned char *)file->data;
-    struct machine machine = {.next = start, .end = start + file->size, .arena = arena};
+    struct pickle_machine machine = {.next = start, .end = start + file->size, .arena = arena};
     if (file->size == 0 || *start != OP_PROTO) {
         return fail(TC_ERROR_CORRUPT, "it is not a pickle");
     }

@@ -91,7 +91,7 @@ static tc_status read_name(const struct folder *folder, const char **name)
     }
     *name = NULL;
     tc_status status = find_name_in(folder, pick_file(folder, device_sources), name);
-    if (!*name && !error_may_pass(status)) {
+    if (!*name && !error_is_transient(status)) {
         status = find_name_in(folder, pick_host_source(folder), name);
     }
     if (!*name && status == TC_OK) {

@@ -126,7 +126,8 @@ static tc_status take_note(const struct note *note, const struct folder *folder,
 tc_status tuning_annotate(const struct folder *folder, tc_entry *entry)
 {
     tc_status last_failure = TC_OK;
-    for (size_t i = 0; !error_may_pass(last_failure) && i < sizeof notes / sizeof notes[0]; i++) {
+    for (size_t i = 0; !error_is_transient(last_failure) && i < sizeof notes / sizeof notes[0];
+         i++) {
         tc_status status =
             folder_has(folder, notes[i].file) ? take_note(&notes[i], folder, entry) : TC_OK;
         if (status != TC_OK) {

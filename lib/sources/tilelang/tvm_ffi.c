@@ -18,7 +18,7 @@ struct fingerprints {
  * The host code takes its arguments in the declared order, but nothing records where among them the
  * outputs that it allocates were declared. Only their types and shapes can tell.
  */
-struct search {
+struct order_search {
     struct kernel_params *params;
     const struct host_code *code;
     struct arena *arena;
@@ -37,7 +37,7 @@ static bool same_dtype(const char *a, const char *b)
            dtype_equal(parsed[0], parsed[1]);
 }
 
-static tc_status take_fingerprints(struct search *search)
+static tc_status take_fingerprints(struct order_search *search)
 {
     struct arena *arena = search->arena;
     search->fingerprints = arena_array(arena, search->params->count, sizeof *search->fingerprints);
@@ -53,7 +53,7 @@ static tc_status take_fingerprints(struct search *search)
     return search->fingerprints ? arena_status(arena) : fail_no_memory();
 }
 
-static bool could_be(const struct search *search, size_t value_index, size_t position)
+static bool could_be(const struct order_search *search, size_t value_index, size_t position)
 {
     const struct host_value *value = &search->code->values[value_index];
     const struct kernel_param *param = &search->params->items[position];
@@ -75,7 +75,7 @@ static bool could_be(const struct search *search, size_t value_index, size_t pos
 }
 
 /* Tries arguments first, so that the first solution has the outputs as late as can be. */
-static void place_from(struct search *search, size_t position, size_t next_argument)
+static void place_from(struct order_search *search, size_t position, size_t next_argument)
 {
     const struct host_code *code = search->code;
     if (position == search->params->count) {
@@ -97,7 +97,7 @@ static void place_from(struct search *search, size_t position, size_t next_argum
     }
 }
 
-static tc_status place_values(struct search *search)
+static tc_status place_values(struct order_search *search)
 {
     const struct host_code *code = search->code;
     if (code->value_count != search->params->count) {
@@ -155,7 +155,7 @@ static bool is_in_strides(const struct kernel_params *params, const char *name)
     return false;
 }
 
-static void complete_params(const struct search *search)
+static void complete_params(const struct order_search *search)
 {
     const struct host_code *code = search->code;
     struct kernel_params *params = search->params;
@@ -249,7 +249,7 @@ tc_status describe_tvm_ffi_entry(struct tilelang_files *files, tc_entry *entry)
                                       "TileLang compile it again");
     }
     struct host_code code;
-    struct search search = {.params = &files->params, .code = &code, .arena = files->arena};
+    struct order_search search = {.params = &files->params, .code = &code, .arena = files->arena};
     tc_status status =
         host_code_read(files->host_source.data, &files->params.variables, files->arena, &code);
     if (status == TC_OK) {

@@ -33,13 +33,13 @@ static const char *scratch_name(const struct triton_kernel *kernel)
     return spare_name(kernel, "global_scratch");
 }
 
-struct draft {
+struct signature_text {
     struct text params;
     struct text clauses;
 };
 
 static void declare_descriptor(const struct triton_kernel *kernel, const struct ir_argument *tensor,
-                               struct draft *draft)
+                               struct signature_text *draft)
 {
     for (int axis = 0; axis < tensor->rank; axis++) {
         text_add(&draft->params, "%s%s", axis == 0 ? "[" : ", ",
@@ -55,7 +55,7 @@ static void declare_descriptor(const struct triton_kernel *kernel, const struct 
     text_add(&draft->params, "1]");
 }
 
-static void declare_pointer(const struct ir_argument *pointer, struct draft *draft)
+static void declare_pointer(const struct ir_argument *pointer, struct signature_text *draft)
 {
     int64_t element_size = dtype_bits(pointer->dtype) / 8;
     int64_t alignment = pointer->divisor > element_size ? pointer->divisor : element_size;
@@ -66,7 +66,7 @@ static void declare_pointer(const struct ir_argument *pointer, struct draft *dra
 }
 
 static void declare(const struct triton_kernel *kernel, const struct ir_argument *argument,
-                    struct draft *draft)
+                    struct signature_text *draft)
 {
     text_separate(&draft->params, ", ");
     text_add(&draft->params, "%s: %s", argument->name,
@@ -81,7 +81,7 @@ static void declare(const struct triton_kernel *kernel, const struct ir_argument
 }
 
 /* Each block of each cell of the grid gets a piece. */
-static void declare_scratch(const struct triton_kernel *kernel, struct draft *draft)
+static void declare_scratch(const struct triton_kernel *kernel, struct signature_text *draft)
 {
     int64_t size = number_in(kernel->metadata, "global_scratch_size");
     int64_t blocks = number_in(kernel->metadata, "num_ctas");
@@ -100,7 +100,7 @@ static void declare_scratch(const struct triton_kernel *kernel, struct draft *dr
 
 const char *triton_signature(const struct triton_kernel *kernel)
 {
-    struct draft draft = {0};
+    struct signature_text draft = {0};
     for (size_t i = 0; i < kernel->function.count; i++) {
         declare(kernel, &kernel->function.arguments[i], &draft);
     }

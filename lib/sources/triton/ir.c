@@ -257,7 +257,7 @@ static bool is_reserved(const char *name)
     return same_text(name, "null");
 }
 
-/* In some releases the members of a tuple all bear its name, which then identifies none. */
+/* In some releases the members of a tuple all have its name, which then identifies none. */
 static void settle_names(struct ir_function *function, struct arena *arena)
 {
     const char *names[MAX_PARAMS] = {0};

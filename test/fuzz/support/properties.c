@@ -8,8 +8,8 @@
 #include "base/utf8.h"
 #include "fuzz/support/call.h"
 #include "fuzz/support/input.h"
+#include "model/fast_check.h"
 #include "model/match.h"
-#include "model/quick.h"
 #include "model/sieve.h"
 #include "sources/store/record.h"
 #include "support/assertions.h"
@@ -63,9 +63,9 @@ static void check_call(const struct signature *signature, const struct signature
     request.explain = false;
     assert_int_equal(match_arguments(&request, &other), verdict);
 
-    const struct quick_plan *plan;
-    assert_ok(quick_plan_make(signature, call->device, &input_arena, &plan));
-    if (quick_match(plan, call->args, call->count, &other)) {
+    const struct fast_check *plan;
+    assert_ok(fast_check_make(signature, call->device, &input_arena, &plan));
+    if (fast_check_accepts(plan, call->args, call->count, &other)) {
         assert_int_equal(verdict, FITS);
         check_same_frame(signature, &frame, &other);
     }
@@ -100,7 +100,7 @@ static void check_record(const tc_entry *entry)
     assert_ok(record_print(entry, &input_arena, &text));
     const struct bytes file = copy_bytes(text, strlen(text));
     tc_entry *reread;
-    assert_ok(record_parse("cache", &(struct member){.id = entry->id}, &file, &reread));
+    assert_ok(record_parse("cache", &(struct variant_ref){.id = entry->id}, &file, &reread));
     assert_ok(record_print(reread, &input_arena, &again));
     assert_string_equal(again, text);
     entry_free(reread);

@@ -14,7 +14,7 @@
 
 enum { ENTRY_COUNT = 3 };
 
-static struct member members[ENTRY_COUNT];
+static struct variant_ref refs[ENTRY_COUNT];
 
 static struct hash put_object(const char *text)
 {
@@ -29,7 +29,7 @@ static struct hash put_object(const char *text)
     return hash;
 }
 
-static struct member put_entry(const char *signature, const struct artifact *binary)
+static struct variant_ref put_entry(const char *signature, const struct artifact *binary)
 {
     tc_entry *entry = entry_new();
     entry->info = (tc_entry_info){.abi = "call", .launch = "int call(void *x)"};
@@ -38,9 +38,9 @@ static struct member put_entry(const char *signature, const struct artifact *bin
     assert_ok(entry_seal(entry));
     const char *record;
     assert_ok(record_print(entry, &input_arena, &record));
-    struct member member = {.id = entry->id, .record = put_object(record)};
+    struct variant_ref ref = {.id = entry->id, .record = put_object(record)};
     entry_free(entry);
-    return member;
+    return ref;
 }
 
 const char *store_create(void)
@@ -52,7 +52,7 @@ const char *store_create(void)
     assert_ok(os_make_directories(path_in(disk_root(), "objects")));
     const struct artifact binary = {"code", strlen("code"), .hash = put_object("code")};
     for (size_t i = 0; i < ENTRY_COUNT; i++) {
-        members[i] = put_entry(signatures[i], &binary);
+        refs[i] = put_entry(signatures[i], &binary);
     }
     assert_ok(name_directory(disk_root(), STORE_NAME, directory));
     assert_ok(os_make_directories(directory));
@@ -70,9 +70,9 @@ static const char *expand(const char *body)
 {
     struct text text = {0};
     for (const char *mark; (mark = strchr(body, '$')) != NULL && mark[1] != '\0'; body = mark + 2) {
-        const struct member *member = &members[((mark[1] & 0x1f) + ENTRY_COUNT - 1) % ENTRY_COUNT];
+        const struct variant_ref *ref = &refs[((mark[1] & 0x1f) + ENTRY_COUNT - 1) % ENTRY_COUNT];
         text_add(&text, "%.*s%s", (int)(mark - body), body,
-                 digits_of(mark[1] < 'a' ? member->id : member->record));
+                 digits_of(mark[1] < 'a' ? ref->id : ref->record));
     }
     text_add(&text, "%s", body);
     return text_finish(&text, &input_arena);
@@ -173,7 +173,7 @@ const char *store_create_indexed(void)
     struct state state;
     assert_ok(state_read_at(directory, 2, &state));
     index_write(disk_root(), directory, &state);
-    roster_free(&state.roster);
+    variant_list_free(&state.variants);
     return directory;
 }
 

@@ -34,16 +34,16 @@ static const char *padded_marker(size_t size)
 }
 
 /* Commits revision 2, in which the name holds just these. */
-static void forge_revision(const char *cache, const struct roster *roster)
+static void forge_revision(const char *cache, const struct variant_list *variants)
 {
     struct revision revision = {
-        "k", {.number = 2, .action = "replace"}, .edit_count = roster->count};
-    revision.edits = scratch_memory(roster->count * sizeof *revision.edits);
-    for (size_t i = 0; i < roster->count; i++) {
-        revision.edits[i].member = roster->members[i];
+        "k", {.number = 2, .action = "replace"}, .edit_count = variants->count};
+    revision.edits = scratch_memory(variants->count * sizeof *revision.edits);
+    for (size_t i = 0; i < variants->count; i++) {
+        revision.edits[i].ref = variants->refs[i];
     }
     bool taken;
-    assert_ok(roster_fingerprint(roster, &revision.fingerprint));
+    assert_ok(variant_list_fingerprint(variants, &revision.fingerprint));
     assert_ok(revision_claim(cache, directory_in(cache), &revision, &taken));
 }
 
@@ -53,14 +53,14 @@ static const char *padded_record(size_t size)
     struct state state;
     char path[PATH_MAX];
     assert_ok(state_read_latest(directory_in(cache), USE_INDEX, &state));
-    struct hash *record = &state.roster.members[0].record;
+    struct hash *record = &state.variants.refs[0].record;
     assert_ok(object_path(cache, record, path));
     const char *text = pad(read_file(path, NULL), size);
     *record = hash_of(text, size);
     assert_ok(object_path(cache, record, path));
     write_text(path, text);
-    forge_revision(cache, &state.roster);
-    roster_free(&state.roster);
+    forge_revision(cache, &state.variants);
+    variant_list_free(&state.variants);
     return cache;
 }
 
@@ -114,22 +114,22 @@ static tc_status measure_with_many_details(const char *count)
 }
 
 /* Ids in ascending order, of entries that do not exist. */
-static void make_up_members(struct member *members, size_t count)
+static void make_up_refs(struct variant_ref *refs, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         uint32_t big_endian = __builtin_bswap32((uint32_t)i + 1);
-        memcpy(members[i].id.bytes, &big_endian, sizeof big_endian);
-        members[i].record = members[i].id;
+        memcpy(refs[i].id.bytes, &big_endian, sizeof big_endian);
+        refs[i].record = refs[i].id;
     }
 }
 
 static const char *large_revision(size_t entry_count)
 {
     const char *cache = new_store();
-    struct roster roster = {scratch_memory(entry_count * sizeof(struct member)),
-                            .count = entry_count};
-    make_up_members(roster.members, entry_count);
-    forge_revision(cache, &roster);
+    struct variant_list variants = {scratch_memory(entry_count * sizeof(struct variant_ref)),
+                                    .count = entry_count};
+    make_up_refs(variants.refs, entry_count);
+    forge_revision(cache, &variants);
     return directory_in(cache);
 }
 
@@ -153,7 +153,7 @@ static tc_status replay(const char *directory)
 {
     struct state state;
     tc_status status = state_read_latest(directory, IGNORE_INDEX, &state);
-    roster_free(&state.roster);
+    variant_list_free(&state.variants);
     return status;
 }
 
@@ -184,9 +184,9 @@ static const char *forge_bundle(struct bundle_header header)
     void *memory = calloc(1, header.file_size);
     assert_non_null(memory);
     struct table table = table_at(memcpy(memory, &header, sizeof header));
-    make_up_members(table.members, header.member_count);
+    make_up_refs(table.refs, header.variant_count);
     for (uint32_t i = 0; i < header.name_count; i++) {
-        table.names[i] = (struct name_row){2 * i, .member_count = header.member_count};
+        table.names[i] = (struct name_row){2 * i, .variant_count = header.variant_count};
         table.text[table.names[i].text_offset] = (char)('k' + i);
     }
     *table.digest = table_work_out_digest(&table);
@@ -204,12 +204,12 @@ static const char *forge_bundle(struct bundle_header header)
 static const char *bundle_entries(size_t count)
 {
     return forge_bundle(
-        (struct bundle_header){.member_count = (uint32_t)count, .name_count = 1, .text_size = 2});
+        (struct bundle_header){.variant_count = (uint32_t)count, .name_count = 1, .text_size = 2});
 }
 
 static const char *bundle_table(size_t size)
 {
-    struct bundle_header header = {.member_count = 1, .name_count = 1};
+    struct bundle_header header = {.variant_count = 1, .name_count = 1};
     header.text_size = (uint32_t)(size - table_size(&header));
     return forge_bundle(header);
 }
@@ -217,7 +217,7 @@ static const char *bundle_table(size_t size)
 static const char *names_with_the_same_rows(size_t count)
 {
     return forge_bundle((struct bundle_header){
-        .member_count = 1, .name_count = (uint32_t)count, .text_size = 2 * (uint32_t)count});
+        .variant_count = 1, .name_count = (uint32_t)count, .text_size = 2 * (uint32_t)count});
 }
 
 static tc_status open_and_close(const char *path)

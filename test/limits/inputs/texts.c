@@ -1,8 +1,8 @@
 /* What callers give as text: our small languages, JSON, keys, paths and names. */
 #include <string.h>
 
-#include "abi/prototype.h"
-#include "abi/recipe.h"
+#include "abi/call/prototype.h"
+#include "abi/cubin/description.h"
 #include "base/json.h"
 #include "limits/inputs/inputs.h"
 #include "model/entry.h"
@@ -116,9 +116,9 @@ static tc_status parse_launch(const char *text)
 {
     struct arena arena = {0};
     const struct signature *signature;
-    struct recipe recipe;
+    struct launch_description description;
     assert_ok(signature_parse("x: f32[n]", NULL, &arena, &signature));
-    tc_status status = recipe_parse(text, signature, &arena, &recipe);
+    tc_status status = description_parse(text, signature, &arena, &description);
     arena_free(&arena);
     return status;
 }

@@ -1,0 +1,162 @@
+/* The init / call / get_last_error convention, for GPU and host kernels alike. */
+#include <dlfcn.h>
+#include <string.h>
+
+#include "abi/call/native_call.h"
+#include "abi/call/prototype.h"
+#include "abi/library.h"
+#include "base/elf.h"
+
+_Static_assert((int)MAX_C_ARGUMENTS <= (int)NATIVE_MAX_ARGUMENTS, "a plan holds any prototype");
+
+struct callable {
+    const void *call;
+    const char *(*get_last_error)(void); /* may be NULL */
+    bool returns_void;
+    bool init_returns_void;
+    struct native_plan plan;
+};
+
+static bool recognises(const struct bytes *file)
+{
+    return library_exports(file, "call");
+}
+
+static tc_status read_target(const struct elf *elf, struct target *target)
+{
+    struct elf_section fatbin = elf_find_section(elf, ".nv_fatbin");
+    struct target found = {0};
+    tc_status status = fatbin_visit(fatbin.data, fatbin.size, target_add_image, &found);
+    if (status == TC_OK && !target_is_host(&found)) {
+        *target = found;
+    }
+    return status;
+}
+
+static tc_status read_prototype(const tc_entry *entry, const char *launch,
+                                struct prototype *prototype)
+{
+    tc_status status = TC_OK;
+    if (launch) {
+        status = prototype_parse(launch, prototype);
+    } else {
+        prototype_default(entry->signature, prototype);
+    }
+    return status == TC_OK ? prototype_bind(prototype, entry->signature) : status;
+}
+
+static tc_status describe(tc_entry *entry, const struct bytes *file, const char *launch)
+{
+    struct elf elf;
+    struct prototype prototype;
+    tc_status status = elf_parse(file, &elf);
+    if (status == TC_OK) {
+        status = read_target(&elf, &entry->target);
+    }
+    if (status == TC_OK) {
+        status = read_prototype(entry, launch, &prototype);
+    }
+    if (status != TC_OK) {
+        return status;
+    }
+    if (!target_is_host(&entry->target) && !prototype_has_stream(&prototype)) {
+        return fail(TC_ERROR_ARGUMENT,
+                    "prototype: a GPU kernel must take a cudaStream_t, or it would race with the "
+                    "caller's work");
+    }
+    entry->info.cpu = elf_cpu(&elf);
+    entry->info.launch = prototype_print(&prototype, &entry->arena);
+    return arena_status(&entry->arena);
+}
+
+/* All threads share the library's message, so it is copied at once and with a bound. */
+__attribute__((cold)) static tc_status fail_kernel(const struct callable *callable,
+                                                   const char *function, int result)
+{
+    const char *message = callable->get_last_error ? callable->get_last_error() : NULL;
+    return fail(TC_ERROR_KERNEL, "%s() returned %d: %.1000s", function, result,
+                message && message[0] ? message : "it gives no reason");
+}
+
+static tc_status bind_library(struct callable *callable, struct code *code,
+                              const struct load_request *request)
+{
+    callable->call = dlsym(code->library, "call");
+    if (!callable->call) {
+        return fail(TC_ERROR_CORRUPT, "the library does not export call(); add it again");
+    }
+    void *get_last_error = library_own_symbol(code, request->binary, "get_last_error");
+    memcpy(&callable->get_last_error, &get_last_error, sizeof get_last_error);
+
+    if (code->here->is_ready) {
+        return TC_OK;
+    }
+    const void *init = library_own_symbol(code, request->binary, "init");
+    if (init) {
+        static const struct native_plan no_arguments;
+        static const int64_t no_words[1];
+        int result = native_call(init, &no_arguments, no_words);
+        if (result != 0 && !callable->init_returns_void) {
+            return fail_kernel(callable, "init", result);
+        }
+    }
+    if (request->device) {
+        library_load_kernels(code, request->binary);
+    }
+    code->here->is_ready = true;
+    return TC_OK;
+}
+
+static void plan_call(struct callable *callable, const struct prototype *prototype)
+{
+    callable->returns_void = prototype->returns_void;
+    callable->init_returns_void = prototype->init_returns_void;
+    for (size_t i = 0; i < prototype->count; i++) {
+        const struct c_argument *argument = &prototype->arguments[i];
+        /* CUDA's 16-bit reals are structs around an integer, and travel as one. */
+        bool is_real = argument->kind == C_REAL && argument->dtype.bits >= 32;
+        native_plan_add(&callable->plan, (uint16_t)argument->slot, is_real);
+    }
+}
+
+static tc_status load(const struct load_request *request, const void **state)
+{
+    struct callable *callable = arena_array(request->arena, 1, sizeof *callable);
+    if (!callable) {
+        return fail_no_memory();
+    }
+    struct prototype prototype;
+    tc_status status = read_prototype(request->entry, request->entry->info.launch, &prototype);
+    if (status != TC_OK) {
+        return TC_ERROR_CORRUPT;
+    }
+    plan_call(callable, &prototype);
+
+    struct code *code;
+    status = code_lock(request, &code);
+    if (status != TC_OK) {
+        return status;
+    }
+    status = library_load(code, request, NULL);
+    if (status == TC_OK) {
+        status = bind_library(callable, code, request);
+    }
+    code_unlock(code);
+    *state = callable;
+    return status;
+}
+
+HOT static tc_status launch(const void *state, const struct frame *frame)
+{
+    const struct callable *callable = state;
+    int result = native_call(callable->call, &callable->plan, frame->words);
+    return result == 0 || callable->returns_void ? TC_OK : fail_kernel(callable, "call", result);
+}
+
+const struct abi call_abi = {
+    .name = "call",
+    .recognises = recognises,
+    .describe = describe,
+    .load = load,
+    .launch = launch,
+};

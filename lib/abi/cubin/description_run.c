@@ -1,0 +1,134 @@
+/* Follows a description for one call. */
+#include "abi/cubin/description.h"
+#include "model/layout.h"
+
+/* Room for the arguments that are not words of the frame. */
+struct argument_storage {
+    struct cu_tensor_map maps[MAX_STEP_MAPS];
+    int64_t values[MAX_STEP_ARGUMENTS];
+    void *params[MAX_STEP_ARGUMENTS];
+};
+
+/* A copy needs only the size of an element, unless it reduces, which needs the type. */
+static int element_type_of(tc_dtype dtype)
+{
+    const struct {
+        tc_dtype dtype;
+        int type;
+    } exact[] = {{TC_I32, DRIVER_MAP_I32}, {TC_I64, DRIVER_MAP_I64}, {TC_F16, DRIVER_MAP_F16},
+                 {TC_F32, DRIVER_MAP_F32}, {TC_F64, DRIVER_MAP_F64}, {TC_BF16, DRIVER_MAP_BF16}};
+    for (size_t i = 0; i < sizeof exact / sizeof exact[0]; i++) {
+        if (dtype_equal(exact[i].dtype, dtype)) {
+            return exact[i].type;
+        }
+    }
+    static const int by_bytes[] = {
+        [1] = DRIVER_MAP_U8, [2] = DRIVER_MAP_U16, [4] = DRIVER_MAP_U32, [8] = DRIVER_MAP_U64};
+    return by_bytes[dtype_bits(dtype) / 8];
+}
+
+__attribute__((noinline)) static tc_status make_tensor_map(const struct kernel_argument *argument,
+                                                           const int64_t *words, int device,
+                                                           struct cu_tensor_map *map)
+{
+    const struct param *tensor = argument->tensor;
+    int rank = tensor->info.ndim;
+    struct layout layout;
+    if (!layout_of(tensor, words, &layout) ||
+        (layout.shape.strides[rank - 1] != 1 && layout.shape.shape[rank - 1] != 1)) {
+        return fail(TC_ERROR_LAYOUT, "the last stride of %s must be 1", tensor->info.name);
+    }
+    struct tensor_map_spec spec = {
+        .address = (uint64_t)words[tensor->slot],
+        .rank = (uint32_t)rank,
+        .element_type = element_type_of(tensor->info.dtype),
+        .swizzle =
+            argument->swizzle_bytes == 128 ? DRIVER_MAP_SWIZZLE_128 : argument->swizzle_bytes / 32,
+        .l2_promotion = DRIVER_MAP_PROMOTE_128,
+        .device = device,
+    };
+    uint64_t element_size = (uint64_t)dtype_bits(tensor->info.dtype) / 8;
+    for (int inward = 0; inward < rank; inward++) {
+        int axis = rank - 1 - inward;
+        spec.shape[inward] = (uint64_t)layout.shape.shape[axis];
+        spec.box[inward] = argument->box[axis];
+        spec.steps[inward] = 1;
+        if (inward > 0) {
+            spec.strides[inward - 1] = (uint64_t)layout.shape.strides[axis] * element_size;
+        }
+    }
+    tc_status status = tensor_map_encode(&spec, map);
+    return status == TC_OK ? TC_OK : fail_within(status, "%s", tensor->info.name);
+}
+
+static bool compute_value(const struct kernel_argument *argument, const int64_t *words,
+                          int64_t *value)
+{
+    struct range range = dtype_range(argument->dtype);
+    return expr_evaluate(argument->value, words, value) && *value >= range.min &&
+           *value <= range.max;
+}
+
+/* A word's low bytes come first, so its address serves for a scalar of any size. */
+static tc_status gather_arguments(const struct launch_step *step, const int64_t *words, int device,
+                                  struct argument_storage *storage)
+{
+    struct cu_tensor_map *map = storage->maps;
+    for (size_t i = 0; i < step->argument_count; i++) {
+        const struct kernel_argument *argument = &step->arguments[i];
+        if (argument->kind == ARGUMENT_WORD) {
+            storage->params[i] = (void *)&words[argument->slot];
+        } else if (argument->kind == ARGUMENT_VALUE) {
+            storage->params[i] = &storage->values[i];
+            if (!compute_value(argument, words, &storage->values[i])) {
+                return fail(TC_ERROR_ARGUMENT, "argument %zu of %s is out of range for %s", i + 1,
+                            step->kernel, dtype_name(argument->dtype).text);
+            }
+        } else {
+            storage->params[i] = map;
+            tc_status status = make_tensor_map(argument, words, device, map++);
+            if (status != TC_OK) {
+                return status;
+            }
+        }
+    }
+    return TC_OK;
+}
+
+static tc_status run_step(const struct launch_step *step, int device, const struct frame *frame,
+                          const struct gpu_queue *queue, bool *has_launched)
+{
+    struct argument_storage storage;
+    struct gpu_launch launch = step->launch;
+    launch.params = storage.params;
+    for (unsigned rest = step->varying_extents; rest != 0; rest &= rest - 1) {
+        int i = __builtin_ctz(rest);
+        if (!expr_evaluate(step->extents[i], frame->words, &launch.extents[i])) {
+            return fail(TC_ERROR_ARGUMENT, "a size in the launch of %s overflows or divides by 0",
+                        step->kernel);
+        }
+    }
+    if (gpu_launch_is_empty(&launch)) {
+        return TC_OK;
+    }
+    tc_status status = gather_arguments(step, frame->words, device, &storage);
+    if (status == TC_OK) {
+        status = gpu_enqueue(&launch, queue);
+        *has_launched |= status == TC_OK;
+    }
+    return status;
+}
+
+HOT tc_status description_run(const struct launch_description *description,
+                              const struct frame *frame, const struct gpu_queue *queue)
+{
+    bool has_launched = false;
+    for (size_t i = 0; i < description->step_count; i++) {
+        tc_status status =
+            run_step(&description->steps[i], description->device, frame, queue, &has_launched);
+        if (status != TC_OK) {
+            return has_launched ? TC_ERROR_KERNEL : status;
+        }
+    }
+    return TC_OK;
+}

@@ -1,0 +1,17 @@
+/*
+ * The launches that the host code made for one call. They follow from the arguments alone, so when
+ * those come again the replay is played instead, which spares its checks and its tensor maps.
+ */
+#ifndef TC_ABI_FFI_LAUNCH_REPLAY_H
+#define TC_ABI_FFI_LAUNCH_REPLAY_H
+
+#include "abi/ffi/invoke.h"
+
+/* An ABI's `launch`, whose state is an invocation. Recent replays are shared, without a lock. */
+tc_status invoke_or_replay(const void *state, const struct frame *frame);
+
+/* Notes a launch that the host code has made. */
+void launch_replay_record(struct launch_replay *replay, const struct ffi_function *function,
+                          const struct gpu_launch *launch);
+
+#endif

@@ -1,0 +1,38 @@
+/* From a name and arguments to an entry. */
+#ifndef TC_DISPATCH_CHOOSE_H
+#define TC_DISPATCH_CHOOSE_H
+
+#include "dispatch/placement.h"
+
+/* A lookup's arguments. */
+struct query {
+    tc_cache *cache;
+    const char *name;
+    const tc_arg *args;
+    size_t nargs;
+    enum match_purpose purpose;
+};
+
+struct answer {
+    struct known_name *name;
+    uint64_t serial; /* of the names, from before the choice was made */
+    tc_entry *entry;
+    int device;         /* on which to load it */
+    int context_device; /* what the driver said of the thread's context, if that mattered */
+    bool is_lasting;    /* hit or miss, the same query would give it again */
+};
+
+tc_status query_check(const struct query *query, const char *function);
+
+/* The entry lasts as long as the cache. If `query` is for a launch, only its code is current. */
+tc_status choose_entry(const struct query *query, struct answer *answer);
+
+/* As if the thread had a context on `device`. With TC_NO_GPU, as if there were no driver. */
+tc_status choose_entry_for(const struct query *query, int device, struct answer *answer);
+
+tc_status choose_max_workspace(const struct query *query, size_t *bytes);
+
+/* The first variant that can be read and is not refused, whatever the arguments and the device. */
+tc_status choose_any_entry(const struct query *query, const tc_entry **entry);
+
+#endif

@@ -1,0 +1,179 @@
+/* tc_lookup and tc_dispatch: a choice, remembered. */
+#include "dispatch/lookup.h"
+
+#include "catalog/refresh.h"
+#include "dispatch/memo.h"
+#include "kernel/kernel.h"
+#include "state/counting.h"
+
+enum { COUNTED_PURPOSES = 0x100 };
+
+static inline bool is_usable(const struct query *query)
+{
+    return query->cache && query->name && (query->args || query->nargs == 0);
+}
+
+static tc_status repeat_miss(const struct memo_slot *slot)
+{
+    error_borrow(slot->miss_text);
+    return slot->status;
+}
+
+static tc_status obtain_kernel(const struct query *query, const struct answer *answer,
+                               tc_kernel **kernel)
+{
+    if (!(query->cache->flags & TC_OPEN_PREPARED_ONLY)) {
+        return tc_load(answer->entry, answer->device, kernel);
+    }
+    *kernel = kernel_find(answer->entry, answer->device);
+    /* An id has entries of its own, though it may have been loaded under its name. */
+    if (!*kernel && query->name[0] == '@') {
+        *kernel = kernel_find_by_id(answer->entry, answer->device);
+    }
+    if (!*kernel) {
+        return fail(TC_ERROR_NOT_PREPARED,
+                    "the variant @%.12s of '%s' is not loaded for this device, and the cache is "
+                    "TC_OPEN_PREPARED_ONLY; call tc_preload or tc_load first",
+                    answer->entry->info.id, query->name);
+    }
+    return TC_OK;
+}
+
+/* Whether the outcome stands until someone repairs the cache, or loads this very entry. */
+static bool is_worth_remembering(const struct query *query, tc_status status)
+{
+    if (status == TC_ERROR_NOT_PREPARED) {
+        return query->name[0] != '@';
+    }
+    return status == TC_OK || status == TC_ERROR_CORRUPT || status == TC_ERROR_UNTRUSTED ||
+           status == TC_ERROR_UNSUPPORTED;
+}
+
+/* The memo files the answer under `key`. Only a query for a launch gets a kernel. */
+static tc_status choose_and_remember(const struct query *query, const struct query *key,
+                                     struct answer *answer, tc_kernel **kernel)
+{
+    *kernel = NULL;
+    struct retry retry = retry_start(query->cache);
+    tc_status status;
+    do {
+        status = choose_entry(query, answer);
+        if (status == TC_OK && query->purpose == MATCH_LAUNCH) {
+            status = obtain_kernel(query, answer, kernel);
+            answer->is_lasting = is_worth_remembering(query, status);
+        }
+    } while (retry_if_collected(&retry, query->name, &status));
+    if (answer->is_lasting && !error_is_transient(status)) {
+        memo_store(key, answer, status, *kernel);
+    }
+    return status;
+}
+
+/*
+ * A counting cache files its answers under a purpose that no caller has. The warm paths never find
+ * them and so end up here, which spares them a test of whether to count.
+ */
+static tc_status recall_and_count(const struct query *query, struct answer *answer,
+                                  tc_kernel **kernel)
+{
+    struct query key = *query;
+    key.purpose = (enum match_purpose)(query->purpose + COUNTED_PURPOSES);
+    const struct memo_slot *slot = memo_find(&key);
+    tc_status status;
+    if (!slot || (slot->status != TC_OK && slot->entry && memo_expire(slot))) {
+        status = choose_and_remember(query, &key, answer, kernel);
+    } else {
+        *answer = (struct answer){.name = name_with_text(slot->name), .entry = slot->entry};
+        *kernel = slot->kernel;
+        status = slot->status == TC_OK ? TC_OK : repeat_miss(slot);
+    }
+    if (status == TC_OK) {
+        count_for_entry(answer->entry, COUNTER_HITS);
+    } else {
+        count_miss(query->cache, answer->name);
+    }
+    return status;
+}
+
+/* For what the warm paths did not find in the memo. */
+__attribute__((noinline)) static tc_status answer_query(const struct query *query,
+                                                        struct answer *answer, tc_kernel **kernel)
+{
+    return is_counting(query->cache) ? recall_and_count(query, answer, kernel)
+                                     : choose_and_remember(query, query, answer, kernel);
+}
+
+tc_status tc_lookup(tc_cache *cache, const char *name, const tc_arg *args, size_t nargs,
+                    const tc_entry **entry)
+{
+    const struct query query = {cache, name, args, nargs, MATCH_CHOOSE};
+    if (!entry) {
+        return fail(TC_ERROR_ARGUMENT, "tc_lookup: the place for the entry is NULL");
+    }
+    *entry = NULL;
+    if (!is_usable(&query)) {
+        return query_check(&query, "tc_lookup");
+    }
+    const struct memo_slot *slot = memo_find(&query);
+    if (slot) {
+        *entry = slot->entry;
+        return slot->entry ? TC_OK : repeat_miss(slot);
+    }
+    struct answer answer;
+    tc_kernel *none;
+    tc_status status = answer_query(&query, &answer, &none);
+    *entry = answer.entry;
+    return status;
+}
+
+__attribute__((noinline)) static tc_status choose_kernel(const struct query *query,
+                                                         tc_kernel **kernel)
+{
+    struct answer answer;
+    return answer_query(query, &answer, kernel);
+}
+
+/* `slot` is what the memo has, if anything: no kernel. */
+static tc_status explain_or_choose(const struct query *query, const struct memo_slot *slot,
+                                   tc_kernel **kernel)
+{
+    if (!slot || (slot->entry && memo_expire(slot))) {
+        return choose_kernel(query, kernel);
+    }
+    return repeat_miss(slot);
+}
+
+__attribute__((flatten)) tc_status lookup_kernel(const struct query *query, const char *function,
+                                                 tc_kernel **kernel)
+{
+    if (!is_usable(query)) {
+        return query_check(query, function);
+    }
+    const struct memo_slot *slot = memo_find(query);
+    *kernel = slot ? slot->kernel : NULL;
+    return *kernel ? TC_OK : explain_or_choose(query, slot, kernel);
+}
+
+/* It takes the query in pieces, so that a hit can keep them in registers. */
+__attribute__((noinline)) static tc_status dispatch_otherwise(tc_cache *cache, const char *name,
+                                                              const tc_arg *args, size_t nargs,
+                                                              tc_stream stream,
+                                                              const struct memo_slot *slot)
+{
+    const struct query query = {cache, name, args, nargs, MATCH_LAUNCH};
+    tc_kernel *kernel = NULL;
+    tc_status status = is_usable(&query) ? explain_or_choose(&query, slot, &kernel)
+                                         : query_check(&query, "tc_dispatch");
+    return status == TC_OK ? tc_launch(kernel, args, nargs, stream) : status;
+}
+
+HOT __attribute__((flatten)) tc_status
+tc_dispatch(tc_cache *cache, const char *name, const tc_arg *args, size_t nargs, tc_stream stream)
+{
+    const struct query query = {cache, name, args, nargs, MATCH_LAUNCH};
+    const struct memo_slot *slot = is_usable(&query) ? memo_find(&query) : NULL;
+    if (__builtin_expect(slot && slot->kernel, true)) {
+        return tc_launch(slot->kernel, args, nargs, stream);
+    }
+    return dispatch_otherwise(cache, name, args, nargs, stream, slot);
+}

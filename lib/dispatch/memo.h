@@ -1,0 +1,62 @@
+/*
+ * Each thread's memory of its recent lookups, so that a repeated one takes no lock and writes
+ * nothing that another thread reads. It has a fixed size, and forgets to make room.
+ */
+#ifndef TC_DISPATCH_MEMO_H
+#define TC_DISPATCH_MEMO_H
+
+#include "dispatch/memo_key.h"
+
+enum { MEMO_SETS = 1024, MEMO_WAYS = 4 };
+
+struct memo_slot {
+    uint64_t key;
+    uint64_t serial; /* of the cache's names; the pointers are followed only while it is current */
+    const char *name;
+    tc_entry *entry;   /* NULL for a miss */
+    tc_kernel *kernel; /* for a dispatch that hit, unless the entry could not be had */
+    char *miss_text;   /* for any failure */
+    int64_t stored_ms; /* likewise */
+    tc_status status;
+    int16_t device;
+    int16_t context_device;
+};
+
+struct memo {
+    struct memo_slot sets[MEMO_SETS][MEMO_WAYS];
+    size_t miss_text_bytes;
+    unsigned evictions;
+};
+
+extern _Thread_local struct memo *own_memo;
+
+bool memo_context_is_on(int device);
+
+/* NULL if there is none. The result is valid until this thread next stores something. */
+static inline const struct memo_slot *memo_find(const struct query *query)
+{
+    uint64_t key = memo_key(query);
+    const struct memo *memo = own_memo;
+    if (!memo) {
+        return NULL;
+    }
+    const struct memo_slot *slot = memo->sets[key % MEMO_SETS];
+    for (const struct memo_slot *end = slot + MEMO_WAYS; slot < end; slot++) {
+        if (__builtin_expect(slot->key == key, true) &&
+            slot->serial == cache_serial(query->cache) && strcmp(slot->name, query->name) == 0 &&
+            (slot->context_device == CONTEXT_NOT_ASKED ||
+             memo_context_is_on(slot->context_device))) {
+            return slot;
+        }
+    }
+    return NULL;
+}
+
+/* Forgets a failure to obtain the entry's kernel if it is time to try again, and says so. */
+bool memo_expire(const struct memo_slot *slot);
+
+/* A failure is stored with the last error. Does nothing if memory runs out. */
+void memo_store(const struct query *query, const struct answer *answer, tc_status status,
+                tc_kernel *kernel);
+
+#endif

@@ -1,0 +1,16 @@
+/* Works out where a call is to run, asking the driver only if nothing else says. */
+#ifndef TC_DISPATCH_PLACEMENT_H
+#define TC_DISPATCH_PLACEMENT_H
+
+#include "model/choice.h"
+#include "state/cache.h"
+
+enum { NO_CONTEXT = -1, CONTEXT_NOT_ASKED = -2 };
+
+/*
+ * Sets the request's placement, and `context_device` if the thread's context had a say in it.
+ * Unless that comes as CONTEXT_NOT_ASKED, it is a device, or TC_NO_GPU, to use in its place.
+ */
+tc_status place_request(const tc_cache *cache, struct choice_request *request, int *context_device);
+
+#endif

@@ -1,0 +1,42 @@
+/* An entry loaded on one device. It never changes once tc_load has returned it. */
+#ifndef TC_KERNEL_KERNEL_H
+#define TC_KERNEL_KERNEL_H
+
+#include "abi/abi.h"
+#include "model/fast_check.h"
+
+struct tc_kernel {
+    const struct fast_check *plan;
+    tc_status (*launch)(const void *state, const struct frame *frame);
+    const void *state;
+    const struct device *device; /* NULL on the host */
+    bool has_zeroed;
+    bool needs_zero_or_count; /* clearing or counting: a launch without either tests one flag for
+                                 both */
+    tc_status (*launch_into)(const void *state, const struct frame *frame,
+                             const struct gpu_queue *queue);
+    const tc_entry *entry;
+    tc_kernel *next_of_entry;
+    tc_kernel *next_in_cache;
+    struct arena arena; /* holds the kernel */
+};
+
+/* NULL unless the entry is loaded there. */
+tc_kernel *kernel_find(const tc_entry *entry, int device);
+
+/* The two halves of tc_launch. The second needs the device's context, and counts nothing. */
+tc_status kernel_check(const tc_kernel *kernel, const tc_arg *args, size_t nargs,
+                       struct frame *frame);
+tc_status kernel_run(const tc_kernel *kernel, struct frame *frame, tc_stream stream);
+
+/* The same for any entry of its cache with its id. This looks through all the cache's kernels. */
+tc_kernel *kernel_find_by_id(const tc_entry *entry, int device);
+
+/* Where its tensors must be. */
+static inline tc_device kernel_place(const tc_kernel *kernel)
+{
+    return kernel->device ? (tc_device){TC_DEVICE_CUDA, kernel->device->ordinal}
+                          : (tc_device){TC_DEVICE_HOST, 0};
+}
+
+#endif

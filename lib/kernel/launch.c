@@ -1,0 +1,144 @@
+/* Nothing here may allocate, block or synchronise: it runs under graph capture. */
+#include <string.h>
+
+#include "kernel/kernel.h"
+#include "model/match.h"
+#include "state/counting.h"
+
+__attribute__((cold)) static tc_status fail_launch(const tc_kernel *kernel, tc_status status)
+{
+    const tc_entry_info *info = &kernel->entry->info;
+    return fail_within(status, "'%s' @%.12s", info->name, info->id);
+}
+
+__attribute__((noinline)) static tc_status match_fully(const tc_kernel *kernel, const tc_arg *args,
+                                                       size_t nargs, struct frame *frame)
+{
+    struct match_request request = {kernel->entry->signature, args, nargs, kernel_place(kernel),
+                                    .purpose = MATCH_LAUNCH};
+    if (match_arguments(&request, frame) == FITS) {
+        return TC_OK;
+    }
+    request.explain = true;
+    return match_arguments(&request, frame) == MISFIT_LAYOUT ? TC_ERROR_LAYOUT : TC_ERROR_ARGUMENT;
+}
+
+static inline tc_status check(const tc_kernel *kernel, const tc_arg *args, size_t nargs,
+                              struct frame *frame)
+{
+    return fast_check_accepts(kernel->plan, args, nargs, frame)
+               ? TC_OK
+               : match_fully(kernel, args, nargs, frame);
+}
+
+static tc_status clear(const tc_kernel *kernel, int64_t address, size_t size, tc_stream stream)
+{
+    if (!kernel->device) {
+        memset((void *)(uintptr_t)address, 0, size);
+        return TC_OK;
+    }
+    return driver_check(driver.cuMemsetD8Async((cu_address)address, 0, size, stream),
+                        "cuMemsetD8Async");
+}
+
+static tc_status clear_and_launch(const tc_kernel *kernel, const struct frame *frame)
+{
+    const struct signature *signature = kernel->entry->signature;
+    if (!kernel->has_zeroed) {
+        return kernel->launch(kernel->state, frame);
+    }
+    tc_status status = TC_OK;
+    bool has_begun = false;
+    for (size_t i = 0; status == TC_OK && i < signature->param_count; i++) {
+        const struct param *param = &signature->params[i];
+        int64_t address = frame->words[param->slot];
+        struct layout layout;
+        if (!param->info.is_zeroed || address == 0 || !layout_of(param, frame->words, &layout) ||
+            layout.shape.bytes == 0) {
+            continue;
+        }
+        status = clear(kernel, address, layout.shape.bytes, frame_stream(frame));
+        if (status != TC_OK) {
+            error_prefix("cannot clear %s", param->info.name);
+        }
+        has_begun |= status == TC_OK;
+    }
+    if (status == TC_OK) {
+        status = kernel->launch(kernel->state, frame);
+    }
+    /* No other status may leave work on the stream. */
+    return status != TC_OK && has_begun ? TC_ERROR_KERNEL : status;
+}
+
+__attribute__((noinline)) static tc_status zero_launch_and_count(const tc_kernel *kernel,
+                                                                 const struct frame *frame)
+{
+    tc_status status = clear_and_launch(kernel, frame);
+    if (status == TC_OK) {
+        count_for_entry(kernel->entry, COUNTER_LAUNCHES);
+    }
+    return status;
+}
+
+static inline tc_status run(const tc_kernel *kernel, struct frame *frame, tc_stream stream)
+{
+    if (frame->writes_nothing) {
+        return TC_OK;
+    }
+    frame->words[SLOT_STREAM] = (int64_t)(uintptr_t)stream;
+    return kernel->needs_zero_or_count ? zero_launch_and_count(kernel, frame)
+                                       : kernel->launch(kernel->state, frame);
+}
+
+tc_status kernel_check(const tc_kernel *kernel, const tc_arg *args, size_t nargs,
+                       struct frame *frame)
+{
+    tc_status status = check(kernel, args, nargs, frame);
+    return status == TC_OK ? TC_OK : fail_launch(kernel, status);
+}
+
+tc_status kernel_run(const tc_kernel *kernel, struct frame *frame, tc_stream stream)
+{
+    frame->words[SLOT_STREAM] = (int64_t)(uintptr_t)stream;
+    tc_status status = frame->writes_nothing ? TC_OK : clear_and_launch(kernel, frame);
+    return status == TC_OK ? TC_OK : fail_launch(kernel, status);
+}
+
+HOT __attribute__((noinline)) static tc_status
+launch_on_device(const tc_kernel *kernel, const tc_arg *args, size_t nargs, tc_stream stream)
+{
+    struct frame frame;
+    bool switched = false;
+    tc_status status = check(kernel, args, nargs, &frame);
+    if (status == TC_OK) {
+        status = device_enter(kernel->device, &switched);
+    }
+    if (status == TC_OK) {
+        status = device_check_stream(kernel->device, stream);
+    }
+    if (status == TC_OK) {
+        status = run(kernel, &frame, stream);
+    }
+    device_leave(switched);
+    return status == TC_OK ? TC_OK : fail_launch(kernel, status);
+}
+
+__attribute__((noinline)) static tc_status launch_on_host(const tc_kernel *kernel,
+                                                          const tc_arg *args, size_t nargs)
+{
+    struct frame frame;
+    tc_status status = check(kernel, args, nargs, &frame);
+    if (status == TC_OK) {
+        status = run(kernel, &frame, NULL);
+    }
+    return status == TC_OK ? TC_OK : fail_launch(kernel, status);
+}
+
+HOT tc_status tc_launch(tc_kernel *kernel, const tc_arg *args, size_t nargs, tc_stream stream)
+{
+    if (!kernel) {
+        return fail(TC_ERROR_ARGUMENT, "tc_launch: the kernel is NULL");
+    }
+    return kernel->device ? launch_on_device(kernel, args, nargs, stream)
+                          : launch_on_host(kernel, args, nargs);
+}

@@ -1,9 +1,0 @@
-#ifndef TC_LOOKUP_H
-#define TC_LOOKUP_H
-
-#include "choose.h"
-
-/* The kernel that tc_dispatch would launch. `function` is the public call, for errors. */
-tc_status lookup_kernel(const struct query *query, const char *function, tc_kernel **kernel);
-
-#endif

@@ -1,0 +1,275 @@
+/* Calls that give inputs and outputs apart, as frameworks make them. */
+#include <tilecache/operator.h>
+
+#include <string.h>
+
+#include "dispatch/choose.h"
+
+struct call {
+    tc_arg args[MAX_PARAMS + MAX_SYMBOLS + 1];
+    size_t count;
+};
+
+static bool is_output(const struct param *param)
+{
+    return param->info.role == TC_ROLE_OUT;
+}
+
+static size_t count_outputs(const struct signature *signature)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < signature->positional_count; i++) {
+        count += is_output(signature->positional[i]);
+    }
+    return count;
+}
+
+static tc_status check_roles(const char *name, const struct signature *signature)
+{
+    for (size_t i = 0; i < signature->positional_count; i++) {
+        const struct param *param = signature->positional[i];
+        const char *subject = param->info.name;
+        if (param_is_memory(param) && param->info.role == TC_ROLE_UNKNOWN) {
+            return fail(TC_ERROR_UNSUPPORTED,
+                        "nothing says whether '%s' reads or writes %s; mark its parameters in, out "
+                        "or inout, as in `tilecache import DIR --name NAME --refine 'in A, out B'` "
+                        "or in the signature for `tilecache add`. It is now (%s)",
+                        name, subject, signature->text);
+        }
+        if (is_output(param) && param->info.kind != TC_PARAM_TENSOR) {
+            return fail(TC_ERROR_UNSUPPORTED,
+                        "the output %s of '%s' has no shape to allocate; give it one with "
+                        "`tilecache import --refine`, or mark it inout and pass it",
+                        subject, name);
+        }
+    }
+    if (!signature_has_writer(signature)) {
+        return fail(TC_ERROR_UNSUPPORTED,
+                    "'%s' writes nothing, by its signature (%s); mark its outputs out or inout",
+                    name, signature->text);
+    }
+    if (count_outputs(signature) > TC_MAX_OUTPUTS) {
+        return fail(TC_ERROR_UNSUPPORTED,
+                    "'%s' has more than %d outputs; mark the rest inout and pass them", name,
+                    TC_MAX_OUTPUTS);
+    }
+    return TC_OK;
+}
+
+static tc_status find_operator(const struct query *query, const char *function,
+                               const tc_entry **entry)
+{
+    tc_status status = query_check(query, function);
+    if (status == TC_OK) {
+        status = choose_any_entry(query, entry);
+    }
+    return status == TC_OK ? check_roles(query->name, (*entry)->signature) : status;
+}
+
+tc_status tc_operator_entry(tc_cache *cache, const char *name, const tc_entry **entry)
+{
+    const struct query query = {cache, name, NULL, 0, MATCH_CHOOSE};
+    if (!entry) {
+        return fail(TC_ERROR_ARGUMENT, "tc_operator_entry: the place for the entry is NULL");
+    }
+    const tc_entry *found = NULL;
+    tc_status status = find_operator(&query, "tc_operator_entry", &found);
+    *entry = status == TC_OK ? found : NULL;
+    return status;
+}
+
+/* The arguments of a lookup: the inputs, none for each output, and room for any workspace. */
+static tc_status spread_inputs(const struct query *query, const struct signature *signature,
+                               struct call *call)
+{
+    size_t expected = signature->positional_count - count_outputs(signature);
+    if (query->nargs < expected || query->nargs - expected > MAX_SYMBOLS) {
+        return fail(TC_ERROR_ARGUMENT,
+                    "'%s' got %zu input%s, expected %zu; pass all but the outputs of (%s)",
+                    query->name, query->nargs, query->nargs == 1 ? "" : "s", expected,
+                    signature->text);
+    }
+    size_t taken = 0;
+    call->count = 0;
+    for (size_t i = 0; i < signature->positional_count || taken < query->nargs; i++) {
+        bool is_gap = i < signature->positional_count && is_output(signature->positional[i]);
+        tc_arg arg = is_gap ? tc_arg_none() : query->args[taken++];
+        if (arg.kind == TC_ARG_POINTER || arg.kind == TC_ARG_WORKSPACE) {
+            return fail(TC_ERROR_ARGUMENT, "input %zu of '%s' is raw memory; pass a tensor",
+                        taken - 1, query->name);
+        }
+        call->args[call->count++] = arg;
+    }
+    call->args[call->count++] = tc_arg_workspace(NULL, SIZE_MAX);
+    return TC_OK;
+}
+
+/* Chooses by the inputs alone, and finds the value of each symbol. */
+static tc_status solve_inputs(const struct query *query, const struct call *call,
+                              const tc_entry **entry, struct frame *frame)
+{
+    tc_status status = tc_lookup(query->cache, query->name, call->args, call->count, entry);
+    if (status != TC_OK) {
+        return status;
+    }
+    struct match_request request = {(*entry)->signature, call->args, call->count,
+                                    .purpose = MATCH_DESCRIBE, .explain = true};
+    return match_arguments(&request, frame) == FITS ? TC_OK : TC_ERROR_ARGUMENT;
+}
+
+static bool has_following_symbols(const struct call *call, const struct signature *signature)
+{
+    return call->count > signature->positional_count + 1;
+}
+
+/* Once the outputs are there, they give the symbols in their shapes: only the free ones follow. */
+static void keep_free_symbols(struct call *call, const struct signature *signature,
+                              const struct frame *frame)
+{
+    call->count = signature->positional_count;
+    for (size_t i = 0; i < signature->symbol_count; i++) {
+        const struct symbol *symbol = signature->symbols[i];
+        if (symbol->info.is_free) {
+            call->args[call->count++] = tc_arg_int(frame->words[symbol->slot]);
+        }
+    }
+    call->args[call->count++] = tc_arg_workspace(NULL, SIZE_MAX);
+}
+
+static void place_outputs(struct call *call, const struct signature *signature,
+                          const tc_tensor *outputs)
+{
+    for (size_t i = 0; i < signature->positional_count; i++) {
+        if (is_output(signature->positional[i])) {
+            call->args[i] = tc_arg_tensor(outputs++);
+        }
+    }
+}
+
+static tc_status find_device(const struct query *query, tc_device *device)
+{
+    for (size_t i = 0; i < query->nargs; i++) {
+        if (query->args[i].kind == TC_ARG_TENSOR && query->args[i].value.tensor) {
+            *device = query->args[i].value.tensor->device;
+            return TC_OK;
+        }
+    }
+    return fail(TC_ERROR_ARGUMENT,
+                "no input of '%s' is a tensor, so nothing says where it runs; pass one, if need "
+                "be by marking an output inout",
+                query->name);
+}
+
+/* Fills in the plan's outputs, and as many `tensors`, which have no data. */
+static tc_status describe_outputs(const struct signature *signature, const struct frame *frame,
+                                  tc_plan *plan, tc_tensor *tensors)
+{
+    for (size_t i = 0; i < signature->positional_count; i++) {
+        if (!is_output(signature->positional[i])) {
+            continue;
+        }
+        struct param compact = *signature->positional[i];
+        memset(compact.strides, 0, sizeof compact.strides);
+        struct layout layout = {0};
+        if (!layout_of(&compact, frame->words, &layout)) {
+            return fail(TC_ERROR_ARGUMENT, "%s has no valid shape for these inputs",
+                        compact.info.name);
+        }
+        tc_shape *shape = &plan->outputs[plan->noutputs];
+        *shape = layout.shape;
+        tensors[plan->noutputs++] = (tc_tensor){
+            .device = plan->device,
+            .ndim = shape->ndim,
+            .dtype = shape->dtype,
+            .shape = shape->shape,
+        };
+    }
+    return TC_OK;
+}
+
+static tc_status plan_call(const struct query *query, struct call *call, tc_plan *plan)
+{
+    const tc_entry *entry;
+    struct frame frame;
+    tc_tensor outputs[TC_MAX_OUTPUTS];
+    tc_status status = solve_inputs(query, call, &entry, &frame);
+    if (status == TC_OK) {
+        status = describe_outputs(entry->signature, &frame, plan, outputs);
+    }
+    if (status != TC_OK) {
+        return status;
+    }
+    if (has_following_symbols(call, entry->signature)) {
+        keep_free_symbols(call, entry->signature, &frame);
+    }
+    /* Compact outputs may rule out the variant that the inputs chose. */
+    place_outputs(call, entry->signature, outputs);
+    status = tc_lookup(query->cache, query->name, call->args, call->count, &plan->entry);
+    if (status != TC_OK || !plan->entry->signature->has_workspace) {
+        return status;
+    }
+    return tc_workspace_size(plan->entry, call->args, call->count, &plan->workspace_size);
+}
+
+tc_status tc_operator_plan(tc_cache *cache, const char *name, const tc_arg *inputs, size_t ninputs,
+                           tc_plan *plan)
+{
+    const struct query query = {cache, name, inputs, ninputs, MATCH_CHOOSE};
+    if (!plan) {
+        return fail(TC_ERROR_ARGUMENT, "tc_operator_plan: the place for the plan is NULL");
+    }
+    *plan = (tc_plan){0};
+    const tc_entry *entry;
+    struct call call;
+    tc_status status = find_operator(&query, "tc_operator_plan", &entry);
+    if (status == TC_OK) {
+        status = spread_inputs(&query, entry->signature, &call);
+    }
+    if (status == TC_OK) {
+        status = find_device(&query, &plan->device);
+    }
+    return status == TC_OK ? plan_call(&query, &call, plan) : status;
+}
+
+static tc_status settle_symbols(const struct query *query, struct call *call)
+{
+    const tc_entry *entry;
+    struct frame frame;
+    tc_status status = solve_inputs(query, call, &entry, &frame);
+    if (status == TC_OK) {
+        keep_free_symbols(call, entry->signature, &frame);
+    }
+    return status;
+}
+
+tc_status tc_operator_run(tc_cache *cache, const char *name, const tc_arg *inputs, size_t ninputs,
+                          const tc_tensor *outputs, size_t noutputs, tc_arg workspace,
+                          tc_stream stream)
+{
+    const struct query query = {cache, name, inputs, ninputs, MATCH_LAUNCH};
+    if ((!outputs && noutputs > 0) || workspace.kind != TC_ARG_WORKSPACE) {
+        return fail(TC_ERROR_ARGUMENT, "tc_operator_run: the outputs are NULL, or the workspace "
+                                       "was not made by tc_arg_workspace");
+    }
+    const tc_entry *entry;
+    tc_status status = find_operator(&query, "tc_operator_run", &entry);
+    if (status != TC_OK) {
+        return status;
+    }
+    const struct signature *signature = entry->signature;
+    if (noutputs != count_outputs(signature)) {
+        return fail(TC_ERROR_ARGUMENT, "'%s' has %zu outputs, not %zu; pass those of (%s)", name,
+                    count_outputs(signature), noutputs, signature->text);
+    }
+    struct call call;
+    status = spread_inputs(&query, signature, &call);
+    if (status == TC_OK && has_following_symbols(&call, signature)) {
+        status = settle_symbols(&query, &call);
+    }
+    if (status != TC_OK) {
+        return status;
+    }
+    place_outputs(&call, signature, outputs);
+    call.args[call.count - 1] = workspace;
+    return tc_dispatch(cache, name, call.args, call.count, stream);
+}

@@ -1,0 +1,96 @@
+#include "sources/retained_entries.h"
+
+#include <search.h>
+#include <string.h>
+
+static int compare_texts(const char *a, const char *b)
+{
+    return strcmp(a ? a : "", b ? b : "");
+}
+
+/* The same id at another path is kept apart: the first file may be gone before it is loaded. */
+static int compare_code(const void *a_pointer, const void *b_pointer)
+{
+    const tc_entry *a = a_pointer;
+    const tc_entry *b = b_pointer;
+    int order = hash_compare(&a->id, &b->id);
+    if (order == 0) {
+        order = compare_texts(a->info.target, b->info.target);
+    }
+    return order != 0 ? order : compare_texts(a->binary.path, b->binary.path);
+}
+
+static int compare_descriptions(const void *a_pointer, const void *b_pointer)
+{
+    const tc_entry *a = a_pointer;
+    const tc_entry *b = b_pointer;
+    int order = compare_code(a, b);
+    if (order == 0) {
+        order = hash_compare(&a->record, &b->record);
+    }
+    if (order == 0) {
+        order = compare_texts(a->info.name, b->info.name);
+    }
+    return order != 0 ? order : a->info.is_default - b->info.is_default;
+}
+
+static void leave_entry(void *entry)
+{
+    (void)entry;
+}
+
+void retained_entries_start(struct retained_entries *retained)
+{
+    *retained = (struct retained_entries){.lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+void retained_entries_free(struct retained_entries *retained)
+{
+    tdestroy(retained->by_code, leave_entry);
+    tdestroy(retained->by_description, leave_entry);
+    tc_entry *entry = retained->newest;
+    while (entry) {
+        tc_entry *next = entry->next_retained;
+        entry_free(entry);
+        entry = next;
+    }
+    pthread_mutex_destroy(&retained->lock);
+}
+
+static void take_over(struct retained_entries *retained, tc_entry *entry, tc_entry *original)
+{
+    if (!entry->original) {
+        entry->original = original;
+        entry->next_retained = retained->newest;
+        retained->newest = entry;
+    }
+}
+
+/* NULL if memory runs out. */
+static tc_entry *find_or_add(struct retained_entries *retained, enum likeness likeness,
+                             tc_entry *entry)
+{
+    tc_entry **found = tsearch(entry, &retained->by_code, compare_code);
+    if (!found) {
+        return NULL;
+    }
+    tc_entry *original = *found;
+    take_over(retained, original, original);
+    if (likeness == SAME_CODE || compare_descriptions(entry, original) == 0) {
+        return original;
+    }
+    found = tsearch(entry, &retained->by_description, compare_descriptions);
+    if (!found) {
+        return NULL;
+    }
+    take_over(retained, *found, original);
+    return *found;
+}
+
+tc_status retain_entry(struct retained_entries *retained, enum likeness likeness, tc_entry **entry)
+{
+    pthread_mutex_lock(&retained->lock);
+    *entry = find_or_add(retained, likeness, *entry);
+    pthread_mutex_unlock(&retained->lock);
+    return *entry ? TC_OK : fail_no_memory();
+}

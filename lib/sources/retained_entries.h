@@ -1,0 +1,32 @@
+/*
+ * The entries of one name that outlive its variant sets, since a caller or a kernel points to them.
+ * However often the name is read, each is here once.
+ */
+#ifndef TC_SOURCES_RETAINED_ENTRIES_H
+#define TC_SOURCES_RETAINED_ENTRIES_H
+
+#include <pthread.h>
+
+#include "model/entry.h"
+
+struct retained_entries {
+    pthread_mutex_t lock;
+    void *by_code; /* trees for tsearch */
+    void *by_description;
+    _Atomic(tc_entry *) newest; /* the rest follow by `next_retained`, which needs no lock */
+};
+
+enum likeness {
+    SAME_CODE,       /* enough to load it */
+    SAME_DESCRIPTION /* measurements and all, for an entry that the caller will see */
+};
+
+void retained_entries_start(struct retained_entries *retained);
+
+/* Frees the entries, so no variant set may have them any more. */
+void retained_entries_free(struct retained_entries *retained);
+
+/* Exchanges a variant set's entry for its like on the shelf, or else shelves it. Thread-safe. */
+tc_status retain_entry(struct retained_entries *retained, enum likeness likeness, tc_entry **entry);
+
+#endif
