@@ -38,11 +38,9 @@ static tc_status describe_by(const struct abi *abi, tc_entry *entry, const struc
                              const char *launch)
 {
     entry->info.abi = abi->name;
-    tc_status status = entry_check_launch(launch);
-    if (status == TC_OK) {
-        status = abi->describe(entry, file, launch);
-    }
-    return status == TC_OK ? entry_check_launch(entry->info.launch) : status;
+    TRY(entry_check_launch(launch));
+    TRY(abi->describe(entry, file, launch));
+    return entry_check_launch(entry->info.launch);
 }
 
 tc_status abi_describe(tc_entry *entry, const struct bytes *file, const char *launch)

@@ -40,14 +40,8 @@ static tc_status open_packed(struct binary *binary)
 {
     const struct artifact *artifact = binary->artifact;
     const struct packing *packed = &artifact->packed;
-    tc_status status = os_duplicate(packed->fd, artifact->path, &binary->fd, &binary->file);
-    if (status == TC_OK) {
-        status = os_read_part(binary->fd, artifact->path, packed->offset, artifact->size,
-                              &binary->bytes);
-    }
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(os_duplicate(packed->fd, artifact->path, &binary->fd, &binary->file));
+    TRY(os_read_part(binary->fd, artifact->path, packed->offset, artifact->size, &binary->bytes));
     struct digest digest = digest_of(binary->bytes.data, binary->bytes.size);
     if (!digest_equal(&digest, packed->digest)) {
         return fail(packed->is_signed ? TC_ERROR_UNTRUSTED : TC_ERROR_CORRUPT,
@@ -102,10 +96,7 @@ tc_status artifact_read(const struct artifact *artifact, struct bytes *bytes)
 static tc_status append_artifact(const struct artifact *artifact, struct bytes *bytes)
 {
     struct bytes more;
-    tc_status status = artifact_read(artifact, &more);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(artifact_read(artifact, &more));
     char *joined = realloc(bytes->data, bytes->size + more.size + 1);
     if (joined) {
         memcpy(joined + bytes->size, more.data, more.size + 1);

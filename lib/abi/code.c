@@ -93,11 +93,9 @@ tc_status code_lock(const struct load_request *request, struct code **code)
 tc_status code_module(struct code *code, const void *image, cu_module *module)
 {
     *module = code->here->module;
-    tc_status status = *module ? TC_OK : module_load(image, module);
-    if (status == TC_OK) {
-        code->here->module = *module;
-    }
-    return status;
+    TRY(*module ? TC_OK : module_load(image, module));
+    code->here->module = *module;
+    return TC_OK;
 }
 
 void code_unlock(struct code *code)

@@ -110,8 +110,8 @@ static tc_status spell_path(int fd, const struct hash *hash, char path[PATH_MAX]
     }
     spelling[length] = '\0';
     char directory[PATH_MAX];
-    tc_status status = os_descriptor_directory(directory);
-    return status == TC_OK ? os_path(path, "%s/%s%d", directory, spelling, fd) : status;
+    TRY(os_descriptor_directory(directory));
+    return os_path(path, "%s/%s%d", directory, spelling, fd);
 }
 
 static tc_status explain_loader_failure(tc_status status, const char *spelled_path,
@@ -141,11 +141,9 @@ static tc_status open_descriptor(struct code *code, int fd, const struct hash *h
                                  const char *path)
 {
     char spelled_path[PATH_MAX];
-    tc_status status = spell_path(fd, hash, spelled_path);
-    if (status != TC_OK) {
-        return status;
-    }
-    status = os_load_library(spelled_path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE, &code->library);
+    TRY(spell_path(fd, hash, spelled_path));
+    tc_status status =
+        os_load_library(spelled_path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE, &code->library);
     return status == TC_OK ? TC_OK : explain_loader_failure(status, spelled_path, path);
 }
 

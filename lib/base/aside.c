@@ -10,11 +10,9 @@ enum { MAX_SEARCHES = 4 };
 tc_status aside_move(const char *path, char moved[PATH_MAX])
 {
     char prefix[PATH_MAX];
-    tc_status status = os_path(prefix, "%s" ASIDE_MARK, path);
-    if (status == TC_OK) {
-        status = os_unique_path(prefix, moved);
-    }
-    return status == TC_OK ? os_rename(path, moved) : status;
+    TRY(os_path(prefix, "%s" ASIDE_MARK, path));
+    TRY(os_unique_path(prefix, moved));
+    return os_rename(path, moved);
 }
 
 /* Leaves `found` empty if there is no such file. */

@@ -139,8 +139,8 @@ tc_status elf_parse(const struct bytes *file, struct elf *elf)
         elf->header->e_ident[EI_DATA] != ELFDATA2LSB) {
         return fail(TC_ERROR_UNSUPPORTED, "it is not a 64-bit little-endian ELF file");
     }
-    tc_status status = check_segments(elf);
-    return status == TC_OK ? read_sections(elf) : status;
+    TRY(check_segments(elf));
+    return read_sections(elf);
 }
 
 const char *elf_section_name(const struct elf *elf, size_t index)

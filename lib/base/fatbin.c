@@ -61,10 +61,7 @@ static tc_status visit_images(const char *data, size_t size, gpu_image_visitor v
         if (header.kind == KIND_PTX || header.kind == KIND_CUBIN) {
             struct gpu_image image = {(int)header.arch, suffix_of(header.flags),
                                       header.kind == KIND_PTX};
-            tc_status status = visit(image, context);
-            if (status != TC_OK) {
-                return status;
-            }
+            TRY(visit(image, context));
         }
     }
     return TC_OK;
@@ -86,10 +83,7 @@ tc_status fatbin_visit(const char *data, size_t size, gpu_image_visitor visit, v
             return fail_damaged();
         }
         offset += header.header_size;
-        tc_status status = visit_images(data + offset, header.images_size, visit, context);
-        if (status != TC_OK) {
-            return status;
-        }
+        TRY(visit_images(data + offset, header.images_size, visit, context));
         offset += header.images_size;
     }
     return TC_OK;

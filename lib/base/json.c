@@ -65,15 +65,9 @@ static tc_status parse_object(const char *text, size_t size, int max_depth, json
     if (has_utf16_mark(text, size)) {
         return fail(TC_ERROR_CORRUPT, "the JSON is in UTF-16, and must be in UTF-8");
     }
-    tc_status status = check_outline(text, size, max_depth);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(check_outline(text, size, max_depth));
     size_t mark = utf8_mark_size(text, size);
-    status = json_parse(text + mark, size - mark, object);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(json_parse(text + mark, size - mark, object));
     if (!json_is_object(*object)) {
         json_decref(*object);
         *object = NULL;
@@ -91,11 +85,8 @@ tc_status json_read_object(const char *path, size_t limit, json_t **object)
 {
     *object = NULL;
     struct bytes file;
-    tc_status status = os_read_file(path, limit, &file);
-    if (status != TC_OK) {
-        return status;
-    }
-    status = json_parse_object(file.data, file.size, object);
+    TRY(os_read_file(path, limit, &file));
+    tc_status status = json_parse_object(file.data, file.size, object);
     free(file.data);
     return status == TC_OK ? TC_OK : fail_within(status, "%s", path);
 }

@@ -207,21 +207,17 @@ static tc_status parse_item(struct parser *parser, json_t *array)
 static tc_status parse_member(struct parser *parser, json_t *object)
 {
     const char *key;
-    tc_status status =
-        take(parser, "\"") ? parse_string(parser, &key) : fail_syntax(parser, "expected a key");
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(take(parser, "\"") ? parse_string(parser, &key) : fail_syntax(parser, "expected a key"));
     if (json_object_get(object, key)) {
         return fail(TC_ERROR_CORRUPT, "invalid JSON at line %zu: duplicate key \"%.100s\"",
                     parser->line, key);
     }
     json_t *value;
-    status = take(parser, ":") ? parse_value(parser, &value) : fail_syntax(parser, "expected ':'");
-    if (status == TC_OK && json_object_set_new_nocheck(object, key, value) != 0) {
+    TRY(take(parser, ":") ? parse_value(parser, &value) : fail_syntax(parser, "expected ':'"));
+    if (json_object_set_new_nocheck(object, key, value) != 0) {
         return fail_no_memory();
     }
-    return status;
+    return TC_OK;
 }
 
 /* The opening bracket has been taken. */

@@ -167,14 +167,13 @@ tc_status keyring_check_comment(const struct keyring *keyring, const char *signa
     }
     trusted.start += strlen(TRUSTED_PREFIX);
     trusted.length -= strlen(TRUSTED_PREFIX);
-    tc_status status = check_signer(keyring, &signature, trusted, seal);
-    if (status == TC_OK &&
-        (trusted.length != strlen(comment) || !starts_with(trusted.start, comment))) {
+    TRY(check_signer(keyring, &signature, trusted, seal));
+    if ((trusted.length != strlen(comment) || !starts_with(trusted.start, comment))) {
         return fail(TC_ERROR_UNTRUSTED,
                     "it was made for other content: its trusted comment is '%.*s', expected '%s'",
                     (int)trusted.length, trusted.start, comment);
     }
-    return status;
+    return TC_OK;
 }
 
 static bool checksum_holds(const struct secret_key_file *file)

@@ -176,10 +176,8 @@ tc_status os_read_file(const char *path, size_t limit, struct bytes *bytes)
     *bytes = (struct bytes){0};
     int fd;
     struct stat info;
-    tc_status status = os_open(path, &fd, &info);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(os_open(path, &fd, &info));
+    tc_status status = TC_OK;
     if ((size_t)info.st_size > limit) {
         errno = EFBIG;
         status = fail(TC_ERROR_UNSUPPORTED, "%s has %lld bytes, over the limit of %zu", path,
@@ -415,10 +413,8 @@ tc_status os_stage(const char *directory, const void *data, size_t size, bool du
                    char staged[PATH_MAX])
 {
     int fd;
-    tc_status status = create_unique(directory, staged, &fd);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(create_unique(directory, staged, &fd));
+    tc_status status = TC_OK;
     if (!write_all(fd, data, size) || (durable && sync_retrying(fd) != 0)) {
         status = fail_errno("cannot write %s", staged);
         os_close(fd);
@@ -444,14 +440,14 @@ static tc_status place(int (*operation)(const char *, const char *), const char 
                        const char *to)
 {
     struct stat file;
-    tc_status status = os_stat(from, &file);
+    TRY(os_stat(from, &file));
     int attempts = 0;
-    while (status == TC_OK && operation(from, to) != 0 && !is_at(&file, to)) {
+    while (operation(from, to) != 0 && !is_at(&file, to)) {
         if (!worth_retrying(&attempts)) {
-            status = fail_errno("cannot create %s", to);
+            return fail_errno("cannot create %s", to);
         }
     }
-    return status;
+    return TC_OK;
 }
 
 tc_status os_rename(const char *from, const char *to)
@@ -470,11 +466,8 @@ tc_status os_replace(const char *directory, const char *path, const void *data, 
                      bool durable)
 {
     char staged[PATH_MAX];
-    tc_status status = os_stage(directory, data, size, durable, staged);
-    if (status != TC_OK) {
-        return status;
-    }
-    status = os_rename(staged, path);
+    TRY(os_stage(directory, data, size, durable, staged));
+    tc_status status = os_rename(staged, path);
     if (status != TC_OK) {
         os_discard(staged);
     }

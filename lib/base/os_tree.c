@@ -55,11 +55,11 @@ static tc_status meet_children(struct tree_walk *walk, const char *path)
 /* Free the walk's arena, whatever the result. */
 static tc_status walk_from(struct tree_walk *walk, const char *path)
 {
-    tc_status status = meet(walk, path);
-    for (size_t i = 0; status == TC_OK && i < walk->directory_count; i++) {
-        status = meet_children(walk, walk->directories[i]);
+    TRY(meet(walk, path));
+    for (size_t i = 0; i < walk->directory_count; i++) {
+        TRY(meet_children(walk, walk->directories[i]));
     }
-    return status;
+    return TC_OK;
 }
 
 static tc_status measure_file(const char *path, const struct stat *info, void *context)

@@ -79,8 +79,8 @@ tc_status paths_for_reading(const char *path, struct arena *arena, struct layer_
     *paths = (struct layer_paths){0};
     const char *list = path ? path : variable("TILECACHE_DIR");
     if (!list) {
-        tc_status status = path_for_writing(NULL, absolute);
-        return status == TC_OK ? add_layer(absolute, arena, paths) : status;
+        TRY(path_for_writing(NULL, absolute));
+        return add_layer(absolute, arena, paths);
     }
     tc_status status = take_layer(&list, layer);
     while (status == TC_OK && layer[0] != '\0') {
@@ -99,9 +99,6 @@ tc_status path_for_writing(const char *path, char root[PATH_MAX])
 {
     char layer[PATH_MAX];
     const char *list = path ? path : variable("TILECACHE_DIR");
-    tc_status status = list ? take_layer(&list, layer) : path_in_home(layer);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(list ? take_layer(&list, layer) : path_in_home(layer));
     return layer[0] == '\0' ? fail_empty() : make_absolute(layer, root);
 }

@@ -19,22 +19,17 @@ static tc_status read_size(const void *theirs, const char *type_name, uint32_t *
 tc_status sized_fill(void *theirs, const void *ours, size_t our_size, const char *type_name)
 {
     uint32_t their_size;
-    tc_status status = read_size(theirs, type_name, &their_size);
-    if (status == TC_OK) {
-        memset(theirs, 0, their_size);
-        memcpy(theirs, ours, their_size < our_size ? their_size : our_size);
-        memcpy(theirs, &their_size, sizeof their_size);
-    }
-    return status;
+    TRY(read_size(theirs, type_name, &their_size));
+    memset(theirs, 0, their_size);
+    memcpy(theirs, ours, their_size < our_size ? their_size : our_size);
+    memcpy(theirs, &their_size, sizeof their_size);
+    return TC_OK;
 }
 
 tc_status sized_copy(void *ours, size_t our_size, const void *theirs, const char *type_name)
 {
     uint32_t their_size;
-    tc_status status = read_size(theirs, type_name, &their_size);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(read_size(theirs, type_name, &their_size));
     for (size_t i = our_size; i < their_size; i++) {
         if (((const char *)theirs)[i] != 0) {
             return fail(TC_ERROR_UNSUPPORTED,

@@ -63,9 +63,8 @@ static tc_status take_variant_set(struct search *search, struct variant_set *set
     struct listing *listing = search->context;
     struct known_name *name;
     if (!listing->damage_lies_above) {
-        tc_status status =
-            cache_add_name(listing->cache, listing->refresh_count, set->name, set, &name);
-        return status == TC_OK ? add_name(listing, name) : status;
+        TRY(cache_add_name(listing->cache, listing->refresh_count, set->name, set, &name));
+        return add_name(listing, name);
     }
     tc_status status = cache_resolve(listing->cache, set->name, &name);
     variant_set_free(set);
@@ -101,10 +100,7 @@ static tc_status find_one_name(struct listing *listing, const char *text)
 {
     struct known_name *name;
     struct variant_set *set;
-    tc_status status = cache_hold_variant_set(listing->cache, text, &name, &set);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(cache_hold_variant_set(listing->cache, text, &name, &set));
     if (set->unreadable) {
         log_message(&listing->cache->logger, TC_LOG_WARNING, "skipped %s", set->unreadable);
     }

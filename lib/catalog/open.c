@@ -19,10 +19,7 @@ const char *tc_library_version(void)
 static tc_status take_options(tc_cache *cache, const tc_options *given)
 {
     tc_options options;
-    tc_status status = sized_copy(&options, sizeof options, given, "tc_options");
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(sized_copy(&options, sizeof options, given, "tc_options"));
     if (options.flags & ~(uint32_t)KNOWN_FLAGS) {
         return fail(TC_ERROR_UNSUPPORTED,
                     "tc_options has a flag that this libtilecache does not know; upgrade it");
@@ -30,6 +27,7 @@ static tc_status take_options(tc_cache *cache, const tc_options *given)
     if (options.gpu_model && !options.target) {
         return fail(TC_ERROR_ARGUMENT, "tc_options has a gpu_model but no target; give both");
     }
+    tc_status status = TC_OK;
     if (options.trusted_keys) {
         status = keyring_parse(options.trusted_keys, &cache->arena, &cache->trusted);
         if (status != TC_OK) {
@@ -46,22 +44,19 @@ static tc_status take_options(tc_cache *cache, const tc_options *given)
 static tc_status open_layers(tc_cache *cache, const char *path)
 {
     struct layer_paths paths;
-    tc_status status = paths_for_reading(path, &cache->arena, &paths);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(paths_for_reading(path, &cache->arena, &paths));
     cache->path = paths.joined;
     cache->layer_count = paths.count;
     cache->layers = arena_array(&cache->arena, paths.count, sizeof *cache->layers);
     if (!cache->layers) {
         return fail_no_memory();
     }
-    for (size_t i = 0; status == TC_OK && i < paths.count; i++) {
+    for (size_t i = 0; i < paths.count; i++) {
         struct source *layer = &cache->layers[i];
         *layer = (struct source){.path = paths.items[i], .logger = &cache->logger, .cache = cache};
-        status = source_open(layer, &cache->trusted);
+        TRY(source_open(layer, &cache->trusted));
     }
-    return status == TC_OK ? arena_status(&cache->arena) : status;
+    return arena_status(&cache->arena);
 }
 
 tc_status tc_open_cache(const char *path, const tc_options *options, tc_cache **cache)

@@ -60,11 +60,8 @@ static tc_status load_where_used(const struct variant_set *old, struct variant_s
 static tc_status check_variant(struct variant_set *set, size_t index)
 {
     tc_entry *entry;
-    tc_status status = variant_set_entry(set, index, &entry);
-    if (status != TC_OK) {
-        return status;
-    }
-    status = tc_check_load(entry);
+    TRY(variant_set_entry(set, index, &entry));
+    tc_status status = tc_check_load(entry);
     return status == TC_ERROR_UNSUPPORTED ? TC_OK : status;
 }
 
@@ -117,11 +114,10 @@ tc_status cache_read_again(tc_cache *cache, struct known_name *name)
 /* A layer that is gone must not pass for one whose names were all removed. */
 static tc_status check_layers(tc_cache *cache)
 {
-    tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && i < cache->layer_count; i++) {
-        status = source_renew(&cache->layers[i]);
+    for (size_t i = 0; i < cache->layer_count; i++) {
+        TRY(source_renew(&cache->layers[i]));
     }
-    return status;
+    return TC_OK;
 }
 
 tc_status cache_catch_up(tc_cache *cache, const char *text, tc_status failure)

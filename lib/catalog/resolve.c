@@ -11,12 +11,12 @@ enum { MAX_ASKED_NAME = 1024 };
 tc_status cache_add_name(tc_cache *cache, uint64_t refresh_count, const char *text,
                          struct variant_set *set, struct known_name **name)
 {
-    tc_status status = name_table_add(&cache->names, text, set, name);
+    TRY(name_table_add(&cache->names, text, set, name));
     /* A refresh that began meanwhile did not know of the name. The next reports any failure. */
-    if (status == TC_OK && atomic_load(&cache->refresh_count) != refresh_count) {
+    if (atomic_load(&cache->refresh_count) != refresh_count) {
         (void)cache_read_again(cache, *name);
     }
-    return status;
+    return TC_OK;
 }
 
 tc_status cache_resolve(tc_cache *cache, const char *text, struct known_name **name)
@@ -45,10 +45,7 @@ tc_status cache_resolve(tc_cache *cache, const char *text, struct known_name **n
 tc_status cache_hold_variant_set(tc_cache *cache, const char *text, struct known_name **name,
                                  struct variant_set **set)
 {
-    tc_status status = cache_resolve(cache, text, name);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(cache_resolve(cache, text, name));
     *set = name_table_hold(&cache->names, *name);
     if (!*set) {
         return fail(TC_ERROR_NO_MATCH,

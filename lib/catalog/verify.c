@@ -32,14 +32,10 @@ static tc_status check_artifact(const struct artifact *artifact)
 static tc_status check_ref(struct variant_set *set, size_t index)
 {
     tc_entry *entry;
-    tc_status status = variant_set_entry(set, index, &entry);
-    if (status == TC_OK) {
-        status = check_artifact(&entry->binary);
-    }
-    if (status == TC_OK) {
-        status = check_artifact(&entry->source);
-    }
-    return status == TC_OK ? check_artifact(&entry->source_sequel) : status;
+    TRY(variant_set_entry(set, index, &entry));
+    TRY(check_artifact(&entry->binary));
+    TRY(check_artifact(&entry->source));
+    return check_artifact(&entry->source_sequel);
 }
 
 static tc_status check_variant_set(struct search *search, struct variant_set *set)

@@ -96,15 +96,13 @@ tc_status device_current(int *ordinal)
 {
     cu_context context = NULL;
     *ordinal = -1;
-    tc_status status = driver_open();
-    if (status == TC_OK) {
-        status = driver_check(driver.cuCtxGetCurrent(&context), "cuCtxGetCurrent");
-    }
-    if (status == TC_OK && context) {
+    TRY(driver_open());
+    TRY(driver_check(driver.cuCtxGetCurrent(&context), "cuCtxGetCurrent"));
+    if (context) {
         /* A device's handle is its ordinal; CUDA's own runtime relies on that. */
-        status = driver_check(driver.cuCtxGetDevice(ordinal), "cuCtxGetDevice");
+        TRY(driver_check(driver.cuCtxGetDevice(ordinal), "cuCtxGetDevice"));
     }
-    return status;
+    return TC_OK;
 }
 
 tc_status device_begin_scope(const struct device *device, struct context_scope *scope)

@@ -28,10 +28,7 @@ static tc_status allow_all_shared_memory(const struct device *device, cu_functio
 {
     int fixed = 0;
     cu_result result = driver.cuFuncGetAttribute(&fixed, DRIVER_FUNCTION_STATIC_SHARED, function);
-    tc_status status = driver_check(result, "cuFuncGetAttribute");
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(driver_check(result, "cuFuncGetAttribute"));
     int allowed = device->max_shared_memory - fixed;
     if (needed > allowed) {
         return fail(TC_ERROR_UNSUPPORTED,

@@ -154,10 +154,7 @@ tc_status tensor_map_encode(const struct tensor_map_spec *spec, struct cu_tensor
     }
     struct tensor_map_spec settled = *spec;
     settle_idle_strides(&settled);
-    tc_status status = ask_driver(&settled, map);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(ask_driver(&settled, map));
     work_round_driver(spec, map);
     remember(slot, spec, map);
     return TC_OK;

@@ -115,20 +115,16 @@ static tc_status prepare(const struct query *query, struct answer *answer,
         .answer = answer,
         .request = {query->name, query->args, query->nargs, .purpose = query->purpose},
     };
-    tc_status status = find_variant_set(choosing);
-    if (status == TC_OK) {
-        status = gather_variants(choosing, 0);
+    TRY(find_variant_set(choosing));
+    TRY(gather_variants(choosing, 0));
+    if (choosing->request.variant_count == 0) {
+        TRY(gather_variants(choosing, MAX_EXPLAINED));
     }
-    if (status == TC_OK && choosing->request.variant_count == 0) {
-        status = gather_variants(choosing, MAX_EXPLAINED);
-    }
-    if (status == TC_OK && choosing->refused && choosing->request.variant_count == 0) {
+    if (choosing->refused && choosing->request.variant_count == 0) {
         return fail(TC_ERROR_UNSUPPORTED, "'%s' cannot be loaded: %s", query->name,
                     choosing->refused->info.refusal);
     }
-    return status == TC_OK
-               ? place_request(query->cache, &choosing->request, &answer->context_device)
-               : status;
+    return place_request(query->cache, &choosing->request, &answer->context_device);
 }
 
 /* Why tuning would help a call that ended so, or NULL. */

@@ -86,17 +86,12 @@ tc_status tc_find_gaps(tc_cache *cache, const char *name, const tc_sweep *sweep,
         return fail(TC_ERROR_ARGUMENT, "tc_find_gaps: an argument is NULL");
     }
     tc_sweep request;
-    tc_status status = sized_copy(&request, sizeof request, sweep, "tc_sweep");
-    if (status == TC_OK) {
-        status = check_request(cache, &request);
-    }
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(sized_copy(&request, sizeof request, sweep, "tc_sweep"));
+    TRY(check_request(cache, &request));
     struct arena arena = {0};
     struct sweep calls;
     tc_device device = {cache->arch == 0 ? TC_DEVICE_HOST : TC_DEVICE_CUDA, 0};
-    status = sweep_start(&request, device, &arena, &calls);
+    tc_status status = sweep_start(&request, device, &arena, &calls);
     if (status == TC_OK) {
         status = find_gaps(query, &calls, gaps);
     }

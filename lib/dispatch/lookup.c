@@ -162,9 +162,9 @@ __attribute__((noinline)) static tc_status dispatch_otherwise(tc_cache *cache, c
 {
     const struct query query = {cache, name, args, nargs, MATCH_LAUNCH};
     tc_kernel *kernel = NULL;
-    tc_status status = is_usable(&query) ? explain_or_choose(&query, slot, &kernel)
-                                         : query_check(&query, "tc_dispatch");
-    return status == TC_OK ? tc_launch(kernel, args, nargs, stream) : status;
+    TRY(is_usable(&query) ? explain_or_choose(&query, slot, &kernel)
+                          : query_check(&query, "tc_dispatch"));
+    return tc_launch(kernel, args, nargs, stream);
 }
 
 HOT __attribute__((flatten)) tc_status

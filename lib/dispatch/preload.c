@@ -92,10 +92,8 @@ static tc_status serve_name(struct preload *preload, size_t call, const char *te
 {
     struct known_name *name;
     struct variant_set *set;
-    tc_status status = cache_hold_variant_set(preload->cache, text, &name, &set);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(cache_hold_variant_set(preload->cache, text, &name, &set));
+    tc_status status = TC_OK;
     if (has_variant_to_try(set, preload->device)) {
         add_variants(preload, call, set);
     } else {
@@ -110,10 +108,7 @@ static tc_status serve_name(struct preload *preload, size_t call, const char *te
 static tc_status serve_arguments(const struct query *query, int device, tc_entry **chosen)
 {
     struct answer answer;
-    tc_status status = choose_entry_for(query, device, &answer);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(choose_entry_for(query, device, &answer));
     if (!target_is_host(&answer.entry->target) && answer.device != device) {
         return fail(TC_ERROR_ARGUMENT, "this call of '%s' would run on device %d; pass that device",
                     query->name, answer.device);

@@ -49,8 +49,8 @@ tc_status tc_output_shape(const tc_entry *entry, const tc_arg *args, size_t narg
                     signature->text);
     }
     struct frame frame;
-    tc_status status = describe_call(entry, args, nargs, &frame);
-    return status == TC_OK ? shape_of(signature->positional[index], &frame, shape) : status;
+    TRY(describe_call(entry, args, nargs, &frame));
+    return shape_of(signature->positional[index], &frame, shape);
 }
 
 tc_status tc_workspace_size(const tc_entry *entry, const tc_arg *args, size_t nargs, size_t *bytes)
@@ -76,8 +76,8 @@ tc_status tc_max_workspace_size(tc_cache *cache, const char *name, const tc_arg 
         return fail(TC_ERROR_ARGUMENT, "tc_max_workspace_size: the result is NULL");
     }
     *bytes = 0;
-    tc_status status = query_check(&query, "tc_max_workspace_size");
-    return status == TC_OK ? choose_max_workspace(&query, bytes) : status;
+    TRY(query_check(&query, "tc_max_workspace_size"));
+    return choose_max_workspace(&query, bytes);
 }
 
 tc_status tc_entry_solve(const tc_entry *entry, const tc_arg *args, const tc_symbol_value *given,
@@ -96,15 +96,15 @@ tc_status tc_entry_solve(const tc_entry *entry, const tc_arg *args, const tc_sym
         .given_count = ngiven,
     };
     struct frame frame;
-    tc_status status = solve(entry, request, &frame);
-    for (size_t i = 0; status == TC_OK && i < signature->positional_count; i++) {
+    TRY(solve(entry, request, &frame));
+    for (size_t i = 0; i < signature->positional_count; i++) {
         shapes[i] = (tc_shape){0};
         if (signature->positional[i]->info.kind == TC_PARAM_TENSOR) {
-            status = shape_of(signature->positional[i], &frame, &shapes[i]);
+            TRY(shape_of(signature->positional[i], &frame, &shapes[i]));
         }
     }
-    for (size_t i = 0; status == TC_OK && i < signature->symbol_count; i++) {
+    for (size_t i = 0; i < signature->symbol_count; i++) {
         values[i] = frame.words[signature->symbols[i]->slot];
     }
-    return status;
+    return TC_OK;
 }

@@ -73,11 +73,9 @@ static tc_status clear_and_launch(const tc_kernel *kernel, const struct frame *f
 __attribute__((noinline)) static tc_status zero_launch_and_count(const tc_kernel *kernel,
                                                                  const struct frame *frame)
 {
-    tc_status status = clear_and_launch(kernel, frame);
-    if (status == TC_OK) {
-        count_for_entry(kernel->entry, COUNTER_LAUNCHES);
-    }
-    return status;
+    TRY(clear_and_launch(kernel, frame));
+    count_for_entry(kernel->entry, COUNTER_LAUNCHES);
+    return TC_OK;
 }
 
 static inline tc_status run(const tc_kernel *kernel, struct frame *frame, tc_stream stream)

@@ -72,11 +72,11 @@ static tc_status load_on_device(const struct abi *abi, const struct load_request
 
 static tc_status open_trusted(const tc_entry *entry, struct binary *binary)
 {
-    tc_status status = binary_open(&entry->binary, binary);
-    if (status == TC_OK && !(entry->cache->flags & TC_OPEN_TRUST_WORLD_WRITABLE)) {
-        status = binary_check_trust(binary);
+    TRY(binary_open(&entry->binary, binary));
+    if (!(entry->cache->flags & TC_OPEN_TRUST_WORLD_WRITABLE)) {
+        TRY(binary_check_trust(binary));
     }
-    return status;
+    return TC_OK;
 }
 
 static tc_status load_code(tc_kernel *kernel, const struct abi *abi, int ordinal)
@@ -105,22 +105,14 @@ static tc_status prepare(tc_kernel *kernel, int ordinal)
 {
     const tc_entry *entry = kernel->entry;
     const struct abi *abi;
-    tc_status status = check_runs_here(entry, ordinal);
-    if (status == TC_OK) {
-        status = abi_find(entry->info.abi, &abi);
-    }
-    if (status == TC_OK) {
-        kernel->launch = abi->launch;
-        kernel->launch_into = abi->launch_into;
-        kernel->has_zeroed = entry->signature->has_zeroed;
-        kernel->needs_zero_or_count = kernel->has_zeroed || is_counting(entry->cache);
-        status = load_code(kernel, abi, ordinal);
-    }
-    if (status == TC_OK) {
-        status =
-            fast_check_make(entry->signature, kernel_place(kernel), &kernel->arena, &kernel->plan);
-    }
-    return status;
+    TRY(check_runs_here(entry, ordinal));
+    TRY(abi_find(entry->info.abi, &abi));
+    kernel->launch = abi->launch;
+    kernel->launch_into = abi->launch_into;
+    kernel->has_zeroed = entry->signature->has_zeroed;
+    kernel->needs_zero_or_count = kernel->has_zeroed || is_counting(entry->cache);
+    TRY(load_code(kernel, abi, ordinal));
+    return fast_check_make(entry->signature, kernel_place(kernel), &kernel->arena, &kernel->plan);
 }
 
 /* If another thread has loaded the same meanwhile, its kernel stands. */
@@ -186,9 +178,7 @@ tc_status tc_check_load(const tc_entry *entry)
         return fail(TC_ERROR_ARGUMENT, "tc_check_load: the entry is NULL");
     }
     const struct abi *abi;
-    tc_status status = check_runs_on_cpu(entry);
-    if (status == TC_OK) {
-        status = abi_find(entry->info.abi, &abi);
-    }
-    return status == TC_OK ? check_file(entry) : status;
+    TRY(check_runs_on_cpu(entry));
+    TRY(abi_find(entry->info.abi, &abi));
+    return check_file(entry);
 }

@@ -209,11 +209,7 @@ tc_status choice_make(const struct choice_request *request, tc_entry **chosen)
         if (!is_plausible(verdict)) {
             continue;
         }
-        tc_status status =
-            first_plausible ? check_raw_pointers(request, first_plausible, entry) : TC_OK;
-        if (status != TC_OK) {
-            return status;
-        }
+        TRY(first_plausible ? check_raw_pointers(request, first_plausible, entry) : TC_OK);
         first_plausible = first_plausible ? first_plausible : entry;
         if (verdict == FITS) {
             struct candidate candidate = {entry, standing_of(entry, placement, &frame)};

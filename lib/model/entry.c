@@ -117,10 +117,7 @@ tc_status entry_add_measurement(tc_entry *entry, const tc_measurement_info *info
 {
     struct arena *arena = &entry->arena;
     struct measurement added = {.info = *info};
-    tc_status status = check_measurement(info, &added.arch);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(check_measurement(info, &added.arch));
     added.info.gpu_model = arena_string(arena, info->gpu_model);
     added.info.target = added.arch == 0 ? "host" : arena_format(arena, "sm_%d", added.arch);
     added.info.point = arena_copy(arena, info->point, info->point_size, sizeof(int64_t));
@@ -149,11 +146,10 @@ tc_status entry_add_measurement(tc_entry *entry, const tc_measurement_info *info
 
 tc_status entry_copy_measurements(tc_entry *to, const tc_entry *from)
 {
-    tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && i < from->measurement_count; i++) {
-        status = entry_add_measurement(to, &from->measurements[i].info);
+    for (size_t i = 0; i < from->measurement_count; i++) {
+        TRY(entry_add_measurement(to, &from->measurements[i].info));
     }
-    return status;
+    return TC_OK;
 }
 
 tc_status entry_seal(tc_entry *entry)

@@ -66,8 +66,8 @@ static tc_status make(struct parser *parser, struct expr node, const struct expr
 
 static tc_status parse_sum_before(struct parser *parser, const char *end, const struct expr **expr)
 {
-    tc_status status = parse_level(parser, LEVEL_SUM, expr);
-    return status == TC_OK ? lexer_expect(parser->lexer, end) : status;
+    TRY(parse_level(parser, LEVEL_SUM, expr));
+    return lexer_expect(parser->lexer, end);
 }
 
 /* Passes over the module in triton.cdiv(...) or T.ceildiv(...). */
@@ -93,21 +93,16 @@ static tc_status parse_function(struct parser *parser, const struct expr **expr)
         return fail_syntax(parser->lexer, "the only functions are ceildiv, min and max");
     }
     lexer_take(parser->lexer);
-    tc_status status = parse_sum_before(parser, ",", &node.left);
-    if (status == TC_OK) {
-        status = parse_sum_before(parser, ")", &node.right);
-    }
-    return status == TC_OK ? make(parser, node, expr) : status;
+    TRY(parse_sum_before(parser, ",", &node.left));
+    TRY(parse_sum_before(parser, ")", &node.right));
+    return make(parser, node, expr);
 }
 
 static tc_status parse_negation(struct parser *parser, const struct expr **expr)
 {
     static const struct expr zero = {.operation = EXPR_NUMBER};
     const struct expr *operand = NULL;
-    tc_status status = parse_operand(parser, &operand);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(parse_operand(parser, &operand));
     if (operand->operation == EXPR_NUMBER) {
         return make(parser, (struct expr){.number = -operand->number}, expr);
     }
@@ -118,16 +113,15 @@ static tc_status parse_leaf(struct parser *parser, const struct expr **expr)
 {
     struct lexer *lexer = parser->lexer;
     struct expr node = {.operation = EXPR_NUMBER};
-    tc_status status;
     if (lexer->token.kind == TOKEN_WORD) {
         node.operation = EXPR_SYMBOL;
-        status = parser->scope->find_symbol(lexer, parser->scope->context, &node.symbol);
+        TRY(parser->scope->find_symbol(lexer, parser->scope->context, &node.symbol));
     } else if (lexer->token.kind == TOKEN_NUMBER) {
-        status = lexer_take_number(lexer, &node.number);
+        TRY(lexer_take_number(lexer, &node.number));
     } else {
-        status = fail_syntax(lexer, "expected a number or a symbol");
+        return fail_syntax(lexer, "expected a number or a symbol");
     }
-    return status == TC_OK ? make(parser, node, expr) : status;
+    return make(parser, node, expr);
 }
 
 static tc_status parse_operand(struct parser *parser, const struct expr **expr)
@@ -160,15 +154,13 @@ static tc_status parse_level(struct parser *parser, enum level level, const stru
         return parse_operand(parser, expr);
     }
     struct expr node = {0};
-    tc_status status = parse_level(parser, level + 1, expr);
-    while (status == TC_OK && accept_operation(parser, level, &node.operation)) {
+    TRY(parse_level(parser, level + 1, expr));
+    while (accept_operation(parser, level, &node.operation)) {
         node.left = *expr;
-        status = parse_level(parser, level + 1, &node.right);
-        if (status == TC_OK) {
-            status = make(parser, node, expr);
-        }
+        TRY(parse_level(parser, level + 1, &node.right));
+        TRY(make(parser, node, expr));
     }
-    return status;
+    return TC_OK;
 }
 
 tc_status expr_parse(struct lexer *lexer, const struct expr_scope *scope, const struct expr **expr)
@@ -182,15 +174,12 @@ tc_status expr_parse_comparison(struct lexer *lexer, const struct expr_scope *sc
 {
     struct parser parser = {lexer, scope, 0};
     struct expr node = {0};
-    tc_status status = parse_level(&parser, LEVEL_SUM, &node.left);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(parse_level(&parser, LEVEL_SUM, &node.left));
     if (!accept_operation(&parser, LEVEL_COMPARISON, &node.operation)) {
         return fail_syntax(lexer, "expected one of == != < <= > >=");
     }
-    status = parse_level(&parser, LEVEL_SUM, &node.right);
-    return status == TC_OK ? make(&parser, node, expr) : status;
+    TRY(parse_level(&parser, LEVEL_SUM, &node.right));
+    return make(&parser, node, expr);
 }
 
 static void print_operand(const struct expr *expr, enum level loosest, struct text *text)

@@ -131,10 +131,7 @@ tc_status grid_substitute(tc_entry *entry, const char *grid_text, const char **l
     if (!is_open(grid.signature, 0)) {
         return fail(TC_ERROR_ARGUMENT, "grid: the entry has one already; leave it out");
     }
-    tc_status status = parse_grid(grid_text, &entry->arena, &grid);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(parse_grid(grid_text, &entry->arena, &grid));
     const char *signature = substitute(&grid, grid.signature->text, &entry->arena);
     *launch = substitute(&grid, *launch, &entry->arena);
     return signature && *launch ? entry_set_signature(entry, signature, NULL) : fail_no_memory();

@@ -232,19 +232,11 @@ static void find_free_symbols(struct signature *signature)
 
 tc_status signature_analyse(struct signature *signature, struct arena *arena)
 {
-    tc_status status = settle_params(signature, arena);
-    if (status == TC_OK) {
-        status = tie_symbols_to_params(signature);
-    }
-    if (status == TC_OK) {
-        status = order_symbols(signature, arena);
-    }
-    if (status == TC_OK) {
-        status = settle_constraints(signature);
-    }
-    if (status == TC_OK) {
-        settle_index_widths(signature);
-        find_free_symbols(signature);
-    }
-    return status;
+    TRY(settle_params(signature, arena));
+    TRY(tie_symbols_to_params(signature));
+    TRY(order_symbols(signature, arena));
+    TRY(settle_constraints(signature));
+    settle_index_widths(signature);
+    find_free_symbols(signature);
+    return TC_OK;
 }

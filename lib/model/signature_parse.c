@@ -103,10 +103,7 @@ static tc_status parse_axes(struct parser *parser, const struct expr *axes[], in
         if (*count == TC_MAX_RANK) {
             return fail_syntax(lexer, "a tensor has at most %d dimensions", TC_MAX_RANK);
         }
-        tc_status status = expr_parse(lexer, &parser->scope, &axes[*count]);
-        if (status != TC_OK) {
-            return status;
-        }
+        TRY(expr_parse(lexer, &parser->scope, &axes[*count]));
         if (!lexer_accept(lexer, ",") && !token_is(lexer->token, "]")) {
             return fail_syntax(lexer, "expected ',' or ']'");
         }
@@ -122,10 +119,7 @@ static tc_status parse_type(struct parser *parser, struct param *param)
         info->kind = TC_PARAM_POINTER;
         return lexer_expect(lexer, "*");
     }
-    tc_status status = parse_dtype(lexer, &info->dtype);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(parse_dtype(lexer, &info->dtype));
     if (lexer_accept(lexer, "[")) {
         info->kind = TC_PARAM_TENSOR;
         return parse_axes(parser, param->shape, &info->ndim);
@@ -146,15 +140,13 @@ static tc_status parse_type(struct parser *parser, struct param *param)
 static tc_status parse_strides(struct parser *parser, struct param *param)
 {
     int32_t count = 0;
-    tc_status status = lexer_expect(&parser->lexer, "[");
-    if (status == TC_OK) {
-        status = parse_axes(parser, param->strides, &count);
-    }
-    if (status == TC_OK && count != param->info.ndim) {
+    TRY(lexer_expect(&parser->lexer, "["));
+    TRY(parse_axes(parser, param->strides, &count));
+    if (count != param->info.ndim) {
         return fail_syntax(&parser->lexer, "%s has %d dimensions but %d strides", param->info.name,
                            param->info.ndim, count);
     }
-    return status;
+    return TC_OK;
 }
 
 static tc_status parse_alignment(struct lexer *lexer, struct param *param)
@@ -177,18 +169,17 @@ static bool at_attribute(const struct lexer *lexer)
 
 static tc_status parse_attributes(struct parser *parser, struct param *param)
 {
-    tc_status status = TC_OK;
-    while (status == TC_OK && at_attribute(&parser->lexer)) {
+    while (at_attribute(&parser->lexer)) {
         struct token attribute = lexer_take(&parser->lexer);
         if (token_is(attribute, "strides")) {
-            status = parse_strides(parser, param);
+            TRY(parse_strides(parser, param));
         } else if (token_is(attribute, "align")) {
-            status = parse_alignment(&parser->lexer, param);
+            TRY(parse_alignment(&parser->lexer, param));
         } else {
             param->is_wide = true;
         }
     }
-    return status;
+    return TC_OK;
 }
 
 static bool same_type(const struct param *a, const struct param *b)
@@ -249,8 +240,8 @@ static tc_status refine_param(struct parser *parser, const struct param *modifie
     if (!lexer_accept(lexer, ":")) {
         return TC_OK;
     }
-    tc_status status = at_attribute(lexer) ? TC_OK : refine_type(parser, param);
-    return status == TC_OK ? parse_attributes(parser, param) : status;
+    TRY(at_attribute(lexer) ? TC_OK : refine_type(parser, param));
+    return parse_attributes(parser, param);
 }
 
 static tc_status declare_param(struct parser *parser, const struct param *modifiers)
@@ -267,31 +258,25 @@ static tc_status declare_param(struct parser *parser, const struct param *modifi
     struct token token = lexer_take(lexer);
     struct arena *arena = parser->scope.arena;
     const char *name = arena_substring(arena, token.text, (size_t)token.length);
-    tc_status status = name ? lexer_expect(lexer, ":") : fail_no_memory();
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(name ? lexer_expect(lexer, ":") : fail_no_memory());
     struct param *param = &signature->params[signature->param_count];
     *param = *modifiers;
     param->info.name = name;
     param->slot = signature->param_count++;
 
-    status = parse_type(parser, param);
-    if (status == TC_OK && param->info.kind == TC_PARAM_INT) {
+    TRY(parse_type(parser, param));
+    if (param->info.kind == TC_PARAM_INT) {
         struct symbol *symbol;
-        status = take_symbol(&at_name, parser, &symbol);
+        TRY(take_symbol(&at_name, parser, &symbol));
     }
-    return status == TC_OK ? parse_attributes(parser, param) : status;
+    return parse_attributes(parser, param);
 }
 
 static tc_status parse_param(struct parser *parser)
 {
     struct param modifiers = {0};
     while (at_modifier(&parser->lexer)) {
-        tc_status status = parse_modifier(&parser->lexer, &modifiers);
-        if (status != TC_OK) {
-            return status;
-        }
+        TRY(parse_modifier(&parser->lexer, &modifiers));
     }
     if (parser->lexer.token.kind != TOKEN_WORD) {
         return fail_syntax(&parser->lexer, "expected a parameter's name");
@@ -303,17 +288,14 @@ static tc_status parse_param(struct parser *parser)
 static tc_status parse_width(struct parser *parser)
 {
     struct symbol *symbol;
-    tc_status status = take_symbol(&parser->lexer, parser, &symbol);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(take_symbol(&parser->lexer, parser, &symbol));
     lexer_take(&parser->lexer);
     symbol->is_declared = true;
-    status = parse_dtype(&parser->lexer, &symbol->info.dtype);
-    if (status == TC_OK && !dtype_is_integer(symbol->info.dtype)) {
+    TRY(parse_dtype(&parser->lexer, &symbol->info.dtype));
+    if (!dtype_is_integer(symbol->info.dtype)) {
         return fail_syntax(&parser->lexer, "symbol %s must be an integer", symbol->info.name);
     }
-    return status;
+    return TC_OK;
 }
 
 static tc_status parse_clause(struct parser *parser)

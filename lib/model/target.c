@@ -119,10 +119,7 @@ tc_status target_parse(const char *text, struct target *target)
 tc_status target_parse_arch(const char *text, int *arch)
 {
     struct target target;
-    tc_status status = target_parse(text, &target);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(target_parse(text, &target));
     if (target.image_count > 1 || (target.image_count == 1 && target.images[0].is_ptx)) {
         return fail(TC_ERROR_ARGUMENT, "target: expected one architecture such as sm_90, not %s",
                     text);

@@ -59,11 +59,9 @@ static tc_status check_roles(const char *name, const struct signature *signature
 static tc_status find_operator(const struct query *query, const char *function,
                                const tc_entry **entry)
 {
-    tc_status status = query_check(query, function);
-    if (status == TC_OK) {
-        status = choose_any_entry(query, entry);
-    }
-    return status == TC_OK ? check_roles(query->name, (*entry)->signature) : status;
+    TRY(query_check(query, function));
+    TRY(choose_any_entry(query, entry));
+    return check_roles(query->name, (*entry)->signature);
 }
 
 tc_status tc_operator_entry(tc_cache *cache, const char *name, const tc_entry **entry)
@@ -108,10 +106,7 @@ static tc_status spread_inputs(const struct query *query, const struct signature
 static tc_status solve_inputs(const struct query *query, const struct call *call,
                               const tc_entry **entry, struct frame *frame)
 {
-    tc_status status = tc_lookup(query->cache, query->name, call->args, call->count, entry);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(tc_lookup(query->cache, query->name, call->args, call->count, entry));
     struct match_request request = {(*entry)->signature, call->args, call->count,
                                     .purpose = MATCH_DESCRIBE, .explain = true};
     return match_arguments(&request, frame) == FITS ? TC_OK : TC_ERROR_ARGUMENT;
@@ -192,19 +187,14 @@ static tc_status plan_call(const struct query *query, struct call *call, tc_plan
     const tc_entry *entry;
     struct frame frame;
     tc_tensor outputs[TC_MAX_OUTPUTS];
-    tc_status status = solve_inputs(query, call, &entry, &frame);
-    if (status == TC_OK) {
-        status = describe_outputs(entry->signature, &frame, plan, outputs);
-    }
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(solve_inputs(query, call, &entry, &frame));
+    TRY(describe_outputs(entry->signature, &frame, plan, outputs));
     if (has_following_symbols(call, entry->signature)) {
         keep_free_symbols(call, entry->signature, &frame);
     }
     /* Compact outputs may rule out the variant that the inputs chose. */
     place_outputs(call, entry->signature, outputs);
-    status = tc_lookup(query->cache, query->name, call->args, call->count, &plan->entry);
+    tc_status status = tc_lookup(query->cache, query->name, call->args, call->count, &plan->entry);
     if (status != TC_OK || !plan->entry->signature->has_workspace) {
         return status;
     }
@@ -221,25 +211,19 @@ tc_status tc_operator_plan(tc_cache *cache, const char *name, const tc_arg *inpu
     *plan = (tc_plan){0};
     const tc_entry *entry;
     struct call call;
-    tc_status status = find_operator(&query, "tc_operator_plan", &entry);
-    if (status == TC_OK) {
-        status = spread_inputs(&query, entry->signature, &call);
-    }
-    if (status == TC_OK) {
-        status = find_device(&query, &plan->device);
-    }
-    return status == TC_OK ? plan_call(&query, &call, plan) : status;
+    TRY(find_operator(&query, "tc_operator_plan", &entry));
+    TRY(spread_inputs(&query, entry->signature, &call));
+    TRY(find_device(&query, &plan->device));
+    return plan_call(&query, &call, plan);
 }
 
 static tc_status settle_symbols(const struct query *query, struct call *call)
 {
     const tc_entry *entry;
     struct frame frame;
-    tc_status status = solve_inputs(query, call, &entry, &frame);
-    if (status == TC_OK) {
-        keep_free_symbols(call, entry->signature, &frame);
-    }
-    return status;
+    TRY(solve_inputs(query, call, &entry, &frame));
+    keep_free_symbols(call, entry->signature, &frame);
+    return TC_OK;
 }
 
 tc_status tc_operator_run(tc_cache *cache, const char *name, const tc_arg *inputs, size_t ninputs,
@@ -252,22 +236,16 @@ tc_status tc_operator_run(tc_cache *cache, const char *name, const tc_arg *input
                                        "was not made by tc_arg_workspace");
     }
     const tc_entry *entry;
-    tc_status status = find_operator(&query, "tc_operator_run", &entry);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(find_operator(&query, "tc_operator_run", &entry));
     const struct signature *signature = entry->signature;
     if (noutputs != count_outputs(signature)) {
         return fail(TC_ERROR_ARGUMENT, "'%s' has %zu outputs, not %zu; pass those of (%s)", name,
                     count_outputs(signature), noutputs, signature->text);
     }
     struct call call;
-    status = spread_inputs(&query, signature, &call);
-    if (status == TC_OK && has_following_symbols(&call, signature)) {
-        status = settle_symbols(&query, &call);
-    }
-    if (status != TC_OK) {
-        return status;
+    TRY(spread_inputs(&query, signature, &call));
+    if (has_following_symbols(&call, signature)) {
+        TRY(settle_symbols(&query, &call));
     }
     place_outputs(&call, signature, outputs);
     call.args[call.count - 1] = workspace;

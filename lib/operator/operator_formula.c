@@ -72,8 +72,8 @@ static tc_status substitute(const struct signature *signature, const struct expr
         return TC_OK;
     }
     if (expr->operation != EXPR_SYMBOL) {
-        tc_status status = substitute(signature, expr->left, arena, &copy->left);
-        return status == TC_OK ? substitute(signature, expr->right, arena, &copy->right) : status;
+        TRY(substitute(signature, expr->left, arena, &copy->left));
+        return substitute(signature, expr->right, arena, &copy->right);
     }
 
     copy->symbol = arena_array(arena, 1, sizeof *copy->symbol);

@@ -118,14 +118,12 @@ static tc_status keep_call(tc_sequence *sequence, struct sequence_step *step,
     if (is_same_call(step, kernel, frame)) {
         return TC_OK;
     }
-    tc_status status = step->kernel == kernel ? TC_OK : change_kernel(step, kernel);
-    if (status == TC_OK) {
-        memcpy(step->words, frame->words, step->word_count * sizeof(int64_t));
-        step->writes_nothing = frame->writes_nothing;
-        step->has_changed = true;
-        sequence->has_changed = true;
-    }
-    return status;
+    TRY(step->kernel == kernel ? TC_OK : change_kernel(step, kernel));
+    memcpy(step->words, frame->words, step->word_count * sizeof(int64_t));
+    step->writes_nothing = frame->writes_nothing;
+    step->has_changed = true;
+    sequence->has_changed = true;
+    return TC_OK;
 }
 
 tc_status tc_sequence_set(tc_sequence *sequence, size_t index, const char *name, const tc_arg *args,
@@ -142,23 +140,15 @@ tc_status tc_sequence_set(tc_sequence *sequence, size_t index, const char *name,
     const struct query query = {sequence->cache, name, args, nargs, MATCH_LAUNCH};
     tc_kernel *kernel = NULL;
     struct frame frame;
-    tc_status status = lookup_kernel(&query, "tc_sequence_set", &kernel);
-    if (status == TC_OK) {
-        status = kernel_check(kernel, args, nargs, &frame);
-    }
-    if (status == TC_OK) {
-        status = check_same_place(sequence, index, kernel);
-    }
-    if (status == TC_OK) {
-        status = make_room(sequence, index);
-    }
-    if (status == TC_OK) {
-        status = keep_call(sequence, &sequence->steps[index], kernel, &frame);
-    }
-    if (status == TC_OK && index == sequence->length) {
+    TRY(lookup_kernel(&query, "tc_sequence_set", &kernel));
+    TRY(kernel_check(kernel, args, nargs, &frame));
+    TRY(check_same_place(sequence, index, kernel));
+    TRY(make_room(sequence, index));
+    TRY(keep_call(sequence, &sequence->steps[index], kernel, &frame));
+    if (index == sequence->length) {
         sequence->length++;
     }
-    return status;
+    return TC_OK;
 }
 
 void sequence_step_frame(const struct sequence_step *step, struct frame *frame)
@@ -204,22 +194,15 @@ static tc_status launch_one_by_one(const tc_sequence *sequence, tc_stream stream
 static tc_status launch_on_device(tc_sequence *sequence, tc_stream stream)
 {
     bool is_capturing = false;
-    tc_status status = device_check_stream(sequence->device, stream);
-    if (status == TC_OK) {
-        status = stream_is_capturing(stream, &is_capturing);
-    }
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(device_check_stream(sequence->device, stream));
+    TRY(stream_is_capturing(stream, &is_capturing));
     /* A graph cannot be launched into a capture. */
     if (is_capturing) {
         return launch_one_by_one(sequence, stream);
     }
-    status = sequence_launch_graph(sequence, stream);
-    if (status == TC_OK) {
-        count_launches(sequence, sequence->length);
-    }
-    return status;
+    TRY(sequence_launch_graph(sequence, stream));
+    count_launches(sequence, sequence->length);
+    return TC_OK;
 }
 
 tc_status tc_sequence_launch(tc_sequence *sequence, tc_stream stream)

@@ -29,35 +29,28 @@ static void select_all(tc_sequence *sequence)
 static tc_status capture_step(tc_sequence *sequence, size_t index, struct capture *capture)
 {
     struct sequence_step *step = &sequence->steps[index];
-    tc_status status = sequence_run_step(sequence, index, sequence->stream);
-    if (status != TC_OK) {
-        return status;
-    }
-    status = capture_mark(capture, &step->captured);
+    TRY(sequence_run_step(sequence, index, sequence->stream));
+    tc_status status = capture_mark(capture, &step->captured);
     return status == TC_OK ? TC_OK : fail_within(status, "step %zu: '%s'", index, name_of(step));
 }
 
 /* Captures the steps that are selected. Free the capture whatever the result. */
 static tc_status capture_steps(tc_sequence *sequence, struct capture *capture)
 {
-    tc_status status = sequence->stream ? TC_OK : stream_create(&sequence->stream);
-    if (status == TC_OK) {
-        status = capture_begin(sequence->stream, capture);
-    }
-    for (size_t i = 0; status == TC_OK && i < sequence->length; i++) {
+    TRY(sequence->stream ? TC_OK : stream_create(&sequence->stream));
+    TRY(capture_begin(sequence->stream, capture));
+    for (size_t i = 0; i < sequence->length; i++) {
         if (sequence->steps[i].is_selected) {
-            status = capture_step(sequence, i, capture);
+            TRY(capture_step(sequence, i, capture));
         }
     }
-    if (status == TC_OK) {
-        status = capture_end(capture);
-    }
-    for (size_t i = 0; status == TC_OK && i < sequence->length; i++) {
+    TRY(capture_end(capture));
+    for (size_t i = 0; i < sequence->length; i++) {
         if (sequence->steps[i].is_selected) {
             capture_locate(capture, &sequence->steps[i].captured);
         }
     }
-    return status;
+    return TC_OK;
 }
 
 static tc_status rebuild(tc_sequence *sequence)

@@ -58,10 +58,7 @@ static int compare_edits(const void *a_pointer, const void *b_pointer)
 tc_status variant_list_apply(const struct variant_list *before, struct variant_edit *edits,
                              size_t edit_count, struct variant_list *after)
 {
-    tc_status status = variant_list_reserve(after, before->count + edit_count);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(variant_list_reserve(after, before->count + edit_count));
     if (edit_count > 1) {
         qsort(edits, edit_count, sizeof *edits, compare_edits);
     }

@@ -92,10 +92,7 @@ tc_status variant_set_entry(struct variant_set *set, size_t index, tc_entry **en
     const struct source *source = set->source;
     const struct variant_ref *ref = &set->variants.refs[index];
     tc_entry *read;
-    tc_status status = source->type->read_entry(source, ref, &read);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(source->type->read_entry(source, ref, &read));
     read->info.name = arena_string(&read->arena, set->name);
     if (!read->info.name) {
         entry_free(read);
@@ -144,10 +141,7 @@ tc_status variant_set_narrow(struct variant_set *set, const char *prefix)
     size_t kept = 0;
     for (size_t i = 0; i < variants->count; i++) {
         bool answers;
-        tc_status status = ref_answers_to(set, i, prefix, &answers);
-        if (status != TC_OK) {
-            return status;
-        }
+        TRY(ref_answers_to(set, i, prefix, &answers));
         tc_entry *entry = atomic_exchange(&set->entries[i], NULL);
         if (answers) {
             variants->refs[kept] = variants->refs[i];

@@ -104,10 +104,7 @@ static tc_status replace_file(const char *path, const struct text *text)
 {
     char destination[PATH_MAX];
     char directory[PATH_MAX];
-    tc_status status = find_destination(path, destination);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(find_destination(path, destination));
     os_parent(destination, directory);
     return os_replace(directory, destination, text->data, text->length, true);
 }

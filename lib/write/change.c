@@ -12,11 +12,9 @@
 
 static tc_status find_root(const char *path, const char *name, char root[PATH_MAX])
 {
-    tc_status status = name_check(name);
-    if (status == TC_OK) {
-        status = path_for_writing(path, root);
-    }
-    return status == TC_OK ? root_check_writable(root) : status;
+    TRY(name_check(name));
+    TRY(path_for_writing(path, root));
+    return root_check_writable(root);
 }
 
 tc_status tc_begin_change(const char *path, const char *name, tc_write_mode mode,
@@ -30,10 +28,7 @@ tc_status tc_begin_change(const char *path, const char *name, tc_write_mode mode
         return fail(TC_ERROR_ARGUMENT, "tc_begin_change: %d is no tc_write_mode", (int)mode);
     }
     char root[PATH_MAX];
-    tc_status status = find_root(path, name, root);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(find_root(path, name, root));
     struct arena arena = {0};
     struct proposal proposal = {arena_string(&arena, root), arena_string(&arena, name),
                                 .mode = mode};
@@ -71,21 +66,17 @@ static tc_status find_item(tc_change *change, const char *id, struct proposed **
 tc_status tc_change_remove(tc_change *change, const char *id)
 {
     struct proposed *item;
-    tc_status status = find_item(change, id, &item);
-    if (status == TC_OK) {
-        item->is_removed = true;
-    }
-    return status;
+    TRY(find_item(change, id, &item));
+    item->is_removed = true;
+    return TC_OK;
 }
 
 tc_status tc_change_set_default(tc_change *change, const char *id)
 {
     struct proposed *item;
-    tc_status status = find_item(change, id, &item);
-    if (status == TC_OK) {
-        change->proposal.default_id = item->id;
-    }
-    return status;
+    TRY(find_item(change, id, &item));
+    change->proposal.default_id = item->id;
+    return TC_OK;
 }
 
 static tc_status note_measurement(tc_entry *notes, const tc_measurement *measurement)
@@ -112,15 +103,10 @@ tc_status tc_change_measure(tc_change *change, const char *id, const tc_measurem
     }
     tc_measurement copy;
     struct proposed *item;
-    tc_status status = sized_copy(&copy, sizeof copy, measurement, "tc_measurement");
-    if (status == TC_OK) {
-        status = find_item(change, id, &item);
-    }
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(sized_copy(&copy, sizeof copy, measurement, "tc_measurement"));
+    TRY(find_item(change, id, &item));
     tc_entry *notes = item->notes ? item->notes : entry_new();
-    status = notes ? note_measurement(notes, &copy) : fail_no_memory();
+    tc_status status = notes ? note_measurement(notes, &copy) : fail_no_memory();
     if (status == TC_OK) {
         item->notes = notes;
     } else if (!item->notes) {

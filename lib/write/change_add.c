@@ -21,15 +21,10 @@ static tc_status store_artifact(struct proposal *proposal, const struct bytes *b
 {
     char path[PATH_MAX];
     *artifact = (struct artifact){.size = bytes->size};
-    tc_status status =
-        object_write(proposal->root, &proposal->pins, bytes->data, bytes->size, &artifact->hash);
-    if (status == TC_OK) {
-        status = object_path(proposal->root, &artifact->hash, path);
-    }
-    if (status == TC_OK) {
-        artifact->path = arena_string(arena, path);
-    }
-    return status;
+    TRY(object_write(proposal->root, &proposal->pins, bytes->data, bytes->size, &artifact->hash));
+    TRY(object_path(proposal->root, &artifact->hash, path));
+    artifact->path = arena_string(arena, path);
+    return TC_OK;
 }
 
 /* Takes the entry over if it succeeds. */
@@ -100,15 +95,10 @@ static tc_status describe_binary(const tc_kernel_file *file, tc_entry *entry,
                                  struct entry_files *files)
 {
     struct target told = {0};
-    tc_status status = file->target ? target_parse(file->target, &told) : TC_OK;
-    if (status == TC_OK) {
-        status = os_read_file(file->path, MAX_BINARY_SIZE, &files->binary);
-    }
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(file->target ? target_parse(file->target, &told) : TC_OK);
+    TRY(os_read_file(file->path, MAX_BINARY_SIZE, &files->binary));
     entry->target = told;
-    status = abi_describe(entry, &files->binary, file->launch);
+    tc_status status = abi_describe(entry, &files->binary, file->launch);
     if (status == TC_OK && file->target) {
         status = check_target(entry, &told, file->target);
     }
@@ -146,13 +136,10 @@ tc_status tc_change_add_file(tc_change *change, const tc_kernel_file *file, char
         return fail(TC_ERROR_ARGUMENT, "tc_change_add_file: the change or the file is NULL");
     }
     tc_kernel_file copy;
-    tc_status status = sized_copy(&copy, sizeof copy, file, "tc_kernel_file");
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(sized_copy(&copy, sizeof copy, file, "tc_kernel_file"));
     struct entry_files files = {0};
     tc_entry *entry = entry_new();
-    status = entry ? describe_file(&copy, entry, &files) : fail_no_memory();
+    tc_status status = entry ? describe_file(&copy, entry, &files) : fail_no_memory();
     return finish(status, change, entry, &files, id);
 }
 
@@ -171,23 +158,19 @@ static tc_status describe_copy(const tc_entry *original, const tc_refinement *re
     entry->info.config = arena_string(&entry->arena, info->config);
     entry->info.assumed = arena_string(&entry->arena, info->assumed);
     const char *launch = info->launch;
-    tc_status status = entry_set_signature(entry, info->signature, refinement->signature);
-    if (status == TC_OK && refinement->config) {
-        status = json_tidy_object(refinement->config, &entry->arena, &entry->info.config);
+    TRY(entry_set_signature(entry, info->signature, refinement->signature));
+    if (refinement->config) {
+        TRY(json_tidy_object(refinement->config, &entry->arena, &entry->info.config));
     }
-    if (status == TC_OK && refinement->grid) {
-        status = grid_substitute(entry, refinement->grid, &launch);
+    if (refinement->grid) {
+        TRY(grid_substitute(entry, refinement->grid, &launch));
     }
-    if (status == TC_OK) {
-        status = entry_copy_measurements(entry, original);
+    TRY(entry_copy_measurements(entry, original));
+    TRY(artifact_read(&original->binary, &files->binary));
+    if (original->source.path) {
+        TRY(entry_read_source(original, &files->source));
     }
-    if (status == TC_OK) {
-        status = artifact_read(&original->binary, &files->binary);
-    }
-    if (status == TC_OK && original->source.path) {
-        status = entry_read_source(original, &files->source);
-    }
-    return status == TC_OK ? abi_describe(entry, &files->binary, launch) : status;
+    return abi_describe(entry, &files->binary, launch);
 }
 
 tc_status tc_change_add_entry(tc_change *change, const tc_entry *entry,
@@ -197,13 +180,9 @@ tc_status tc_change_add_entry(tc_change *change, const tc_entry *entry,
         return fail(TC_ERROR_ARGUMENT, "tc_change_add_entry: the change or the entry is NULL");
     }
     tc_refinement given = TC_REFINEMENT_INIT;
-    tc_status status =
-        refinement ? sized_copy(&given, sizeof given, refinement, "tc_refinement") : TC_OK;
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(refinement ? sized_copy(&given, sizeof given, refinement, "tc_refinement") : TC_OK);
     struct entry_files files = {0};
     tc_entry *copy = entry_new();
-    status = copy ? describe_copy(entry, &given, copy, &files) : fail_no_memory();
+    tc_status status = copy ? describe_copy(entry, &given, copy, &files) : fail_no_memory();
     return finish(status, change, copy, &files, id);
 }

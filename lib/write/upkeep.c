@@ -13,18 +13,14 @@ static tc_status find_cache(const char *path, char root[PATH_MAX])
 {
     struct stat info;
     enum root_kind kind = ROOT_OURS;
-    tc_status status = path_for_writing(path, root);
-    if (status == TC_OK) {
-        status = os_stat(root, &info);
-    }
-    if (status == TC_OK) {
-        status = root_examine(root, &kind);
-    }
-    if (status == TC_OK && kind == ROOT_FOREIGN) {
+    TRY(path_for_writing(path, root));
+    TRY(os_stat(root, &info));
+    TRY(root_examine(root, &kind));
+    if (kind == ROOT_FOREIGN) {
         return fail(TC_ERROR_ARGUMENT,
                     "%s is not a cache of ours, and only those can be collected or repaired", root);
     }
-    return status;
+    return TC_OK;
 }
 
 static tc_status read_options(const tc_gc_options *given, tc_gc_options *options)
@@ -32,15 +28,15 @@ static tc_status read_options(const tc_gc_options *given, tc_gc_options *options
     if (!given) {
         return fail(TC_ERROR_ARGUMENT, "tc_gc: the options are NULL");
     }
-    tc_status status = sized_copy(options, sizeof *options, given, "tc_gc_options");
-    if (status == TC_OK && (options->flags & ~(uint32_t)KNOWN_FLAGS)) {
+    TRY(sized_copy(options, sizeof *options, given, "tc_gc_options"));
+    if ((options->flags & ~(uint32_t)KNOWN_FLAGS)) {
         return fail(TC_ERROR_UNSUPPORTED,
                     "tc_gc_options has a flag that this libtilecache does not know; upgrade it");
     }
-    if (status == TC_OK && (options->max_age < 0 || options->keep_age < 0)) {
+    if ((options->max_age < 0 || options->keep_age < 0)) {
         return fail(TC_ERROR_ARGUMENT, "tc_gc: an age is negative");
     }
-    return status;
+    return TC_OK;
 }
 
 tc_status tc_gc(const char *path, const tc_gc_options *options, tc_gc_result *result)
@@ -64,6 +60,6 @@ tc_status tc_gc(const char *path, const tc_gc_options *options, tc_gc_result *re
 tc_status tc_repair(const char *path, tc_repair_visitor visit, void *context)
 {
     char root[PATH_MAX];
-    tc_status status = find_cache(path, root);
-    return status == TC_OK ? repair_cache(root, visit, context) : status;
+    TRY(find_cache(path, root));
+    return repair_cache(root, visit, context);
 }

@@ -36,13 +36,9 @@ static tc_status put_files(const char *path, const struct bytes *bundle, const c
     char staged_bundle[PATH_MAX];
     char staged_signature[PATH_MAX];
     os_parent(path, directory);
-    tc_status status = os_path(signature_path, "%s" SIGNATURE_SUFFIX, path);
-    if (status == TC_OK) {
-        status = os_stage(directory, bundle->data, bundle->size, true, staged_bundle);
-    }
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(os_path(signature_path, "%s" SIGNATURE_SUFFIX, path));
+    TRY(os_stage(directory, bundle->data, bundle->size, true, staged_bundle));
+    tc_status status = TC_OK;
     if (signature) {
         status = os_stage(directory, signature, strlen(signature), true, staged_signature);
     }
@@ -68,15 +64,12 @@ static tc_status write_bundle(const char *path, const tc_entry *const *entries, 
                               const struct secret_key *key, char comment[TABLE_COMMENT_SIZE])
 {
     struct bytes bundle;
-    tc_status status = bundle_pack(entries, count, &bundle);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(bundle_pack(entries, count, &bundle));
     struct arena arena = {0};
     const struct table table = table_at(bundle.data);
     table_comment(&table, comment);
     const char *signature = key ? secret_key_sign(key, &bundle, comment, &arena) : NULL;
-    status = key && !signature ? fail_no_memory() : put_files(path, &bundle, signature);
+    tc_status status = key && !signature ? fail_no_memory() : put_files(path, &bundle, signature);
     arena_free(&arena);
     free(bundle.data);
     return status;

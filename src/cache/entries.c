@@ -27,10 +27,7 @@ tc_status entries_list(tc_cache *cache, const char *name, struct entries *entrie
 tc_status entries_find_one(tc_cache *cache, const char *name, const tc_entry **entry)
 {
     struct entries found;
-    tc_status status = entries_list(cache, name, &found);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(entries_list(cache, name, &found));
     *entry = found.items[0];
     for (size_t i = 1; i < found.count; i++) {
         if (!same_text(tc_entry_describe(found.items[i])->id, tc_entry_describe(*entry)->id)) {

@@ -130,8 +130,8 @@ tc_status filter_start(struct command *command, struct filter *filter)
                               setting);
         }
     }
-    tc_status status = command_age(command, &newer_filter, &filter->max_age);
-    return status == TC_OK ? command_age(command, &older_filter, &filter->min_age) : status;
+    TRY(command_age(command, &newer_filter, &filter->max_age));
+    return command_age(command, &older_filter, &filter->min_age);
 }
 
 static bool age_passes(const struct filter *filter, int64_t created)

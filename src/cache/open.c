@@ -83,8 +83,8 @@ tc_status command_open_logged(struct command *command, const char *path, tc_log_
             options.flags |= flag_options[i].flag;
         }
     }
-    tc_status status = read_trusted_keys(command, &options.trusted_keys);
-    return status == TC_OK ? tc_open_cache(path, &options, &command->cache) : status;
+    TRY(read_trusted_keys(command, &options.trusted_keys));
+    return tc_open_cache(path, &options, &command->cache);
 }
 
 tc_status command_open_path(struct command *command, const char *path)

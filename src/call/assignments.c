@@ -27,11 +27,10 @@ tc_status assignments_add(struct assignments *assignments, struct command *comma
 
 tc_status assignments_from_operands(struct assignments *assignments, struct command *command)
 {
-    tc_status status = TC_OK;
-    for (size_t i = 1; status == TC_OK && i < command->operand_count; i++) {
-        status = assignments_add(assignments, command, command->operands[i]);
+    for (size_t i = 1; i < command->operand_count; i++) {
+        TRY(assignments_add(assignments, command, command->operands[i]));
     }
-    return status;
+    return TC_OK;
 }
 
 struct assignment *assignments_find(const struct assignments *assignments, const char *name)
@@ -97,10 +96,7 @@ static tc_status read_file(struct assignment *assignment)
         return TC_OK;
     }
     struct npy_file *file = allocate(1, sizeof *file);
-    tc_status status = npy_read(assignment->value, file);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(npy_read(assignment->value, file));
     assignment->file = file;
     struct assignment *kept = allocate(1, sizeof *kept);
     *kept = *assignment;

@@ -108,20 +108,19 @@ static bool is_in_use(const struct plan *plan, const char *symbol)
 
 static tc_status take_operands(struct plan *plan, const struct plan_request *request)
 {
-    tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && i < plan->operand_count; i++) {
+    for (size_t i = 0; i < plan->operand_count; i++) {
         struct operand *operand = &plan->operands[i];
         const tc_param_info *param = tc_entry_param(plan->entry, i);
         struct assignment *assignment = assignments_find(request->inputs, param->name);
         *operand = (struct operand){.param = param, .assignment = assignment};
         if (takes_memory(param)) {
             bool is_saved = assignments_find(request->outputs, param->name) != NULL;
-            status = take_memory(operand, assignment, is_saved);
+            TRY(take_memory(operand, assignment, is_saved));
         } else {
             operand->origin = ORIGIN_NUMBER;
         }
     }
-    return status;
+    return TC_OK;
 }
 
 /* A number has no default, since a made-up one would pass for a result. */
@@ -192,24 +191,20 @@ static tc_status solve(struct plan *plan, struct givens *givens, tc_device devic
         struct operand *operand = &plan->operands[i];
         files[i] = operand->origin == ORIGIN_FILE ? tensor_arg(operand, device) : tc_arg_none();
     }
-    tc_status status =
-        tc_entry_solve(entry, files, givens->items, givens->count, shapes, plan->symbol_values);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(tc_entry_solve(entry, files, givens->items, givens->count, shapes, plan->symbol_values));
     for (size_t i = 0; tc_entry_symbol(entry, i); i++) {
         const char *name = tc_entry_symbol(entry, i)->name;
         if (is_in_a_shape(entry, name)) {
             add_given(givens, name, plan->symbol_values[i]);
         }
     }
-    status = tc_entry_solve(entry, NULL, givens->items, givens->count, shapes, plan->symbol_values);
-    for (size_t i = 0; status == TC_OK && i < plan->operand_count; i++) {
+    TRY(tc_entry_solve(entry, NULL, givens->items, givens->count, shapes, plan->symbol_values));
+    for (size_t i = 0; i < plan->operand_count; i++) {
         if (plan->operands[i].param->kind == TC_PARAM_TENSOR) {
             plan->operands[i].shape = shapes[i];
         }
     }
-    return status;
+    return TC_OK;
 }
 
 static tc_status make_arg(const struct plan *plan, struct operand *operand, tc_device device,
@@ -256,18 +251,10 @@ tc_status plan_make(const tc_entry *entry, const struct plan_request *request, s
         .args = allocate(param_count + symbol_count + 1, sizeof *plan->args),
     };
     struct givens givens = {0};
-    tc_status status = check_names(entry, request);
-    if (status == TC_OK) {
-        status = take_operands(plan, request);
-    }
-    if (status == TC_OK) {
-        status = check_numbers_given(plan);
-    }
-    if (status == TC_OK) {
-        status = take_symbols(plan, request->inputs, &givens);
-    }
-    if (status == TC_OK) {
-        status = solve(plan, &givens, request->device);
-    }
-    return status == TC_OK ? make_args(plan, request->device) : status;
+    TRY(check_names(entry, request));
+    TRY(take_operands(plan, request));
+    TRY(check_numbers_given(plan));
+    TRY(take_symbols(plan, request->inputs, &givens));
+    TRY(solve(plan, &givens, request->device));
+    return make_args(plan, request->device);
 }

@@ -86,10 +86,7 @@ tc_status axes_read(const struct assignments *inputs, const struct entries *entr
     *axes = (struct axes){allocate(inputs->count + 1, sizeof *axes->items), inputs->count};
     size_t longest = 0;
     for (size_t i = 0; i < axes->count; i++) {
-        tc_status status = read_axis(&inputs->items[i], entries, &axes->items[i]);
-        if (status != TC_OK) {
-            return status;
-        }
+        TRY(read_axis(&inputs->items[i], entries, &axes->items[i]));
         longest = axes->items[i].value_count >= axes->items[longest].value_count ? i : longest;
     }
     struct axis moved = axes->items[longest];

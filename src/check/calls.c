@@ -120,9 +120,7 @@ tc_status calls_infer(const struct entries *variants, const struct axes *axes,
     if (*signature) {
         return TC_OK;
     }
-    tc_status status = infer(variants, axes, signature);
-    if (status == TC_OK) {
-        json_object_set_new_nocheck(known, key, json_string_nocheck(*signature));
-    }
-    return status;
+    TRY(infer(variants, axes, signature));
+    json_object_set_new_nocheck(known, key, json_string_nocheck(*signature));
+    return TC_OK;
 }

@@ -157,12 +157,9 @@ tc_status survey_ranges(struct survey *survey, const struct assignments *inputs)
 {
     struct line line = {.survey = survey, .sweep = TC_SWEEP_INIT};
     line.sweep.signature = survey->signature;
-    tc_status status = axes_read(inputs, &survey->variants, &line.axes);
-    if (status == TC_OK && !survey->signature) {
-        status = calls_infer(&survey->variants, &line.axes, &line.sweep.signature);
-    }
-    if (status != TC_OK) {
-        return status;
+    TRY(axes_read(inputs, &survey->variants, &line.axes));
+    if (!survey->signature) {
+        TRY(calls_infer(&survey->variants, &line.axes, &line.sweep.signature));
     }
     set_flag(survey->signatures, line.sweep.signature, true);
     if (line.axes.count == 0) {

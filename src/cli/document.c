@@ -45,14 +45,12 @@ tc_status document_parse(const char *path, const char *text, struct document *do
 tc_status document_read(const char *path, struct document *document)
 {
     char *text;
-    tc_status status = text_file_read(path, MAX_DOCUMENT_SIZE, &text);
-    if (status == TC_OK) {
-        status = document_parse(path, text, document);
-    }
-    if (status == TC_OK && !json_is_object(document->root)) {
+    TRY(text_file_read(path, MAX_DOCUMENT_SIZE, &text));
+    TRY(document_parse(path, text, document));
+    if (!json_is_object(document->root)) {
         return fail(TC_ERROR_ARGUMENT, "%s:1: expected an object, in braces", path);
     }
-    return status;
+    return TC_OK;
 }
 
 struct node document_root(const struct document *document)

@@ -67,8 +67,8 @@ tc_status file_write(const char *path, const void *data, size_t size)
 {
     char directory[PATH_MAX];
     os_parent(path, directory);
-    tc_status status = os_make_directories(directory);
-    return status == TC_OK ? os_replace(directory, path, data, size, false) : status;
+    TRY(os_make_directories(directory));
+    return os_replace(directory, path, data, size, false);
 }
 
 tc_status file_write_text(const char *path, const char *text)

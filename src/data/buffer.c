@@ -5,10 +5,7 @@
 tc_status buffer_allocate(const struct processor *processor, size_t size, struct buffer *buffer)
 {
     *buffer = (struct buffer){.processor = processor, .size = size};
-    tc_status status = processor_allocate(&host_processor, size, &buffer->host);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(processor_allocate(&host_processor, size, &buffer->host));
     memset(buffer->host, 0, size);
     buffer->memory = buffer->host;
     return processor->gpu ? processor_allocate(processor, size, &buffer->memory) : TC_OK;

@@ -77,13 +77,8 @@ static tc_status decode(struct npy_file *file)
 {
     struct npy_header header;
     size_t offset = 0;
-    tc_status status = check_format(&file->bytes);
-    if (status == TC_OK) {
-        status = read_header(&file->bytes, &header, &offset);
-    }
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(check_format(&file->bytes));
+    TRY(read_header(&file->bytes, &header, &offset));
     size_t size;
     if (!array_lay_out(&header.array, header.order, &size)) {
         return fail(TC_ERROR_CORRUPT, "its shape is impossibly large; write or copy it again");
@@ -103,11 +98,8 @@ static tc_status decode(struct npy_file *file)
 
 tc_status npy_read(const char *path, struct npy_file *file)
 {
-    tc_status status = os_read_file(path, SIZE_MAX, &file->bytes);
-    if (status != TC_OK) {
-        return status;
-    }
-    status = decode(file);
+    TRY(os_read_file(path, SIZE_MAX, &file->bytes));
+    tc_status status = decode(file);
     if (status != TC_OK) {
         npy_free(file);
         return fail_within(status, "%s", path);

@@ -169,10 +169,7 @@ tc_status npy_header_parse(const char *text, struct npy_header *header)
         return expected("'{'", text);
     }
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        tc_status status = parse_item(&text, header, seen);
-        if (status != TC_OK) {
-            return status;
-        }
+        TRY(parse_item(&text, header, seen));
         if (!accept_word(&text, ",") && *text != '}') {
             return expected("',' or '}'", text);
         }

@@ -37,12 +37,10 @@ static tc_status plan_replacement(const char *path, struct output_file *file)
     if (!S_ISREG(info.st_mode)) {
         return fail(TC_ERROR_IO, "cannot write %s: it is not a regular file", path);
     }
-    tc_status status = os_resolve(path, resolved);
-    if (status == TC_OK) {
-        file->path = format("%s", resolved);
-        file->mode = info.st_mode & 0777;
-    }
-    return status;
+    TRY(os_resolve(path, resolved));
+    file->path = format("%s", resolved);
+    file->mode = info.st_mode & 0777;
+    return TC_OK;
 }
 
 tc_status output_file_plan(const char *path, struct output_file *file)
@@ -50,10 +48,7 @@ tc_status output_file_plan(const char *path, struct output_file *file)
     *file = (struct output_file){0};
     struct stat info;
     bool is_new = lstat(path, &info) != 0 && os_was_missing();
-    tc_status status = is_new ? plan_new(path, file) : plan_replacement(path, file);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(is_new ? plan_new(path, file) : plan_replacement(path, file));
     file->directory = dirname(format("%s", file->path));
     if (access(format("%s/.", file->directory), W_OK) != 0) {
         return fail_errno("cannot write %s", path);
@@ -73,11 +68,9 @@ tc_status output_file_stage(struct output_file *file, const void *data, size_t s
 
 tc_status output_file_commit(struct output_file *file)
 {
-    tc_status status = os_rename(file->staged, file->path);
-    if (status == TC_OK) {
-        file->staged[0] = '\0';
-    }
-    return status;
+    TRY(os_rename(file->staged, file->path));
+    file->staged[0] = '\0';
+    return TC_OK;
 }
 
 void output_file_discard(struct output_file *file)

@@ -31,8 +31,8 @@ tc_status processor_open(int ordinal, struct processor *processor)
         return TC_OK;
     }
     processor->device = (tc_device){TC_DEVICE_CUDA, ordinal};
-    tc_status status = device_open(ordinal, &processor->gpu);
-    return status == TC_OK ? device_enter(processor->gpu, &processor->switched_context) : status;
+    TRY(device_open(ordinal, &processor->gpu));
+    return device_enter(processor->gpu, &processor->switched_context);
 }
 
 void processor_close(struct processor *processor)

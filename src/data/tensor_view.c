@@ -130,10 +130,7 @@ tc_status tensor_from_array(const struct array *array, tc_dtype wanted, tc_shape
 tc_status tensor_fill(const tc_shape *tensor, void *data, const struct array *array)
 {
     struct array target;
-    tc_status status = tensor_as_array(tensor, data, &target);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(tensor_as_array(tensor, data, &target));
     struct array source = *array;
     if (holds_bits_of(array, tensor->dtype)) {
         source.dtype = target.dtype;

@@ -45,24 +45,19 @@ static tc_status run_and_judge(const struct shape_run *run, size_t index,
 {
     const struct benchmark *benchmark = run->benchmark;
     *fault = NULL;
-    tc_status status = shape_run_execute(run, index);
-    if (status == TC_OK) {
-        status = judge_results(&run->buffers, &benchmark->tolerance, fault);
+    TRY(shape_run_execute(run, index));
+    TRY(judge_results(&run->buffers, &benchmark->tolerance, fault));
+    if (!*fault && checker_use == WITH_CHECKER && benchmark->checker.argv) {
+        TRY(checker_run(&benchmark->checker, &run->buffers, run->worker_state->directory,
+                        benchmark->method.timeout, fault));
     }
-    if (status == TC_OK && !*fault && checker_use == WITH_CHECKER && benchmark->checker.argv) {
-        status = checker_run(&benchmark->checker, &run->buffers, run->worker_state->directory,
-                             benchmark->method.timeout, fault);
-    }
-    return status;
+    return TC_OK;
 }
 
 static tc_status expect_reference(const struct shape_run *run)
 {
     const char *fault;
-    tc_status status = run_and_judge(run, 0, WITHOUT_CHECKER, &fault);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(run_and_judge(run, 0, WITHOUT_CHECKER, &fault));
     if (fault) {
         return fail(TC_ERROR_ARGUMENT, "the reference is wrong: %s", fault);
     }
@@ -72,11 +67,9 @@ static tc_status expect_reference(const struct shape_run *run)
 
 static tc_status set_expectations(const struct shape_run *run)
 {
-    tc_status status = benchmark_has_reference(run->benchmark) ? expect_reference(run) : TC_OK;
-    if (status == TC_OK) {
-        status = test_buffers_expect_files(&run->buffers, &run->problem->shape->expected);
-    }
-    return status == TC_OK ? judge_expectations(&run->buffers, &run->benchmark->tolerance) : status;
+    TRY(benchmark_has_reference(run->benchmark) ? expect_reference(run) : TC_OK);
+    TRY(test_buffers_expect_files(&run->buffers, &run->problem->shape->expected));
+    return judge_expectations(&run->buffers, &run->benchmark->tolerance);
 }
 
 static tc_status check(const struct shape_run *run, size_t index)
@@ -114,12 +107,11 @@ static tc_status check_all(const struct shape_run *run)
 
 static tc_status warm_up(struct shape_run *run, size_t index)
 {
-    tc_status status = TC_OK;
-    for (int64_t round = 0; status == TC_OK && round < run->benchmark->method.warmup; round++) {
+    for (int64_t round = 0; round < run->benchmark->method.warmup; round++) {
         double nanoseconds;
-        status = shape_run_time(index, run, &nanoseconds);
+        TRY(shape_run_time(index, run, &nanoseconds));
     }
-    return status;
+    return TC_OK;
 }
 
 static tc_status time_all(struct shape_run *run)
@@ -158,20 +150,19 @@ static tc_status time_all(struct shape_run *run)
 static tc_status check_again(const struct shape_run *run, size_t winner)
 {
     const struct benchmark *benchmark = run->benchmark;
-    tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && i < benchmark->timed_kernel_count; i++) {
+    for (size_t i = 0; i < benchmark->timed_kernel_count; i++) {
         struct score *score = &run->progress->scores[i];
         if (benchmark->timed_kernels[i].role != ROLE_CANDIDATE ||
             score->outcome != OUTCOME_PASSED) {
             continue;
         }
         const char *fault;
-        status = run_and_judge(run, i, i == winner ? WITH_CHECKER : WITHOUT_CHECKER, &fault);
-        if (status == TC_OK && fault) {
+        TRY(run_and_judge(run, i, i == winner ? WITH_CHECKER : WITHOUT_CHECKER, &fault));
+        if (fault) {
             score_set(score, OUTCOME_WRONG, format("on a later run, %s", fault));
         }
     }
-    return status;
+    return TC_OK;
 }
 
 static tc_status time_until_winner_holds(struct shape_run *run)

@@ -142,11 +142,11 @@ static tc_status judge_values(const struct test_buffers *buffers, size_t index,
         (element_is_real(shape->dtype) || comparison.mismatches == 0)) {
         return TC_OK;
     }
-    tc_status status = compare_on_host(buffers, shape, buffer->live, buffer->expected, &comparison);
-    if (status == TC_OK && !passes(shape, &comparison, tolerance)) {
+    TRY(compare_on_host(buffers, shape, buffer->live, buffer->expected, &comparison));
+    if (!passes(shape, &comparison, tolerance)) {
         *fault = explain(operand, &comparison);
     }
-    return status;
+    return TC_OK;
 }
 
 static tc_status check_guards(const struct test_buffers *buffers,
@@ -232,12 +232,11 @@ static tc_status judge_buffer(const struct test_buffers *buffers, size_t index,
 tc_status judge_results(const struct test_buffers *buffers, const struct tolerance *tolerance,
                         const char **fault)
 {
-    tc_status status = TC_OK;
     *fault = NULL;
-    for (size_t i = 0; status == TC_OK && !*fault && i < buffers->count; i++) {
-        status = buffers->items[i].live ? judge_buffer(buffers, i, tolerance, fault) : TC_OK;
+    for (size_t i = 0; !*fault && i < buffers->count; i++) {
+        TRY(buffers->items[i].live ? judge_buffer(buffers, i, tolerance, fault) : TC_OK);
     }
-    return status;
+    return TC_OK;
 }
 
 static tc_status judge_expectation(const struct test_buffers *buffers, size_t index,
@@ -274,9 +273,8 @@ static tc_status judge_expectation(const struct test_buffers *buffers, size_t in
 
 tc_status judge_expectations(const struct test_buffers *buffers, const struct tolerance *tolerance)
 {
-    tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && i < buffers->plan->operand_count; i++) {
-        status = buffers->items[i].expected ? judge_expectation(buffers, i, tolerance) : TC_OK;
+    for (size_t i = 0; i < buffers->plan->operand_count; i++) {
+        TRY(buffers->items[i].expected ? judge_expectation(buffers, i, tolerance) : TC_OK);
     }
-    return status;
+    return TC_OK;
 }

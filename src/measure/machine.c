@@ -30,13 +30,11 @@ static tc_status identify_gpu(void *context)
 {
     struct machine *machine = context;
     const struct device *gpu;
-    tc_status status = device_find(machine->ordinal, &gpu);
-    if (status == TC_OK) {
-        machine->arch = gpu->arch;
-        memcpy(machine->model, gpu->model, sizeof machine->model);
-        snprintf(machine->driver, sizeof machine->driver, "%s", driver_label(gpu->driver_version));
-    }
-    return status;
+    TRY(device_find(machine->ordinal, &gpu));
+    machine->arch = gpu->arch;
+    memcpy(machine->model, gpu->model, sizeof machine->model);
+    snprintf(machine->driver, sizeof machine->driver, "%s", driver_label(gpu->driver_version));
+    return TC_OK;
 }
 
 tc_status machine_identify(int ordinal, struct machine *machine)

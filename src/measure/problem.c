@@ -90,33 +90,30 @@ static tc_status check_expected(const struct plan *plan, struct assignment *expe
     const tc_shape *wanted = &plan->operands[index].shape;
     const struct array *array;
     tc_shape found;
-    tc_status status = assignment_array(expected, &array);
-    if (status == TC_OK) {
-        status = tensor_from_array(array, wanted->dtype, &found);
-    }
-    if (status == TC_OK && !same_text(tensor_text(&found), tensor_text(wanted))) {
+    TRY(assignment_array(expected, &array));
+    TRY(tensor_from_array(array, wanted->dtype, &found));
+    if (!same_text(tensor_text(&found), tensor_text(wanted))) {
         return fail(TC_ERROR_ARGUMENT, "%s holds %s, but %s is %s", expected->value,
                     tensor_text(&found), expected->name, tensor_text(wanted));
     }
-    return status;
+    return TC_OK;
 }
 
 static tc_status check_all_expected(const struct problem *problem)
 {
     const struct plan *plan = &problem->plan;
     const struct assignments *expected = &problem->shape->expected;
-    tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && i < expected->count; i++) {
-        status = check_expected(plan, &expected->items[i]);
+    for (size_t i = 0; i < expected->count; i++) {
+        TRY(check_expected(plan, &expected->items[i]));
     }
-    for (size_t i = 0; status == TC_OK && expected->count > 0 && i < plan->operand_count; i++) {
+    for (size_t i = 0; expected->count > 0 && i < plan->operand_count; i++) {
         const tc_param_info *param = plan->operands[i].param;
         if (operand_is_result(&plan->operands[i]) && param->role != TC_ROLE_UNKNOWN &&
             !assignments_find(expected, param->name)) {
             return fail(TC_ERROR_ARGUMENT, "the output %s has no expected file", param->name);
         }
     }
-    return status;
+    return TC_OK;
 }
 
 tc_status problem_plan(struct shape *shape, const struct entries *entries, tc_device device,

@@ -140,10 +140,7 @@ tc_status race_run(struct runner *runners, size_t count, const struct method *me
     size_t repetitions = (size_t)method->repetitions;
     const struct race race = {runners, count, allocate(repetitions, sizeof(double))};
     for (size_t rounds = 1; rounds <= repetitions; rounds++) {
-        tc_status status = run_round(&race, rounds - 1, time, context);
-        if (status != TC_OK) {
-            return status;
-        }
+        TRY(run_round(&race, rounds - 1, time, context));
         bool may_drop = method->search != SEARCH_EXHAUSTIVE && rounds >= ROUNDS_BEFORE_DROPPING;
         if (may_drop && drop_losers(&race, rounds) <= 1 && rounds >= ROUNDS_OF_A_LONE_RUNNER) {
             break;

@@ -77,8 +77,7 @@ tc_status results_record(const struct benchmark_results *results, size_t timed,
     const struct benchmark *benchmark = &results->benchmark;
     const struct machine *machine = &benchmark->machine;
     const char *id = tc_entry_describe(benchmark->timed_kernels[timed].entry)->id;
-    tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && i < benchmark->problem_count; i++) {
+    for (size_t i = 0; i < benchmark->problem_count; i++) {
         const struct score *score = &results_scores(results, i)[timed];
         if (score->outcome != OUTCOME_PASSED) {
             continue;
@@ -103,7 +102,7 @@ tc_status results_record(const struct benchmark_results *results, size_t timed,
         measurement.point_size = benchmark->problems[i].point_size;
         measurement.latency_ns = (int64_t)score->latency;
         measurement.details = json_text(facts);
-        status = tc_change_measure(change, id, &measurement);
+        TRY(tc_change_measure(change, id, &measurement));
     }
-    return status;
+    return TC_OK;
 }

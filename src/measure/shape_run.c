@@ -58,10 +58,7 @@ tc_status shape_run_set_up(const struct benchmark *benchmark, struct worker_stat
     struct plan *plan = &run->problem->plan;
     plan->args[plan->arg_count - 1] = tc_arg_workspace(NULL, SIZE_MAX);
     size_t workspace;
-    tc_status status = size_workspace(run, &workspace);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(size_workspace(run, &workspace));
     return test_buffers_set_up(&worker_state->processor, run->problem, workspace,
                                (uint64_t)benchmark->method.seed, &run->buffers);
 }
@@ -105,20 +102,12 @@ tc_status shape_run_load(const struct shape_run *run, size_t index)
 tc_status shape_run_execute(const struct shape_run *run, size_t index)
 {
     announce(run, NO_KERNEL);
-    tc_status status = test_buffers_reset(&run->buffers, RESET_EVERYTHING);
-    if (status == TC_OK) {
-        status = shape_run_load(run, index);
-    }
-    if (status == TC_OK) {
-        status = blame(run, index, launch(run, index));
-    }
-    if (status == TC_OK) {
-        status = blame(run, index, processor_wait(&run->worker_state->processor));
-    }
-    if (status == TC_OK) {
-        announce(run, NO_KERNEL);
-    }
-    return status;
+    TRY(test_buffers_reset(&run->buffers, RESET_EVERYTHING));
+    TRY(shape_run_load(run, index));
+    TRY(blame(run, index, launch(run, index)));
+    TRY(blame(run, index, processor_wait(&run->worker_state->processor)));
+    announce(run, NO_KERNEL);
+    return TC_OK;
 }
 
 tc_status shape_run_time(size_t index, void *context, double *nanoseconds)

@@ -31,10 +31,7 @@ tc_status stopwatch_open(const struct processor *processor, struct stopwatch *st
 
 tc_status stopwatch_prepare(const struct stopwatch *stopwatch)
 {
-    tc_status status = gate_close(&stopwatch->gate);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(gate_close(&stopwatch->gate));
     return processor_set(stopwatch->processor, stopwatch->flush_buffer, 0,
                          stopwatch->flush_buffer_size);
 }

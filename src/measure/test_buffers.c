@@ -21,10 +21,7 @@ static size_t guarded_size(size_t size)
 static tc_status allocate_poisoned(const struct test_buffers *buffers, size_t size, char **memory)
 {
     void *start = NULL;
-    tc_status status = processor_allocate(buffers->processor, guarded_size(size), &start);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(processor_allocate(buffers->processor, guarded_size(size), &start));
     *memory = (char *)start + GUARD_SIZE;
     return processor_set(buffers->processor, start, POISON, guarded_size(size));
 }
@@ -38,8 +35,8 @@ static tc_status allocate_on_host(size_t size, void **memory)
 tc_status test_buffers_fetch(const struct test_buffers *buffers, const void *memory, size_t size,
                              void **copy)
 {
-    tc_status status = allocate_on_host(size, copy);
-    return status == TC_OK ? processor_download(buffers->processor, *copy, memory, size) : status;
+    TRY(allocate_on_host(size, copy));
+    return processor_download(buffers->processor, *copy, memory, size);
 }
 
 static tc_status fill_from_file(const struct test_buffers *buffers, const tc_shape *shape,
@@ -90,11 +87,9 @@ tc_status test_buffers_fetch_initial(const struct test_buffers *buffers, size_t 
     if (!starts_as_poison(buffers, index)) {
         return test_buffers_fetch(buffers, buffer->initial, buffer->size, copy);
     }
-    tc_status status = allocate_on_host(buffer->size, copy);
-    if (status == TC_OK) {
-        memset(*copy, POISON, buffer->size);
-    }
-    return status;
+    TRY(allocate_on_host(buffer->size, copy));
+    memset(*copy, POISON, buffer->size);
+    return TC_OK;
 }
 
 static tc_status fill(const struct test_buffers *buffers, size_t index, uint64_t seed)
@@ -115,13 +110,10 @@ static tc_status set_up_buffer(const struct test_buffers *buffers, size_t index,
 {
     struct guarded_buffer *buffer = &buffers->items[index];
     buffer->size = size;
-    tc_status status = allocate_poisoned(buffers, size, &buffer->live);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(allocate_poisoned(buffers, size, &buffer->live));
     /* For an output, only the guards are ever compared with this. */
     bool is_poison = starts_as_poison(buffers, index);
-    status = allocate_poisoned(buffers, is_poison ? 0 : size, &buffer->initial);
+    tc_status status = allocate_poisoned(buffers, is_poison ? 0 : size, &buffer->initial);
     return status == TC_OK && !is_poison ? fill(buffers, index, seed) : status;
 }
 
@@ -162,39 +154,34 @@ void test_buffers_free(struct test_buffers *buffers)
 
 tc_status test_buffers_reset(const struct test_buffers *buffers, enum reset reset)
 {
-    tc_status status = TC_OK;
     size_t margin = reset == RESET_EVERYTHING ? GUARD_SIZE : 0;
-    for (size_t i = 0; status == TC_OK && i < buffers->count; i++) {
+    for (size_t i = 0; i < buffers->count; i++) {
         const struct guarded_buffer *buffer = &buffers->items[i];
         size_t size = buffer->size + 2 * margin;
         if (!buffer->live) {
             continue;
         }
         if (starts_as_poison(buffers, i)) {
-            status = processor_set(buffers->processor, buffer->live - margin, POISON, size);
+            TRY(processor_set(buffers->processor, buffer->live - margin, POISON, size));
         } else if (reset == RESET_EVERYTHING || operand_is_result(&buffers->plan->operands[i])) {
-            status = processor_copy(buffers->processor, buffer->live - margin,
-                                    buffer->initial - margin, size);
+            TRY(processor_copy(buffers->processor, buffer->live - margin, buffer->initial - margin,
+                               size));
         }
     }
-    return status;
+    return TC_OK;
 }
 
 tc_status test_buffers_expect_current(const struct test_buffers *buffers)
 {
-    tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && i < buffers->plan->operand_count; i++) {
+    for (size_t i = 0; i < buffers->plan->operand_count; i++) {
         struct guarded_buffer *buffer = &buffers->items[i];
         if (!operand_is_result(&buffers->plan->operands[i])) {
             continue;
         }
-        status = allocate_poisoned(buffers, buffer->size, &buffer->expected);
-        if (status == TC_OK) {
-            status =
-                processor_copy(buffers->processor, buffer->expected, buffer->live, buffer->size);
-        }
+        TRY(allocate_poisoned(buffers, buffer->size, &buffer->expected));
+        TRY(processor_copy(buffers->processor, buffer->expected, buffer->live, buffer->size));
     }
-    return status;
+    return TC_OK;
 }
 
 tc_status test_buffers_expect_files(const struct test_buffers *buffers,

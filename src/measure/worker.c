@@ -93,10 +93,7 @@ static tc_status await(const struct worker *worker, enum ending *ending)
     double last_step = seconds_now();
     struct pollfd answer = {.fd = worker->socket, .events = POLLIN};
     while (poll(&answer, 1, POLL_MILLISECONDS) <= 0) {
-        tc_status status = interrupt_check();
-        if (status != TC_OK) {
-            return status;
-        }
+        TRY(interrupt_check());
         if (progress->steps != steps) {
             steps = progress->steps;
             last_step = seconds_now();

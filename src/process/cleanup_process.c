@@ -128,6 +128,6 @@ void cleanup_process_forget_group(pid_t group)
 
 tc_status temporary_directory(const char **path)
 {
-    tc_status status = cleanup_process_start();
-    return status == TC_OK ? make_directory(cleanup_process.directory, path) : status;
+    TRY(cleanup_process_start());
+    return make_directory(cleanup_process.directory, path);
 }

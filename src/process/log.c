@@ -15,10 +15,7 @@ tc_status log_start(const char *path, const char *const *argv, int *fd)
 {
     char directory[PATH_MAX];
     os_parent(path, directory);
-    tc_status status = os_make_directories(directory);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(os_make_directories(directory));
     *fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
     if (*fd < 0) {
         return fail_errno("cannot write %s", path);

@@ -40,10 +40,7 @@ tc_status process_fork(void (*body)(void *context), void *context, struct proces
     *process = (struct process){.started = seconds_now()};
     interrupt_defer();
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, no status would be kept for us */
-    tc_status status = cleanup_process_start();
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(cleanup_process_start());
     fflush(NULL);
     pid_t parent = getpid();
     pid_t child = fork();
@@ -149,8 +146,8 @@ tc_status process_wait(struct process *process, double timeout)
 
 tc_status process_run(const struct program *program, double timeout, struct process *process)
 {
-    tc_status status = process_start(program, process);
-    return status == TC_OK ? process_wait(process, timeout) : status;
+    TRY(process_start(program, process));
+    return process_wait(process, timeout);
 }
 
 bool process_succeeded(const struct process *process)

@@ -32,13 +32,8 @@ tc_status subprocess_call_run(struct subprocess_call *subprocess)
     }
     *reply = (struct reply){.subprocess = subprocess};
     struct process child;
-    tc_status status = process_fork(run_as_child, reply, &child);
-    if (status == TC_OK) {
-        status = process_wait(&child, subprocess->timeout);
-    }
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(process_fork(run_as_child, reply, &child));
+    TRY(process_wait(&child, subprocess->timeout));
     interrupt_allow();
 
     if (reply->has_returned) {

@@ -6,11 +6,9 @@
 tc_status draft_add(struct entries *drafts, const char *signature)
 {
     tc_entry *draft = allocate(1, sizeof *draft);
-    tc_status status = entry_set_signature(draft, signature, NULL);
-    if (status == TC_OK) {
-        draft->info =
-            (tc_entry_info){.name = "signature", .id = "", .signature = draft->signature->text};
-        entries_add(drafts, draft);
-    }
-    return status;
+    TRY(entry_set_signature(draft, signature, NULL));
+    draft->info =
+        (tc_entry_info){.name = "signature", .id = "", .signature = draft->signature->text};
+    entries_add(drafts, draft);
+    return TC_OK;
 }

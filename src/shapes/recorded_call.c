@@ -64,11 +64,11 @@ static tc_status read_tensor(const json_t *item, struct recorded_call *call, tc_
     if (tc_dtype_from_name(json_get_string(item, "dtype"), &tensor->dtype) != TC_OK) {
         call->flaw = format("%s", tc_last_error());
     }
-    tc_status status = read_integers(item, "shape", rank, &tensor->shape);
-    if (status == TC_OK && json_object_get(item, "strides")) {
-        status = read_integers(item, "strides", rank, &tensor->strides);
+    TRY(read_integers(item, "shape", rank, &tensor->shape));
+    if (json_object_get(item, "strides")) {
+        TRY(read_integers(item, "strides", rank, &tensor->strides));
     }
-    return status == TC_OK ? read_address(item, &tensor->data) : status;
+    return read_address(item, &tensor->data);
 }
 
 static tc_status read_arg(const json_t *item, struct recorded_call *call, tc_arg *arg)

@@ -80,9 +80,8 @@ static tc_status read_shape(struct node node, const char *place, struct shapes *
 tc_status shapes_from_json(struct node node, struct shapes *shapes)
 {
     const char **places = node_choice_places(node);
-    tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && i < node_choice_count(node); i++) {
-        status = read_shape(node_choice(node, i), places[i], shapes);
+    for (size_t i = 0; i < node_choice_count(node); i++) {
+        TRY(read_shape(node_choice(node, i), places[i], shapes));
     }
-    return status;
+    return TC_OK;
 }

@@ -57,10 +57,7 @@ static bool is_json(const char *path, const char *text)
 static tc_status read_json(const char *path, const char *text, struct shapes *shapes)
 {
     struct document document;
-    tc_status status = document_parse(path, text, &document);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(document_parse(path, text, &document));
     struct node root = document_root(&document);
     root.name = "shapes";
     return shapes_from_json(root, shapes);
@@ -69,22 +66,19 @@ static tc_status read_json(const char *path, const char *text, struct shapes *sh
 tc_status shape_list_read(const struct shape_list *list, struct shapes *shapes)
 {
     char *text;
-    tc_status status = text_file_read(list->path, MAX_LIST_SIZE, &text);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(text_file_read(list->path, MAX_LIST_SIZE, &text));
     if (is_record(text)) {
         return shape_record_read(list, text, shapes);
     }
     if (is_json(list->path, text)) {
-        status = read_json(list->path, text, shapes);
+        TRY(read_json(list->path, text, shapes));
     } else if (list->entries->count > 0) {
-        status = shape_table_read(list, text, shapes);
+        TRY(shape_table_read(list, text, shapes));
     } else {
         return TC_OK;
     }
-    if (status == TC_OK && shapes->count == 0) {
+    if (shapes->count == 0) {
         return fail(TC_ERROR_ARGUMENT, "%s lists no shapes", list->path);
     }
-    return status == TC_OK ? shapes_share(shapes, list->shared) : status;
+    return shapes_share(shapes, list->shared);
 }

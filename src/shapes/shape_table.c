@@ -314,19 +314,19 @@ tc_status shape_table_read(const struct shape_list *list, const char *text, stru
                     table.path, csv->unclosed_line);
     }
     table.notation.delimiter = csv->delimiter;
-    tc_status status = read_header(&table);
-    for (size_t i = 0; status == TC_OK && i < csv->count; i++) {
+    TRY(read_header(&table));
+    for (size_t i = 0; i < csv->count; i++) {
         survey_row(&table, &csv->rows[i]);
     }
-    for (size_t i = 0; status == TC_OK && i < table.header->count; i++) {
+    for (size_t i = 0; i < table.header->count; i++) {
         if (!table.columns[i].name) {
-            status = pass_over_column(&table, i, list->needs_every_number);
+            TRY(pass_over_column(&table, i, list->needs_every_number));
         }
     }
-    for (size_t i = 0; status == TC_OK && i < csv->count; i++) {
+    for (size_t i = 0; i < csv->count; i++) {
         if (holds_shape(&table, &csv->rows[i])) {
-            status = read_row(&table, &csv->rows[i], shapes);
+            TRY(read_row(&table, &csv->rows[i], shapes));
         }
     }
-    return status;
+    return TC_OK;
 }

@@ -66,8 +66,7 @@ tc_status shapes_add_combinations(struct shapes *shapes, const struct shape *bas
             return fail_too_many(base);
         }
     }
-    tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         struct shape shape = {.origin = base->origin};
         size_t period = count;
         json_object_foreach (choices, name, values) {
@@ -77,19 +76,18 @@ tc_status shapes_add_combinations(struct shapes *shapes, const struct shape *bas
         }
         add_missing(&shape.inputs, &base->inputs);
         add_missing(&shape.expected, &base->expected);
-        status = shapes_add(shapes, &shape);
+        TRY(shapes_add(shapes, &shape));
     }
-    return status;
+    return TC_OK;
 }
 
 tc_status shapes_share(struct shapes *shapes, const struct assignments *shared)
 {
-    tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && i < shapes->count; i++) {
+    for (size_t i = 0; i < shapes->count; i++) {
         struct shape *shape = &shapes->items[i];
         size_t own_count = shape->inputs.count;
         add_missing(&shape->inputs, shared);
-        status = count_values(shapes, shape->inputs.count - own_count, shape);
+        TRY(count_values(shapes, shape->inputs.count - own_count, shape));
     }
-    return status;
+    return TC_OK;
 }

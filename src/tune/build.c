@@ -50,17 +50,12 @@ static tc_status run_job(const struct build_options *build_options, struct build
 
 static tc_status start_job(const struct build_options *build_options, struct build_job *job)
 {
-    tc_status status = temporary_directory(&job->directory);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(temporary_directory(&job->directory));
     job->output = format("%s/kernel", job->directory);
     job->producer_cache = format("%s/cache", job->directory);
-    status = os_make_directories(job->producer_cache);
-    if (status == TC_OK) {
-        status = fill_build_spec(build_options, job);
-    }
-    return status == TC_OK ? run_job(build_options, job) : status;
+    TRY(os_make_directories(job->producer_cache));
+    TRY(fill_build_spec(build_options, job));
+    return run_job(build_options, job);
 }
 
 /* `slot` stays free if there is nothing to run. */

@@ -43,11 +43,8 @@ const char *build_cache_log_path(const struct build_options *build_options,
 static tc_status fetch_entry(const struct build_options *build_options, struct candidate *candidate)
 {
     tc_cache *cache;
-    tc_status status =
-        command_open_another(build_options->command, kernels_path(build_options), &cache);
-    return status == TC_OK
-               ? entries_find_one(cache, key_of(build_options, candidate), &candidate->entry)
-               : status;
+    TRY(command_open_another(build_options->command, kernels_path(build_options), &cache));
+    return entries_find_one(cache, key_of(build_options, candidate), &candidate->entry);
 }
 
 static bool deserves_another_try(const struct build_options *build_options, const json_t *receipt)
@@ -91,12 +88,9 @@ static tc_status file_kernel(const struct build_options *build_options, const st
 {
     struct candidate *candidate = job->candidate;
     tc_change *change = NULL;
-    tc_status status = tc_begin_change(kernels_path(build_options),
-                                       key_of(build_options, candidate), TC_WRITE_REPLACE, &change);
-    if (status != TC_OK) {
-        return status;
-    }
-    status = build_output_add(build_options, job, change);
+    TRY(tc_begin_change(kernels_path(build_options), key_of(build_options, candidate),
+                        TC_WRITE_REPLACE, &change));
+    tc_status status = build_output_add(build_options, job, change);
     if (status == TC_OK) {
         status = tc_commit_change(change, NULL);
     } else if (status != TC_ERROR_IO && status != TC_ERROR_NO_MEMORY) {

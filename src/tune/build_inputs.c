@@ -19,17 +19,14 @@ static tc_status ask_version(const struct build_spec *build_spec, const char *co
                              const char **version)
 {
     const char *directory;
-    tc_status status = temporary_directory(&directory);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(temporary_directory(&directory));
     const struct program program = {
         .argv = argv,
         .directory = build_spec->node.document->directory,
         .log = format("%s/version", directory),
     };
     struct process process;
-    status = process_run(&program, VERSION_TIMEOUT_SECONDS, &process);
+    tc_status status = process_run(&program, VERSION_TIMEOUT_SECONDS, &process);
     if (status == TC_OK && !process_succeeded(&process)) {
         status = fail(TC_ERROR_ARGUMENT, "asked for its version, %s %s: %s", argv[0],
                       process_ending(&process), log_gist(program.log));

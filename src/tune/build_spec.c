@@ -64,17 +64,16 @@ static tc_status read_members(struct node node, struct build_spec *build_spec)
         {"entries", NULL, &build_spec->entries}, {"flags", NULL, &build_spec->flags},
         {"command", NULL, &build_spec->command},
     };
-    tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && i < COUNT_OF(members); i++) {
+    for (size_t i = 0; i < COUNT_OF(members); i++) {
         struct node member = node_member(node, members[i].key);
         if (members[i].text) {
-            status = node_text(member, members[i].text);
+            TRY(node_text(member, members[i].text));
         } else {
             *members[i].texts = no_texts;
-            status = node_texts(member, members[i].texts);
+            TRY(node_texts(member, members[i].texts));
         }
     }
-    return status;
+    return TC_OK;
 }
 
 /* A key that would be ignored is more likely a mistake. */
@@ -128,24 +127,19 @@ static tc_status settle_signature(struct build_spec *build_spec, const char *fal
 tc_status build_spec_read(struct node node, const char *signature, struct build_spec *build_spec)
 {
     *build_spec = (struct build_spec){.node = node};
-    tc_status status = read_members(node, build_spec);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(read_members(node, build_spec));
     bool has_command = build_spec->command[0] != NULL;
     bool has_entries = build_spec->entries[0] != NULL;
     if ((build_spec->source != NULL) + has_command + has_entries != 1) {
         return fail_at(node, "give one of \"source\", \"command\" and \"entries\"");
     }
     if (build_spec->source) {
-        status = check_source(build_spec);
+        TRY(check_source(build_spec));
     } else {
         build_spec->kind = has_command ? FROM_COMMAND : FROM_ENTRIES;
     }
-    if (status == TC_OK) {
-        status = settle_signature(build_spec, signature);
-    }
-    return status == TC_OK ? refuse_idle_keys(build_spec) : status;
+    TRY(settle_signature(build_spec, signature));
+    return refuse_idle_keys(build_spec);
 }
 
 json_t *build_spec_values(const json_t *config, const char *target, const char *output)
@@ -178,8 +172,8 @@ static tc_status check_launch(const char *launch, const struct signature *signat
         return description_parse(launch, signature, arena, &description);
     }
     struct prototype prototype;
-    tc_status status = prototype_parse(launch, &prototype);
-    return status == TC_OK ? prototype_bind(&prototype, signature) : status;
+    TRY(prototype_parse(launch, &prototype));
+    return prototype_bind(&prototype, signature);
 }
 
 static tc_status check_signature(const struct build_spec *filled)

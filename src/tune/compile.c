@@ -194,8 +194,8 @@ tc_status compile_prepare(const struct build_options *build_options, const struc
     }
     program->argv = argv.items;
     program->directory = job->directory;
-    tc_status status = file_write_text(format("%s/exports", job->directory), EXPORTS);
-    return status == TC_OK ? write_unit(job) : status;
+    TRY(file_write_text(format("%s/exports", job->directory), EXPORTS));
+    return write_unit(job);
 }
 
 bool compile_list_headers(const struct build_options *build_options, const struct build_job *job)

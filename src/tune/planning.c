@@ -141,17 +141,17 @@ tc_status tuning_gather_shapes(struct tuning *tuning, const struct entries *entr
 static tc_status try_shapes(struct tuning *tuning)
 {
     const struct spec *spec = &tuning->spec;
-    tc_status status = tuning_gather_shapes(tuning, &spec->drafts);
-    for (size_t i = 0; status == TC_OK && spec->drafts.count > 0 && i < tuning->shapes.count; i++) {
+    TRY(tuning_gather_shapes(tuning, &spec->drafts));
+    for (size_t i = 0; spec->drafts.count > 0 && i < tuning->shapes.count; i++) {
         struct shape *shape = &tuning->shapes.items[i];
         struct problem problem;
-        status = problem_plan(shape, &spec->drafts, (tc_device){TC_DEVICE_HOST, 0}, &problem);
-        if (status == TC_OK && !problem.is_planned && tuning->shapes.items == spec->shapes.items) {
+        TRY(problem_plan(shape, &spec->drafts, (tc_device){TC_DEVICE_HOST, 0}, &problem));
+        if (!problem.is_planned && tuning->shapes.items == spec->shapes.items) {
             return fail(TC_ERROR_ARGUMENT, "%s: no config admits %s: %s", shape->origin,
                         problem.label, problem.misfit);
         }
     }
-    return status;
+    return TC_OK;
 }
 
 static tc_status find_named_reference(struct tuning *tuning)
@@ -182,15 +182,15 @@ static tc_status plan_measuring(struct tuning *tuning)
 
 tc_status tuning_plan(struct tuning *tuning)
 {
-    tc_status status = list_candidates(tuning);
-    if (status == TC_OK && tuning->spec.default_config) {
-        status = check_default(tuning);
+    TRY(list_candidates(tuning));
+    if (tuning->spec.default_config) {
+        TRY(check_default(tuning));
     }
-    if (status == TC_OK && tuning->build_options.may_build) {
-        status = spec_files_check_for_building(&tuning->spec);
+    if (tuning->build_options.may_build) {
+        TRY(spec_files_check_for_building(&tuning->spec));
     }
-    if (status == TC_OK && tuning->will_measure) {
-        status = plan_measuring(tuning);
+    if (tuning->will_measure) {
+        TRY(plan_measuring(tuning));
     }
-    return status == TC_OK ? find_target(tuning) : status;
+    return find_target(tuning);
 }

@@ -217,35 +217,32 @@ static tc_status file_held_entry(const struct merge *merge, const struct held_en
 {
     const struct candidate *candidate = merge->tuning->timed_candidates[held->timed];
     const json_t *provenance = provenance_of_candidate(candidate);
-    tc_status status = tc_change_add_entry(merge->change, held->entry, NULL, NULL);
-    return status == TC_OK
-               ? results_record(&merge->tuning->results, held->timed, provenance, merge->change)
-               : status;
+    TRY(tc_change_add_entry(merge->change, held->entry, NULL, NULL));
+    return results_record(&merge->tuning->results, held->timed, provenance, merge->change);
 }
 
 static tc_status draft_change(struct merge *merge)
 {
     struct tuning *tuning = merge->tuning;
     const char *default_id = choose_default(merge);
-    tc_status status = TC_OK;
     tuning->filed = new_object();
-    for (size_t i = 0; status == TC_OK && i < merge->count; i++) {
+    for (size_t i = 0; i < merge->count; i++) {
         const struct held_entry *held = &merge->held_entries[i];
         bool is_kept = same_text(held->id, default_id) || wins_somewhere(merge, held);
         if (is_kept) {
             set_flag(tuning->filed, held->id, true);
         }
         if (is_kept && held->timed != NO_KERNEL) {
-            status = file_held_entry(merge, held);
+            TRY(file_held_entry(merge, held));
         } else if (!is_kept && held->is_stored) {
-            status = tc_change_remove(merge->change, held->id);
+            TRY(tc_change_remove(merge->change, held->id));
         }
     }
-    if (status == TC_OK && default_id) {
+    if (default_id) {
         tuning->default_id = format("%s", default_id);
-        status = tc_change_set_default(merge->change, default_id);
+        TRY(tc_change_set_default(merge->change, default_id));
     }
-    return status;
+    return TC_OK;
 }
 
 /* A name that cannot be read is replaced whole. */

@@ -122,8 +122,8 @@ static tc_status score_afresh(struct tuning *tuning, struct worker *worker, size
     }
     progress_show("measuring", problem, benchmark->problem_count,
                   benchmark->problems[problem].label);
-    tc_status status = worker_measure(worker, problem, scores);
-    return status == TC_OK ? save(path, benchmark->timed_kernel_count, scores) : status;
+    TRY(worker_measure(worker, problem, scores));
+    return save(path, benchmark->timed_kernel_count, scores);
 }
 
 /* A rejection can take the winner from an earlier problem, whose others were timed too little. */
@@ -138,10 +138,7 @@ static tc_status settle(struct tuning *tuning, struct worker *worker, const char
             if (is_scored[i] && is_sound(tuning, results_scores(&tuning->results, i))) {
                 continue;
             }
-            tc_status status = score_afresh(tuning, worker, i, paths[i]);
-            if (status != TC_OK) {
-                return status;
-            }
+            TRY(score_afresh(tuning, worker, i, paths[i]));
             is_scored[i] = true;
             tuning->measured_count++;
             is_settled = false;

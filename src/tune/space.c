@@ -91,12 +91,9 @@ static bool are_integers(struct node axis)
 static tc_status read_axis(struct node member, struct config_grid *grid)
 {
     size_t count = node_choice_count(member);
-    tc_status status = check_key(member);
-    for (size_t i = 0; status == TC_OK && i < count; i++) {
-        status = check_value(node_choice(member, i));
-    }
-    if (status != TC_OK) {
-        return status;
+    TRY(check_key(member));
+    for (size_t i = 0; i < count; i++) {
+        TRY(check_value(node_choice(member, i)));
     }
     grid->size *= count;
     if (count == 0) {
@@ -127,16 +124,13 @@ static tc_status read_constraint(struct node node, struct config_grid *grid,
                                  const struct expr **test)
 {
     const char *text = "";
-    tc_status status = node_text(node, &text);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(node_text(node, &text));
     if (strlen(text) > MAX_CONSTRAINT_SIZE) {
         return fail_at(node, "one has more than %d bytes", MAX_CONSTRAINT_SIZE);
     }
     struct lexer lexer = lexer_start("constraint", text);
     struct expr_scope scope = {&grid->arena, find_key, grid};
-    status = expr_parse_comparison(&lexer, &scope, test);
+    tc_status status = expr_parse_comparison(&lexer, &scope, test);
     if (status == TC_OK && lexer.token.kind != TOKEN_END) {
         status = fail_syntax(&lexer, "expected the end; give each comparison on its own");
     }
@@ -231,15 +225,14 @@ tc_status space_enumerate(struct node space, struct node constraints, json_t **c
         return fail_at(space, "the list has more than %d items", MAX_CONFIGS);
     }
     struct enumeration enumeration = {*configs, .seen = new_object()};
-    tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && i < node_choice_count(space); i++) {
-        status = add_grid(node_choice(space, i), constraints, &enumeration);
+    for (size_t i = 0; i < node_choice_count(space); i++) {
+        TRY(add_grid(node_choice(space, i), constraints, &enumeration));
     }
-    if (status == TC_OK && json_array_size(*configs) == 0) {
+    if (json_array_size(*configs) == 0) {
         struct node culprit = constraints.value ? constraints : space;
         return fail_at(culprit, "no config is left");
     }
-    return status;
+    return TC_OK;
 }
 
 static bool is_in_all(const char *key, const json_t *value, const json_t *configs)

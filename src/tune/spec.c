@@ -23,10 +23,7 @@ static const char *const spec_keys[] = {
 
 static tc_status read_name(struct node node, struct spec *spec)
 {
-    tc_status status = node_text(node, &spec->name);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(node_text(node, &spec->name));
     const char *name = spec->name;
     if (!name) {
         return fail_at(node, "the spec needs one");
@@ -51,11 +48,11 @@ bool is_build_target(const char *text)
 
 static tc_status read_target(struct node node, struct spec *spec)
 {
-    tc_status status = node_text(node, &spec->target);
-    if (status == TC_OK && spec->target && !is_build_target(spec->target)) {
+    TRY(node_text(node, &spec->target));
+    if (spec->target && !is_build_target(spec->target)) {
         return fail_at(node, "expected one such as sm_90a, or host");
     }
-    return status;
+    return TC_OK;
 }
 
 static tc_status read_method(struct node root, struct method *method)
@@ -76,17 +73,10 @@ static tc_status read_tolerance(struct node node, struct tolerance *tolerance)
 {
     static const char *const keys[] = {"rtol", "atol", "mismatches", NULL};
     *tolerance = default_tolerance;
-    tc_status status = node.value ? node_check_members(node, keys) : TC_OK;
-    if (status == TC_OK) {
-        status = node_number(node_member(node, "rtol"), 0, 0.999, &tolerance->rtol);
-    }
-    if (status == TC_OK) {
-        status = node_number(node_member(node, "atol"), 0, 1e30, &tolerance->atol);
-    }
-    if (status == TC_OK) {
-        status = node_number(node_member(node, "mismatches"), 0, 0.5, &tolerance->mismatches);
-    }
-    return status;
+    TRY(node.value ? node_check_members(node, keys) : TC_OK);
+    TRY(node_number(node_member(node, "rtol"), 0, 0.999, &tolerance->rtol));
+    TRY(node_number(node_member(node, "atol"), 0, 1e30, &tolerance->atol));
+    return node_number(node_member(node, "mismatches"), 0, 0.5, &tolerance->mismatches);
 }
 
 static tc_status read_checker(struct node node, struct spec *spec)
@@ -161,57 +151,33 @@ static tc_status read_default(struct node node, struct spec *spec)
 
 static tc_status read_candidates(struct node root, struct spec *spec)
 {
-    tc_status status = build_spec_read(root, NULL, &spec->build_spec);
-    if (status == TC_OK) {
-        status = space_enumerate(node_member(root, "space"), node_member(root, "constraints"),
-                                 &spec->configs);
-    }
-    if (status == TC_OK) {
-        status = try_configs(spec);
-    }
-    if (status == TC_OK) {
-        status = read_default(node_member(root, "default"), spec);
-    }
-    if (status == TC_OK) {
-        status = read_target(node_member(root, "target"), spec);
-    }
-    if (status == TC_OK) {
-        status = node_number(node_member(root, "build_timeout"), 0.001, 1e6, &spec->build_timeout);
-    }
-    return status;
+    TRY(build_spec_read(root, NULL, &spec->build_spec));
+    TRY(space_enumerate(node_member(root, "space"), node_member(root, "constraints"),
+                        &spec->configs));
+    TRY(try_configs(spec));
+    TRY(read_default(node_member(root, "default"), spec));
+    TRY(read_target(node_member(root, "target"), spec));
+    return node_number(node_member(root, "build_timeout"), 0.001, 1e6, &spec->build_timeout);
 }
 
 static tc_status read_checks(struct node root, struct spec *spec)
 {
-    tc_status status = read_reference(node_member(root, "reference"), spec);
-    if (status == TC_OK) {
-        status = read_checker(node_member(root, "checker"), spec);
-    }
-    if (status == TC_OK) {
-        status = read_tolerance(node_member(root, "tolerance"), &spec->tolerance);
-    }
-    return status == TC_OK ? read_method(root, &spec->method) : status;
+    TRY(read_reference(node_member(root, "reference"), spec));
+    TRY(read_checker(node_member(root, "checker"), spec));
+    TRY(read_tolerance(node_member(root, "tolerance"), &spec->tolerance));
+    return read_method(root, &spec->method);
 }
 
 tc_status spec_read(const char *path, struct spec *spec)
 {
     *spec = (struct spec){.build_timeout = DEFAULT_BUILD_TIMEOUT};
-    tc_status status = document_read(path, &spec->document);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(document_read(path, &spec->document));
     struct node root = document_root(&spec->document);
-    status = node_check_members(root, spec_keys);
-    if (status == TC_OK) {
-        status = read_name(node_member(root, "name"), spec);
-    }
-    if (status == TC_OK) {
-        status = read_candidates(root, spec);
-    }
-    if (status == TC_OK) {
-        status = read_checks(root, spec);
-    }
-    return status == TC_OK ? spec_read_shapes(root, spec) : status;
+    TRY(node_check_members(root, spec_keys));
+    TRY(read_name(node_member(root, "name"), spec));
+    TRY(read_candidates(root, spec));
+    TRY(read_checks(root, spec));
+    return spec_read_shapes(root, spec);
 }
 
 tc_status spec_check_judgeable(const struct spec *spec, const struct shapes *shapes)

@@ -22,11 +22,10 @@ static tc_status check_path(struct node node, bool is_directory)
 
 static tc_status check_paths(struct node node, bool are_directories)
 {
-    tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && node.value && i < node_choice_count(node); i++) {
-        status = check_path(node_choice(node, i), are_directories);
+    for (size_t i = 0; node.value && i < node_choice_count(node); i++) {
+        TRY(check_path(node_choice(node, i), are_directories));
     }
-    return status;
+    return TC_OK;
 }
 
 /* `name` may be NULL, or a template, which only a config makes into a name. */
@@ -52,27 +51,19 @@ static tc_status check_encoding(struct node source)
 static tc_status check_build_spec(const struct build_spec *build_spec)
 {
     struct node node = build_spec->node;
-    tc_status status = check_paths(node_member(node, "source"), false);
-    if (status == TC_OK && build_spec->source) {
-        status = check_encoding(node_member(node, "source"));
+    TRY(check_paths(node_member(node, "source"), false));
+    if (build_spec->source) {
+        TRY(check_encoding(node_member(node, "source")));
     }
-    if (status == TC_OK) {
-        status = check_paths(node_member(node, "include"), true);
-    }
-    if (status == TC_OK) {
-        status = check_paths(node_member(node, "depends"), false);
-    }
-    if (status == TC_OK) {
-        status = check_program(node_member(node, "command"), build_spec->command[0]);
-    }
-    if (status == TC_OK) {
-        status = check_program(node_member(node, "version"), build_spec->version[0]);
-    }
-    if (status == TC_OK && build_spec->source) {
+    TRY(check_paths(node_member(node, "include"), true));
+    TRY(check_paths(node_member(node, "depends"), false));
+    TRY(check_program(node_member(node, "command"), build_spec->command[0]));
+    TRY(check_program(node_member(node, "version"), build_spec->version[0]));
+    if (build_spec->source) {
         const char *compiler = compile_version_command(build_spec)[0];
-        status = check_program(node_member(node, "compiler"), compiler);
+        TRY(check_program(node_member(node, "compiler"), compiler));
     }
-    return status;
+    return TC_OK;
 }
 
 tc_status spec_files_check_for_building(const struct spec *spec)

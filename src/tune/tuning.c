@@ -66,21 +66,16 @@ static tc_status enter_candidates(struct tuning *tuning)
             entries_add(&entries, candidate->entry);
         }
     }
-    /* Without a signature in the spec, only now can a server's record be read. */
-    tc_status status = TC_OK;
     if (tuning->spec.drafts.count == 0) {
-        status = tuning_gather_shapes(tuning, &entries);
+        TRY(tuning_gather_shapes(tuning, &entries));
     }
-    return status == TC_OK
-               ? results_plan(&tuning->results, &entries, &tuning->shapes, tuning->ordinal)
-               : status;
+    return results_plan(&tuning->results, &entries, &tuning->shapes, tuning->ordinal);
 }
 
 static tc_status open_build_options(struct build_options *build_options)
 {
-    tc_status status = os_make_directories(build_options->directory);
-    return status == TC_OK ? path_resolve(build_options->directory, &build_options->directory)
-                           : status;
+    TRY(os_make_directories(build_options->directory));
+    return path_resolve(build_options->directory, &build_options->directory);
 }
 
 /* To take the first valid config, it is enough to build a few at a time. */
@@ -113,14 +108,11 @@ bool tuning_has_winners(const struct tuning *tuning)
 
 tc_status tuning_run(struct tuning *tuning)
 {
-    tc_status status = open_build_options(&tuning->build_options);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(open_build_options(&tuning->build_options));
     if (!tuning->will_measure) {
         return build_first(tuning, tuning->candidate_count);
     }
-    status = search(tuning);
+    tc_status status = search(tuning);
 
     /* Even with no winner, a shard must take out what its candidates were before. */
     bool is_busy_shard = tuning->shard_count > 1 && tuning->shard < tuning->candidate_count;

@@ -51,11 +51,11 @@ static tc_status add_file(const struct command *command, tc_change *change, char
     file.target = command_value(command, &target_option);
     file.source_path = command_value(command, &source_option);
     file.config = command_value(command, &config_option);
-    tc_status status = tc_change_add_file(change, &file, id);
-    if (status == TC_OK && command_has(command, &default_option)) {
-        status = tc_change_set_default(change, id);
+    TRY(tc_change_add_file(change, &file, id));
+    if (command_has(command, &default_option)) {
+        TRY(tc_change_set_default(change, id));
     }
-    return status;
+    return TC_OK;
 }
 
 static tc_status add(struct command *command)

@@ -66,10 +66,7 @@ static tc_status read_shapes(struct command *command, const struct spec *spec,
                              const struct entries *variants, struct shapes *shapes)
 {
     struct shape given = {0};
-    tc_status status = assignments_from_operands(&given.inputs, command);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(assignments_from_operands(&given.inputs, command));
     const char *path = command_value(command, &shapes_option);
     if (!path && given.inputs.count == 0) {
         *shapes = spec->shapes;
@@ -78,7 +75,7 @@ static tc_status read_shapes(struct command *command, const struct spec *spec,
     if (!path) {
         return shapes->count > 0 ? TC_OK : combine(&given.inputs, shapes);
     }
-    status = shapes_share(&(struct shapes){&given, .count = 1}, &spec->inputs);
+    tc_status status = shapes_share(&(struct shapes){&given, .count = 1}, &spec->inputs);
     const struct shape_list list = {path, command->operands[0], variants, .shared = &given.inputs};
     return status == TC_OK ? shape_list_read(&list, shapes) : status;
 }
@@ -274,27 +271,16 @@ static tc_status prepare(struct command *command, struct tuning *tuning)
     const char *name = command->operands[0];
     struct entries variants;
     struct shapes *shapes = &tuning->shapes;
-    tc_status status = command_open_cache(command);
-    if (status == TC_OK) {
-        status = entries_list(command->cache, name, &variants);
+    TRY(command_open_cache(command));
+    TRY(entries_list(command->cache, name, &variants));
+    TRY(entries_check_variants(command->cache, name));
+    TRY(read_shapes(command, &tuning->spec, &variants, shapes));
+    TRY(shapes_share(shapes, &tuning->spec.inputs));
+    if (command_has(command, &spec_option)) {
+        TRY(spec_check_judgeable(&tuning->spec, shapes));
     }
-    if (status == TC_OK) {
-        status = entries_check_variants(command->cache, name);
-    }
-    if (status == TC_OK) {
-        status = read_shapes(command, &tuning->spec, &variants, shapes);
-    }
-    if (status == TC_OK) {
-        status = shapes_share(shapes, &tuning->spec.inputs);
-    }
-    if (status == TC_OK && command_has(command, &spec_option)) {
-        status = spec_check_judgeable(&tuning->spec, shapes);
-    }
-    if (status == TC_OK) {
-        status = enter(command, &variants, tuning);
-    }
-    return status == TC_OK ? results_plan(&tuning->results, &variants, shapes, tuning->ordinal)
-                           : status;
+    TRY(enter(command, &variants, tuning));
+    return results_plan(&tuning->results, &variants, shapes, tuning->ordinal);
 }
 
 static tc_status bench(struct command *command)

@@ -56,27 +56,23 @@ static tc_status read_targets(struct command *command, struct survey *survey)
 static tc_status open_targets(struct command *command, struct survey *survey)
 {
     const char *path = command_value(command, &cache_option);
-    tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && i < survey->target_count; i++) {
+    for (size_t i = 0; i < survey->target_count; i++) {
         command->target = survey->targets[i].name;
-        status = command_open_another(command, path, &survey->targets[i].cache);
+        TRY(command_open_another(command, path, &survey->targets[i].cache));
     }
-    return status;
+    return TC_OK;
 }
 
 /* Told what the calls are, we can list them all as gaps of a name that is still to come. */
 static tc_status list_variants(struct command *command, struct survey *survey)
 {
     const char *signature = survey->signature;
-    tc_status status = command_open_cache(command);
-    if (status == TC_OK && signature) {
-        status = draft_add(&survey->variants, signature);
-    }
-    if (status != TC_OK) {
-        return status;
+    TRY(command_open_cache(command));
+    if (signature) {
+        TRY(draft_add(&survey->variants, signature));
     }
     struct entries filed;
-    status = entries_list(command->cache, survey->name, &filed);
+    tc_status status = entries_list(command->cache, survey->name, &filed);
     for (size_t i = 0; i < filed.count; i++) {
         entries_add(&survey->variants, filed.items[i]);
     }
@@ -195,12 +191,12 @@ static tc_status report(const struct command *command, const struct survey *surv
     } else if (!prints_gaps(command)) {
         print_survey(survey);
     }
-    tc_status status = command_has(command, &gaps_option) ? write_gaps(command, survey) : TC_OK;
-    if (status == TC_OK && survey->gap_count > 0) {
+    TRY(command_has(command, &gaps_option) ? write_gaps(command, survey) : TC_OK);
+    if (survey->gap_count > 0) {
         return fail(TC_ERROR_NO_MATCH, "'%s' lacks a kernel for %zu of %zu shapes", survey->name,
                     survey->gap_count, survey->shape_count);
     }
-    return status;
+    return TC_OK;
 }
 
 static tc_status check(struct command *command)
@@ -216,20 +212,12 @@ static tc_status check(struct command *command)
         return fail_usage(command, "--json and --gaps - would both print; give --gaps a file");
     }
     struct assignments inputs = {0};
-    tc_status status = assignments_from_operands(&inputs, command);
-    if (status == TC_OK) {
-        status = read_targets(command, &survey);
-    }
-    if (status == TC_OK) {
-        status = open_targets(command, &survey);
-    }
-    if (status == TC_OK) {
-        status = list_variants(command, &survey);
-    }
-    if (status == TC_OK) {
-        status = path ? survey_file(&survey, path, &inputs) : survey_ranges(&survey, &inputs);
-    }
-    return status == TC_OK ? report(command, &survey) : status;
+    TRY(assignments_from_operands(&inputs, command));
+    TRY(read_targets(command, &survey));
+    TRY(open_targets(command, &survey));
+    TRY(list_variants(command, &survey));
+    TRY(path ? survey_file(&survey, path, &inputs) : survey_ranges(&survey, &inputs));
+    return report(command, &survey);
 }
 
 const struct verb check_verb = {

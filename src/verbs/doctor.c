@@ -130,13 +130,8 @@ static tc_status doctor(struct command *command)
         .libraries = new_object(),
         .findings = keep_json(json_array()),
     };
-    tc_status status = probe_gpus(&examination.gpus);
-    if (status == TC_OK) {
-        status = examine(command, &examination);
-    }
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(probe_gpus(&examination.gpus));
+    TRY(examine(command, &examination));
     json_t *report = new_object();
     describe_gpus(examination.gpus, report);
     check_mappings(&examination, report);

@@ -69,8 +69,8 @@ static tc_status read_limits(struct command *command, tc_gc_options *limits)
     limits->flags |= command_has(command, &older_option) ? TC_GC_BY_AGE : 0;
     limits->flags |= command_has(command, &evict_option) ? TC_GC_EVICT : 0;
     limits->flags |= command_has(command, &dry_run_option) ? TC_GC_DRY_RUN : 0;
-    tc_status status = command_age(command, &older_option, &limits->max_age);
-    return status == TC_OK ? command_age(command, &keep_option, &limits->keep_age) : status;
+    TRY(command_age(command, &older_option, &limits->max_age));
+    return command_age(command, &keep_option, &limits->keep_age);
 }
 
 static void print_outcome(const struct command *command, json_t *rows, const tc_gc_result *result)
@@ -94,15 +94,12 @@ static void print_outcome(const struct command *command, json_t *rows, const tc_
 static tc_status collect(struct command *command)
 {
     tc_gc_options limits = TC_GC_OPTIONS_INIT;
-    tc_status status = read_limits(command, &limits);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(read_limits(command, &limits));
     json_t *rows = keep_json(json_array());
     tc_gc_result result;
     limits.visit = add_item;
     limits.context = rows;
-    status = tc_gc(command_value(command, &cache_option), &limits, &result);
+    tc_status status = tc_gc(command_value(command, &cache_option), &limits, &result);
     if (status == TC_OK || status == TC_ERROR_NO_MATCH || json_array_size(rows) > 0) {
         print_outcome(command, rows, &result);
     }

@@ -70,14 +70,8 @@ static tc_status take_selected(const struct command *command, struct entries *ta
     const char *id;
     for (size_t i = 0; (id = command_nth_value(command, &select_option, i)) != NULL; i++) {
         const tc_entry *entry;
-        tc_status status =
-            entries_find_one(command->cache, id[0] == '@' ? id : format("@%s", id), &entry);
-        if (status == TC_OK) {
-            status = check_usable(entry);
-        }
-        if (status != TC_OK) {
-            return status;
-        }
+        TRY(entries_find_one(command->cache, id[0] == '@' ? id : format("@%s", id), &entry));
+        TRY(check_usable(entry));
         if (!contains(taken, entry)) {
             entries_add(taken, entry);
         }
@@ -89,10 +83,7 @@ static tc_status take_all(const struct command *command, struct entries *taken)
 {
     const char *directory = command->operands[0];
     struct entries found;
-    tc_status status = entries_list(command->cache, NULL, &found);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(entries_list(command->cache, NULL, &found));
     if (found.count > 1 && command_has(command, &name_option) &&
         !command_has(command, &all_option)) {
         return fail(TC_ERROR_AMBIGUOUS,
@@ -150,16 +141,14 @@ static struct batch *batch_for(struct batches *batches, const char *name)
 static tc_status gather(const struct command *command, struct batches *batches)
 {
     struct entries taken = {0};
-    tc_status status = command_has(command, &select_option) ? take_selected(command, &taken)
-                                                            : take_all(command, &taken);
-    for (size_t i = 0; status == TC_OK && i < taken.count; i++) {
+    TRY(command_has(command, &select_option) ? take_selected(command, &taken)
+                                             : take_all(command, &taken));
+    for (size_t i = 0; i < taken.count; i++) {
         const char *name;
-        status = choose_name(command, taken.items[i], &name);
-        if (status == TC_OK) {
-            entries_add(&batch_for(batches, name)->entries, taken.items[i]);
-        }
+        TRY(choose_name(command, taken.items[i], &name));
+        entries_add(&batch_for(batches, name)->entries, taken.items[i]);
     }
-    return status;
+    return TC_OK;
 }
 
 static tc_status stage(const struct command *command, tc_write_mode mode, struct batch *batch)

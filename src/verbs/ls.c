@@ -84,16 +84,10 @@ static tc_status list(struct command *command)
 {
     struct filter filter;
     struct skips *skips = allocate(1, sizeof *skips);
-    tc_status status = filter_start(command, &filter);
-    if (status == TC_OK) {
-        status =
-            command_open_logged(command, command_value(command, &cache_option), skips_note, skips);
-    }
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(filter_start(command, &filter));
+    TRY(command_open_logged(command, command_value(command, &cache_option), skips_note, skips));
     struct entries entries;
-    status = entries_list(command->cache, command->operands[0], &entries);
+    tc_status status = entries_list(command->cache, command->operands[0], &entries);
     const char *failure = format("%s", tc_last_error());
     if (status == TC_OK || entries.count > 0) {
         print_entries(&filter, &entries);

@@ -44,15 +44,14 @@ static tc_status list_names(const struct command *command, struct entries *found
     if (command->operand_count == 1) {
         return entries_list(command->cache, NULL, found);
     }
-    tc_status status = TC_OK;
-    for (size_t i = 1; status == TC_OK && i < command->operand_count; i++) {
+    for (size_t i = 1; i < command->operand_count; i++) {
         struct entries named;
-        status = entries_list(command->cache, command->operands[i], &named);
-        for (size_t j = 0; status == TC_OK && j < named.count; j++) {
+        TRY(entries_list(command->cache, command->operands[i], &named));
+        for (size_t j = 0; j < named.count; j++) {
             entries_add(found, named.items[j]);
         }
     }
-    return status;
+    return TC_OK;
 }
 
 static bool runs_on(const tc_entry *entry, int arch)

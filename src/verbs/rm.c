@@ -60,19 +60,14 @@ static tc_status find_holder(tc_cache *cache, const char *id, const char **name)
 static tc_status remove_variant(struct command *command, const char *reference)
 {
     const tc_entry *entry;
-    tc_status status = command_open_cache(command);
-    if (status == TC_OK) {
-        status = entries_find_one(command->cache, reference, &entry);
-    }
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(command_open_cache(command));
+    TRY(entries_find_one(command->cache, reference, &entry));
     const char *id = tc_entry_describe(entry)->id;
     const char *name = command_value(command, &name_option);
     if (!name) {
-        status = find_holder(command->cache, id, &name);
+        TRY(find_holder(command->cache, id, &name));
     }
-    return status == TC_OK ? remove_from(command, name, id) : status;
+    return remove_from(command, name, id);
 }
 
 static tc_status remove_entries(struct command *command)

@@ -13,14 +13,10 @@ static tc_status roll_back(struct command *command)
     const char *name = command->operands[0];
     int64_t to = TC_ROLLBACK_PREVIOUS;
     int64_t revision = 0;
-    tc_status status = command_number(command, &to_option, INT64_MAX, &to);
-    if (status == TC_OK) {
-        status = tc_rollback(command_value(command, &cache_option), name, to, &revision);
-    }
-    if (status == TC_OK) {
-        outcome_print(command, name, NULL, "rolled back", revision);
-    }
-    return status;
+    TRY(command_number(command, &to_option, INT64_MAX, &to));
+    TRY(tc_rollback(command_value(command, &cache_option), name, to, &revision));
+    outcome_print(command, name, NULL, "rolled back", revision);
+    return TC_OK;
 }
 
 const struct verb rollback_verb = {

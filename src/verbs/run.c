@@ -71,13 +71,8 @@ static int default_processor(const struct entries *variants)
 static tc_status choose(tc_cache *cache, const char *name, struct run *run)
 {
     struct entries variants;
-    tc_status status = entries_list(cache, name, &variants);
-    if (status == TC_OK) {
-        status = entries_check_variants(cache, name);
-    }
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(entries_list(cache, name, &variants));
+    TRY(entries_check_variants(cache, name));
     const char *refusal = tc_entry_describe(variants.items[0])->refusal;
     if (variants.count == 1 && refusal) {
         return fail(TC_ERROR_UNSUPPORTED, "'%s' cannot be loaded: %s", name, refusal);
@@ -85,10 +80,7 @@ static tc_status choose(tc_cache *cache, const char *name, struct run *run)
     if (run->ordinal == PROCESSOR_UNDECIDED) {
         run->ordinal = default_processor(&variants);
     }
-    status = processor_open((int)run->ordinal, &run->processor);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(processor_open((int)run->ordinal, &run->processor));
     struct plan_request request = {&run->inputs, &run->outputs, run->processor.device};
     return call_choose(cache, name, &variants, &request, &run->call);
 }
@@ -125,20 +117,12 @@ static tc_status perform(struct run *run)
     const struct plan *plan = &run->call.plan;
     tc_kernel *kernel = NULL;
     struct saving saving;
-    tc_status status = storage_allocate(&run->processor, &run->call, &run->storage);
-    if (status == TC_OK) {
-        status = saving_plan(&run->outputs, plan, &run->storage, &saving);
-    }
-    if (status == TC_OK) {
-        status = tc_load(run->call.entry, run->processor.device.device_id, &kernel);
-    }
-    if (status == TC_OK) {
-        status = storage_fill(&run->storage, plan, (uint64_t)run->seed);
-    }
-    if (status == TC_OK) {
-        status = launch(kernel, run);
-    }
-    return status == TC_OK ? saving_write(&saving) : status;
+    TRY(storage_allocate(&run->processor, &run->call, &run->storage));
+    TRY(saving_plan(&run->outputs, plan, &run->storage, &saving));
+    TRY(tc_load(run->call.entry, run->processor.device.device_id, &kernel));
+    TRY(storage_fill(&run->storage, plan, (uint64_t)run->seed));
+    TRY(launch(kernel, run));
+    return saving_write(&saving);
 }
 
 static tc_status run_kernel(struct command *command)

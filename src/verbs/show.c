@@ -90,10 +90,7 @@ static void print_entries(const json_t *all)
 static tc_status show_facts(const struct command *command, const char *name)
 {
     struct entries entries;
-    tc_status status = entries_list(command->cache, name, &entries);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(entries_list(command->cache, name, &entries));
     json_t *all = json_array();
     for (size_t i = 0; i < entries.count; i++) {
         json_t *facts = add_row(all);
@@ -139,10 +136,7 @@ static tc_status show_source(const struct command *command, const char *name)
 static tc_status show_code(const struct command *command, const char *name)
 {
     const tc_entry *entry;
-    tc_status status = entries_find_one(command->cache, name, &entry);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(entries_find_one(command->cache, name, &entry));
     const tc_entry_info *info = tc_entry_describe(entry);
     if (info->refusal) {
         return fail(TC_ERROR_UNSUPPORTED, "no code can launch '%s': %s", name, info->refusal);
@@ -179,16 +173,11 @@ static tc_status show_history(struct command *command, const char *name)
 static tc_status show(struct command *command)
 {
     const char *name = command->operands[0];
-    tc_status status = command_at_most_one(command, views);
-    if (status == TC_OK && name[0] == '@' && command_has(command, &history_option)) {
-        status = fail_usage(command, "revisions belong to a name; give --history one, not an id");
+    TRY(command_at_most_one(command, views));
+    if (name[0] == '@' && command_has(command, &history_option)) {
+        return fail_usage(command, "revisions belong to a name; give --history one, not an id");
     }
-    if (status == TC_OK) {
-        status = command_open_cache(command);
-    }
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(command_open_cache(command));
     if (command_has(command, &source_option)) {
         return show_source(command, name);
     }

@@ -159,20 +159,13 @@ static tc_status perform(struct command *command, struct tuning *tuning)
 {
     const char *plot = command_value(command, &plot_option);
     struct output_file plot_file;
-    tc_status status = plot ? output_file_plan(plot, &plot_file) : TC_OK;
-    if (status == TC_OK) {
-        status = tuning_plan(tuning);
-    }
-    if (status == TC_OK) {
-        work_occupy(&tuning->build_options);
-        status = tuning_run(tuning);
-    }
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(plot ? output_file_plan(plot, &plot_file) : TC_OK);
+    TRY(tuning_plan(tuning));
+    work_occupy(&tuning->build_options);
+    TRY(tuning_run(tuning));
     interrupt_allow();
     json_t *facts = summary_facts(tuning);
-    status = tuning_has_winners(tuning) ? draw(command, tuning, facts) : TC_OK;
+    tc_status status = tuning_has_winners(tuning) ? draw(command, tuning, facts) : TC_OK;
     if (command_has(command, &json_option)) {
         print_json(facts);
     } else {
@@ -184,8 +177,8 @@ static tc_status perform(struct command *command, struct tuning *tuning)
 static tc_status tune(struct command *command)
 {
     struct tuning *tuning = allocate(1, sizeof *tuning);
-    tc_status status = read_command(command, tuning);
-    return status == TC_OK ? perform(command, tuning) : status;
+    TRY(read_command(command, tuning));
+    return perform(command, tuning);
 }
 
 const struct verb tune_verb = {

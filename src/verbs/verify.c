@@ -54,17 +54,14 @@ static void add_repair(const tc_repair_item *item, void *rows)
 
 static tc_status verify(struct command *command)
 {
-    tc_status status = command_open_cache(command);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(command_open_cache(command));
     struct findings findings = {.rows = json_array()};
     tc_status repaired = TC_OK;
     if (command_has(command, &repair_option)) {
         repaired = tc_repair(command_value(command, &cache_option), add_repair, findings.rows);
     }
     const char *obstacle = format("%s", tc_last_error());
-    status = tc_verify(command->cache, add_finding, &findings);
+    tc_status status = tc_verify(command->cache, add_finding, &findings);
     print_rows(command, columns, findings.rows);
     if (findings.problem_count > 0) {
         error_set("%zu of %zu checks failed", findings.problem_count,

@@ -26,39 +26,31 @@ static tc_status read_target(const struct elf *elf, struct target *target)
 {
     struct elf_section fatbin = elf_find_section(elf, ".nv_fatbin");
     struct target found = {0};
-    tc_status status = fatbin_visit(fatbin.data, fatbin.size, target_add_image, &found);
-    if (status == TC_OK && !target_is_host(&found)) {
+    TRY(fatbin_visit(fatbin.data, fatbin.size, target_add_image, &found));
+    if (!target_is_host(&found)) {
         *target = found;
     }
-    return status;
+    return TC_OK;
 }
 
 static tc_status read_prototype(const tc_entry *entry, const char *launch,
                                 struct prototype *prototype)
 {
-    tc_status status = TC_OK;
     if (launch) {
-        status = prototype_parse(launch, prototype);
+        TRY(prototype_parse(launch, prototype));
     } else {
         prototype_default(entry->signature, prototype);
     }
-    return status == TC_OK ? prototype_bind(prototype, entry->signature) : status;
+    return prototype_bind(prototype, entry->signature);
 }
 
 static tc_status describe(tc_entry *entry, const struct bytes *file, const char *launch)
 {
     struct elf elf;
     struct prototype prototype;
-    tc_status status = elf_parse(file, &elf);
-    if (status == TC_OK) {
-        status = read_target(&elf, &entry->target);
-    }
-    if (status == TC_OK) {
-        status = read_prototype(entry, launch, &prototype);
-    }
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(elf_parse(file, &elf));
+    TRY(read_target(&elf, &entry->target));
+    TRY(read_prototype(entry, launch, &prototype));
     if (!target_is_host(&entry->target) && !prototype_has_stream(&prototype)) {
         return fail(TC_ERROR_ARGUMENT,
                     "prototype: a GPU kernel must take a cudaStream_t, or it would race with the "

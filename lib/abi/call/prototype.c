@@ -127,10 +127,7 @@ static tc_status parse_argument(struct lexer *lexer, struct c_argument *argument
 {
     struct lexer start = *lexer;
     struct declarator declarator;
-    tc_status status = parse_declarator(lexer, &declarator);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(parse_declarator(lexer, &declarator));
     *argument = (struct c_argument){.name = declarator.name};
     if (declarator.is_pointer) {
         argument->kind = C_POINTER;
@@ -184,10 +181,7 @@ tc_status prototype_parse(const char *text, struct prototype *prototype)
     struct lexer start = lexer;
     struct declarator function;
     prototype->count = 0;
-    tc_status status = parse_declarator(&lexer, &function);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(parse_declarator(&lexer, &function));
     tc_dtype returned;
     bool returns_int = find_scalar_type(function.type, &returned) && dtype_equal(returned, TC_I32);
     prototype->returns_void = same_text(function.type, "void");
@@ -196,8 +190,8 @@ tc_status prototype_parse(const char *text, struct prototype *prototype)
         !(returns_int || prototype->returns_void)) {
         return fail_syntax(&start, "expected 'int call(' or 'void call('");
     }
-    status = lexer_expect(&lexer, "(");
-    return status == TC_OK ? parse_arguments(&lexer, prototype) : status;
+    TRY(lexer_expect(&lexer, "("));
+    return parse_arguments(&lexer, prototype);
 }
 
 const char *prototype_find(const char *source)
@@ -287,11 +281,10 @@ static tc_status bind_argument(struct c_argument *argument, const struct signatu
 
 tc_status prototype_bind(struct prototype *prototype, const struct signature *signature)
 {
-    tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && i < prototype->count; i++) {
-        status = bind_argument(&prototype->arguments[i], signature);
+    for (size_t i = 0; i < prototype->count; i++) {
+        TRY(bind_argument(&prototype->arguments[i], signature));
     }
-    return status;
+    return TC_OK;
 }
 
 bool prototype_has_stream(const struct prototype *prototype)

@@ -63,11 +63,11 @@ static tc_status read_description(const tc_entry *entry, const struct elf *elf, 
         append_kernels(elf);
         return TC_ERROR_ARGUMENT;
     }
-    tc_status status = description_parse(launch, entry->signature, arena, description);
-    for (size_t i = 0; status == TC_OK && i < description->step_count; i++) {
-        status = check_step(elf, &description->steps[i]);
+    TRY(description_parse(launch, entry->signature, arena, description));
+    for (size_t i = 0; i < description->step_count; i++) {
+        TRY(check_step(elf, &description->steps[i]));
     }
-    return status;
+    return TC_OK;
 }
 
 static tc_status describe(tc_entry *entry, const struct bytes *file, const char *launch)
@@ -115,12 +115,9 @@ static tc_status prepare_step(const struct device *device, cu_module module,
 static tc_status prepare(const struct load_request *request, struct launch_description *description)
 {
     struct code *code;
-    tc_status status = code_lock(request, &code);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(code_lock(request, &code));
     cu_module module = NULL;
-    status = code_module(code, request->binary->bytes.data, &module);
+    tc_status status = code_module(code, request->binary->bytes.data, &module);
     for (size_t i = 0; status == TC_OK && i < description->step_count; i++) {
         status = prepare_step(request->device, module, &description->steps[i]);
     }

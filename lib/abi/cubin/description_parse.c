@@ -34,11 +34,11 @@ static tc_status parse_axes(struct parser *parser, const struct expr *axes[3])
     if (!lexer_accept(&parser->lexer, "[")) {
         return parse_expression(parser, &axes[0]);
     }
-    tc_status status = parse_expression(parser, &axes[0]);
-    for (size_t i = 1; status == TC_OK && i < 3 && lexer_accept(&parser->lexer, ","); i++) {
-        status = parse_expression(parser, &axes[i]);
+    TRY(parse_expression(parser, &axes[0]));
+    for (size_t i = 1; i < 3 && lexer_accept(&parser->lexer, ","); i++) {
+        TRY(parse_expression(parser, &axes[i]));
     }
-    return status == TC_OK ? lexer_expect(&parser->lexer, "]") : status;
+    return lexer_expect(&parser->lexer, "]");
 }
 
 static tc_status expect_chevrons(struct lexer *lexer, const char *mark)
@@ -54,23 +54,17 @@ static tc_status expect_chevrons(struct lexer *lexer, const char *mark)
 static tc_status parse_geometry(struct parser *parser, struct launch_step *step)
 {
     struct lexer *lexer = &parser->lexer;
-    tc_status status = expect_chevrons(lexer, "<");
-    if (status == TC_OK) {
-        status = parse_axes(parser, &step->extents[EXTENT_GRID]);
+    TRY(expect_chevrons(lexer, "<"));
+    TRY(parse_axes(parser, &step->extents[EXTENT_GRID]));
+    TRY(lexer_expect(lexer, ","));
+    TRY(parse_axes(parser, &step->extents[EXTENT_BLOCK]));
+    if (lexer_accept(lexer, ",")) {
+        TRY(parse_expression(parser, &step->extents[EXTENT_SHARED]));
     }
-    if (status == TC_OK) {
-        status = lexer_expect(lexer, ",");
-    }
-    if (status == TC_OK) {
-        status = parse_axes(parser, &step->extents[EXTENT_BLOCK]);
-    }
-    if (status == TC_OK && lexer_accept(lexer, ",")) {
-        status = parse_expression(parser, &step->extents[EXTENT_SHARED]);
-    }
-    if (status == TC_OK && token_is(lexer->token, ",")) {
+    if (token_is(lexer->token, ",")) {
         return fail_syntax(lexer, "each launch is given its stream, so leave it out");
     }
-    return status == TC_OK ? expect_chevrons(lexer, ">") : status;
+    return expect_chevrons(lexer, ">");
 }
 
 static tc_status parse_box(struct lexer *lexer, struct kernel_argument *map)
@@ -137,14 +131,10 @@ static tc_status parse_tensor_map(struct parser *parser, struct kernel_argument 
         return fail_syntax(lexer, "a kernel takes at most %d tensor maps", MAX_STEP_MAPS);
     }
     lexer_take(lexer);
-    tc_status status = lexer_expect(lexer, ",");
-    if (status == TC_OK) {
-        status = parse_box(lexer, map);
-    }
-    if (status == TC_OK) {
-        status = parse_swizzle(lexer, map);
-    }
-    return status == TC_OK ? check_box_row(lexer, map) : status;
+    TRY(lexer_expect(lexer, ","));
+    TRY(parse_box(lexer, map));
+    TRY(parse_swizzle(lexer, map));
+    return check_box_row(lexer, map);
 }
 
 static tc_status parse_computed(struct parser *parser, struct kernel_argument *argument)
@@ -160,9 +150,8 @@ static tc_status parse_computed(struct parser *parser, struct kernel_argument *a
     argument->size = argument->dtype.bits / 8U;
     lexer_take(lexer);
     lexer_take(lexer);
-    tc_status status =
-        is_map ? parse_tensor_map(parser, argument) : parse_expression(parser, &argument->value);
-    return status == TC_OK ? lexer_expect(lexer, ")") : status;
+    TRY(is_map ? parse_tensor_map(parser, argument) : parse_expression(parser, &argument->value));
+    return lexer_expect(lexer, ")");
 }
 
 static bool is_null(struct token word)
@@ -219,20 +208,19 @@ static tc_status parse_arguments(struct parser *parser, struct launch_step *step
 static tc_status parse_attributes(struct parser *parser, struct launch_step *step)
 {
     struct lexer *lexer = &parser->lexer;
-    tc_status status = TC_OK;
-    while (status == TC_OK && lexer->token.kind != TOKEN_END && !lexer_accept(lexer, ";")) {
+    while (lexer->token.kind != TOKEN_END && !lexer_accept(lexer, ";")) {
         if (lexer_accept(lexer, "cluster")) {
             step->has_cluster = true;
-            status = parse_axes(parser, &step->extents[EXTENT_CLUSTER]);
+            TRY(parse_axes(parser, &step->extents[EXTENT_CLUSTER]));
         } else if (lexer_accept(lexer, "cooperative")) {
             step->is_cooperative = true;
         } else if (lexer_accept(lexer, "programmatic")) {
             step->is_programmatic = true;
         } else {
-            status = fail_syntax(lexer, "expected cluster, cooperative, programmatic or ';'");
+            return fail_syntax(lexer, "expected cluster, cooperative, programmatic or ';'");
         }
     }
-    return status;
+    return TC_OK;
 }
 
 static tc_status parse_step(struct parser *parser, struct launch_step *step)
@@ -246,11 +234,9 @@ static tc_status parse_step(struct parser *parser, struct launch_step *step)
         step->extents[i] = &zero;
     }
     parser->map_count = 0;
-    tc_status status = step->kernel ? parse_geometry(parser, step) : fail_no_memory();
-    if (status == TC_OK) {
-        status = parse_arguments(parser, step);
-    }
-    return status == TC_OK ? parse_attributes(parser, step) : status;
+    TRY(step->kernel ? parse_geometry(parser, step) : fail_no_memory());
+    TRY(parse_arguments(parser, step));
+    return parse_attributes(parser, step);
 }
 
 tc_status description_parse(const char *text, const struct signature *signature,

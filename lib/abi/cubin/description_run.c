@@ -86,10 +86,7 @@ static tc_status gather_arguments(const struct launch_step *step, const int64_t 
             }
         } else {
             storage->params[i] = map;
-            tc_status status = make_tensor_map(argument, words, device, map++);
-            if (status != TC_OK) {
-                return status;
-            }
+            TRY(make_tensor_map(argument, words, device, map++));
         }
     }
     return TC_OK;

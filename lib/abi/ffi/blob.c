@@ -205,18 +205,18 @@ tc_status blob_read(const struct elf *elf, struct arena *arena, struct blob *blo
     size_t row_starts = take_vector(&cursor, sizeof(uint64_t)).left / sizeof(uint64_t);
     take_vector(&cursor, sizeof(uint64_t));
 
-    tc_status status = cursor.overran ? fail_damaged() : TC_OK;
-    for (size_t row = 1; status == TC_OK && row < row_starts; row++) {
+    TRY(cursor.overran ? fail_damaged() : TC_OK);
+    for (size_t row = 1; row < row_starts; row++) {
         struct cursor kind = take_vector(&cursor, 1);
         if (cursor.overran) {
-            status = fail_damaged();
+            return fail_damaged();
         } else if (spells(kind, "cuda") && !blob->image.data) {
-            status = read_payload(take_vector(&cursor, 1), arena, blob);
+            TRY(read_payload(take_vector(&cursor, 1), arena, blob));
         } else if (!spells(kind, "_lib")) {
-            status = fail(TC_ERROR_UNSUPPORTED,
-                          "it embeds a module of the kind '%.*s', and we run only one of CUDA",
-                          shown_length(kind), kind.data);
+            return fail(TC_ERROR_UNSUPPORTED,
+                        "it embeds a module of the kind '%.*s', and we run only one of CUDA",
+                        shown_length(kind), kind.data);
         }
     }
-    return status;
+    return TC_OK;
 }

@@ -105,11 +105,9 @@ static tc_status finish_map(struct ffi_call *call, struct tensor_map_spec *spec,
 
     /* Before 0.1.9, the host code's own place is not aligned enough for the driver. */
     struct cu_tensor_map map;
-    tc_status status = tensor_map_encode(spec, &map);
-    if (status == TC_OK) {
-        memcpy(values[MAP_PLACE].pointer, &map, sizeof map);
-    }
-    return status;
+    TRY(tensor_map_encode(spec, &map));
+    memcpy(values[MAP_PLACE].pointer, &map, sizeof map);
+    return TC_OK;
 }
 
 static tc_status make_tiled_map(struct ffi_call *call, const struct ffi_function *function,

@@ -41,20 +41,18 @@ tc_status convention_parse(const char *text, const struct signature *signature,
 {
     struct parser parser = {.lexer = lexer_start("launch", text), .signature = signature};
     *convention = (struct convention){0};
-    tc_status status = lexer_expect(&parser.lexer, "main");
-    if (status == TC_OK) {
-        status = parse_list(&parser, false, &convention->arguments);
+    TRY(lexer_expect(&parser.lexer, "main"));
+    TRY(parse_list(&parser, false, &convention->arguments));
+    if (lexer_accept(&parser.lexer, "returns")) {
+        TRY(parse_list(&parser, true, &convention->results));
     }
-    if (status == TC_OK && lexer_accept(&parser.lexer, "returns")) {
-        status = parse_list(&parser, true, &convention->results);
+    if (lexer_accept(&parser.lexer, "allocates")) {
+        TRY(parse_param(&parser, true, &convention->scratch));
     }
-    if (status == TC_OK && lexer_accept(&parser.lexer, "allocates")) {
-        status = parse_param(&parser, true, &convention->scratch);
-    }
-    if (status == TC_OK && parser.lexer.token.kind != TOKEN_END) {
+    if (parser.lexer.token.kind != TOKEN_END) {
         return fail_syntax(&parser.lexer, "expected 'returns', 'allocates' or the end");
     }
-    return status;
+    return TC_OK;
 }
 
 void convention_default(const struct signature *signature, bool returns, bool allocates,

@@ -23,20 +23,19 @@ static bool recognises(const struct bytes *file)
 static tc_status read_convention(const tc_entry *entry, const char *launch, struct ffi_needs needs,
                                  struct convention *convention)
 {
-    tc_status status = TC_OK;
     if (launch) {
-        status = convention_parse(launch, entry->signature, convention);
+        TRY(convention_parse(launch, entry->signature, convention));
     } else {
         convention_default(entry->signature, needs.allocates_results, needs.allocates_scratch,
                            convention);
     }
-    if (status == TC_OK && needs.allocates_results != (convention->results.count > 0)) {
+    if (needs.allocates_results != (convention->results.count > 0)) {
         return fail(TC_ERROR_ARGUMENT, "launch: its host code %s",
                     needs.allocates_results
                         ? "allocates its outputs; mark them out, or list them after 'returns'"
                         : "returns nothing; pass the outputs as arguments");
     }
-    for (size_t i = 0; status == TC_OK && i < convention->results.count; i++) {
+    for (size_t i = 0; i < convention->results.count; i++) {
         const tc_param_info *result = &convention->results.items[i]->info;
         if (result->is_optional) {
             return fail(TC_ERROR_ARGUMENT,
@@ -44,12 +43,12 @@ static tc_status read_convention(const tc_entry *entry, const char *launch, stru
                         result->name);
         }
     }
-    if (status == TC_OK && needs.allocates_scratch && !convention->scratch) {
+    if (needs.allocates_scratch && !convention->scratch) {
         return fail(TC_ERROR_ARGUMENT,
                     "launch: its host code allocates scratch; give the signature a workspace for "
                     "that, and name it after 'allocates'");
     }
-    return status;
+    return TC_OK;
 }
 
 static tc_status survey_file(const tc_entry *entry, const struct bytes *file, const char *launch,
@@ -58,15 +57,11 @@ static tc_status survey_file(const tc_entry *entry, const struct bytes *file, co
     struct elf elf;
     struct ffi_needs needs;
     facts->blob = (struct blob){0};
-    tc_status status = elf_parse(file, &elf);
-    if (status == TC_OK) {
-        facts->cpu = elf_cpu(&elf);
-        status = blob_read(&elf, arena, &facts->blob);
-    }
-    if (status == TC_OK) {
-        status = ffi_read_needs(&elf, &facts->blob, &needs);
-    }
-    return status == TC_OK ? read_convention(entry, launch, needs, &facts->convention) : status;
+    TRY(elf_parse(file, &elf));
+    facts->cpu = elf_cpu(&elf);
+    TRY(blob_read(&elf, arena, &facts->blob));
+    TRY(ffi_read_needs(&elf, &facts->blob, &needs));
+    return read_convention(entry, launch, needs, &facts->convention);
 }
 
 static tc_status read_target(const struct bytes *image, struct target *target)
@@ -77,8 +72,8 @@ static tc_status read_target(const struct bytes *image, struct target *target)
     }
     if (elf_has_magic(image)) {
         struct elf elf;
-        tc_status status = elf_parse(image, &elf);
-        return status == TC_OK ? target_add_image(cubin_image(&elf), target) : status;
+        TRY(elf_parse(image, &elf));
+        return target_add_image(cubin_image(&elf), target);
     }
     if (fatbin_visit(image->data, image->size, target_add_image, target) != TC_OK ||
         target_is_host(target)) {
@@ -153,11 +148,8 @@ static tc_status load_code(const struct load_request *request, const struct blob
         return fail(TC_ERROR_CORRUPT, "its code is not for the target on record; add it again");
     }
     struct code *code;
-    tc_status status = code_lock(request, &code);
-    if (status != TC_OK) {
-        return status;
-    }
-    status = library_load(code, request, ffi_imports);
+    TRY(code_lock(request, &code));
+    tc_status status = library_load(code, request, ffi_imports);
     if (status == TC_OK && !code->abi_state) {
         status = make_program(code, request, blob, arena);
     }

@@ -126,19 +126,13 @@ HOT tc_status invoke_onto(const struct invocation *invocation, const struct fram
     struct ffi_tensor *results[MAX_PARAMS];
     size_t count = invocation->argument_count;
     for (size_t i = 0; i < count; i++) {
-        tc_status status = describe_argument(invocation->params[i], frame->words,
-                                             invocation->device, &storage[i], &values[i]);
-        if (status != TC_OK) {
-            return status;
-        }
+        TRY(describe_argument(invocation->params[i], frame->words, invocation->device, &storage[i],
+                              &values[i]));
     }
     for (size_t i = 0; i < invocation->result_count; i++) {
         struct tensor_storage *result = &storage[count + i];
-        tc_status status = describe_tensor(invocation->params[count + i], frame->words,
-                                           invocation->device, result);
-        if (status != TC_OK) {
-            return status;
-        }
+        TRY(describe_tensor(invocation->params[count + i], frame->words, invocation->device,
+                            result));
         results[i] = &result->object;
     }
     /* Host code that allocates its results takes one more tensor, to learn the device from. */

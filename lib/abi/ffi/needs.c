@@ -101,6 +101,6 @@ static tc_status check_handles(const struct elf *elf, const struct blob *blob)
 tc_status ffi_read_needs(const struct elf *elf, const struct blob *blob, struct ffi_needs *needs)
 {
     *needs = (struct ffi_needs){0};
-    tc_status status = check_symbols(elf, needs);
-    return status == TC_OK ? check_handles(elf, blob) : status;
+    TRY(check_symbols(elf, needs));
+    return check_handles(elf, blob);
 }

@@ -79,14 +79,13 @@ static tc_status add_tensor(struct builder *builder, const struct param *param)
         arg->shape[0] = &one;
         return TC_OK;
     }
-    tc_status status = TC_OK;
-    for (int axis = 0; status == TC_OK && axis < param->info.ndim; axis++) {
-        status = translate(builder, param->shape[axis], &arg->shape[axis]);
-        if (status == TC_OK && param->strides[axis]) {
-            status = translate(builder, param->strides[axis], &arg->strides[axis]);
+    for (int axis = 0; axis < param->info.ndim; axis++) {
+        TRY(translate(builder, param->shape[axis], &arg->shape[axis]));
+        if (param->strides[axis]) {
+            TRY(translate(builder, param->strides[axis], &arg->strides[axis]));
         }
     }
-    return status;
+    return TC_OK;
 }
 
 static tc_status add_args(struct builder *builder)
@@ -125,10 +124,7 @@ tc_status sweep_start(const tc_sweep *request, tc_device device, struct arena *a
                       struct sweep *sweep)
 {
     struct builder builder = {.sweep = sweep, .arena = arena};
-    tc_status status = signature_parse(request->signature, NULL, arena, &builder.signature);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(signature_parse(request->signature, NULL, arena, &builder.signature));
     size_t most = builder.signature->positional_count + builder.signature->symbol_count + 1;
     *sweep = (struct sweep){
         .request = request,
@@ -139,14 +135,14 @@ tc_status sweep_start(const tc_sweep *request, tc_device device, struct arena *a
     if (!sweep->args || !sweep->swept) {
         return fail_no_memory();
     }
-    for (size_t i = 0; status == TC_OK && i < request->ngiven; i++) {
+    for (size_t i = 0; i < request->ngiven; i++) {
         const tc_symbol_value *given = &request->given[i];
-        status = give(&builder, given->name, formula_number(arena, given->value));
+        TRY(give(&builder, given->name, formula_number(arena, given->value)));
     }
-    if (status == TC_OK && request->symbol) {
-        status = give(&builder, request->symbol, formula_variable());
+    if (request->symbol) {
+        TRY(give(&builder, request->symbol, formula_variable()));
     }
-    return status == TC_OK ? add_args(&builder) : status;
+    return add_args(&builder);
 }
 
 bool sweep_move(const struct sweep *sweep, size_t index)

@@ -32,12 +32,10 @@ static bool recognises(const struct folder *folder)
 static tc_status read_config(const struct folder *folder, struct bitblas_files *files)
 {
     json_t *mapping;
-    tc_status status = folder_read_json(folder, MAPPING, &mapping);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(folder_read_json(folder, MAPPING, &mapping));
     const char *operator_type = json_get_string(mapping, "operator_type");
     const char *config = json_get_string(mapping, "config_type");
+    tc_status status = TC_OK;
     if (operator_type && config) {
         files->operator_type = word_from(operator_type, folder->arena);
         config = word_from(config, folder->arena);
@@ -74,14 +72,10 @@ static tc_status read_code(const struct folder *folder, struct bitblas_files *fi
     bool has_wrapper = folder_has(folder, WRAPPER);
     const char *binary = has_wrapper ? WRAPPER : files->config_file;
     const char *source = has_wrapper ? WRAPPER_SOURCE : "source.cu";
-    tc_status status = folder_read(folder, source, MAX_SOURCE_SIZE, &files->source);
-    if (status == TC_OK) {
-        status = folder_set_source(folder, source, &files->source, entry);
-    }
-    if (status == TC_OK) {
-        status = folder_read(folder, binary, MAX_BINARY_SIZE, &files->binary);
-    }
-    return status == TC_OK ? folder_set_binary(folder, binary, &files->binary, entry) : status;
+    TRY(folder_read(folder, source, MAX_SOURCE_SIZE, &files->source));
+    TRY(folder_set_source(folder, source, &files->source, entry));
+    TRY(folder_read(folder, binary, MAX_BINARY_SIZE, &files->binary));
+    return folder_set_binary(folder, binary, &files->binary, entry);
 }
 
 static tc_status read_prototype(const struct bytes *source, struct prototype *prototype)
@@ -97,19 +91,12 @@ static tc_status describe_matmul(const struct folder *folder, const struct bitbl
     bool has_wrapper = folder_has(folder, WRAPPER);
     struct prototype prototype;
     const char *signature = NULL;
-    tc_status status = has_wrapper ? read_prototype(&files->source, &prototype) : TC_OK;
-    if (status == TC_OK) {
-        status = matmul_signature(files->config, has_wrapper ? &prototype : NULL, folder->arena,
-                                  &signature);
-    }
-    if (status == TC_OK) {
-        entry->info.assumed = "that B has been through this operator's transform_weight; other "
-                              "weights give wrong results, and no error";
-        status = entry_set_signature(entry, signature, NULL);
-    }
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(has_wrapper ? read_prototype(&files->source, &prototype) : TC_OK);
+    TRY(matmul_signature(files->config, has_wrapper ? &prototype : NULL, folder->arena,
+                         &signature));
+    entry->info.assumed = "that B has been through this operator's transform_weight; other "
+                          "weights give wrong results, and no error";
+    TRY(entry_set_signature(entry, signature, NULL));
     if (!has_wrapper) {
         return fail(TC_ERROR_UNSUPPORTED,
                     "it has no " WRAPPER ", so BitBLAS is writing it or failed to build it; as "
@@ -132,13 +119,13 @@ static tc_status describe_operator(const struct folder *folder, const struct bit
                     "library a signature with `tilecache add`",
                     files->operator_type);
     }
-    tc_status status = describe_matmul(folder, files, entry);
-    if (status == TC_OK && matmul_permutes_input(files->config)) {
+    TRY(describe_matmul(folder, files, entry));
+    if (matmul_permutes_input(files->config)) {
         return fail(TC_ERROR_UNSUPPORTED,
                     "A must first be permuted by a kernel that it does not contain; build it with "
                     "propagate_a=False, or with a list for M");
     }
-    return status;
+    return TC_OK;
 }
 
 /* Fills in what listing needs, and describing did not get to. */

@@ -20,19 +20,13 @@ static tc_status offer_name(const struct source *source, const struct table *tab
 {
     const char *name = table->text + row->text_offset;
     struct variant_list variants;
-    tc_status status = variant_list_reserve(&variants, row->variant_count);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(variant_list_reserve(&variants, row->variant_count));
     variants.count = row->variant_count;
     variants.default_id = row->default_id;
     memcpy(variants.refs, table->refs + row->first_variant,
            variants.count * sizeof(struct variant_ref));
     struct variant_set *set;
-    status = variant_set_new(source, name, &variants, &set);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(variant_set_new(source, name, &variants, &set));
     set->is_filed = true;
     return search_offer(search, set, name);
 }
@@ -44,11 +38,10 @@ static tc_status search_bundle(const struct source *source, struct search *searc
         const struct name_row *row = table_find_name(table, search->name);
         return row ? offer_name(source, table, row, search) : TC_OK;
     }
-    tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && i < table->header->name_count; i++) {
-        status = offer_name(source, table, &table->names[i], search);
+    for (size_t i = 0; i < table->header->name_count; i++) {
+        TRY(offer_name(source, table, &table->names[i], search));
     }
-    return status;
+    return TC_OK;
 }
 
 /* Given an artifact with its hash, finds where it lies. */
@@ -72,11 +65,11 @@ static tc_status locate(const struct source *source, const struct bundle_file *b
 static tc_status locate_files(const struct source *source, const struct bundle_file *bundle_file,
                               tc_entry *entry)
 {
-    tc_status status = locate(source, bundle_file, &entry->binary);
-    if (status == TC_OK && entry->source.path) {
-        status = locate(source, bundle_file, &entry->source);
+    TRY(locate(source, bundle_file, &entry->binary));
+    if (entry->source.path) {
+        TRY(locate(source, bundle_file, &entry->source));
     }
-    return status == TC_OK ? entry_seal(entry) : status;
+    return entry_seal(entry);
 }
 
 static tc_status read_entry(const struct source *source, const struct variant_ref *ref,

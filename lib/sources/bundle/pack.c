@@ -108,17 +108,11 @@ static tc_status add_ref(struct packer *packer, const tc_entry *entry)
         return fail(TC_ERROR_UNSUPPORTED, "it could never be loaded: %s", entry->info.refusal);
     }
     struct bytes bytes;
-    tc_status status = artifact_read(&entry->binary, &bytes);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(artifact_read(&entry->binary, &bytes));
     add_object(packer, bytes);
     struct artifact source = {.path = entry->source.path};
     if (source.path) {
-        status = entry_read_source(entry, &bytes);
-        if (status != TC_OK) {
-            return status;
-        }
+        TRY(entry_read_source(entry, &bytes));
         source.size = bytes.size;
         source.hash = add_object(packer, bytes);
     }
@@ -131,24 +125,19 @@ static tc_status add_ref(struct packer *packer, const tc_entry *entry)
 static tc_status add_name(struct packer *packer, const char *name)
 {
     struct bundle_header *header = &packer->header;
-    tc_status status = name_check(name);
-    if (status == TC_OK) {
-        packer->names[header->name_count++] = (struct name_row){
-            .text_offset = header->text_size, .first_variant = header->variant_count};
-        memcpy(packer->text + header->text_size, name, strlen(name) + 1);
-        header->text_size += (uint32_t)strlen(name) + 1;
-    }
-    return status;
+    TRY(name_check(name));
+    packer->names[header->name_count++] =
+        (struct name_row){.text_offset = header->text_size, .first_variant = header->variant_count};
+    memcpy(packer->text + header->text_size, name, strlen(name) + 1);
+    header->text_size += (uint32_t)strlen(name) + 1;
+    return TC_OK;
 }
 
 /* `previous` is the entry before it in sorted order, or NULL. */
 static tc_status add_entry(struct packer *packer, const tc_entry *entry, const tc_entry *previous)
 {
     if (!previous || !same_text(previous->info.name, entry->info.name)) {
-        tc_status status = add_name(packer, entry->info.name);
-        if (status != TC_OK) {
-            return status;
-        }
+        TRY(add_name(packer, entry->info.name));
     } else if (previous == entry) {
         return TC_OK;
     } else if (!entry->info.is_filed || !previous->info.is_filed ||

@@ -47,11 +47,8 @@ tc_status folder_read_json(const struct folder *folder, const char *file, json_t
 {
     struct bytes bytes;
     *object = NULL;
-    tc_status status = folder_read(folder, file, MAX_METADATA_SIZE, &bytes);
-    if (status != TC_OK) {
-        return status;
-    }
-    status = json_parse_object(bytes.data, bytes.size, object);
+    TRY(folder_read(folder, file, MAX_METADATA_SIZE, &bytes));
+    tc_status status = json_parse_object(bytes.data, bytes.size, object);
     free(bytes.data);
     return status == TC_OK ? TC_OK : fail_within(status, "%s", file);
 }

@@ -186,15 +186,9 @@ static tc_status yield_variant_set(struct scan *scan, struct found_entry *found,
 {
     struct variant_list variants;
     struct variant_set *set;
-    tc_status status = variant_list_reserve(&variants, count);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(variant_list_reserve(&variants, count));
     variants.count = count;
-    status = variant_set_new(scan->source, found[0].entry->info.name, &variants, &set);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(variant_set_new(scan->source, found[0].entry->info.name, &variants, &set));
     for (size_t i = 0; i < count; i++) {
         tc_entry *entry = found[i].entry;
         set->variants.refs[i].id = entry->id;

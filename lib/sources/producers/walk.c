@@ -130,21 +130,21 @@ static tc_status scan_children(struct walker *walker, const struct folder *folde
         log_skip(walker->walk, folder, "it is half-written, or no entry of a known producer");
     }
     bool is_new = false;
-    tc_status status = note_visit(walker, folder->path, depth, &is_new);
-    if (status == TC_OK && is_new && depth == MAX_DEPTH && folder->files.count > 0) {
+    TRY(note_visit(walker, folder->path, depth, &is_new));
+    if (is_new && depth == MAX_DEPTH && folder->files.count > 0) {
         log_message(walker->walk->logger, TC_LOG_INFO,
                     "skipped what is in %s: entries are sought at most %d directories down",
                     folder->path, MAX_DEPTH);
         return TC_OK;
     }
-    for (size_t i = 0; status == TC_OK && is_new && i < folder->files.count; i++) {
+    for (size_t i = 0; is_new && i < folder->files.count; i++) {
         const char *name = folder->files.names[i];
         if (is_worth_entering(walker->walk, name)) {
             const char *child = arena_format(folder->arena, "%s/%s", folder->path, name);
-            status = child ? scan(walker, child, depth + 1) : fail_no_memory();
+            TRY(child ? scan(walker, child, depth + 1) : fail_no_memory());
         }
     }
-    return status;
+    return TC_OK;
 }
 
 static tc_status scan(struct walker *walker, const char *path, int depth)

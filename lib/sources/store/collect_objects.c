@@ -79,11 +79,9 @@ static tc_status collect_unneeded(struct collection *collection, struct object_i
             doom(collection, queue[i]);
         }
     }
-    tc_status status = collection_is_dry(collection) ? TC_OK : inventory_sweep(inventory);
-    if (status == TC_OK) {
-        report_unneeded(collection, queue, count);
-    }
-    return status;
+    TRY(collection_is_dry(collection) ? TC_OK : inventory_sweep(inventory));
+    report_unneeded(collection, queue, count);
+    return TC_OK;
 }
 
 static int compare_live_entries(const void *a, const void *b)
@@ -164,13 +162,12 @@ static tc_status collect_live_entries(struct collection *collection,
     if (collection_is_dry(collection)) {
         return TC_OK;
     }
-    tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && i < inventory->live_entry_count; i++) {
+    for (size_t i = 0; i < inventory->live_entry_count; i++) {
         if (inventory->live_entries[i].is_evicted) {
-            status = evict_from(inventory, inventory->live_entries[i].name);
+            TRY(evict_from(inventory, inventory->live_entries[i].name));
         }
     }
-    return status == TC_OK ? inventory_sweep(inventory) : status;
+    return inventory_sweep(inventory);
 }
 
 tc_status collect_objects(struct collection *collection)

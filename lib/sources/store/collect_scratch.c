@@ -9,13 +9,13 @@ enum { STALE_SECONDS = 60 * 60 };
 static tc_status remove_tree(struct collection *collection, const char *kind, const char *path,
                              const struct tree_usage *usage)
 {
-    tc_status status = collection_is_dry(collection) ? TC_OK : os_remove_tree(path);
-    if (status == TC_OK && usage->bytes > 0) {
+    TRY(collection_is_dry(collection) ? TC_OK : os_remove_tree(path));
+    if (usage->bytes > 0) {
         collection_deduct(collection, usage->bytes);
         collection_report(collection,
                           &(tc_gc_item){.kind = kind, .size = usage->bytes, .time = usage->newest});
     }
-    return status;
+    return TC_OK;
 }
 
 static tc_status collect_if_stale(struct collection *collection, const char *path)
@@ -67,17 +67,11 @@ tc_status collect_leftovers(struct collection *collection)
 {
     char path[PATH_MAX];
     struct tree_usage usage;
-    tc_status status = collect_stale(collection, STAGING_DIRECTORY);
-    if (status == TC_OK) {
-        status = collect_stale(collection, PINS_DIRECTORY);
-    }
-    if (status == TC_OK) {
-        status = find_old_builds(collection, path);
-    }
-    if (status == TC_OK) {
-        status = os_measure_tree(path, &usage);
-    }
-    return status == TC_OK ? remove_tree(collection, "leftover", path, &usage) : status;
+    TRY(collect_stale(collection, STAGING_DIRECTORY));
+    TRY(collect_stale(collection, PINS_DIRECTORY));
+    TRY(find_old_builds(collection, path));
+    TRY(os_measure_tree(path, &usage));
+    return remove_tree(collection, "leftover", path, &usage);
 }
 
 /* Renamed first, so that no tune ever finds half of a build. */
@@ -85,11 +79,11 @@ static tc_status remove_builds(struct collection *collection, const char *path,
                                const struct tree_usage *usage)
 {
     char old[PATH_MAX];
-    tc_status status = find_old_builds(collection, old);
-    if (status == TC_OK && !collection_is_dry(collection)) {
-        status = os_rename(path, old);
+    TRY(find_old_builds(collection, old));
+    if (!collection_is_dry(collection)) {
+        TRY(os_rename(path, old));
     }
-    return status == TC_OK ? remove_tree(collection, "builds", old, usage) : status;
+    return remove_tree(collection, "builds", old, usage);
 }
 
 tc_status collect_builds(struct collection *collection)

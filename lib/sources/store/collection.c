@@ -60,13 +60,8 @@ static tc_status fail_over_budget(const struct collection *collection)
 {
     uint64_t history = 0;
     uint64_t damaged = 0;
-    tc_status status = measure(collection->root, "names", &history);
-    if (status == TC_OK) {
-        status = measure(collection->root, DAMAGED_DIRECTORY, &damaged);
-    }
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(measure(collection->root, "names", &history));
+    TRY(measure(collection->root, DAMAGED_DIRECTORY, &damaged));
     error_set("%s %s %" PRIu64 " bytes, over the budget of %" PRIu64, collection->root,
               collection_is_dry(collection) ? "would still hold" : "still holds", collection->size,
               collection->options.max_size);
@@ -84,11 +79,9 @@ static tc_status run_round(struct collection *collection)
 {
     collection->busy_bytes = 0;
     collection->kept_bytes = 0;
-    tc_status status = collect_leftovers(collection);
-    if (status == TC_OK) {
-        status = collect_builds(collection);
-    }
-    return status == TC_OK ? collect_objects(collection) : status;
+    TRY(collect_leftovers(collection));
+    TRY(collect_builds(collection));
+    return collect_objects(collection);
 }
 
 tc_status collection_run(struct collection *collection, tc_gc_result *result)

@@ -58,11 +58,11 @@ static tc_status make_revision(const struct draft *draft, struct arena *arena,
         .undo = draft->undo,
         .default_id = draft->next.default_id,
     };
-    tc_status status = variant_list_fingerprint(&draft->next, &revision->fingerprint);
-    if (status == TC_OK && !draft->restores) {
-        status = list_edits(draft->from == 0 ? &empty : current, &draft->next, arena, revision);
+    TRY(variant_list_fingerprint(&draft->next, &revision->fingerprint));
+    if (!draft->restores) {
+        TRY(list_edits(draft->from == 0 ? &empty : current, &draft->next, arena, revision));
     }
-    return status;
+    return TC_OK;
 }
 
 static tc_status changes_anything(const struct draft *draft, const struct revision *revision,
@@ -84,8 +84,8 @@ static tc_status confirm_current(const struct draft *draft)
 static tc_status sync_objects(const char *root)
 {
     char path[PATH_MAX];
-    tc_status status = os_path(path, "%s/objects", root);
-    return status == TC_OK ? os_sync_directory(path) : status;
+    TRY(os_path(path, "%s/objects", root));
+    return os_sync_directory(path);
 }
 
 /*

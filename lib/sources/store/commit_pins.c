@@ -40,11 +40,10 @@ static tc_status note_ref(struct commit_pins *needed, const char *root,
 
 static tc_status secure_all(const struct commit_pins *needed, const char *root)
 {
-    tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && i < needed->count; i++) {
-        status = object_secure(root, &needed->hashes[i]);
+    for (size_t i = 0; i < needed->count; i++) {
+        TRY(object_secure(root, &needed->hashes[i]));
     }
-    return status;
+    return TC_OK;
 }
 
 tc_status commit_pins_take(struct commit_pins *needed, const struct draft *draft)

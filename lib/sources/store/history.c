@@ -45,33 +45,29 @@ static tc_status find_undo(const char *directory, int64_t number, int64_t *undo)
 
 static tc_status aim_at_previous(struct draft *draft)
 {
-    tc_status status = find_undo(draft->directory, draft->current->number, &draft->from);
-    if (status == TC_OK && draft->from == NOTHING_TO_UNDO) {
+    TRY(find_undo(draft->directory, draft->current->number, &draft->from));
+    if (draft->from == NOTHING_TO_UNDO) {
         return fail(TC_ERROR_NO_MATCH, "'%s' has no change left to undo in %s", draft->name,
                     draft->root);
     }
-    return status == TC_OK ? find_undo(draft->directory, draft->from, &draft->undo) : status;
+    return find_undo(draft->directory, draft->from, &draft->undo);
 }
 
 static tc_status draft_rollback(struct draft *draft, void *context)
 {
     int64_t to = *(const int64_t *)context;
     int64_t latest = draft->current->number;
-    tc_status status = TC_OK;
     if (to == TC_ROLLBACK_PREVIOUS) {
-        status = aim_at_previous(draft);
+        TRY(aim_at_previous(draft));
     } else if (to < 0 || to > latest || latest == 0) {
-        status = fail(TC_ERROR_NO_MATCH,
-                      "'%s' has no revision %" PRId64 " in %s; the latest is %" PRId64, draft->name,
-                      to, draft->root, latest);
+        return fail(TC_ERROR_NO_MATCH,
+                    "'%s' has no revision %" PRId64 " in %s; the latest is %" PRId64, draft->name,
+                    to, draft->root, latest);
     } else {
         draft->from = to;
     }
-    if (status != TC_OK) {
-        return status;
-    }
     struct state restored;
-    status = state_read_at(draft->directory, draft->from, &restored);
+    tc_status status = state_read_at(draft->directory, draft->from, &restored);
     draft->next = restored.variants;
     draft->action = "rollback";
     draft->restores = true;

@@ -116,9 +116,7 @@ void index_write(const char *root, const char *directory, struct state *state)
 tc_status index_remove(const char *directory)
 {
     char path[PATH_MAX];
-    tc_status status = os_path(path, "%s/index", directory);
-    if (status == TC_OK) {
-        status = os_remove(path);
-    }
-    return status == TC_OK ? os_sync_directory(directory) : status;
+    TRY(os_path(path, "%s/index", directory));
+    TRY(os_remove(path));
+    return os_sync_directory(directory);
 }

@@ -120,11 +120,7 @@ static tc_status add_live_entry(struct object_inventory *inventory, const char *
                                 const struct variant_ref *ref)
 {
     struct live_entry live_entry = {.name = name, .ref = *ref};
-    tc_status status =
-        record_read_references(inventory->root, &ref->record, &live_entry.references);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(record_read_references(inventory->root, &ref->record, &live_entry.references));
     const struct stored_file *record = inventory_find(inventory, &ref->record, NULL);
     live_entry.created.time = live_entry.references.created;
     live_entry.created.order = record ? record->written.tv_nsec : INT64_MAX;

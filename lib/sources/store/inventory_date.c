@@ -135,10 +135,7 @@ static tc_status step(struct object_inventory *inventory, const struct history *
 static tc_status start_history(const char *directory, struct arena *arena, struct history *history)
 {
     struct revision_numbers numbers;
-    tc_status status = revision_list(directory, arena, &numbers);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(revision_list(directory, arena, &numbers));
     struct past_state *pasts = arena_array(arena, numbers.count + 1, sizeof *pasts);
     if (!pasts) {
         return fail_no_memory();
@@ -169,9 +166,9 @@ static tc_status date_name(struct object_inventory *inventory, const char *direc
 tc_status inventory_date(struct object_inventory *inventory)
 {
     struct directory names;
-    tc_status status = os_list_paths(inventory->root, "names", &inventory->arena, &names);
-    for (size_t i = 0; status == TC_OK && i < names.count; i++) {
-        status = date_name(inventory, names.names[i]);
+    TRY(os_list_paths(inventory->root, "names", &inventory->arena, &names));
+    for (size_t i = 0; i < names.count; i++) {
+        TRY(date_name(inventory, names.names[i]));
     }
-    return status == TC_OK ? arena_status(&inventory->arena) : status;
+    return arena_status(&inventory->arena);
 }

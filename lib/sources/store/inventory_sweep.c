@@ -23,12 +23,9 @@ static tc_status put_back(struct object_inventory *inventory, struct stored_file
 {
     char home[PATH_MAX];
     struct stat info;
-    tc_status status = object_path(inventory->root, &file->hash, home);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(object_path(inventory->root, &file->hash, home));
     /* A copy that is there already is newer, and may have been written to repair this one. */
-    status = os_stat(home, &info);
+    tc_status status = os_stat(home, &info);
     if (status == TC_OK) {
         status = os_remove(file->path);
     } else if (os_is_absence(status)) {

@@ -57,8 +57,8 @@ static tc_status put(const char *root, const char *path, const void *data, size_
 {
     char directory[PATH_MAX];
     os_parent(path, directory);
-    tc_status status = os_make_directories(directory);
-    return status == TC_OK ? root_replace(root, path, data, size, true) : status;
+    TRY(os_make_directories(directory));
+    return root_replace(root, path, data, size, true);
 }
 
 /* A copy that is aside does not count, since it may be about to go. */
@@ -76,15 +76,13 @@ tc_status object_write(const char *root, struct pins *pins, const void *data, si
 {
     char path[PATH_MAX];
     *hash = hash_of(data, size);
-    tc_status status = object_path(root, hash, path);
-    if (status == TC_OK) {
-        status = pins_add(pins, root, hash, 1);
-    }
-    if (status == TC_OK && !holds(path, data, size)) {
-        status = put(root, path, data, size);
+    TRY(object_path(root, hash, path));
+    TRY(pins_add(pins, root, hash, 1));
+    if (!holds(path, data, size)) {
+        TRY(put(root, path, data, size));
     }
     /* Even if it was there: its writer may not have got as far as this. */
-    return status == TC_OK ? os_sync_parent(path) : status;
+    return os_sync_parent(path);
 }
 
 static tc_status bring_home(const char *path, void *home)
@@ -93,8 +91,8 @@ static tc_status bring_home(const char *path, void *home)
     if (strcmp(path, home) == 0) {
         return os_stat(path, &info);
     }
-    tc_status status = os_rename(path, home);
-    return status == TC_OK ? os_sync_parent(home) : status;
+    TRY(os_rename(path, home));
+    return os_sync_parent(home);
 }
 
 tc_status object_secure(const char *root, const struct hash *hash)

@@ -8,16 +8,9 @@ tc_status pins_add(struct pins *pins, const char *root, const struct hash *hashe
 {
     char directory[PATH_MAX];
     char path[PATH_MAX];
-    tc_status status = os_path(directory, "%s/" PINS_DIRECTORY, root);
-    if (status == TC_OK) {
-        status = os_make_directories(directory);
-    }
-    if (status == TC_OK) {
-        status = os_stage(directory, hashes, count * sizeof *hashes, false, path);
-    }
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(os_path(directory, "%s/" PINS_DIRECTORY, root));
+    TRY(os_make_directories(directory));
+    TRY(os_stage(directory, hashes, count * sizeof *hashes, false, path));
     const char *copy = arena_string(&pins->arena, path);
     const char **paths = arena_grow(&pins->arena, pins->paths, pins->count, sizeof *paths);
     if (!copy || !paths) {

@@ -234,11 +234,10 @@ static tc_status merge_entries(const tc_entry *stored, const struct proposed *it
         merged->info.assumed = oldest->info.assumed;
     }
     const tc_entry *measured[] = {stored, item->added, item->notes};
-    tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && i < sizeof measured / sizeof measured[0]; i++) {
-        status = measured[i] ? entry_copy_measurements(merged, measured[i]) : TC_OK;
+    for (size_t i = 0; i < sizeof measured / sizeof measured[0]; i++) {
+        TRY(measured[i] ? entry_copy_measurements(merged, measured[i]) : TC_OK);
     }
-    return status;
+    return TC_OK;
 }
 
 /* A library with no device code has one id whatever it is filed for, and so only one record. */
@@ -356,9 +355,7 @@ tc_status proposal_commit(struct proposal *proposal, int64_t *number)
 {
     const struct drafter drafter = {draft_proposal, proposal,
                                     .repairs = proposal->mode == TC_WRITE_REPLACE};
-    tc_status status = commit_revision(proposal->root, proposal->name, &drafter, number);
-    if (status == TC_OK) {
-        pins_release(&proposal->pins);
-    }
-    return status;
+    TRY(commit_revision(proposal->root, proposal->name, &drafter, number));
+    pins_release(&proposal->pins);
+    return TC_OK;
 }

@@ -146,11 +146,8 @@ tc_status record_read(const char *root, const struct variant_ref *ref, tc_entry 
 {
     struct bytes file;
     *entry = NULL;
-    tc_status status = object_read(root, &ref->record, MAX_RECORD_SIZE, &file);
-    if (status != TC_OK) {
-        return status;
-    }
-    status = record_parse(root, ref, &file, entry);
+    TRY(object_read(root, &ref->record, MAX_RECORD_SIZE, &file));
+    tc_status status = record_parse(root, ref, &file, entry);
     free(file.data);
     return status;
 }

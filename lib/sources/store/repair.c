@@ -42,18 +42,12 @@ static tc_status keep(struct repair *repair, const char *path, const char *name,
 {
     char place[PATH_MAX];
     char directory[PATH_MAX];
-    tc_status status = os_path(place, "%s/" DAMAGED_DIRECTORY "/%s", repair->root, name);
-    if (status == TC_OK) {
-        os_parent(place, directory);
-        status = os_make_directories(directory);
-    }
-    if (status == TC_OK) {
-        status = os_rename(path, place);
-    }
-    if (status == TC_OK) {
-        *kept = arena_string(&repair->arena, place);
-    }
-    return status;
+    TRY(os_path(place, "%s/" DAMAGED_DIRECTORY "/%s", repair->root, name));
+    os_parent(place, directory);
+    TRY(os_make_directories(directory));
+    TRY(os_rename(path, place));
+    *kept = arena_string(&repair->arena, place);
+    return TC_OK;
 }
 
 /* Moves a damaged object out of reach of a rollback. One that is missing leaves nothing to keep. */
@@ -111,11 +105,10 @@ static tc_status set_aside(struct repair *repair, const struct variant_ref *ref,
                            .action = "set aside",
                            .problem = arena_string(&repair->arena, tc_last_error())};
     const struct hash *parts[] = {&references->source, &references->binary, &ref->record};
-    tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && i < sizeof parts / sizeof parts[0]; i++) {
-        status = keep_if_damaged(repair, parts[i], &item.kept);
+    for (size_t i = 0; i < sizeof parts / sizeof parts[0]; i++) {
+        TRY(keep_if_damaged(repair, parts[i], &item.kept));
     }
-    return status == TC_OK ? note(repair, item) : status;
+    return note(repair, item);
 }
 
 static tc_status keep_sound_refs(struct repair *repair, const struct variant_list *variants,
@@ -146,15 +139,12 @@ static tc_status recover_state(struct repair *repair, const struct draft *draft,
 {
     tc_repair_item item = {.action = "restored from its index",
                            .problem = arena_string(&repair->arena, tc_last_error())};
-    tc_status status = index_read(draft->directory, state);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(index_read(draft->directory, state));
     if (state->number >= draft->current->number && strcmp(state->name, draft->name) == 0) {
         return note(repair, item);
     }
     variant_list_free(&state->variants);
-    status = state_read_latest(draft->directory, USE_INDEX, state);
+    tc_status status = state_read_latest(draft->directory, USE_INDEX, state);
     if (status == TC_ERROR_CORRUPT) {
         variant_list_free(&state->variants);
         item.action = "emptied";

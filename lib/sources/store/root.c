@@ -121,14 +121,14 @@ tc_status root_examine(const char *root, enum root_kind *kind)
 
 static tc_status examine_for_writing(const char *root, enum root_kind *kind)
 {
-    tc_status status = root_examine(root, kind);
-    if (status == TC_OK && *kind == ROOT_FOREIGN) {
+    TRY(root_examine(root, kind));
+    if (*kind == ROOT_FOREIGN) {
         return fail(TC_ERROR_ARGUMENT,
                     "%s holds other files, and only a cache of ours can be written; choose a new "
                     "or empty directory",
                     root);
     }
-    return status;
+    return TC_OK;
 }
 
 tc_status root_check_present(const char *root)
@@ -170,16 +170,16 @@ tc_status root_create(const char *root)
 
 static tc_status make_staging(const char *root, char staging[PATH_MAX])
 {
-    tc_status status = os_path(staging, "%s/" STAGING_DIRECTORY, root);
-    return status == TC_OK ? os_make_directories(staging) : status;
+    TRY(os_path(staging, "%s/" STAGING_DIRECTORY, root));
+    return os_make_directories(staging);
 }
 
 tc_status root_replace(const char *root, const char *path, const void *data, size_t size,
                        bool durable)
 {
     char staging[PATH_MAX];
-    tc_status status = make_staging(root, staging);
-    return status == TC_OK ? os_replace(staging, path, data, size, durable) : status;
+    TRY(make_staging(root, staging));
+    return os_replace(staging, path, data, size, durable);
 }
 
 tc_status root_claim(const char *root, const char *path, const char *text, bool *taken)
@@ -187,14 +187,9 @@ tc_status root_claim(const char *root, const char *path, const char *text, bool 
     char staging[PATH_MAX];
     char staged[PATH_MAX];
     *taken = false;
-    tc_status status = make_staging(root, staging);
-    if (status == TC_OK) {
-        status = os_stage(staging, text, strlen(text), true, staged);
-    }
-    if (status != TC_OK) {
-        return status;
-    }
-    status = os_link(staged, path, taken);
+    TRY(make_staging(root, staging));
+    TRY(os_stage(staging, text, strlen(text), true, staged));
+    tc_status status = os_link(staged, path, taken);
     os_discard(staged);
     return status == TC_OK && !*taken ? os_sync_parent(path) : status;
 }

@@ -31,14 +31,14 @@ static tc_status check_fingerprint(const char *directory, const struct revision 
                                    const struct variant_list *variants)
 {
     struct hash fingerprint;
-    tc_status status = variant_list_fingerprint(variants, &fingerprint);
-    if (status == TC_OK && !hash_equal(&fingerprint, &revision->fingerprint)) {
+    TRY(variant_list_fingerprint(variants, &fingerprint));
+    if (!hash_equal(&fingerprint, &revision->fingerprint)) {
         return fail(TC_ERROR_CORRUPT,
                     "revision %" PRId64 " in %s does not follow from those before it, as happens "
                     "when two caches are copied over each other",
                     revision->info.number, directory);
     }
-    return status;
+    return TC_OK;
 }
 
 /* Follows the revisions back from `state->number`, to the empty name or to `known`. */
@@ -109,12 +109,12 @@ static tc_status fail_lost(const char *directory, int64_t number)
 tc_status state_check_belongs(const char *root, const char *directory, const struct state *state)
 {
     char expected[PATH_MAX];
-    tc_status status = name_directory(root, state->name, expected);
-    if (status == TC_OK && strcmp(expected, directory) != 0) {
+    TRY(name_directory(root, state->name, expected));
+    if (strcmp(expected, directory) != 0) {
         return fail(TC_ERROR_CORRUPT, "%s holds the revisions of '%s'; move it back to %s",
                     directory, state->name, expected);
     }
-    return status;
+    return TC_OK;
 }
 
 bool state_is_outdated(const char *directory, const struct state *state)

@@ -12,8 +12,7 @@ static tc_status take_names(const struct prototype *prototype, struct tilelang_f
         return fail(TC_ERROR_CORRUPT, "call() takes %zu arguments, but %zu parameters are recorded",
                     prototype->count, params->count);
     }
-    tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && i < prototype->count; i++) {
+    for (size_t i = 0; i < prototype->count; i++) {
         const struct c_argument *argument = &prototype->arguments[i];
         const char *name =
             arena_substring(files->arena, argument->name.text, (size_t)argument->name.length);
@@ -25,11 +24,11 @@ static tc_status take_names(const struct prototype *prototype, struct tilelang_f
             params->items[i].is_memory = argument->kind == C_POINTER;
         } else if (argument->kind == C_INTEGER) {
             /* Older releases pass an int whatever the variable's own type. */
-            status = variables_set(&params->variables, name, dtype_name(argument->dtype).text,
-                                   files->arena);
+            TRY(variables_set(&params->variables, name, dtype_name(argument->dtype).text,
+                              files->arena));
         }
     }
-    return status;
+    return TC_OK;
 }
 
 /* Up to 0.1.4, an init() with nothing to do lacks its return statement, and so yields garbage. */

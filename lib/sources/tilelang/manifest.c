@@ -70,12 +70,11 @@ static tc_status check_sizes(const struct folder *folder, const json_t *manifest
     if (version < 1 || !json_is_object(files)) {
         return fail(TC_ERROR_CORRUPT, MANIFEST " has no version or no files; " REPAIR);
     }
-    tc_status status = TC_OK;
     void *item = json_object_iter(files);
-    for (; status == TC_OK && item; item = json_object_iter_next(files, item)) {
-        status = check_size(folder, json_object_iter_key(item), json_object_iter_value(item));
+    for (; item; item = json_object_iter_next(files, item)) {
+        TRY(check_size(folder, json_object_iter_key(item), json_object_iter_value(item)));
     }
-    return status;
+    return TC_OK;
 }
 
 tc_status manifest_read(const struct folder *folder, json_t **manifest)
@@ -84,8 +83,8 @@ tc_status manifest_read(const struct folder *folder, json_t **manifest)
     if (!folder_has(folder, MANIFEST)) {
         return TC_OK;
     }
-    tc_status status = folder_read_json(folder, MANIFEST, manifest);
-    return status == TC_OK ? check_sizes(folder, *manifest) : status;
+    TRY(folder_read_json(folder, MANIFEST, manifest));
+    return check_sizes(folder, *manifest);
 }
 
 const char *manifest_digest(const json_t *manifest, const char *file)

@@ -50,28 +50,25 @@ static tc_status read_json_param(const json_t *graph, const json_t *node, struct
     if (!dtype || !graph_is_array(shape)) {
         return fail_param();
     }
-    tc_status status = start_param(dtype, graph_length(shape), spelling->arena, param);
-    for (size_t axis = 0; status == TC_OK && axis < param->ndim; axis++) {
-        status =
-            graph_expression(graph, graph_item(graph, shape, axis), spelling, &param->shape[axis]);
+    TRY(start_param(dtype, graph_length(shape), spelling->arena, param));
+    for (size_t axis = 0; axis < param->ndim; axis++) {
+        TRY(graph_expression(graph, graph_item(graph, shape, axis), spelling, &param->shape[axis]));
     }
-    return status;
+    return TC_OK;
 }
 
 tc_status params_from_json(const struct bytes *file, struct arena *arena,
                            struct kernel_params *params)
 {
     json_t *graph;
-    tc_status status = json_parse_object(file->data, file->size, &graph);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(json_parse_object(file->data, file->size, &graph));
     const json_t *list = graph_root(graph);
     if (!graph_is_array(list)) {
         list = graph_lookup(graph, list, "params");
     }
-    status = graph_is_array(list) ? start_params(graph_length(list), arena, params)
-                                  : fail(TC_ERROR_CORRUPT, "it holds no list of parameters");
+    tc_status status = graph_is_array(list)
+                           ? start_params(graph_length(list), arena, params)
+                           : fail(TC_ERROR_CORRUPT, "it holds no list of parameters");
     struct spelling spelling = {arena, &params->variables, 0};
     for (size_t i = 0; status == TC_OK && i < params->count; i++) {
         status = read_json_param(graph, graph_item(graph, list, i), &spelling, &params->items[i]);
@@ -125,25 +122,22 @@ static tc_status read_pickled_param(const struct pickle_value *object,
     if (!dtype || !shape || shape->kind != PICKLE_SEQUENCE) {
         return fail_param();
     }
-    tc_status status = start_param(dtype, shape->count, unpickling->spelling.arena, param);
-    for (size_t axis = 0; status == TC_OK && axis < param->ndim; axis++) {
-        status = read_pickled_dimension(shape->items[axis], unpickling, &param->shape[axis]);
+    TRY(start_param(dtype, shape->count, unpickling->spelling.arena, param));
+    for (size_t axis = 0; axis < param->ndim; axis++) {
+        TRY(read_pickled_dimension(shape->items[axis], unpickling, &param->shape[axis]));
     }
-    return status;
+    return TC_OK;
 }
 
 tc_status params_from_pickle(const struct bytes *file, struct arena *arena,
                              struct kernel_params *params)
 {
     const struct pickle_value *list;
-    tc_status status = pickle_parse(file, arena, &list);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(pickle_parse(file, arena, &list));
     if (list->kind != PICKLE_SEQUENCE) {
         return fail(TC_ERROR_CORRUPT, "it holds no list of parameters");
     }
-    status = start_params(list->count, arena, params);
+    tc_status status = start_params(list->count, arena, params);
     struct unpickling unpickling = {.spelling = {arena, &params->variables, 0}};
     for (size_t i = 0; status == TC_OK && i < params->count; i++) {
         status = read_pickled_param(list->items[i], &unpickling, &params->items[i]);

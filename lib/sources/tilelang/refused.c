@@ -55,21 +55,16 @@ static tc_status describe_params(struct tilelang_files *files, const char *openi
     hash_format(&launcher, digits);
     entry->info.launch = arena_format(&entry->arena, "as in kernel.py, %s", digits);
     entry->info.assumed = COMPACT_STRIDES_ASSUMED;
-    tc_status status = name_params(files, opening);
-    return status == TC_OK ? params_to_signature(&files->params, entry) : status;
+    TRY(name_params(files, opening));
+    return params_to_signature(&files->params, entry);
 }
 
 tc_status describe_nvrtc_entry(struct tilelang_files *files, tc_entry *entry)
 {
     struct elf elf;
-    tc_status status = elf_parse(&files->binary, &elf);
-    if (status == TC_OK) {
-        status = is_cubin(&elf) ? target_add_image(cubin_image(&elf), &entry->target)
-                                : fail(TC_ERROR_CORRUPT, "kernel.cubin is not a cubin");
-    }
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(elf_parse(&files->binary, &elf));
+    TRY(is_cubin(&elf) ? target_add_image(cubin_image(&elf), &entry->target)
+                       : fail(TC_ERROR_CORRUPT, "kernel.cubin is not a cubin"));
     entry->info.abi = "nvrtc";
     entry->info.refusal = "TileLang's nvrtc backend launches it from Python; " RECOMPILE;
     return describe_params(files, "def call(kernels,", entry);

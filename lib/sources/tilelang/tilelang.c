@@ -69,10 +69,7 @@ static bool recognises(const struct folder *folder)
 static tc_status find_name_in(const struct folder *folder, const char *file, const char **name)
 {
     struct bytes source;
-    tc_status status = folder_read(folder, file, MAX_SOURCE_SIZE, &source);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(folder_read(folder, file, MAX_SOURCE_SIZE, &source));
     struct token found = kernel_name_of(source.data);
     if (found.length > 0) {
         *name = arena_substring(folder->arena, found.text, (size_t)found.length);
@@ -105,12 +102,9 @@ static tc_status read_params(const struct folder *folder, const json_t *manifest
 {
     const char *file = pick_file(folder, params_files);
     struct bytes bytes;
-    tc_status status = manifest_read_file(manifest, folder, file, MAX_METADATA_SIZE, &bytes);
-    if (status != TC_OK) {
-        return status;
-    }
-    status = ends_with(file, ".json") ? params_from_json(&bytes, folder->arena, params)
-                                      : params_from_pickle(&bytes, folder->arena, params);
+    TRY(manifest_read_file(manifest, folder, file, MAX_METADATA_SIZE, &bytes));
+    tc_status status = ends_with(file, ".json") ? params_from_json(&bytes, folder->arena, params)
+                                                : params_from_pickle(&bytes, folder->arena, params);
     free(bytes.data);
     return status == TC_OK ? TC_OK : fail_within(status, "%s", file);
 }
@@ -120,8 +114,8 @@ static tc_status read_binary(const struct folder *folder, const json_t *manifest
                              struct bytes *bytes, tc_entry *entry)
 {
     entry->binary.sha256 = arena_string(&entry->arena, manifest_digest(manifest, file));
-    tc_status status = folder_read(folder, file, MAX_BINARY_SIZE, bytes);
-    return status == TC_OK ? folder_set_binary(folder, file, bytes, entry) : status;
+    TRY(folder_read(folder, file, MAX_BINARY_SIZE, bytes));
+    return folder_set_binary(folder, file, bytes, entry);
 }
 
 static tc_status read_sources(const struct folder *folder, const json_t *manifest,
@@ -131,16 +125,13 @@ static tc_status read_sources(const struct folder *folder, const json_t *manifes
     const char *host_file = pick_host_source(folder);
     struct bytes *device = &files->device_source;
     struct bytes *host = &files->host_source;
-    tc_status status = manifest_read_file(manifest, folder, device_file, MAX_SOURCE_SIZE, device);
-    if (status == TC_OK) {
-        status = manifest_read_file(manifest, folder, host_file, MAX_SOURCE_SIZE, host);
-    }
+    TRY(manifest_read_file(manifest, folder, device_file, MAX_SOURCE_SIZE, device));
+    TRY(manifest_read_file(manifest, folder, host_file, MAX_SOURCE_SIZE, host));
     /* The cython backend's host source starts with the device source. */
-    if (status == TC_OK &&
-        (device->size > host->size || memcmp(host->data, device->data, device->size) != 0)) {
-        status = folder_set_source(folder, device_file, device, entry);
+    if ((device->size > host->size || memcmp(host->data, device->data, device->size) != 0)) {
+        TRY(folder_set_source(folder, device_file, device, entry));
     }
-    return status == TC_OK ? folder_set_source(folder, host_file, host, entry) : status;
+    return folder_set_source(folder, host_file, host, entry);
 }
 
 static tc_status read_files(const struct folder *folder, const struct backend *backend,

@@ -114,11 +114,8 @@ static const struct note {
 static tc_status take_note(const struct note *note, const struct folder *folder, tc_entry *entry)
 {
     json_t *record;
-    tc_status status = folder_read_json(folder, note->file, &record);
-    if (status != TC_OK) {
-        return status;
-    }
-    status = note->take(record, entry);
+    TRY(folder_read_json(folder, note->file, &record));
+    tc_status status = note->take(record, entry);
     json_decref(record);
     return status == TC_OK ? TC_OK : fail_within(status, "%s", note->file);
 }

@@ -113,10 +113,7 @@ static tc_status place_values(struct order_search *search)
         search->solutions = 1;
         return TC_OK;
     }
-    tc_status status = take_fingerprints(search);
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(take_fingerprints(search));
     place_from(search, 0, 0);
     return search->solutions > 0
                ? TC_OK

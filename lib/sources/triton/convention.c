@@ -170,10 +170,7 @@ static tc_status pass_arguments(const struct triton_kernel *kernel, struct text 
             continue;
         }
         const json_t *map = json_array_get(maps, map_count++);
-        tc_status status = check_tensor_map(map, argument);
-        if (status != TC_OK) {
-            return status;
-        }
+        TRY(check_tensor_map(map, argument));
         pass_descriptor(kernel, argument, map, text);
     }
     return TC_OK;

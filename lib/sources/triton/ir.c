@@ -168,15 +168,11 @@ static tc_status read_argument(struct reader *reader, struct ir_argument *argume
 {
     struct lexer *lexer = &reader->lexer;
     *argument = (struct ir_argument){.divisor = 1};
-    tc_status status = lexer_expect(lexer, "%");
-    if (status == TC_OK) {
-        skip_to(lexer, ":");
-        status = lexer_expect(lexer, ":");
-    }
-    if (status != TC_OK) {
-        return status;
-    }
+    TRY(lexer_expect(lexer, "%"));
+    skip_to(lexer, ":");
+    TRY(lexer_expect(lexer, ":"));
     read_type(reader, argument);
+    tc_status status = TC_OK;
     if (lexer_accept(lexer, "{")) {
         do {
             read_attribute(reader, argument);
@@ -193,13 +189,8 @@ static tc_status skip_layout(struct reader *reader, int rank)
     for (int i = 0; i < 2 * rank; i++) {
         struct ir_argument part;
         const char *start = lexer_peek(&reader->lexer).text;
-        tc_status status = lexer_expect(&reader->lexer, ",");
-        if (status == TC_OK) {
-            status = read_argument(reader, &part);
-        }
-        if (status != TC_OK) {
-            return status;
-        }
+        TRY(lexer_expect(&reader->lexer, ","));
+        TRY(read_argument(reader, &part));
         if (part.kind != IR_SCALAR || !dtype_equal(part.dtype, i < rank ? TC_I32 : TC_I64) ||
             part.divisor != 1) {
             note_mystery(reader, "size or stride", start);

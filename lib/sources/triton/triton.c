@@ -52,12 +52,9 @@ static tc_status read_stem(const struct folder *folder, const char **stem)
 static tc_status read_name(const struct folder *folder, const char **name)
 {
     const char *stem;
-    tc_status status = read_stem(folder, &stem);
-    if (status == TC_OK) {
-        *name = word_from(stem, folder->arena);
-        status = *name ? TC_OK : fail_no_memory();
-    }
-    return status;
+    TRY(read_stem(folder, &stem));
+    *name = word_from(stem, folder->arena);
+    return *name ? TC_OK : fail_no_memory();
 }
 
 /* The first of these files that is there, else the first; NULL if memory runs out. */
@@ -83,17 +80,11 @@ static tc_status read_files(struct triton_files *files, tc_entry *entry)
         return fail_no_memory();
     }
     const struct folder *folder = files->folder;
-    tc_status status = folder_read_json(folder, metadata, &files->metadata);
-    if (status == TC_OK) {
-        status = folder_read(folder, ir, MAX_SOURCE_SIZE, &files->ir);
-    }
-    if (status == TC_OK) {
-        status = folder_set_source(folder, ir, &files->ir, entry);
-    }
-    if (status == TC_OK) {
-        status = folder_read(folder, binary, MAX_BINARY_SIZE, &files->binary);
-    }
-    return status == TC_OK ? folder_set_binary(folder, binary, &files->binary, entry) : status;
+    TRY(folder_read_json(folder, metadata, &files->metadata));
+    TRY(folder_read(folder, ir, MAX_SOURCE_SIZE, &files->ir));
+    TRY(folder_set_source(folder, ir, &files->ir, entry));
+    TRY(folder_read(folder, binary, MAX_BINARY_SIZE, &files->binary));
+    return folder_set_binary(folder, binary, &files->binary, entry);
 }
 
 static tc_status keep_config(const json_t *metadata, tc_entry *entry)
