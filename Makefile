@@ -9,6 +9,8 @@
 # make fuzz            needs clang, and takes 10 minutes for each of the targets
 # make bench
 # make lint, make format
+#
+# V=1 prints the commands. REQUIRE_ALL=1 makes a skipped test or goal fail.
 
 BUILD ?= build
 PREFIX ?= /usr/local
@@ -23,6 +25,13 @@ CFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
 PKG_CONFIG ?= pkg-config
 
+# A step announces itself in one short line, unless V=1 shows its command or -s asks for silence.
+ifneq ($(V),1)
+.SILENT:
+announce = $(if $(findstring s,$(firstword -$(MAKEFLAGS))),,$(info $(1) $(2)))
+endif
+MAKEFLAGS += --no-print-directory
+
 version_part = $(shell sed -n 's/^.define TC_VERSION_$(1) //p' include/tilecache.h)
 VERSION := $(call version_part,MAJOR).$(call version_part,MINOR).$(call version_part,PATCH)
 SONAME := libtilecache.so.0
@@ -36,8 +45,8 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -W
 	-Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
 PROJECT_CPPFLAGS = -D_GNU_SOURCE -Iinclude -Ilib $(PACKAGE_CFLAGS)
 PROJECT_CFLAGS = -std=c11 -fPIC -fvisibility=hidden -pthread $(WARNINGS)
-COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS)
-LINK = $(CC) $(CFLAGS) $(LDFLAGS)
+COMPILE = $(call announce,CC,$<)$(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS)
+LINK = $(call announce,LINK,$@)$(CC) $(CFLAGS) $(LDFLAGS)
 
 find_files = $(sort $(shell find $(1) -name '$(2)'))
 objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(1))
@@ -72,7 +81,7 @@ $(SHARED): $(SHARED).$(VERSION)
 
 # One merged object, so that the archive's internal names cannot clash with a program's.
 $(STATIC): $(LIB_OBJECTS)
-	$(CC) -r -nostdlib $^ -o $(BUILD)/obj/tilecache.o
+	$(call announce,AR,$@)$(CC) -r -nostdlib $^ -o $(BUILD)/obj/tilecache.o
 	$(OBJCOPY) --localize-hidden $(BUILD)/obj/tilecache.o
 	rm -f $@
 	$(AR) rcs $@ $(BUILD)/obj/tilecache.o
@@ -86,25 +95,25 @@ clean:
 include docs/man/rules.mk
 include pkgconfig/rules.mk
 include test/rules.mk
-include test/faults/rules.mk
-include test/cxx/rules.mk
+include test/robustness/faults/rules.mk
+include test/integration/cxx/rules.mk
 include test/tool/rules.mk
 include test/compat/rules.mk
-include test/instrumented/rules.mk
-include test/producers/rules.mk
-include test/listing/rules.mk
-include test/tune/rules.mk
-include test/fuzz/rules.mk
-include test/producers/tuning.mk
-include test/producers/triton.mk
-include test/frameworks/rules.mk
+include test/robustness/instrumented/rules.mk
+include test/readers/producers/rules.mk
+include test/readers/listing/rules.mk
+include test/tool/tune/rules.mk
+include test/robustness/fuzz/rules.mk
+include test/readers/producers/tuning.mk
+include test/readers/producers/triton.mk
+include test/integration/frameworks/rules.mk
 include test/gpu/rules.mk
 include test/gpu/tuning/rules.mk
 include test/bench/rules.mk
-include test/limits/rules.mk
-include test/deployment/rules.mk
-include test/aarch64/rules.mk
+include test/robustness/limits/rules.mk
+include test/integration/deployment/rules.mk
+include test/robustness/aarch64/rules.mk
 include docs/examples/rules.mk
-include test/decode/rules.mk
+include test/gpu/decode/rules.mk
 -include .ci/rules.mk
 -include $(if $(wildcard $(BUILD)/obj),$(call find_files,$(BUILD)/obj,*.d))

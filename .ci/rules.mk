@@ -1,16 +1,16 @@
 # make deps       what building, the demo and `make test` need
 # make deps-all   also what lint, the producer tests and the benchmarks need, but for CUDA
-# make lint       clang-format, clang-tidy, ruff, mypy and the table of rooms; use -j
+# make lint       clang-format, clang-tidy, ruff, mypy and the table of folders; use -j
 # make format
 
-.PHONY: deps deps-all lint lint-format lint-rooms lint-python format
+.PHONY: deps deps-all lint lint-format lint-folders lint-python format
 
 deps:
-	@.ci/install-packages gcc g++ libc6-dev pkg-config libjansson-dev libxxhash-dev libsodium-dev \
+	.ci/install-packages gcc g++ libc6-dev pkg-config libjansson-dev libxxhash-dev libsodium-dev \
 		libcmocka-dev libffi-dev
 
 deps-all: deps
-	@.ci/install-packages clang clang-format clang-tidy lld valgrind python3-venv libxml2-utils \
+	.ci/install-packages clang clang-format clang-tidy lld valgrind python3-venv libxml2-utils \
 		cmake groff-base zsh abigail-tools locales time gcovr libclang-rt-dev
 
 CLANG_FORMAT ?= clang-format
@@ -31,21 +31,22 @@ $(BUILD)/lint/$(NEEDS_JAX).tidied: TIDY_FLAGS += -isystem $(JAX_PACKAGES)/jaxlib
 TIDY_FLAGS = $(PROJECT_CPPFLAGS) -Itest -std=c11 $(if $(CUDA_HOME),-isystem $(CUDA_HOME)/include)
 
 # The C++ that needs no headers of a framework.
-TIDIED += $(wildcard test/cxx/*.cpp $(if $(CUDA_HOME),docs/examples/decode/*.cpp test/decode/*.cpp))
+TIDIED += $(wildcard test/integration/cxx/*.cpp $(if $(CUDA_HOME),docs/examples/decode/*.cpp test/gpu/decode/*.cpp))
 $(BUILD)/lint/%.cpp.tidied: TIDY_FLAGS = -Iinclude -Itest -std=c++17 $(DECODE_FLAGS)
 
-lint: lint-format lint-rooms lint-python $(TIDIED:%=$(BUILD)/lint/%.tidied)
-	$(if $(CUDA_HOME),,@echo 'skipped: clang-tidy on the GPU tests needs the CUDA headers')
+lint: lint-format lint-folders lint-python $(TIDIED:%=$(BUILD)/lint/%.tidied)
+	$(if $(CUDA_HOME),,$(SKIP) 'clang-tidy on the GPU tests needs the CUDA headers')
 
 lint-format:
-	@$(CLANG_FORMAT) --dry-run --Werror $(FORMATTED)
+	$(CLANG_FORMAT) --dry-run --Werror $(FORMATTED)
 
-lint-rooms:
-	@awk -f .ci/rooms.awk docs/maintaining.md $(call find_files,lib src,*.[chS])
+lint-folders:
+	awk -f .ci/folders.awk docs/maintaining.md $(call find_files,lib src,*.[chS])
 
 $(BUILD)/lint/%.tidied: % .clang-tidy $(call own_files,*.h) $(call own_files,*.hpp)
 	@mkdir -p $(@D)
-	@$(CLANG_TIDY) --quiet $< -- $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	$(call announce,TIDY,$<)
+	$(CLANG_TIDY) --quiet $< -- $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@
 
 $(LINT_TOOLS)/installed: .ci/requirements.txt
@@ -56,11 +57,11 @@ $(LINT_TOOLS)/installed: .ci/requirements.txt
 TYPED_PYTHON = $(filter-out test/%,$(call own_files,*.py))
 
 lint-python: $(LINT_TOOLS)/installed
-	@$(LINT_TOOLS)/bin/ruff check --quiet --no-cache $(call own_files,*.py)
-	@$(LINT_TOOLS)/bin/ruff format --quiet --no-cache --diff $(call own_files,*.py)
+	$(LINT_TOOLS)/bin/ruff check --quiet --no-cache $(call own_files,*.py)
+	$(LINT_TOOLS)/bin/ruff format --quiet --no-cache --diff $(call own_files,*.py)
 	$(if $(TYPED_PYTHON),@$(LINT_TOOLS)/bin/mypy --strict --ignore-missing-imports \
 		--cache-dir $(BUILD)/lint/mypy $(TYPED_PYTHON))
 
 format: $(LINT_TOOLS)/installed
-	@$(CLANG_FORMAT) -i $(FORMATTED)
-	@$(LINT_TOOLS)/bin/ruff format --quiet --no-cache $(call own_files,*.py)
+	$(CLANG_FORMAT) -i $(FORMATTED)
+	$(LINT_TOOLS)/bin/ruff format --quiet --no-cache $(call own_files,*.py)

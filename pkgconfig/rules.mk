@@ -19,6 +19,7 @@ install_template = $(FILL_TEMPLATE) pkgconfig/$(1).in >'$(DESTDIR)$(2)/$(1)' && 
 install_into = install -D -m 644 -t '$(DESTDIR)$(1)'
 
 install: all
+	$(call announce,INSTALL,$(DESTDIR)$(PREFIX))
 	install -D -m 755 -t '$(DESTDIR)$(BINDIR)' $(TOOL)
 	$(call install_into,$(INCLUDEDIR)) include/*.h include/*.hpp
 	$(call install_into,$(INCLUDEDIR)/tilecache) include/tilecache/*.h
@@ -60,7 +61,7 @@ TARBALL := $(BUILD)/$(DIST).tar.gz
 
 dist:
 	@mkdir -p $(BUILD)
-	pkgconfig/make_tarball.sh $(DIST) $(TARBALL)
+	$(call announce,TAR,$(TARBALL))pkgconfig/make_tarball.sh $(DIST) $(TARBALL)
 
 distcheck: dist
 	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \

@@ -1,4 +1,4 @@
-# test/AREA/NAME.c becomes the cmocka program $(BUILD)/test/AREA/NAME, linked with test/support and
+# test/PATH.c becomes the cmocka program $(BUILD)/test/PATH, linked with test/support and
 # the library's objects. A program adds objects as prerequisites, and flags through TEST_LDFLAGS.
 # Run programs from the top directory: $(RUN_TESTS) PROGRAM...
 
@@ -6,10 +6,13 @@ test_programs_in = $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard $(1)/*.c)))
 
 TEST_SUPPORT := $(BUILD)/test/libsupport.a
 TEST_LIBS = $(shell $(PKG_CONFIG) --libs cmocka) $(PACKAGE_LIBS) -lm
-FAKE_DRIVER := $(BUILD)/test/fake_driver/libcuda.so.1
+FAKE_DRIVER := $(BUILD)/test/support/fake_driver/libcuda.so.1
+LINK_FAKE_DRIVER = $(FAKE_DRIVER) -Wl,--disable-new-dtags,-rpath,$(abspath $(dir $(FAKE_DRIVER)))
 
 # Tests compile kernels with $CC. A reported overflow must fail its test.
 RUN_TESTS = CC='$(CC)' UBSAN_OPTIONS=halt_on_error=1 test/support/run.sh
+SKIP := test/support/skip.sh
+export REQUIRE_ALL
 
 $(BUILD)/obj/test/%: PROJECT_CPPFLAGS += -Itest $(shell $(PKG_CONFIG) --cflags cmocka libffi)
 
@@ -18,7 +21,7 @@ $(TEST_SUPPORT): $(call objects_of,$(wildcard test/support/*.c))
 	rm -f $@
 	$(AR) rcs $@ $^
 
-$(FAKE_DRIVER): $(call objects_of,$(wildcard test/fake_driver/*.c))
+$(FAKE_DRIVER): $(call objects_of,$(wildcard test/support/fake_driver/*.c))
 	@mkdir -p $(@D)
 	$(LINK) -shared -Wl,-soname,$(@F) $^ -o $@
 
@@ -27,7 +30,7 @@ $(BUILD)/test/%: $(BUILD)/obj/test/%.c.o $(TEST_SUPPORT) $(LIB_OBJECTS)
 	$(LINK) $(filter %.o,$^) $(TEST_SUPPORT) $(TEST_LDFLAGS) $(TEST_LIBS) -o $@
 
 LIB_TESTS := $(call test_programs_in,test/lib)
-INSTALL_TESTS := $(call test_programs_in,test/install)
+INSTALL_TESTS := $(call test_programs_in,test/integration/install)
 PROBE_KERNEL := $(BUILD)/test/lib/probe_kernel.so
 HARNESS := $(filter-out %/probe_kernel.c,$(wildcard test/lib/harness/*.c))
 
@@ -38,10 +41,9 @@ $(PROBE_KERNEL): test/lib/harness/probe_kernel.c test/lib/harness/probe_hooks.h 
 
 # With the fake driver linked, the library's dlopen finds it by its soname, and never a real one.
 # -rdynamic lets the probe kernel call back.
-FAKE_DRIVER_TESTS := $(LIB_TESTS) $(BUILD)/test/producers/launches
+FAKE_DRIVER_TESTS := $(LIB_TESTS) $(BUILD)/test/readers/producers/launches
 $(FAKE_DRIVER_TESTS): $(call objects_of,$(HARNESS)) $(FAKE_DRIVER) | $(PROBE_KERNEL)
-$(FAKE_DRIVER_TESTS): TEST_LDFLAGS += -rdynamic $(FAKE_DRIVER) \
-	-Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../fake_driver'
+$(FAKE_DRIVER_TESTS): TEST_LDFLAGS += -rdynamic $(LINK_FAKE_DRIVER)
 
 wrap = $(foreach function,$(1),-Wl,--wrap=$(function))
 $(addprefix $(BUILD)/test/lib/,capacity gaps live): TEST_LDFLAGS += $(call wrap,fsync)
@@ -52,18 +54,22 @@ $(BUILD)/test/lib/memo: TEST_LDFLAGS += $(call wrap,clock_gettime pthread_mutex_
 
 .PHONY: test test-lib test-install test-live
 
+# Each part adds its counts to this file and goes on, so that one line can sum up the whole run.
+TOTALS_FILE := $(abspath $(BUILD))/test/totals-$(shell echo $$PPID)
+test: export TEST_TOTALS := $(TOTALS_FILE)
 test: test-lib test-install test-tool test-fixtures
+	test/support/totals.sh "$$TEST_TOTALS"
 
 test-lib: $(LIB_TESTS) $(SHARED)
-	@$(RUN_TESTS) $(LIB_TESTS)
+	$(RUN_TESTS) $(LIB_TESTS)
 
 test-live: $(BUILD)/test/lib/live
 	$< 1000
 
 ifneq ($(filter --coverage,$(CFLAGS)),)
 test-install:
-	@echo 'skipped: test-install examines the imports and the linking, which --coverage changes'
+	$(SKIP) 'test-install examines the imports and the linking, which --coverage changes'
 else
 test-install: $(INSTALL_TESTS) all
-	@CXX='$(CXX)' SANITIZE_FLAGS='$(filter -fsanitize=%,$(CFLAGS))' $(RUN_TESTS) $(INSTALL_TESTS)
+	CXX='$(CXX)' SANITIZE_FLAGS='$(filter -fsanitize=%,$(CFLAGS))' $(RUN_TESTS) $(INSTALL_TESTS)
 endif

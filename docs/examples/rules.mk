@@ -13,13 +13,13 @@ DEMO_FLAGS = -Iinclude -L$(BUILD) -ltilecache -Xlinker -rpath=$(abspath $(BUILD)
 demo: all
 	@if ! nvidia-smi -L 2>/dev/null | grep -q '^GPU'; then \
 		echo 'Found no NVIDIA GPU, so the kernel will run on the host.'; \
-		$(MAKE) --no-print-directory demo-host; \
+		$(MAKE) V=1 demo-host; \
 	elif [ -z '$(NVCC)' ]; then \
 		echo 'Found a GPU but no nvcc, so the kernel will run on the host.'; \
 		echo 'To use the GPU, install the CUDA toolkit or set NVCC.'; \
-		$(MAKE) --no-print-directory demo-host; \
+		$(MAKE) V=1 demo-host; \
 	else \
-		$(MAKE) --no-print-directory demo-gpu; \
+		$(MAKE) V=1 demo-gpu; \
 	fi
 
 demo-host: all

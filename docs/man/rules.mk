@@ -4,13 +4,13 @@
 MAN := $(BUILD)/man
 AWK ?= awk
 PUBLIC_HEADERS := $(sort $(wildcard include/*.h include/tilecache/*.h))
-write_page = $(AWK) -v version=$(VERSION) $(2) -f docs/man/roff.awk -f docs/man/$(1).awk
+write_page = $(call announce,MAN,$@)$(AWK) -v version=$(VERSION) $(2) -f docs/man/roff.awk -f docs/man/$(1).awk
 
 all: $(if $(MANDIR),$(MAN)/man1/tilecache.1 $(MAN)/man3/tilecache.h.3 $(MAN)/man5/tilecache.5)
 
 $(MAN)/man1/tilecache.1: $(TOOL) docs/man/tool.awk docs/man/roff.awk
 	@mkdir -p $(@D)
-	@$(EMULATOR) $(TOOL) --help >$(MAN)/help || { \
+	$(EMULATOR) $(TOOL) --help >$(MAN)/help || { \
 		echo 'The man pages need the tool to run here: set EMULATOR, or leave MANDIR empty.' >&2; \
 		exit 1; }
 	for verb in $$(sed -n '/^Verbs:/,/^$$/s/^  \([^ ]*\).*/\1/p' $(MAN)/help); do \
@@ -19,7 +19,7 @@ $(MAN)/man1/tilecache.1: $(TOOL) docs/man/tool.awk docs/man/roff.awk
 	$(call write_page,tool) $(MAN)/help $(MAN)/verbs >$@
 
 $(MAN)/man3/tilecache.h.3: $(PUBLIC_HEADERS) docs/man/calls.awk docs/man/roff.awk
-	@rm -rf $(@D) && mkdir -p $(@D)
+	rm -rf $(@D) && mkdir -p $(@D)
 	$(call write_page,calls,-v directory=$(@D)) $(PUBLIC_HEADERS)
 
 $(MAN)/man5/tilecache.5: docs/format.md docs/man/format.awk docs/man/roff.awk

@@ -11,7 +11,7 @@
 #include <time.h>
 
 #include "bench/support/samples.h"
-#include "limits/inputs/inputs.h"
+#include "robustness/limits/inputs/inputs.h"
 
 /* An input with no limit is taken to this many times its usual size. */
 enum { UNLIMITED_FACTOR = 100, MIN_RUNS = 7, MAX_RUNS = 200 };

@@ -55,29 +55,29 @@ gpu-kit: $(if $(CUDA_HOME),$(KIT_BENCH) $(KIT_BENCH_KERNELS))
 .PHONY: bench bench-host bench-check bench-listing bench-gpu
 
 bench-host: $(HOST_BENCH) $(TOOL)
-	@test/bench/run.sh $(BUILD) dispatch size
+	test/bench/run.sh $(BUILD) dispatch size
 
 bench-check: $(CHECK_TIME) $(TOOL)
-	@CC='$(CC)' $(CHECK_TIME)
+	CC='$(CC)' $(CHECK_TIME)
 
 LISTING_TIME := $(BUILD)/test/bench/listing_time
 LISTED_CACHES := $(addprefix tilelang-$(TILELANG_NEWEST)-,cython tvm_ffi)
 
 bench-listing: $(LISTING_TIME) $(if $(CUDA_HOME),$(call written_caches,$(LISTED_CACHES)))
-	@$(if $(CUDA_HOME),set -e; for cache in $(LISTED_CACHES); do \
+	$(if $(CUDA_HOME),set -e; for cache in $(LISTED_CACHES); do \
 		$(LISTING_TIME) $(CACHE_DIR)/$$cache/cache gemm_dynamic; done, \
-		echo 'skipped: the entries to list need nvcc')
+		$(SKIP) 'the entries to list need nvcc')
 
 bench-gpu:
-	+@$(call run_kit,bench)
+	+$(call run_kit,bench)
 
 # One after the other even under -j, so that nothing disturbs the timing.
 bench: $(if $(GPU_KIT),,$(HOST_BENCH) $(TOOL))
-	+@if [ -n '$(GPU_KIT)' ] || nvidia-smi --list-gpus >/dev/null 2>&1; then \
+	+if [ -n '$(GPU_KIT)' ] || nvidia-smi --list-gpus >/dev/null 2>&1; then \
 		$(call run_kit,bench); \
 	else \
 		test/bench/run.sh $(BUILD); \
 	fi
-	+@$(if $(GPU_KIT),,$(MAKE) --no-print-directory bench-check)
-	+@$(if $(GPU_KIT),,$(MAKE) --no-print-directory bench-listing)
-	+@$(if $(GPU_KIT),,$(call run_kit,bench,tuning-kit))
+	+$(if $(GPU_KIT),,$(MAKE) bench-check)
+	+$(if $(GPU_KIT),,$(MAKE) bench-listing)
+	+$(if $(GPU_KIT),,$(call run_kit,bench,tuning-kit))

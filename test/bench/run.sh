@@ -99,3 +99,4 @@ trap '"$programs/table" <"$scratch/samples"; rm -rf "$scratch"' EXIT
 for part; do
     measure "$part"
 done >"$scratch/samples"
+[ "${REQUIRE_ALL:-}" != 1 ] || ! grep -q 'skipped: ' "$scratch/samples"

@@ -244,8 +244,7 @@ int main(void)
 {
     const char *obstacle = gpu_obstacle();
     if (obstacle) {
-        printf("skipped: %s\n", obstacle);
-        return EXIT_SUCCESS;
+        return skip_program(obstacle);
     }
     /* Outside a test, cmocka explains a failed assertion only when told to abort. */
     setenv("CMOCKA_TEST_ABORT", "1", 1);

@@ -74,8 +74,7 @@ static void print_speeds(const json_t *timed, const json_t *best_single)
 int main(void)
 {
     if (!has_hopper()) {
-        printf("skipped: the kernels are for sm_90a, and nvidia-smi lists no such GPU\n");
-        return 0;
+        return skip_program("the kernels are for sm_90a, and nvidia-smi lists no such GPU");
     }
 
     /* So that neither of the timed runs has to read cuBLAS from the disk. */

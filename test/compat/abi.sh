@@ -6,8 +6,7 @@ set -eu
 
 here=$(dirname "$0")
 if [ "$(uname -m)" != x86_64 ]; then
-    echo "skipped: the ABI is recorded for x86-64"
-    exit 0
+    exec test/support/skip.sh "the ABI is recorded for x86-64"
 fi
 # Without it, abidiff would compare the names of the functions alone.
 if ! readelf --sections "$2" | grep -q debug_info; then

@@ -9,12 +9,11 @@ COMPAT_TESTS := $(call test_programs_in,test/compat)
 SAMPLE_WRITER := $(BUILD)/test/compat/sample/write_sample
 $(COMPAT_TESTS) $(SAMPLE_WRITER): $(call objects_of,$(HARNESS) test/compat/support/facts.c) \
 	$(FAKE_DRIVER)
-$(COMPAT_TESTS) $(SAMPLE_WRITER): TEST_LDFLAGS += $(FAKE_DRIVER) \
-	-Wl,--disable-new-dtags,-rpath,$(abspath $(dir $(FAKE_DRIVER)))
+$(COMPAT_TESTS) $(SAMPLE_WRITER): TEST_LDFLAGS += $(LINK_FAKE_DRIVER)
 
 test: test-compat
 test-compat: $(COMPAT_TESTS) $(SAMPLE_WRITER)
-	@$(RUN_TESTS) $(COMPAT_TESTS)
+	$(RUN_TESTS) $(COMPAT_TESTS)
 
 # The flags keep the libraries small enough to commit.
 sample: $(SAMPLE_WRITER)
@@ -23,7 +22,7 @@ sample: $(SAMPLE_WRITER)
 RECORDED_ABI := test/compat/$(SONAME).abi
 
 test-abi: $(SHARED)
-	@test/compat/abi.sh check $< $(RECORDED_ABI)
+	test/compat/abi.sh check $< $(RECORDED_ABI)
 
 record-abi: test-abi
 	test/compat/abi.sh record $(SHARED) $(RECORDED_ABI)

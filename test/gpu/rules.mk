@@ -62,12 +62,12 @@ define build_and_run
 if nvidia-smi --list-gpus >/dev/null 2>&1; then \
 	$(MAKE) $(2) && $(BUILD)/$(2)/run $(1); \
 else \
-	echo 'skipped: $@ needs a GPU'; \
+	$(SKIP) '$@ needs a GPU'; \
 fi
 endef
 
 test-gpu:
-	+@$(call run_kit,test)
+	+$(call run_kit,test)
 
 test-gpu-memcheck:
-	+@$(call run_kit,memcheck)
+	+$(call run_kit,memcheck)

@@ -1,5 +1,6 @@
 #include "support/assertions.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +13,13 @@ void fail_test_at(const char *file, int line, const char *format, ...)
     print_error("\n");
     _fail(file, line);
     abort();
+}
+
+int skip_program(const char *reason)
+{
+    const char *require_all = getenv("REQUIRE_ALL");
+    printf("skipped: %s\n", reason);
+    return require_all && strcmp(require_all, "1") == 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 void skip_because(const char *reason)

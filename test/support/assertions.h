@@ -18,6 +18,9 @@
 #define fail_test(...) fail_test_at(__FILE__, __LINE__, __VA_ARGS__)
 __attribute__((noreturn)) void skip_because(const char *reason);
 
+/* The same for a benchmark. Returns its exit status, which REQUIRE_ALL=1 makes a failure. */
+int skip_program(const char *reason);
+
 /* On failure these print tc_last_error(). */
 #define assert_ok(call) assert_status(call, TC_OK)
 #define assert_status(call, expected) assert_status_at(__FILE__, __LINE__, call, expected)

@@ -92,13 +92,15 @@ const char *scratch_path(const char *name)
 
 const char *build_path(const char *relative)
 {
-    /* Test programs are built as $(BUILD)/test/AREA/NAME. */
+    /* Test programs are built somewhere under $(BUILD)/test. */
     char path[PATH_MAX];
     if (!realpath("/proc/self/exe", path)) {
         fail_test("cannot find the test program");
     }
-    for (int level = 0; level < 3; level++) {
-        *strrchr(path, '/') = '\0';
+    for (const char *name = ""; strcmp(name, "test") != 0;) {
+        char *slash = strrchr(path, '/');
+        *slash = '\0';
+        name = slash + 1;
     }
     return format("%s/%s", path, relative);
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "listing/support/fixture.h"
+#include "readers/listing/support/fixture.h"
 #include "support/bundles.h"
 #include "tool/support/tool.h"
 

@@ -1,6 +1,6 @@
 /*
- * Beside DIRECTORY/cache, which any producer may have written, test/producers/cases.py saves each
- * case as DIRECTORY/cases/NAME.json:
+ * Beside DIRECTORY/cache, which any producer may have written, test/readers/producers/cases.py
+ * saves each case as DIRECTORY/cases/NAME.json:
  *
  *     kernel       a name or @key in that cache
  *     args         for each parameter an integer, a real, null or a tensor

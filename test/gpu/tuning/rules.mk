@@ -34,17 +34,17 @@ test-producers: test-recipes
 
 ifeq ($(CUDA_HOME),)
 test-recipes:
-	@echo 'skipped: compiling the recipes needs nvcc'
+	$(SKIP) 'compiling the recipes needs nvcc'
 
 tuning-kit:
 	@echo 'The tuning kit needs nvcc: put it on the PATH, or set CUDA_HOME.' >&2
 	@exit 1
 else
 test-recipes: $(RECIPE_TOOLS)
-	@$(call build_recipes,$(QUICK_RECIPES),--shard 1/1000)
+	$(call build_recipes,$(QUICK_RECIPES),--shard 1/1000)
 
 tuning-kit: $(RECIPE_TOOLS) $(TUNING_TESTS) $(TUNING_BENCHMARK)
-	@$(call build_recipes,$(RECIPES) $(wildcard test/gpu/tuning/*.json))
+	$(call build_recipes,$(RECIPES) $(wildcard test/gpu/tuning/*.json))
 	rm -rf $(TUNING_KIT)
 	install -d $(addprefix $(TUNING_KIT)/,lib specs test/gpu test/bench)
 	install test/gpu/run_kit.sh $(TUNING_KIT)/run
@@ -60,7 +60,7 @@ tuning-kit: $(RECIPE_TOOLS) $(TUNING_TESTS) $(TUNING_BENCHMARK)
 endif
 
 test-tuning:
-	+@$(call run_kit,test,tuning-kit)
+	+$(call run_kit,test,tuning-kit)
 
 bench-tuning:
-	+@$(call run_kit,bench,tuning-kit)
+	+$(call run_kit,bench,tuning-kit)

@@ -6,12 +6,12 @@
 #include "base/arena.h"
 #undef fail
 
-#include "fake_driver/fake_driver.h"
 #include "lib/harness/calls.h"
 #include "lib/harness/launches.h"
 #include "lib/harness/probe.h"
 #include "lib/harness/random.h"
 #include "lib/harness/setup.h"
+#include "support/fake_driver/fake_driver.h"
 #include "support/test.h"
 
 /* Sanitizers own the allocator, and make system calls and mappings of their own. */

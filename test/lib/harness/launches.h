@@ -2,8 +2,8 @@
 #ifndef TEST_LIB_LAUNCHES_H
 #define TEST_LIB_LAUNCHES_H
 
-#include "fake_driver/fake_driver.h"
 #include "lib/harness/calls.h"
+#include "support/fake_driver/fake_driver.h"
 
 /*
  * Starts a new record. `types` says how to read the arguments of each launch to come, a word for

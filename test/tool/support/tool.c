@@ -9,7 +9,7 @@ enum { MAX_ARGUMENTS_SIZE = 16384 };
 int use_new_cache(void **state)
 {
     (void)state;
-    assert_int_equal(setenv("LD_LIBRARY_PATH", build_path("test/fake_driver"), 1), 0);
+    assert_int_equal(setenv("LD_LIBRARY_PATH", build_path("test/support/fake_driver"), 1), 0);
     return setenv("TILECACHE_DIR", scratch_path("cache"), 1);
 }
 

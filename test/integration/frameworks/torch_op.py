@@ -1,0 +1,192 @@
+"""The PyTorch operator against PyTorch's own results, on $TEST_DEVICE: cpu or cuda."""
+
+import os
+import sys
+import unittest
+
+import tilecache_torch
+import torch
+from torch._dynamo.testing import CompileCounterWithBackend
+from torch.testing import assert_close
+
+import python_tests
+
+DEVICE = os.environ.get("TEST_DEVICE", "cpu")
+needs_gpu = python_tests.only_if(DEVICE == "cuda")
+
+scale = tilecache_torch.kernel("scale")
+spread = tilecache_torch.kernel("spread")
+accumulate = tilecache_torch.kernel("accumulate")
+differences = tilecache_torch.kernel("differences")
+repeat = tilecache_torch.kernel("repeat")
+
+
+def numbers(*shape, dtype=torch.float32):
+    """Small integers, so that every result is exact."""
+    return torch.randint(-3, 4, shape).to(DEVICE, dtype)
+
+
+def model(total, x, starts):
+    sums, counts = spread(x, 2)
+    accumulate(total, scale(sums, 0.5), None)
+    return counts, differences(starts)
+
+
+def check_model(function, m):
+    total, x, starts = numbers(m), numbers(m, m + 9), numbers(m + 20, dtype=torch.int32)
+    expected_total = total + 0.5 * x.sum(1).flip(0)
+    counts, lengths = function(total, x, starts)
+    assert_close(total, expected_total)
+    assert_close(counts, torch.arange(0, m, 2, dtype=torch.int32, device=DEVICE))
+    assert_close(lengths, starts.diff())
+
+
+class Eager(unittest.TestCase):
+    def test_outputs_workspace_and_writing_in_place(self):
+        check_model(model, 5)
+
+    def test_an_optional_tensor_may_be_given(self):
+        total, x, bias = numbers(4), numbers(4), numbers(4)
+        expected = total + x.flip(0) + bias
+        self.assertIsNone(accumulate(total, x, bias))
+        assert_close(total, expected)
+
+    def test_an_open_symbol_is_given_by_keyword(self):
+        x = numbers(1)
+        assert_close(repeat(x, symbols=[3]), x.repeat(3))
+
+    def test_an_empty_tensor_gives_an_empty_one(self):
+        self.assertEqual(scale(numbers(0), 2.0).shape, (0,))
+
+    def test_a_name_stays_text(self):
+        x = numbers(3)
+        assert_close(tilecache_torch.kernel('odd "name\\ é')(x, 2.0), 2 * x)
+
+    def test_the_schema_declares_what_is_written(self):
+        checks = ("test_schema", "test_faketensor")
+        torch.library.opcheck(accumulate, (numbers(4), numbers(4), None), test_utils=checks)
+        torch.library.opcheck(spread, (numbers(4, 3), 3), test_utils=checks)
+
+    def test_a_bad_argument_is_a_runtime_error(self):
+        with self.assertRaisesRegex(RuntimeError, "x has dtype f16, expected f32"):
+            scale(numbers(4, dtype=torch.float16), 2.0)
+        with self.assertRaisesRegex(RuntimeError, "stride"):
+            scale(numbers(8)[::2], 2.0)
+        with self.assertRaisesRegex(RuntimeError, r"\(x\) is none"):
+            accumulate(numbers(4), None, None)
+
+    def test_a_bad_name_is_a_runtime_error(self):
+        with self.assertRaisesRegex(RuntimeError, "reads or writes x; mark .* --refine"):
+            tilecache_torch.kernel("unmarked")
+        with self.assertRaisesRegex(RuntimeError, "absent"):
+            tilecache_torch.kernel("absent")
+
+
+class Compiled(unittest.TestCase):
+    def setUp(self):
+        torch.compiler.reset()
+
+    def test_one_graph_serves_every_size(self):
+        counter = CompileCounterWithBackend("inductor")
+        compiled = torch.compile(model, backend=counter, fullgraph=True, dynamic=True)
+        for m in (5, 8, 13):
+            check_model(compiled, m)
+        self.assertEqual(counter.frame_count, 1)
+
+    def test_each_variant_of_fixed_size_gets_a_graph(self):
+        fixed = tilecache_torch.kernel("fixed")
+
+        def doubled(x):
+            y = fixed(x, 2.0, len(x))
+            return y, y.shape[0]
+
+        compiled = torch.compile(doubled, backend="aot_eager", fullgraph=True, dynamic=True)
+        for x in (numbers(4), numbers(6)):
+            assert_close(compiled(x), (2 * x, len(x)))
+
+    def test_an_integer_may_be_a_size(self):
+        def thirds(x):
+            return spread(x, x.shape[1])[1]
+
+        compiled = torch.compile(thirds, backend="aot_eager", fullgraph=True, dynamic=True)
+        for k in (3, 4):
+            self.assertEqual(compiled(numbers(9, k)).tolist(), list(range(0, 9, k)))
+
+    def test_an_open_symbol_is_traced_for_each_value(self):
+        def fill(x, n):
+            return repeat(x, symbols=[n]) + 1
+
+        compiled = torch.compile(fill, backend="aot_eager", fullgraph=True)
+        x = numbers(1)
+        for n in (3, 5):
+            assert_close(compiled(x, n), x.repeat(n) + 1)
+
+    def test_a_bad_argument_is_a_runtime_error(self):
+        compiled = torch.compile(lambda x: scale(x, 2.0), backend="aot_eager", fullgraph=True)
+        with self.assertRaisesRegex(RuntimeError, "x has rank 2, expected 1"):
+            compiled(numbers(2, 2))
+
+
+@needs_gpu
+class OnTheGpu(unittest.TestCase):
+    def setUp(self):
+        self.gemm = tilecache_torch.kernel("gemm_dynamic")
+        self.mirror = tilecache_torch.kernel("global_scratch")
+        self.weight = numbers(1024, 1024, dtype=torch.float16)
+
+    def layers(self, a, x):
+        return self.gemm(a, self.weight), self.mirror(x)
+
+    def check_layers(self, results, a, x):
+        assert_close(results, (a @ self.weight, x.flip(0) * 2 + x[0]))
+
+    def inputs(self, m):
+        return numbers(m, 1024, dtype=torch.float16), numbers(m, 32)
+
+    def test_tilelang_kernels_with_a_workspace_and_a_zeroed_output(self):
+        for m in (1, 200):
+            inputs = self.inputs(m)
+            self.check_layers(self.layers(*inputs), *inputs)
+        a, b = numbers(64, 1024, dtype=torch.float16), numbers(1024, 64, dtype=torch.float16)
+        for _ in range(2):
+            assert_close(tilecache_torch.kernel("split_k")(a, b), a.float() @ b.float())
+
+    def test_the_kernel_waits_for_the_current_stream(self):
+        x = torch.zeros(4, device=DEVICE)
+        scale(x.fill_(0), 1.0)
+        torch.cuda._sleep(1)
+        torch.cuda.synchronize()
+        with torch.cuda.stream(torch.cuda.Stream()):
+            torch.cuda._sleep(100_000_000)
+            self.assertEqual(scale(x.fill_(3), 2.0).tolist(), [6] * 4)
+
+    def test_a_graph_replays_on_new_values(self):
+        inputs = self.inputs(64)
+        self.layers(*inputs)
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            results = self.layers(*inputs)
+        for _ in range(2):
+            for old, new in zip(inputs, self.inputs(64), strict=True):
+                old.copy_(new)
+            graph.replay()
+            self.check_layers(results, *inputs)
+
+    def test_compiled_with_graphs(self):
+        compiled = torch.compile(self.layers, mode="reduce-overhead", fullgraph=True)
+        for _ in range(4):
+            inputs = self.inputs(64)
+            self.check_layers(compiled(*inputs), *inputs)
+        self.assertEqual(torch._dynamo.utils.counters["inductor"]["cudagraph_skips"], 0)
+
+    def test_a_tensor_on_the_host_is_refused(self):
+        with self.assertRaisesRegex(RuntimeError, "x is on the host"):
+            accumulate(numbers(4), torch.zeros(4), None)
+
+
+def tearDownModule():
+    assert "tilelang" not in sys.modules
+
+
+if __name__ == "__main__":
+    python_tests.main()
