@@ -1,4 +1,10 @@
-/* Loaded code: shared by content across the whole process, and never unloaded. */
+/*
+ * Loaded code, which is shared by content across the whole process and never unloaded.
+ *
+ * A struct code stands for one binary, however many caches and entries refer to it. Host code is
+ * loaded once. Device code is loaded for each GPU, and a code_site holds what belongs to one of
+ * them.
+ */
 #ifndef TC_ABI_CODE_H
 #define TC_ABI_CODE_H
 

@@ -114,6 +114,11 @@ void error_keep_first(struct kept_error *kept, tc_status status)
     }
 }
 
+void error_restore_text(const struct kept_error *kept)
+{
+    store(kept->text);
+}
+
 tc_status error_restore(const struct kept_error *kept)
 {
     if (kept->status != TC_OK) {

@@ -37,6 +37,9 @@ void error_keep_first(struct kept_error *kept, tc_status status);
 /* Makes a kept failure the last error again. Returns its status, or TC_OK if there is none. */
 tc_status error_restore(const struct kept_error *kept);
 
+/* Puts the kept text back whatever its status, after work that must leave the last error alone. */
+void error_restore_text(const struct kept_error *kept);
+
 /*
  * Whether the failure that has just given `status` is the machine's, and says nothing of the file:
  * memory, descriptors or the disk. It must not be passed over or remembered, as damage may be.
@@ -54,7 +57,7 @@ bool error_is_transient(tc_status status);
 #define fail_errno(...)                                                                            \
     (error_set_errno(__VA_ARGS__), (tc_status)(errno == ENOMEM ? TC_ERROR_NO_MEMORY : TC_ERROR_IO))
 
-/* Returns from the calling function if `call` fails. Use it only where nothing needs cleaning up.
+/* Returns from the calling function if a call fails. Use it where nothing needs cleaning up.
  */
 #define TRY(...)                                                                                   \
     do {                                                                                           \

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/json_parse.h"
 #include "base/os.h"
 #include "base/utf8.h"
 
@@ -17,57 +16,14 @@ locale_t json_avoid_long_decimal_point(void)
     return strlen(nl_langinfo(RADIXCHAR)) > 1 ? c_locale_enter() : NULL;
 }
 
-/* The offset of the quote that closes the string at `start`, or one past the text. */
-static size_t end_of_string(const char *text, size_t size, size_t start)
-{
-    size_t at = start + 1;
-    while (at < size && text[at] != '"') {
-        at += text[at] == '\\' ? 2 : 1;
-    }
-    return at;
-}
-
-static tc_status check_outline(const char *text, size_t size, int max_depth)
-{
-    int depth = 0;
-    int value_count = 1;
-    bool has_just_opened = false;
-    for (size_t at = 0; at < size && depth >= 0; at++) {
-        char character = text[at];
-        if ((unsigned char)character <= ' ') {
-            continue;
-        }
-        bool closes = character == ']' || character == '}';
-        value_count += character == ',' || (has_just_opened && !closes);
-        has_just_opened = character == '[' || character == '{';
-        depth += has_just_opened - closes;
-        if (depth > max_depth) {
-            return fail(TC_ERROR_CORRUPT, "the JSON nests more than %d deep", max_depth);
-        }
-        if (value_count > MAX_JSON_VALUES) {
-            return fail(TC_ERROR_CORRUPT, "the JSON has more than %d values", MAX_JSON_VALUES);
-        }
-        if (character == '"') {
-            at = end_of_string(text, size, at);
-        }
-    }
-    return TC_OK;
-}
-
-tc_status json_check_limits(const char *text, size_t size)
-{
-    return check_outline(text, size, MAX_JSON_DEPTH);
-}
-
 static tc_status parse_object(const char *text, size_t size, int max_depth, json_t **object)
 {
     *object = NULL;
     if (has_utf16_mark(text, size)) {
         return fail(TC_ERROR_CORRUPT, "the JSON is in UTF-16, and must be in UTF-8");
     }
-    TRY(check_outline(text, size, max_depth));
     size_t mark = utf8_mark_size(text, size);
-    TRY(json_parse(text + mark, size - mark, object));
+    TRY(json_parse(text + mark, size - mark, max_depth, object));
     if (!json_is_object(*object)) {
         json_decref(*object);
         *object = NULL;
@@ -135,7 +91,7 @@ tc_status json_tidy_object(const char *text, struct arena *arena, const char **t
 bool json_set_parsed(json_t *object, const char *key, const char *text)
 {
     json_t *value;
-    return !text || (json_parse(text, strlen(text), &value) == TC_OK &&
+    return !text || (json_parse(text, strlen(text), MAX_JSON_DEPTH, &value) == TC_OK &&
                      json_object_set_new(object, key, value) == 0);
 }
 

@@ -6,15 +6,10 @@
 
 #include "base/arena.h"
 #include "base/c_locale.h"
-
-/* Parsing recurses for each level, and jansson takes up to about 250 bytes for each value. */
-enum { MAX_JSON_DEPTH = 64, MAX_JSON_VALUES = 1000000 };
+#include "base/json_parse.h"
 
 /* For a caller's object, which a record will hold some levels down. */
 enum { MAX_EMBEDDED_JSON_DEPTH = 32, MAX_EMBEDDED_JSON_SIZE = 1 << 20 };
-
-/* Text that is too deep or has too many values is TC_ERROR_CORRUPT. It need not be valid. */
-tc_status json_check_limits(const char *text, size_t size);
 
 /* Anything but an object within the limits is TC_ERROR_CORRUPT. Release it with json_decref. */
 tc_status json_parse_object(const char *text, size_t size, json_t **object);

@@ -18,17 +18,18 @@ struct parser {
     char *next;
     const char *end;
     size_t line;
+    int depth;
+    int max_depth;
+    int value_count;
 };
 
 static tc_status fail_syntax(const struct parser *parser, const char *problem)
 {
     if (parser->next == parser->end) {
-        return fail(TC_ERROR_CORRUPT, "invalid JSON at line %zu: %s at the end of the text",
-                    parser->line, problem);
+        return fail(TC_ERROR_CORRUPT, "%s at the end of the text", problem);
     }
     int shown = (int)strcspn(parser->next, "\r\n");
-    return fail(TC_ERROR_CORRUPT, "invalid JSON at line %zu: %s near '%.*s'", parser->line, problem,
-                shown < 20 ? shown : 20, parser->next);
+    return fail(TC_ERROR_CORRUPT, "%s near '%.*s'", problem, shown < 20 ? shown : 20, parser->next);
 }
 
 static void skip_space(struct parser *parser)
@@ -209,8 +210,7 @@ static tc_status parse_member(struct parser *parser, json_t *object)
     const char *key;
     TRY(take(parser, "\"") ? parse_string(parser, &key) : fail_syntax(parser, "expected a key"));
     if (json_object_get(object, key)) {
-        return fail(TC_ERROR_CORRUPT, "invalid JSON at line %zu: duplicate key \"%.100s\"",
-                    parser->line, key);
+        return fail(TC_ERROR_CORRUPT, "duplicate key \"%.100s\"", key);
     }
     json_t *value;
     TRY(take(parser, ":") ? parse_value(parser, &value) : fail_syntax(parser, "expected ':'"));
@@ -228,17 +228,20 @@ static tc_status parse_contents(struct parser *parser, json_t *container)
     }
     bool is_array = json_is_array(container);
     const char *closing = is_array ? "]" : "}";
+    if (parser->depth == parser->max_depth) {
+        return fail(TC_ERROR_CORRUPT, "the JSON nests more than %d deep", parser->max_depth);
+    }
     if (take(parser, closing)) {
         return TC_OK;
     }
-    tc_status status;
+    parser->depth++;
     do {
-        status = is_array ? parse_item(parser, container) : parse_member(parser, container);
-    } while (status == TC_OK && take(parser, ","));
-    if (status == TC_OK && !take(parser, closing)) {
-        return fail_syntax(parser, is_array ? "expected ',' or ']'" : "expected ',' or '}'");
-    }
-    return status;
+        TRY(is_array ? parse_item(parser, container) : parse_member(parser, container));
+    } while (take(parser, ","));
+    parser->depth--;
+    return take(parser, closing)
+               ? TC_OK
+               : fail_syntax(parser, is_array ? "expected ',' or ']'" : "expected ',' or '}'");
 }
 
 static tc_status parse_value(struct parser *parser, json_t **value)
@@ -246,6 +249,9 @@ static tc_status parse_value(struct parser *parser, json_t **value)
     tc_status status = TC_OK;
     const char *string;
     *value = NULL;
+    if (++parser->value_count > MAX_JSON_VALUES) {
+        return fail(TC_ERROR_CORRUPT, "the JSON has more than %d values", MAX_JSON_VALUES);
+    }
     if (take(parser, "\"")) {
         status = parse_string(parser, &string);
         *value = status == TC_OK ? json_string_nocheck(string) : NULL;
@@ -272,7 +278,8 @@ static tc_status parse_value(struct parser *parser, json_t **value)
     return *value ? TC_OK : fail_no_memory();
 }
 
-tc_status json_parse(const char *text, size_t size, json_t **value)
+tc_status json_parse_with(struct json_reading *reading, const char *text, size_t size,
+                          json_t **value)
 {
     *value = NULL;
     char *copy = malloc(size + 1);
@@ -281,14 +288,25 @@ tc_status json_parse(const char *text, size_t size, json_t **value)
     }
     memcpy(copy, text, size);
     copy[size] = '\0';
-    struct parser parser = {copy, copy + size, 1};
+    struct parser parser = {copy, copy + size, .line = 1, .max_depth = reading->max_depth};
     tc_status status = parse_value(&parser, value);
     skip_space(&parser);
-    if (status == TC_OK && parser.next != parser.end) {
+    if (status == TC_OK && parser.next != parser.end && !reading->allows_more) {
         json_decref(*value);
         *value = NULL;
         status = fail_syntax(&parser, "expected no more");
     }
+    reading->line = parser.line;
+    reading->offset = (size_t)(parser.next - copy);
     free(copy);
     return status;
+}
+
+tc_status json_parse(const char *text, size_t size, int max_depth, json_t **value)
+{
+    struct json_reading reading = {.max_depth = max_depth};
+    tc_status status = json_parse_with(&reading, text, size, value);
+    return status == TC_ERROR_CORRUPT
+               ? fail_within(status, "invalid JSON at line %zu", reading.line)
+               : status;
 }

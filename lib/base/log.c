@@ -56,8 +56,8 @@ void log_message(const struct logger *logger, tc_log_level level, const char *fo
     if (!logger->write) {
         return;
     }
-    char last_error[ERROR_TEXT_SIZE];
-    snprintf(last_error, sizeof last_error, "%s", tc_last_error());
+    struct kept_error kept;
+    error_keep(&kept, TC_OK);
 
     char message[ERROR_TEXT_SIZE];
     va_list arguments;
@@ -73,5 +73,5 @@ void log_message(const struct logger *logger, tc_log_level level, const char *fo
     } else {
         logger->write(level, message, logger->context);
     }
-    error_set("%s", last_error);
+    error_restore_text(&kept);
 }

@@ -10,17 +10,17 @@
 /* The loader tells its errno only as the end of its message. */
 static tc_status judge_reason(const char *reason)
 {
-    static const int passing[] = {EIO, EMFILE, ENFILE, ENOSPC, ESTALE, ETIMEDOUT, EINTR, EAGAIN};
     if (strstr(reason, "failed to map") || strstr(reason, "cannot map") ||
         strstr(reason, "annot allocate") || strstr(reason, "out of memory")) {
         errno = ENOMEM;
         return fail(TC_ERROR_NO_MEMORY, "%s", reason);
     }
-    for (size_t i = 0; i < sizeof passing / sizeof passing[0]; i++) {
+    for (int number = 1; number <= EHWPOISON; number++) {
         char meaning[128];
-        if (ends_with(reason, strerror_r(passing[i], meaning, sizeof meaning))) {
-            errno = passing[i];
-            return fail(TC_ERROR_IO, "%s", reason);
+        if (ends_with(reason, strerror_r(number, meaning, sizeof meaning))) {
+            errno = number;
+            return fail(error_is_transient(TC_ERROR_IO) ? TC_ERROR_IO : TC_ERROR_UNSUPPORTED, "%s",
+                        reason);
         }
     }
     return fail(TC_ERROR_UNSUPPORTED, "%s", reason);

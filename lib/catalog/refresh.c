@@ -40,8 +40,7 @@ static int next_device_in_use(struct retained_entries *retained, int after)
     return next;
 }
 
-/* An old variant may win now, so it is loaded too; but its flaws are no obstacle, having been none.
- */
+/* An old variant may win now, so it is loaded too. If it fails to load, the refresh goes on. */
 static tc_status load_where_used(const struct variant_set *old, struct variant_set *set)
 {
     int device = next_device_in_use(set->retained, TC_NO_GPU - 1);

@@ -13,7 +13,7 @@ static inline bool could_be_collected(tc_status status)
     return status == TC_ERROR_CORRUPT || status == TC_ERROR_IO;
 }
 
-/* As cache_read_again, after `failure`. It returns that, unless it has a passing one of its own. */
+/* As cache_read_again, after `failure`. Returns that, or a transient error of its own. */
 tc_status cache_catch_up(tc_cache *cache, const char *text, tc_status failure);
 
 /* Attempts at something that may need the files of a revision that is no longer the latest. */

@@ -1,6 +1,10 @@
 /*
  * Each thread's memory of its recent lookups, so that a repeated one takes no lock and writes
- * nothing that another thread reads. It has a fixed size, and forgets to make room.
+ * nothing that another thread reads.
+ *
+ * It is a set-associative table of a fixed size. A query's hash picks a set of four slots, and a
+ * new answer evicts one of them. A slot counts only while its serial is the cache's, so nothing has
+ * to visit other threads' memos when a name changes or a cache closes.
  */
 #ifndef TC_DISPATCH_MEMO_H
 #define TC_DISPATCH_MEMO_H

@@ -54,8 +54,9 @@ struct tc_entry {
 
     const struct source *layer; /* that it came from */
 
-    /* Set when a shelf takes the entry over, as one does before a cache hands it out. */
-    tc_entry *original; /* the first there with this code, which has the kernels and the counters */
+    /* Set when the entry is retained, which happens before a cache hands it out. */
+    tc_entry
+        *original; /* the first retained with this code, which has the kernels and the counters */
     tc_entry *next_retained;
 
     /* Only these change once a cache has handed the entry out. */

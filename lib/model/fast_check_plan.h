@@ -1,4 +1,4 @@
-/* What the two halves of the quick check share: making a plan, and following it. */
+/* What the two halves of the fast check share: making a plan, and following it. */
 #ifndef TC_MODEL_FAST_CHECK_PLAN_H
 #define TC_MODEL_FAST_CHECK_PLAN_H
 

@@ -1,6 +1,10 @@
 /*
- * The entries of one name that outlive its variant sets, since a caller or a kernel points to them.
- * However often the name is read, each is here once.
+ * The entries of one name that must last until the cache closes, because a caller or a kernel
+ * points to them.
+ *
+ * A refresh makes a new variant set, with new copies of entries that have not changed. So before an
+ * entry is handed out, it is exchanged for an equal one that was retained earlier, if there is one.
+ * Thus memory grows with the number of distinct entries, and not with the number of refreshes.
  */
 #ifndef TC_SOURCES_RETAINED_ENTRIES_H
 #define TC_SOURCES_RETAINED_ENTRIES_H
@@ -26,7 +30,7 @@ void retained_entries_start(struct retained_entries *retained);
 /* Frees the entries, so no variant set may have them any more. */
 void retained_entries_free(struct retained_entries *retained);
 
-/* Exchanges a variant set's entry for its like on the shelf, or else shelves it. Thread-safe. */
+/* Replaces `*entry` with an equal one that is retained already, or else retains it. Thread-safe. */
 tc_status retain_entry(struct retained_entries *retained, enum likeness likeness, tc_entry **entry);
 
 #endif

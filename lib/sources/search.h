@@ -22,7 +22,7 @@ struct search {
 /* Takes over a name's whole variant set, and passes on what was asked for of it, if anything. */
 tc_status search_offer(struct search *search, struct variant_set *set, const char *subject);
 
-/* Reports a failure to read `subject`. Only want of memory ends the search. */
+/* Reports a failure to read `subject`. Only running out of memory ends the search. */
 tc_status search_pass_over(struct search *search, const char *subject, tc_status status);
 
 #endif

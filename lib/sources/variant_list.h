@@ -1,4 +1,10 @@
-/* Which entries a name holds, without the entries themselves. */
+/*
+ * Which variants a name holds, without their entries.
+ *
+ * This is what a revision changes, and what an index and a bundle's table store. Each variant_ref
+ * gives a variant's id, the record from which its entry can be read, and a sieve that rules it out
+ * for most calls that it cannot take.
+ */
 #ifndef TC_SOURCES_VARIANT_LIST_H
 #define TC_SOURCES_VARIANT_LIST_H
 

@@ -1,4 +1,11 @@
-/* The entries that have one name in one source, as they stood when it was read. */
+/*
+ * The variants that one name had in one layer, at the time when it was read.
+ *
+ * A set never gains or loses a variant once threads share it. It starts with only the list of their
+ * ids, and reads each entry when that is first needed, so a lookup among thousands of variants
+ * reads few records. It owns those entries until a caller is given one or a kernel is loaded from
+ * it; then the name's retained entries take it over.
+ */
 #ifndef TC_SOURCES_VARIANT_SET_H
 #define TC_SOURCES_VARIANT_SET_H
 
@@ -24,7 +31,7 @@ struct variant_set {
 tc_status variant_set_new(const struct source *source, const char *name,
                           struct variant_list *variants, struct variant_set **set);
 
-/* Frees its entries too, but for those on its shelf. Accepts NULL. */
+/* Frees its entries too, but for those that are retained. Accepts NULL. */
 void variant_set_free(struct variant_set *set);
 
 /* For a variant set that threads share: the last to release it frees it. Both accept NULL. */

@@ -1,4 +1,11 @@
-/* An open cache: its layers, its options, and the names that it has read. */
+/*
+ * An open cache: its layers, its options, and the names that it has read.
+ *
+ * The layers and the options are fixed when it is opened, so threads read them freely. Each name is
+ * read from disk once, and changes only when it is read again. Whenever one does, the cache gets a
+ * new serial, which makes every thread's remembered lookups lapse. docs/maintaining.md draws who
+ * owns what.
+ */
 #ifndef TC_STATE_CACHE_H
 #define TC_STATE_CACHE_H
 

@@ -1,4 +1,10 @@
-/* The names that a cache has read. An item lasts as long as the table, but its variant set may not.
+/*
+ * The names that a cache has read.
+ *
+ * A known_name is made when a name is first asked for, even if no layer has it, and lasts until the
+ * cache closes. Its variant set does not: a refresh puts a new one in its place. So a reader takes
+ * a reference with name_table_hold, and the last to release a set frees it. Entries that must
+ * outlive their set move to the name's retained entries.
  */
 #ifndef TC_STATE_NAMES_H
 #define TC_STATE_NAMES_H

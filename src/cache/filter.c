@@ -83,12 +83,10 @@ static bool value_is(const json_t *value, const char *text)
     if (json_is_boolean(value)) {
         return strcasecmp(text, json_is_true(value) ? "true" : "false") == 0;
     }
-    json_t *wanted = json_loads(text, JSON_DECODE_ANY, NULL);
-    bool is_equal = json_is_number(value) && json_is_number(wanted)
-                        ? json_number_value(value) == json_number_value(wanted)
-                        : json_equal(value, wanted) || same_text(json_string_value(value), text);
-    json_decref(wanted);
-    return is_equal;
+    const json_t *wanted = parse_json(text);
+    return json_is_number(value) && json_is_number(wanted)
+               ? json_number_value(value) == json_number_value(wanted)
+               : json_equal(value, wanted) || same_text(json_string_value(value), text);
 }
 
 static bool config_has(const tc_entry *entry, const char *setting)

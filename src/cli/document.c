@@ -7,35 +7,30 @@
 #include "memory.h"
 #include "report.h"
 #include "text_file.h"
+#include "values.h"
 
 enum { MAX_DOCUMENT_SIZE = 4 << 20, MAX_TEXTS = 4096 };
 
-/* `end` is just past the character at which parsing failed. */
-static const char *remedy_for(const char *text, size_t end)
+static const char *remedy_for(const char *text, size_t offset)
 {
-    size_t before = end > 0 ? end - 1 : 0;
+    size_t before = offset;
     while (before > 0 && strchr(" \t\n", text[before - 1])) {
         before--;
     }
-    if (end > 0 && strchr("/#", text[end - 1])) {
+    if (text[offset] == '/' || text[offset] == '#') {
         return "; JSON has no comments";
     }
-    bool has_spare_comma = before > 0 && text[before - 1] == ',' && strchr("]}", text[end - 1]);
-    return has_spare_comma ? "; remove the comma before it" : "";
+    bool closes = text[offset] == ']' || text[offset] == '}';
+    return closes && before > 0 && text[before - 1] == ',' ? "; remove the comma before it" : "";
 }
 
 tc_status document_parse(const char *path, const char *text, struct document *document)
 {
-    json_error_t error;
-    *document = (struct document){.path = path, .text = text};
-    if (json_check_limits(text, strlen(text)) != TC_OK) {
-        return fail_within(TC_ERROR_ARGUMENT, "%s", path);
-    }
-    document->root = keep_json(json_loads(text, JSON_REJECT_DUPLICATES, &error));
+    struct json_reading reading = {.max_depth = MAX_JSON_DEPTH};
+    *document = (struct document){.path = path, .text = text, .root = read_json(&reading, text)};
     if (!document->root) {
-        return fail(TC_ERROR_ARGUMENT, "%s:%d: it is not valid JSON: %s%s", path,
-                    error.line > 0 ? error.line : 1, error.text,
-                    remedy_for(text, (size_t)error.position));
+        return fail(TC_ERROR_ARGUMENT, "%s:%zu: it is not valid JSON: %s%s", path, reading.line,
+                    tc_last_error(), remedy_for(text, reading.offset));
     }
     char parent[PATH_MAX];
     os_parent(path, parent);

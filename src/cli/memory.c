@@ -8,11 +8,16 @@
 
 static struct arena arena;
 
+void exit_without_memory(void)
+{
+    fputs("tilecache: out of memory\n", stderr);
+    exit(EXIT_FAILURE);
+}
+
 static void *or_exit(void *memory)
 {
     if (!memory) {
-        fputs("tilecache: out of memory\n", stderr);
-        exit(EXIT_FAILURE);
+        exit_without_memory();
     }
     return memory;
 }

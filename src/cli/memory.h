@@ -10,6 +10,8 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define NEVER_NULL __attribute__((returns_nonnull))
 
+_Noreturn void exit_without_memory(void);
+
 /* Makes jansson end the process too, rather than leave a fact out of a report. */
 void memory_setup(void);
 

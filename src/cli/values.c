@@ -26,9 +26,18 @@ json_t *new_object(void)
     return keep_json(json_object());
 }
 
+json_t *read_json(struct json_reading *reading, const char *text)
+{
+    json_t *value;
+    if (json_parse_with(reading, text, strlen(text), &value) == TC_ERROR_NO_MEMORY) {
+        exit_without_memory();
+    }
+    return keep_json(value);
+}
+
 json_t *parse_json(const char *text)
 {
-    return text ? keep_json(json_loads(text, 0, NULL)) : NULL;
+    return text ? read_json(&(struct json_reading){.max_depth = MAX_JSON_DEPTH}, text) : NULL;
 }
 
 void set_text(json_t *object, const char *key, const char *text)

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/json_parse.h"
+
 /* Takes over a reference, which may be NULL, and holds it until exit. */
 json_t *keep_json(json_t *value);
 
@@ -17,6 +19,9 @@ json_t *new_object(void);
 
 /* The value of a JSON text, which lasts until exit. NULL if the text is NULL or not JSON. */
 json_t *parse_json(const char *text);
+
+/* The same for a user's text. After NULL, `reading` and the last error say where and why. */
+json_t *read_json(struct json_reading *reading, const char *text);
 
 /* These set a fact. NULL text and NaN become null, and text that is not UTF-8 is escaped. */
 void set_text(json_t *object, const char *key, const char *text);

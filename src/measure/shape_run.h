@@ -1,4 +1,5 @@
-/* Runs kernels on one problem, and keeps the shared progress told whom to blame for a crash. */
+/* Runs kernels on one problem, and notes which one is running, so that a crash can be blamed on it.
+ */
 #ifndef TOOL_MEASURE_SHAPE_RUN_H
 #define TOOL_MEASURE_SHAPE_RUN_H
 
@@ -20,7 +21,7 @@ tc_status shape_run_set_up(const struct benchmark *benchmark, struct worker_stat
 /* With these, TC_ERROR_KERNEL is as for benchmark_measure. */
 tc_status shape_run_load(const struct shape_run *run, size_t index);
 
-/* Loads it, and runs it to the end on a buffers that is as it began. */
+/* Loads it, and runs it to the end on buffers that are as they began. */
 tc_status shape_run_execute(const struct shape_run *run, size_t index);
 
 /* A race_timer whose context is the run. The kernel must be loaded. */

@@ -19,7 +19,7 @@ enum { POLL_MILLISECONDS = 50 };
 /* Our own steps, such as making a context or comparing on the host, get this long at least. */
 #define OWN_STEP_SECONDS 600.0
 
-/* The child's life: a byte asks it to decide the shared progress, and a byte says that it has. */
+/* The child's life: a byte asks it to measure the current problem, and a byte says that it has. */
 static void serve(void *context)
 {
     const struct worker *worker = context;

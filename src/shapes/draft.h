@@ -1,4 +1,9 @@
-/* An entry with a signature and no code, to read and try shapes by. */
+/*
+ * An entry with a signature and no code, by which shapes are read before any kernel is built.
+ *
+ * The public API cannot make an entry without a binary, so this is the one place where the tool
+ * builds one itself. Only the calls of inspect.h that read a signature may be given such an entry.
+ */
 #ifndef TOOL_SHAPES_DRAFT_H
 #define TOOL_SHAPES_DRAFT_H
 

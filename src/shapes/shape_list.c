@@ -5,6 +5,7 @@
 #include "../cli/memory.h"
 #include "../cli/report.h"
 #include "../cli/text_file.h"
+#include "../cli/values.h"
 #include "shape_json.h"
 
 enum { MAX_LIST_SIZE = 32 << 20 };
@@ -37,8 +38,8 @@ static bool is_record(const char *text)
     if (!start) {
         return false;
     }
-    size_t size = strnlen(start, MAX_RECORD_LINE);
-    const json_t *first = keep_json(json_loadb(start, size, JSON_DISABLE_EOF_CHECK, NULL));
+    struct json_reading reading = {.max_depth = MAX_JSON_DEPTH, .allows_more = true};
+    const json_t *first = read_json(&reading, format("%.*s", MAX_RECORD_LINE, start));
     return (json_object_get(first, "record") && json_object_get(first, "overflow")) ||
            (json_object_get(first, "name") && json_object_get(first, "args"));
 }
@@ -54,7 +55,7 @@ static bool is_json(const char *path, const char *text)
     return *start == '{' || (*start == '[' && strchr("{]", *skip_space(start + 1)));
 }
 
-static tc_status read_json(const char *path, const char *text, struct shapes *shapes)
+static tc_status read_json_list(const char *path, const char *text, struct shapes *shapes)
 {
     struct document document;
     TRY(document_parse(path, text, &document));
@@ -71,7 +72,7 @@ tc_status shape_list_read(const struct shape_list *list, struct shapes *shapes)
         return shape_record_read(list, text, shapes);
     }
     if (is_json(list->path, text)) {
-        TRY(read_json(list->path, text, shapes));
+        TRY(read_json_list(list->path, text, shapes));
     } else if (list->entries->count > 0) {
         TRY(shape_table_read(list, text, shapes));
     } else {

@@ -235,15 +235,13 @@ tc_status shape_record_read(const struct shape_list *list, char *text, struct sh
             return fail(TC_ERROR_ARGUMENT, "%s:%zu: the line has more than %d bytes", list->path,
                         number, MAX_RECORD_LINE);
         }
-        if (json_check_limits(content, strlen(content)) != TC_OK) {
-            return fail_within(TC_ERROR_ARGUMENT, "%s:%zu", list->path, number);
-        }
-        json_error_t error;
-        json_t *line = json_loads(content, JSON_REJECT_DUPLICATES, &error);
+        json_t *line;
+        struct json_reading parsing = {.max_depth = MAX_JSON_DEPTH};
         const char *origin = format("%s:%zu", list->path, number);
-        status = line ? read_line(&reading, line, origin)
-                      : fail(TC_ERROR_ARGUMENT, "%s: each line of a record is one JSON object: %s",
-                             origin, error.text);
+        status = json_parse_with(&parsing, content, strlen(content), &line) == TC_OK
+                     ? read_line(&reading, line, origin)
+                     : fail_within(TC_ERROR_ARGUMENT,
+                                   "%s: each line of a record is one JSON object", origin);
         json_decref(line);
     }
     return status == TC_OK ? conclude(&reading) : status;

@@ -21,7 +21,7 @@ static bool assert_parsers_agree(const char *text, size_t size)
 {
     json_t *ours;
     json_t *theirs = json_loadb(text, size, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, NULL);
-    tc_status status = json_parse(text, size, &ours);
+    tc_status status = json_parse(text, size, MAX_JSON_DEPTH, &ours);
     if (theirs ? !json_equal(ours, theirs) : status != TC_ERROR_CORRUPT || ours) {
         fail_test("jansson %s this, and we give \"%s\": %.*s", theirs ? "accepts" : "refuses",
                   tc_status_name(status), (int)size, text);
@@ -90,10 +90,11 @@ static void a_refusal_gives_the_line_and_the_cause(void **state)
     };
     json_t *value;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        assert_error(json_parse(cases[i][0], strlen(cases[i][0]), &value), TC_ERROR_CORRUPT,
-                     cases[i][1]);
+        assert_error(json_parse(cases[i][0], strlen(cases[i][0]), MAX_JSON_DEPTH, &value),
+                     TC_ERROR_CORRUPT, cases[i][1]);
     }
-    assert_error(json_parse("{}\0{}", 5, &value), TC_ERROR_CORRUPT, "expected no more");
+    assert_error(json_parse("{}\0{}", 5, MAX_JSON_DEPTH, &value), TC_ERROR_CORRUPT,
+                 "expected no more");
 }
 
 int main(void)

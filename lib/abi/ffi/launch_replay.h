@@ -1,6 +1,8 @@
 /*
- * The launches that the host code made for one call. They follow from the arguments alone, so when
- * those come again the replay is played instead, which spares its checks and its tensor maps.
+ * Repeats the launches that a library's host code made for an earlier call.
+ *
+ * Those launches follow from the arguments alone. So they are recorded, and when the same arguments
+ * come again we make them ourselves, which spares the host code's checks and its tensor maps.
  */
 #ifndef TC_ABI_FFI_LAUNCH_REPLAY_H
 #define TC_ABI_FFI_LAUNCH_REPLAY_H

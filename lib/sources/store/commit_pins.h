@@ -1,4 +1,7 @@
-/* A commit's defence against collectors: docs/format.md, "Collecting", gives the reasoning. */
+/*
+ * Keeps gc from deleting the objects that a commit is about to refer to. docs/format.md,
+ * "Collecting", explains why this is enough.
+ */
 #ifndef TC_SOURCES_STORE_COMMIT_PINS_H
 #define TC_SOURCES_STORE_COMMIT_PINS_H
 

@@ -4,7 +4,7 @@
 
 #include "sources/store/state.h"
 
-/* An index that is missing or unsound gives the empty state. Only a passing failure is one. */
+/* An index that is missing or unsound gives the empty state. Only a transient error fails. */
 tc_status index_read(const char *directory, struct state *state);
 
 /* Summarises the variants that need it, and writes the index if it can. */

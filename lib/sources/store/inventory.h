@@ -1,4 +1,10 @@
-/* Every object in a cache, and who needs it. Only the sweep writes. */
+/*
+ * What gc knows of a cache: every stored file, and which entries need it.
+ *
+ * It is built in steps. inventory_list finds the files, inventory_mark counts their users, and
+ * inventory_date finds out since when the others have been unused. gc then chooses what is to go,
+ * and inventory_sweep deletes it. Only that last step writes.
+ */
 #ifndef TC_SOURCES_STORE_INVENTORY_H
 #define TC_SOURCES_STORE_INVENTORY_H
 

@@ -234,16 +234,18 @@ tc_status record_print(const tc_entry *entry, struct arena *arena, const char **
         return fail_no_memory();
     }
     size_t size = strlen(*text);
+    json_t *read_back = NULL;
     tc_status status = size > MAX_RECORD_SIZE
                            ? fail(TC_ERROR_ARGUMENT, "it has %zu bytes, over the limit of %d", size,
                                   MAX_RECORD_SIZE)
-                           : json_check_limits(*text, size);
-    if (status != TC_OK) {
+                           : json_parse(*text, size, MAX_JSON_DEPTH, &read_back);
+    json_decref(read_back);
+    if (status != TC_OK && status != TC_ERROR_NO_MEMORY) {
         return fail_within(TC_ERROR_ARGUMENT,
                            "the config and measurements of @%s do not fit in a record",
                            entry->info.id);
     }
-    return TC_OK;
+    return status;
 }
 
 tc_status record_write(const char *root, struct pins *pins, const tc_entry *entry,

@@ -119,11 +119,11 @@ tc_status state_check_belongs(const char *root, const char *directory, const str
 
 bool state_is_outdated(const char *directory, const struct state *state)
 {
-    char error[ERROR_TEXT_SIZE];
+    struct kept_error kept;
     int64_t latest;
-    snprintf(error, sizeof error, "%s", tc_last_error());
+    error_keep(&kept, TC_OK);
     bool is_outdated = revision_find_latest(directory, &latest) == TC_OK && latest > state->number;
-    error_set("%s", error);
+    error_restore_text(&kept);
     return is_outdated;
 }
 
