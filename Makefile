@@ -110,6 +110,7 @@ include test/integration/frameworks/rules.mk
 include test/gpu/rules.mk
 include test/gpu/tuning/rules.mk
 include test/bench/rules.mk
+include test/export/rules.mk
 include test/robustness/limits/rules.mk
 include test/integration/deployment/rules.mk
 include test/robustness/aarch64/rules.mk

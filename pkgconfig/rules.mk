@@ -32,6 +32,8 @@ install: all
 	$(call install_template,tilecache-config.cmake,$(CMAKEDIR))
 	$(call install_template,tilecache-config-version.cmake,$(CMAKEDIR))
 	$(call install_into,$(PYTHONDIR)/tilecache) src/python/tilecache/*.py src/python/tilecache/py.typed
+	$(call install_into,$(PYTHONDIR)/tilecache/_export) src/python/tilecache/_export/*.py
+	ln -sfr '$(DESTDIR)$(LIBDIR)/libtilecache.so.$(VERSION)' '$(DESTDIR)$(PYTHONDIR)/tilecache/library'
 	ln -sfr '$(DESTDIR)$(BINDIR)/tilecache' '$(DESTDIR)$(PYTHONDIR)/tilecache/program'
 	install -D -m 644 src/completion/tilecache.bash '$(DESTDIR)$(BASH_COMPLETION_DIR)/tilecache'
 	install -D -m 644 src/completion/tilecache.zsh '$(DESTDIR)$(ZSH_COMPLETION_DIR)/_tilecache'
@@ -42,8 +44,8 @@ ifneq ($(MANDIR),)
 endif
 
 OWN_DIRECTORIES = '$(DESTDIR)$(INCLUDEDIR)/tilecache' '$(DESTDIR)$(CMAKEDIR)' \
-	'$(DESTDIR)$(PYTHONDIR)/tilecache' '$(DESTDIR)$(DATADIR)/tilecache/python' \
-	'$(DESTDIR)$(DATADIR)/tilecache'
+	'$(DESTDIR)$(PYTHONDIR)/tilecache/_export' '$(DESTDIR)$(PYTHONDIR)/tilecache' \
+	'$(DESTDIR)$(DATADIR)/tilecache/python' '$(DESTDIR)$(DATADIR)/tilecache'
 
 # An installation into a scratch directory tells which files there are. Even `make -n` runs a line
 # that names $(MAKE), and then that directory stays empty.
@@ -51,7 +53,8 @@ uninstall: all
 	stage=$$(mktemp -d) && trap 'rm -rf "$$stage"' EXIT && \
 	$(MAKE) --silent --old-file=all install DESTDIR="$$stage" && \
 	find "$$stage" ! -type d -printf '%P\0' | xargs -0 -I '{}' rm -f '$(DESTDIR)/{}'
-	rm -rf '$(DESTDIR)$(PYTHONDIR)/tilecache/__pycache__'
+	rm -rf '$(DESTDIR)$(PYTHONDIR)/tilecache/__pycache__' \
+		'$(DESTDIR)$(PYTHONDIR)/tilecache/_export/__pycache__'
 	for directory in $(OWN_DIRECTORIES); do \
 		[ ! -d "$$directory" ] || rmdir --ignore-fail-on-non-empty "$$directory"; \
 	done

@@ -5,7 +5,7 @@
 #include "abi/hip.h"
 #include "base/elf.h"
 
-static const struct abi *const abis[] = {&call_abi, &ffi_abi, &cubin_abi};
+static const struct abi *const abis[] = {&call_abi, &ffi_abi, &cubin_abi, &program_abi};
 
 enum { ABI_COUNT = sizeof abis / sizeof abis[0] };
 

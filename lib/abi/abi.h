@@ -34,11 +34,15 @@ struct abi {
     /* The same, if every launch is ours to make. Else NULL. */
     tc_status (*launch_into)(const void *state, const struct frame *frame,
                              const struct gpu_queue *queue);
+
+    /* NULL unless that depends on what was loaded. */
+    bool (*can_launch_into)(const void *state);
 };
 
 extern const struct abi call_abi;
 extern const struct abi cubin_abi;
 extern const struct abi ffi_abi;
+extern const struct abi program_abi;
 
 /* Fails with TC_ERROR_UNSUPPORTED. */
 tc_status abi_find(const char *name, const struct abi **abi);

@@ -40,6 +40,7 @@ static tc_status open_packed(struct binary *binary)
 {
     const struct artifact *artifact = binary->artifact;
     const struct packing *packed = &artifact->packed;
+    binary->is_part_of_file = true;
     TRY(os_duplicate(packed->fd, artifact->path, &binary->fd, &binary->file));
     TRY(os_read_part(binary->fd, artifact->path, packed->offset, artifact->size, &binary->bytes));
     struct digest digest = digest_of(binary->bytes.data, binary->bytes.size);

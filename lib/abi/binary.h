@@ -15,6 +15,7 @@ struct binary {
     struct bytes bytes;
     int fd;
     struct stat file;
+    bool is_part_of_file; /* in a bundle or a program, so the loader needs a copy */
 };
 
 /*

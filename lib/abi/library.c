@@ -187,8 +187,7 @@ tc_status library_load(struct code *code, const struct load_request *request,
     }
     bool is_patched = protect_own_symbols(&elf);
     is_patched |= bind_imports(&elf, imports);
-    bool is_packed = binary->artifact->packed.digest != NULL;
-    if (!is_patched && !is_packed && !is_noexec && !code->inode_is_reused) {
+    if (!is_patched && !binary->is_part_of_file && !is_noexec && !code->inode_is_reused) {
         return open_descriptor(code, binary->fd, &code->hash, path);
     }
     /* Another copy of libtilecache binds other addresses, and must get a library of its own. */

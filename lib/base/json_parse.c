@@ -207,12 +207,12 @@ static tc_status parse_item(struct parser *parser, json_t *array)
 
 static tc_status parse_member(struct parser *parser, json_t *object)
 {
-    const char *key;
+    const char *key = NULL;
     TRY(take(parser, "\"") ? parse_string(parser, &key) : fail_syntax(parser, "expected a key"));
     if (json_object_get(object, key)) {
         return fail(TC_ERROR_CORRUPT, "duplicate key \"%.100s\"", key);
     }
-    json_t *value;
+    json_t *value = NULL;
     TRY(take(parser, ":") ? parse_value(parser, &value) : fail_syntax(parser, "expected ':'"));
     if (json_object_set_new_nocheck(object, key, value) != 0) {
         return fail_no_memory();

@@ -189,15 +189,31 @@ bool graph_patch(struct graph *graph, size_t index, const struct gpu_launch *lau
     return gpu_launch_is_in_range(launch) && patch_kernel(graph, index, &wanted);
 }
 
-static bool patch_memset(const struct graph *graph, size_t index, cu_node model)
+static bool patch_memset(const struct graph *graph, size_t index,
+                         const struct cu_memset_node *params)
 {
-    struct cu_memset_node params;
     cu_context context = NULL;
     return graph->facts[index].type == DRIVER_NODE_MEMSET &&
-           driver.cuGraphMemsetNodeGetParams(model, &params) == DRIVER_SUCCESS &&
            driver.cuCtxGetCurrent(&context) == DRIVER_SUCCESS &&
            driver.cuGraphExecMemsetNodeSetParams(graph->executable, graph->original.nodes[index],
-                                                 &params, context) == DRIVER_SUCCESS;
+                                                 params, context) == DRIVER_SUCCESS;
+}
+
+bool graph_patch_fill(struct graph *graph, size_t index, const struct gpu_fill *fill)
+{
+    const struct cu_memset_node params = {.address = fill->address,
+                                          .value = fill->value,
+                                          .element_size = 1,
+                                          .width = fill->size,
+                                          .height = 1};
+    return patch_memset(graph, index, &params);
+}
+
+static bool patch_memset_like(const struct graph *graph, size_t index, cu_node model)
+{
+    struct cu_memset_node params;
+    return driver.cuGraphMemsetNodeGetParams(model, &params) == DRIVER_SUCCESS &&
+           patch_memset(graph, index, &params);
 }
 
 bool graph_patch_like(struct graph *graph, struct node_range range, const struct capture *models,
@@ -207,7 +223,7 @@ bool graph_patch_like(struct graph *graph, struct node_range range, const struct
     for (size_t i = 0; is_patched && i < range.count; i++) {
         struct node_facts wanted = read_node_and_edge(models, model.first + i);
         is_patched = wanted.type == DRIVER_NODE_MEMSET
-                         ? patch_memset(graph, range.first + i, models->nodes[model.first + i])
+                         ? patch_memset_like(graph, range.first + i, models->nodes[model.first + i])
                          : patch_kernel(graph, range.first + i, &wanted);
     }
     return is_patched;

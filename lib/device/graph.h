@@ -28,12 +28,13 @@ bool graph_starts_early(const struct graph *graph, struct node_range range);
  * that takes more than a patch can change. The graph is then fit only to be freed.
  */
 bool graph_patch(struct graph *graph, size_t index, const struct gpu_launch *launch);
+bool graph_patch_fill(struct graph *graph, size_t index, const struct gpu_fill *fill);
 bool graph_patch_like(struct graph *graph, struct node_range range, const struct capture *models,
                       struct node_range model);
 
 /*
  * Patches every node at once, from a capture of all the work, or changes nothing. Having done so,
- * take stock of the same capture before the next patch; a launch need not wait for that.
+ * give graph_list_nodes the same capture before the next patch; a launch need not wait for that.
  */
 bool graph_patch_all(struct graph *graph, const struct capture *models);
 void graph_list_nodes(struct graph *graph, const struct capture *models);

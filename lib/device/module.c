@@ -110,3 +110,9 @@ HOT tc_status gpu_launch(const struct gpu_launch *launch, tc_stream stream)
     return driver_check(result, "cuLaunchKernelEx") == TC_OK ? TC_OK
                                                              : fail_launch(launch, TC_ERROR_KERNEL);
 }
+
+tc_status gpu_fill(const struct gpu_fill *fill, tc_stream stream)
+{
+    return driver_check(driver.cuMemsetD8Async(fill->address, fill->value, fill->size, stream),
+                        "cuMemsetD8Async");
+}

@@ -53,10 +53,19 @@ static inline bool gpu_launch_is_in_range(const struct gpu_launch *launch)
 /* An extent out of range is TC_ERROR_ARGUMENT, and the driver's refusal TC_ERROR_KERNEL. */
 tc_status gpu_launch(const struct gpu_launch *launch, tc_stream stream);
 
-/* Where launches go: to a stream or, to patch a graph with them, to `divert`. */
+struct gpu_fill {
+    cu_address address;
+    size_t size;
+    unsigned char value;
+};
+
+tc_status gpu_fill(const struct gpu_fill *fill, tc_stream stream);
+
+/* Where work goes: to a stream or, to patch a graph with it, to the two functions. */
 struct gpu_queue {
     tc_stream stream;
     tc_status (*divert)(const struct gpu_launch *launch, void *context);
+    tc_status (*divert_fill)(const struct gpu_fill *fill, void *context);
     void *context;
 };
 
@@ -64,6 +73,11 @@ static inline tc_status gpu_enqueue(const struct gpu_launch *launch, const struc
 {
     return queue->divert ? queue->divert(launch, queue->context)
                          : gpu_launch(launch, queue->stream);
+}
+
+static inline tc_status gpu_enqueue_fill(const struct gpu_fill *fill, const struct gpu_queue *queue)
+{
+    return queue->divert ? queue->divert_fill(fill, queue->context) : gpu_fill(fill, queue->stream);
 }
 
 #endif

@@ -37,8 +37,7 @@ static tc_status clear(const tc_kernel *kernel, int64_t address, size_t size, tc
         memset((void *)(uintptr_t)address, 0, size);
         return TC_OK;
     }
-    return driver_check(driver.cuMemsetD8Async((cu_address)address, 0, size, stream),
-                        "cuMemsetD8Async");
+    return gpu_fill(&(struct gpu_fill){(cu_address)address, size, 0}, stream);
 }
 
 static tc_status clear_and_launch(const tc_kernel *kernel, const struct frame *frame)

@@ -108,10 +108,12 @@ static tc_status prepare(tc_kernel *kernel, int ordinal)
     TRY(check_runs_here(entry, ordinal));
     TRY(abi_find(entry->info.abi, &abi));
     kernel->launch = abi->launch;
-    kernel->launch_into = abi->launch_into;
     kernel->has_zeroed = entry->signature->has_zeroed;
     kernel->needs_zero_or_count = kernel->has_zeroed || is_counting(entry->cache);
     TRY(load_code(kernel, abi, ordinal));
+    if (!abi->can_launch_into || abi->can_launch_into(kernel->state)) {
+        kernel->launch_into = abi->launch_into;
+    }
     return fast_check_make(entry->signature, kernel_place(kernel), &kernel->arena, &kernel->plan);
 }
 

@@ -79,6 +79,44 @@ tc_status target_add_image(struct gpu_image image, void *target)
     return TC_OK;
 }
 
+/* Plain PTX runs on every later GPU, which only other plain PTX does. */
+static bool is_open_ended(struct gpu_image image)
+{
+    return image.is_ptx && image.suffix == '\0';
+}
+
+static bool runs_wherever(const struct target *target, struct gpu_image image)
+{
+    for (size_t i = 0; i < target->image_count; i++) {
+        struct gpu_image own = target->images[i];
+        bool covers = is_open_ended(own) || !is_open_ended(image);
+        for (int arch = image.arch; arch < image.arch + 10; arch++) {
+            covers &= !image_runs_on(image, arch) || image_runs_on(own, arch);
+        }
+        if (covers) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool target_intersect(struct target *target, const struct target *other)
+{
+    const struct target *sides[] = {target, other};
+    struct target both = {0};
+    for (size_t side = 0; side < 2; side++) {
+        for (size_t i = 0; i < sides[side]->image_count && both.image_count < MAX_TARGET_IMAGES;
+             i++) {
+            if (runs_wherever(sides[1 - side], sides[side]->images[i])) {
+                (void)target_add_image(sides[side]->images[i], &both);
+            }
+        }
+    }
+    bool is_host = target_is_host(target) && target_is_host(other);
+    *target = both;
+    return is_host || !target_is_host(&both);
+}
+
 static bool parse_image(struct token token, struct gpu_image *image)
 {
     *image = (struct gpu_image){.is_ptx = starts_with(token.text, "compute_")};

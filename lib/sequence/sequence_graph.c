@@ -121,10 +121,21 @@ static tc_status patch_next_node(const struct gpu_launch *launch, void *context)
     return TC_OK;
 }
 
+static tc_status patch_next_fill(const struct gpu_fill *fill, void *context)
+{
+    struct patcher *patcher = context;
+    if (patcher->next == patcher->end || !graph_patch_fill(patcher->graph, patcher->next, fill)) {
+        return TC_ERROR_UNSUPPORTED;
+    }
+    patcher->next++;
+    return TC_OK;
+}
+
 static bool patch_from_arguments(struct graph *graph, const struct sequence_step *step)
 {
     struct patcher patcher = {graph, step->nodes.first, step->nodes.first + step->nodes.count};
-    const struct gpu_queue queue = {.divert = patch_next_node, .context = &patcher};
+    const struct gpu_queue queue = {
+        .divert = patch_next_node, .divert_fill = patch_next_fill, .context = &patcher};
     struct frame frame;
     sequence_step_frame(step, &frame);
     return step->kernel->launch_into(step->kernel->state, &frame, &queue) == TC_OK &&

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "../cli/memory.h"
+#include "abi/program/parts.h"
 #include "base/elf.h"
 
 /* Tables may overlap, and their items may form long chains. No real library comes near these. */
@@ -140,9 +141,26 @@ const struct linkage *linkage_read(const char *path)
     return linkage;
 }
 
+/* A program needs all that its libraries do. Frees the file. */
+static bool read_program_linkage(struct bytes file, struct linkage *linkage)
+{
+    struct arena arena = {0};
+    struct parts parts;
+    bool is_usable = parts_read(&file, &arena, &parts) == TC_OK;
+    for (size_t i = 0; is_usable && i < parts.count; i++) {
+        struct bytes library;
+        is_usable = parts.items[i].kernel || (part_copy(&parts.items[i], &library) == TC_OK &&
+                                              read_linkage(library, linkage));
+    }
+    arena_free(&arena);
+    free(file.data);
+    return is_usable;
+}
+
 const struct linkage *linkage_of_entry(const tc_entry_info *info)
 {
-    if (info->binary_offset == 0) {
+    bool is_a_program = same_text(info->abi, "program");
+    if (info->binary_offset == 0 && !is_a_program) {
         return linkage_read(info->binary_path);
     }
     struct linkage *linkage = allocate(1, sizeof *linkage);
@@ -155,7 +173,10 @@ const struct linkage *linkage_of_entry(const tc_entry_info *info)
         status = os_read_part(fd, linkage->path, info->binary_offset, info->binary_size, &file);
     }
     os_close(fd);
-    return status == TC_OK && read_linkage(file, linkage) ? linkage : NULL;
+    if (status != TC_OK) {
+        return NULL;
+    }
+    return (is_a_program ? read_program_linkage : read_linkage)(file, linkage) ? linkage : NULL;
 }
 
 bool linkage_offers(const struct linkage *linkage, const char *version)

@@ -7,7 +7,7 @@
 #include "../cli/report.h"
 #include "../cli/template.h"
 #include "abi/call/prototype.h"
-#include "abi/cubin/description.h"
+#include "abi/description/description.h"
 #include "base/utf8.h"
 #include "model/signature.h"
 
@@ -169,7 +169,7 @@ static tc_status check_launch(const char *launch, const struct signature *signat
 {
     if (strstr(launch, "<<<")) {
         struct launch_description description;
-        return description_parse(launch, signature, arena, &description);
+        return description_parse(launch, DESCRIBES_CUBIN, signature, arena, &description);
     }
     struct prototype prototype;
     TRY(prototype_parse(launch, &prototype));

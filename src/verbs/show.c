@@ -1,5 +1,6 @@
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "../cache/entries.h"
 #include "../cache/facts.h"
@@ -8,6 +9,7 @@
 #include "../cli/memory.h"
 #include "../cli/report.h"
 #include "../code/launcher.h"
+#include "base/json.h"
 #include "verbs.h"
 
 static const struct option source_option = {
@@ -73,16 +75,37 @@ static const struct field revision_columns[] = {
     {0},
 };
 
+static const struct field step_columns[] = {{"STEP", "number", NULL}, {"DOES", "text", NULL}, {0}};
+
+/* A program's launch description is too long for one line, so it becomes a table. */
+static json_t *take_steps(json_t *facts)
+{
+    json_t *steps = keep_json(json_array());
+    if (!same_text(json_get_string(facts, "abi"), "program")) {
+        return steps;
+    }
+    for (char *rest = format("%s", json_get_string(facts, "launch")); rest;) {
+        const char *text = strsep(&rest, ";");
+        json_t *step = add_row(steps);
+        set_integer(step, "number", (int64_t)json_array_size(steps));
+        set_text(step, "text", text + strspn(text, " "));
+    }
+    json_object_del(facts, "launch");
+    return steps;
+}
+
 static void print_entries(const json_t *all)
 {
     for (size_t i = 0; i < json_array_size(all); i++) {
-        const json_t *facts = json_array_get(all, i);
+        json_t *facts = json_array_get(all, i);
+        const json_t *steps = take_steps(facts);
         if (i > 0) {
             putchar('\n');
         }
         print_fields(entry_fields, facts);
         print_section(param_columns, json_object_get(facts, "params"));
         print_section(symbol_columns, json_object_get(facts, "symbols"));
+        print_section(step_columns, steps);
         print_section(measurement_columns, json_object_get(facts, "measurements"));
     }
 }

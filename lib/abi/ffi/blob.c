@@ -210,7 +210,8 @@ tc_status blob_read(const struct elf *elf, struct arena *arena, struct blob *blo
         struct cursor kind = take_vector(&cursor, 1);
         if (cursor.overran) {
             return fail_damaged();
-        } else if (spells(kind, "cuda") && !blob->image.data) {
+        }
+        if (spells(kind, "cuda") && !blob->image.data) {
             TRY(read_payload(take_vector(&cursor, 1), arena, blob));
         } else if (!spells(kind, "_lib")) {
             return fail(TC_ERROR_UNSUPPORTED,

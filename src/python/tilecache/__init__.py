@@ -1,9 +1,9 @@
-"""Files a compiled TileLang or Triton kernel under a name, for programs that use libtilecache.
+"""Stores Python's GPU operators and kernels under a name, for programs that use libtilecache.
 
+    tilecache.export(rms_norm, "rms_norm", example, sizes={"t": range(1, 8193)})
     tilecache.add(tilelang.compile(program, out_idx=[2]), "matmul")
-    tilecache.add(add[grid](x, y, n, BLOCK=1024), "add", outputs=["y"], grid="ceildiv(n, BLOCK)")
 
-It imports neither producer, and leaves the work to the tilecache program.
+Importing it needs no other package. Only `export` needs torch.
 """
 
 from __future__ import annotations
@@ -12,13 +12,44 @@ import json
 import os
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from tilecache._producers import Compiled, Error, examine
 
-__all__ = ["Error", "add"]
+__all__ = ["Error", "add", "export"]
+
+
+def export(
+    function: Callable[..., Any],
+    name: str,
+    example: Callable[..., Any],
+    sizes: Mapping[str, Iterable[int]] | None = None,
+    cache: str | os.PathLike[str] | None = None,
+    append: bool = False,
+    replace: bool = False,
+) -> list[str]:
+    """Turns a function that launches Triton or TileLang kernels into one call for C.
+
+    function  takes tensors and numbers, and returns tensors
+    example   takes each size by name, and returns valid arguments for the function
+    sizes     a range or a list for each size; with none, the entry is for the example's shapes only
+    cache     by default the one that the program uses
+    append    keep what the name holds, as interchangeable variants
+    replace   drop what the name holds
+
+    It adds variants until every size is covered, compares each with Python, prints a report, and
+    returns their ids. Raises Error if it cannot, and then the name stays as it was.
+    """
+    if append and replace:
+        raise Error("pass either append or replace, not both")
+    try:
+        from tilecache._export import exporter, library
+    except ModuleNotFoundError as error:
+        raise Error(f"export needs PyTorch 2.11 or later: {error}") from error
+    mode = library.APPEND if append else library.REPLACE if replace else library.NEW
+    return exporter.export(function, example, sizes or {}, library.Destination(cache, name, mode))
 
 
 def add(

@@ -10,7 +10,7 @@ from typing import Any
 
 
 class Error(Exception):
-    """A kernel could not be filed. The message gives the cause and the remedy."""
+    """A kernel or an operator could not be stored. The message gives the cause and the remedy."""
 
 
 @dataclass

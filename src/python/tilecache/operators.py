@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Callable, Sequence
-from ctypes import POINTER, byref, c_char_p, c_int32, c_int64, c_size_t, c_uint32, c_void_p
+from ctypes import POINTER, byref, c_char_p, c_int64, c_size_t, c_uint32, c_void_p
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
+
+from tilecache import _structs as c
 
 Kind = Literal["tensor", "int", "float"]
 Role = Literal["in", "out", "inout"]
 
 _KINDS: dict[int, Kind] = {1: "tensor", 2: "tensor", 3: "int", 4: "float"}
 _ROLES: dict[int, Role] = {0: "in", 1: "in", 2: "out", 3: "inout"}
-_NO_MATCH = 1
-_HOST, _CUDA = 1, 2
-_NONE, _TENSOR, _INT, _FLOAT = 0, 1, 3, 4
-_MAX_RANK, _MAX_OUTPUTS, _DTYPE_NAME_SIZE = 8, 16, 32
 
 # Where the frameworks do not simply spell out a signature's name.
 _LONG_NAMES = {
@@ -72,8 +70,8 @@ class Operator:
         self._error = error
         self._cache = c_void_p()
         adapter.tc_last_error.restype = c_char_p
-        adapter.tc_entry_describe.restype = POINTER(_EntryInfo)
-        adapter.tc_entry_param.restype = POINTER(_ParamInfo)
+        adapter.tc_entry_describe.restype = POINTER(c.EntryInfo)
+        adapter.tc_entry_param.restype = POINTER(c.ParamInfo)
 
         entry = c_void_p()
         self._check(adapter.adapter_cache(byref(self._cache)))
@@ -85,8 +83,8 @@ class Operator:
         self.inputs = [param for param in self.params if param.role != "out"]
 
     def plan(self, inputs: Sequence[Array | int | float | None]) -> Plan:
-        args = (_Arg * len(inputs))(*map(self._arg, inputs))
-        plan = _Plan()
+        args = (c.Arg * len(inputs))(*map(self._arg, inputs))
+        plan = c.Plan()
         count = c_size_t(len(inputs))
         status = self._library.tc_operator_plan(self._cache, self._name, args, count, byref(plan))
         self._check(status)
@@ -101,23 +99,23 @@ class Operator:
         if status != 0:
             raise self._error(self._library.tc_last_error().decode(errors="replace"))
 
-    def _arg(self, value: Array | int | float | None) -> _Arg:
+    def _arg(self, value: Array | int | float | None) -> c.Arg:
         if value is None:
-            return _Arg(_NONE)
+            return c.Arg(c.ARG_NONE)
         if isinstance(value, Array):
-            return _Arg(_TENSOR, _Value(tensor=ctypes.pointer(self._tensor(value))))
+            return c.Arg(c.ARG_TENSOR, c.Value(tensor=ctypes.pointer(self._tensor(value))))
         if isinstance(value, float):
-            return _Arg(_FLOAT, _Value(real=value))
+            return c.Arg(c.ARG_FLOAT, c.Value(real=value))
         if c_int64(value).value != value:
             raise self._error(f"{value} is out of range for 64 bits")
-        return _Arg(_INT, _Value(integer=value))
+        return c.Arg(c.ARG_INT, c.Value(integer=value))
 
-    def _tensor(self, array: Array) -> _Tensor:
+    def _tensor(self, array: Array) -> c.Tensor:
         dtype = c_uint32()
         self._check(self._library.tc_dtype_from_name(array.dtype.encode(), byref(dtype)))
         axes = c_int64 * len(array.shape)
-        return _Tensor(
-            device=(_HOST, 0) if array.gpu is None else (_CUDA, array.gpu),
+        return c.Tensor(
+            device=(c.HOST, 0) if array.gpu is None else (c.CUDA, array.gpu),
             ndim=len(array.shape),
             dtype=dtype,
             shape=axes(*array.shape),
@@ -125,7 +123,7 @@ class Operator:
         )
 
     def _dtype_name(self, dtype: int) -> str:
-        buffer = ctypes.create_string_buffer(_DTYPE_NAME_SIZE)
+        buffer = ctypes.create_string_buffer(c.DTYPE_NAME_SIZE)
         self._library.tc_dtype_name(c_uint32(dtype), buffer)
         name = buffer.value.decode()
         if name not in _LONG_NAMES:
@@ -135,7 +133,7 @@ class Operator:
     def _formula(self, entry: int, index: int) -> str | None:
         text = c_char_p()
         status = self._library.tc_operator_formula(c_void_p(entry), c_size_t(index), byref(text))
-        if status == _NO_MATCH:
+        if status == c.NO_MATCH:
             return None
         self._check(status)
         formula = ctypes.string_at(text).decode()
@@ -157,54 +155,3 @@ def evaluate(
 
 def _ceildiv(a: Any, b: Any) -> Any:
     return (a + b - 1) // b if b > 0 else (a + b + 1) // b
-
-
-# The structs of the C headers. A tc_dtype is four bytes, and travels as an integer does.
-
-
-class _Tensor(ctypes.Structure):
-    _fields_ = [
-        ("data", c_void_p),
-        ("device", c_int32 * 2),
-        ("ndim", c_int32),
-        ("dtype", c_uint32),
-        ("shape", POINTER(c_int64)),
-        ("strides", POINTER(c_int64)),
-        ("byte_offset", c_int64),
-    ]
-
-
-class _Value(ctypes.Union):
-    _fields_ = [("tensor", POINTER(_Tensor)), ("integer", c_int64), ("real", ctypes.c_double)]
-
-
-class _Arg(ctypes.Structure):
-    _fields_ = [("kind", c_int64), ("value", _Value), ("size", c_size_t)]
-
-
-class _Shape(ctypes.Structure):
-    _fields_ = [
-        ("dtype", c_uint32),
-        ("ndim", c_int32),
-        ("shape", c_int64 * _MAX_RANK),
-        ("strides", c_int64 * _MAX_RANK),
-        ("bytes", c_size_t),
-    ]
-
-
-class _Plan(ctypes.Structure):
-    _fields_ = [
-        ("entry", c_void_p),
-        ("device", c_int32 * 2),
-        ("workspace_size", c_size_t),
-        ("noutputs", c_size_t),
-        ("outputs", _Shape * _MAX_OUTPUTS),
-    ]
-
-
-class _EntryInfo(ctypes.Structure):
-    _fields_ = [("name", c_char_p), ("id", c_char_p), ("signature", c_char_p)]
-
-
-class _ParamInfo(ctypes.Structure):
-    _fields_ = [("name", c_char_p), ("kind", c_int32), ("role", c_int32)]

@@ -24,7 +24,7 @@ $(TRITON_TESTS): $(call objects_of,test/readers/producers/triton/expectations.c)
 $(DRIVEN_TESTS): $(call objects_of,$(HARNESS)) $(FAKE_DRIVER)
 $(DRIVEN_TESTS): TEST_LDFLAGS += $(LINK_FAKE_DRIVER)
 
-.PHONY: test-python triton-fixtures bitblas-fixtures
+.PHONY: python-prefix test-python triton-fixtures bitblas-fixtures
 
 producer-caches: $(call written_caches,$(TESTED_TRITON_CACHES))
 test-producers: export TRITON_CACHE_LIST = $(addprefix $(CACHE_DIR)/,$(TESTED_TRITON_CACHES))
@@ -34,9 +34,12 @@ test-producers: test-python
 PYTHON_ROOT := $(abspath $(BUILD))/test/python
 PYTHON_PAIRS := tilelang-$(TILELANG_NEWEST):triton-3.9.0 tilelang-0.1.9:triton-3.2.0
 
-test-python: all $(patsubst %,$(PRODUCER_DIR)/packages/%/installed,$(subst :, ,$(PYTHON_PAIRS)))
+python-prefix: all
 	$(MAKE) --silent install DESTDIR= PREFIX='$(PYTHON_ROOT)' BINDIR='$(PYTHON_ROOT)/bin' \
 		LIBDIR='$(PYTHON_ROOT)/lib' INCLUDEDIR='$(PYTHON_ROOT)/include' PYTHONDIR='$(PYTHON_ROOT)'
+
+test-python: python-prefix \
+		$(patsubst %,$(PRODUCER_DIR)/packages/%/installed,$(subst :, ,$(PYTHON_PAIRS)))
 	for pair in $(PYTHON_PAIRS); do \
 		packages='$(abspath $(PRODUCER_DIR))/packages'; \
 		PYTHONPATH="$(PYTHON_ROOT):test/support:$$packages/$${pair%:*}:$$packages/$${pair#*:}" \

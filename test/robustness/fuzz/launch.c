@@ -1,6 +1,6 @@
 /* The launch descriptions of all three ABIs, and the grid that `import` puts into one. */
 #include "abi/call/prototype.h"
-#include "abi/cubin/description.h"
+#include "abi/description/description.h"
 #include "abi/ffi/convention.h"
 #include "model/grid.h"
 #include "robustness/fuzz/support/target.h"
@@ -22,8 +22,8 @@ static const char *rewrite_prototype(const char *text, const struct signature *s
 static const char *rewrite_description(const char *text, const struct signature *signature)
 {
     struct launch_description description;
-    bool is_sound =
-        accepted(description_parse(text, signature, &input_arena, &description), BAD_TEXT);
+    bool is_sound = accepted(
+        description_parse(text, DESCRIBES_CUBIN, signature, &input_arena, &description), BAD_TEXT);
     return is_sound ? description_print(&description, &input_arena) : NULL;
 }
 

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "abi/call/prototype.h"
-#include "abi/cubin/description.h"
+#include "abi/description/description.h"
 #include "base/json.h"
 #include "model/entry.h"
 #include "model/grid.h"
@@ -118,7 +118,7 @@ static tc_status parse_launch(const char *text)
     const struct signature *signature;
     struct launch_description description;
     assert_ok(signature_parse("x: f32[n]", NULL, &arena, &signature));
-    tc_status status = description_parse(text, signature, &arena, &description);
+    tc_status status = description_parse(text, DESCRIBES_CUBIN, signature, &arena, &description);
     arena_free(&arena);
     return status;
 }

@@ -1,5 +1,5 @@
 /* Follows a description for one call. */
-#include "abi/cubin/description.h"
+#include "abi/description/description.h"
 #include "model/layout.h"
 
 /* Room for the arguments that are not words of the frame. */
@@ -34,12 +34,14 @@ __attribute__((noinline)) static tc_status make_tensor_map(const struct kernel_a
     const struct param *tensor = argument->tensor;
     int rank = tensor->info.ndim;
     struct layout layout;
-    if (!layout_of(tensor, words, &layout) ||
+    int64_t offset = 0;
+    if ((argument->value && !expr_evaluate(argument->value, words, &offset)) ||
+        !layout_of(tensor, words, &layout) ||
         (layout.shape.strides[rank - 1] != 1 && layout.shape.shape[rank - 1] != 1)) {
-        return fail(TC_ERROR_LAYOUT, "the last stride of %s must be 1", tensor->info.name);
+        return fail(TC_ERROR_LAYOUT, "the last stride of %s must be 1", argument->name);
     }
     struct tensor_map_spec spec = {
-        .address = (uint64_t)words[tensor->slot],
+        .address = (uint64_t)words[tensor->slot] + (uint64_t)offset,
         .rank = (uint32_t)rank,
         .element_type = element_type_of(tensor->info.dtype),
         .swizzle =
@@ -58,15 +60,23 @@ __attribute__((noinline)) static tc_status make_tensor_map(const struct kernel_a
         }
     }
     tc_status status = tensor_map_encode(&spec, map);
-    return status == TC_OK ? TC_OK : fail_within(status, "%s", tensor->info.name);
+    return status == TC_OK ? TC_OK : fail_within(status, "%s", argument->name);
 }
 
-static bool compute_value(const struct kernel_argument *argument, const int64_t *words,
-                          int64_t *value)
+static tc_status compute(const struct launch_step *step, size_t index, const int64_t *words,
+                         int64_t *value)
 {
-    struct range range = dtype_range(argument->dtype);
-    return expr_evaluate(argument->value, words, value) && *value >= range.min &&
-           *value <= range.max;
+    const struct kernel_argument *argument = &step->arguments[index];
+    bool is_offset = argument->kind == ARGUMENT_OFFSET;
+    struct range range = is_offset ? (struct range){0, INT64_MAX} : dtype_range(argument->dtype);
+    if (!expr_evaluate(argument->value, words, value) || *value < range.min || *value > range.max) {
+        return fail(TC_ERROR_ARGUMENT, "argument %zu of %s is out of range for %s", index + 1,
+                    step->kernel, is_offset ? "an offset" : dtype_name(argument->dtype).text);
+    }
+    if (is_offset) {
+        *value = (int64_t)((uint64_t)*value + (uint64_t)words[argument->slot]);
+    }
+    return TC_OK;
 }
 
 /* A word's low bytes come first, so its address serves for a scalar of any size. */
@@ -78,21 +88,35 @@ static tc_status gather_arguments(const struct launch_step *step, const int64_t 
         const struct kernel_argument *argument = &step->arguments[i];
         if (argument->kind == ARGUMENT_WORD) {
             storage->params[i] = (void *)&words[argument->slot];
-        } else if (argument->kind == ARGUMENT_VALUE) {
-            storage->params[i] = &storage->values[i];
-            if (!compute_value(argument, words, &storage->values[i])) {
-                return fail(TC_ERROR_ARGUMENT, "argument %zu of %s is out of range for %s", i + 1,
-                            step->kernel, dtype_name(argument->dtype).text);
-            }
-        } else {
+        } else if (argument->kind == ARGUMENT_CONSTANT) {
+            storage->params[i] = (void *)&argument->bits;
+        } else if (argument->kind == ARGUMENT_TENSOR_MAP) {
             storage->params[i] = map;
             TRY(make_tensor_map(argument, words, device, map++));
+        } else {
+            storage->params[i] = &storage->values[i];
+            TRY(compute(step, i, words, &storage->values[i]));
         }
     }
     return TC_OK;
 }
 
-static tc_status run_step(const struct launch_step *step, int device, const struct frame *frame,
+tc_status step_evaluate(const struct launch_step *step, const struct frame *frame, int64_t *values)
+{
+    for (size_t i = 0; i < step->argument_count; i++) {
+        const struct kernel_argument *argument = &step->arguments[i];
+        if (argument->kind == ARGUMENT_WORD) {
+            values[i] = frame->words[argument->slot];
+        } else if (argument->kind == ARGUMENT_CONSTANT) {
+            values[i] = argument->bits;
+        } else {
+            TRY(compute(step, i, frame->words, &values[i]));
+        }
+    }
+    return TC_OK;
+}
+
+HOT tc_status step_launch(const struct launch_step *step, int device, const struct frame *frame,
                           const struct gpu_queue *queue, bool *has_launched)
 {
     struct argument_storage storage;
@@ -122,7 +146,7 @@ HOT tc_status description_run(const struct launch_description *description,
     bool has_launched = false;
     for (size_t i = 0; i < description->step_count; i++) {
         tc_status status =
-            run_step(&description->steps[i], description->device, frame, queue, &has_launched);
+            step_launch(&description->steps[i], description->device, frame, queue, &has_launched);
         if (status != TC_OK) {
             return has_launched ? TC_ERROR_KERNEL : status;
         }

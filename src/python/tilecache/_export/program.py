@@ -1,0 +1,147 @@
+"""A traced program, and the signature, steps and file in which the library takes it."""
+
+from __future__ import annotations
+
+import json
+import struct
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import torch
+
+from tilecache._export import formulas, library
+from tilecache._export.constraints import Region
+from tilecache._export.formulas import Formula, Point
+from tilecache._export.interface import Interface, SizeInput, TensorInput
+
+GPU_ALIGNMENT = 16  # of a parameter, unless its signature says more
+_MAGIC = b"\x89TCPROG\n"
+
+
+@dataclass(eq=False)
+class Buffer:
+    """One allocation, which tensors are views of."""
+
+    size: Formula  # in bytes
+    name: str | None = None  # of the parameter that holds it; None for scratch, until planned
+    alignment: int = 1  # that its kernels need
+
+
+class Address(NamedTuple):
+    buffer: Buffer
+    offset: Formula  # in bytes
+    is_spelled_out: bool = False  # even if the offset is 0
+
+    def __str__(self) -> str:
+        name = self.buffer.name or "scratch"
+        if self.offset == 0 and not self.is_spelled_out:
+            return name
+        return f"at({name}, {formulas.to_text(self.offset)})"
+
+
+# The pieces of a step's text. An address can be printed only once memory has been planned.
+Step = list[str | Address]
+
+
+def call_of(head: str, arguments: Iterable[Step], tail: str = "") -> Step:
+    pieces: Step = []
+    for argument in arguments:
+        pieces += [", ", *argument] if pieces else argument
+    return [f"{head}(", *pieces, f"){tail}"]
+
+
+@dataclass(frozen=True)
+class Part:
+    """A kernel's binary. A cubin has a `kernel`, and a library a `signature` and a `launch`."""
+
+    code: bytes = field(repr=False)
+    kernel: str | None = None
+    signature: str | None = None
+    launch: str | None = None
+
+
+@dataclass
+class Output:
+    name: str
+    dtype: torch.dtype
+    shape: list[Formula]
+
+
+@dataclass
+class Program:
+    point: Point  # at which it was traced
+    region: Region
+    steps: list[Step]
+    parts: dict[str, Part]
+    outputs: list[Output]
+    buffers: list[Buffer]  # of the inputs and the outputs
+    workspaces: list[Buffer]
+
+    def launch_text(self) -> str:
+        return "; ".join("".join(map(str, step)) for step in self.steps)
+
+    def signature(self, interface: Interface) -> str:
+        needs = {buffer.name: buffer.alignment for buffer in self.buffers + self.workspaces}
+
+        def align(name: str | None, dtype: torch.dtype) -> str:
+            usual = GPU_ALIGNMENT if interface.device.type == "cuda" else dtype.itemsize
+            return f" align {needs[name]}" if needs[name] > usual else ""
+
+        params, clauses = [], self.region.clauses()
+        for spec in filter(None, interface.inputs):
+            if isinstance(spec, TensorInput):
+                strides = f" strides {axes_text(spec.strides)}" if spec.strides else ""
+                role = "inout" if spec.is_written else "in"
+                params.append(f"{role} {_declare(spec)}{strides}{align(spec.name, spec.dtype)}")
+            elif isinstance(spec, SizeInput):
+                params.append(f"{spec.name}: i64")
+                if spec.name != str(spec.formula):
+                    clauses.append(f"{spec.name} == {formulas.to_text(spec.formula)}")
+            else:
+                params.append(f"{spec.name}: {spec.dtype}")
+        params += [f"out {_declare(each)}{align(each.name, each.dtype)}" for each in self.outputs]
+        params += [
+            f"workspace {each.name}: u8{axes_text([each.size])}{align(each.name, torch.uint8)}"
+            for each in self.workspaces
+        ]
+        # With 64-bit sizes the library sets no limit of its own on a tensor's span.
+        integers = {spec.name for spec in interface.inputs if isinstance(spec, SizeInput)}
+        clauses[:0] = [f"{name}: i64" for name in self.region.ranges if name not in integers]
+        return ", ".join(params) + (" where " + ", ".join(clauses) if clauses else "")
+
+    def file(self) -> bytes:
+        """docs/format.md, "Programs", gives the layout."""
+        rows = []
+        for name, part in self.parts.items():
+            facts = {"kernel": part.kernel, "signature": part.signature, "launch": part.launch}
+            rows.append(
+                {"name": name, "size": len(part.code)} | {k: v for k, v in facts.items() if v}
+            )
+        table = json.dumps({"parts": rows}, sort_keys=True).encode()
+        codes = b"".join(part.code for part in self.parts.values())
+        return _MAGIC + struct.pack("<Q", len(table)) + table + codes
+
+
+def axes_text(axes: Sequence[Formula]) -> str:
+    return f"[{', '.join(map(formulas.to_text, axes))}]"
+
+
+def _declare(tensor: TensorInput | Output) -> str:
+    return f"{tensor.name}: {library.dtype_name(tensor.dtype)}{axes_text(tensor.shape)}"
+
+
+def share_output_shapes(programs: Sequence[Program]) -> None:
+    """Where a variant has a number for a size that it pins, it takes the others' formula.
+
+    Then `check` and the frameworks see one shape for each output.
+    """
+    for outputs in zip(*(program.outputs for program in programs), strict=True):
+        for axis in range(len(outputs[0].shape)):
+            known = [output.shape[axis] for output in outputs]
+            known.sort(key=lambda formula: -len(formula.free_symbols))
+            for program, output in zip(programs, outputs, strict=True):
+                pinned = program.region.pinned()
+                own = formulas.substitute(output.shape[axis], pinned)
+                equal = (each for each in known if formulas.substitute(each, pinned) == own)
+                output.shape[axis] = next(equal)

@@ -1,0 +1,65 @@
+"""What export says at the end."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tilecache._export import formulas
+from tilecache._export.constraints import Region
+from tilecache._export.interface import Interface
+from tilecache._export.program import Program
+
+_WORKSPACE_ALIGNMENT = 256
+
+
+class Compared(NamedTuple):
+    size_count: int
+    inexact_count: int  # at which Python differs from itself, and we are as close
+
+
+def summarise(name: str, interface: Interface, programs: Sequence[Program], compared: Compared) -> str:
+    parameters = programs[0].signature(interface).partition(" where ")[0].partition(", workspace ")[0]
+    lines = [f"tilecache: exported {name!r}: {parameters}"]
+    for program in sorted(programs, key=lambda x: [each[0] for each in x.region.ranges.values()]):
+        lines.append(
+            f"  {_describe(program.region)}: {_count(len(program.steps), 'step')}, "
+            f"a workspace of up to {_largest_workspace(program):,} bytes"
+        )
+    lines.append(f"  Compared with Python at {_count(compared.size_count, 'size')}: ")
+    if compared.inexact_count == 0:
+        lines[-1] += "the same bits at all."
+    else:
+        lines[-1] += (
+            f"at {compared.inexact_count}, Python differs from itself and the program is as close; "
+            "the same bits at any others."
+        )
+    if interface.free_sizes:
+        lines.append(
+            f"  No formula gives {', '.join(interface.free_sizes)}, so a value that is unlike the "
+            "example's may be a miss."
+        )
+    return "\n".join(lines)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _describe(region: Region) -> str:
+    """In the spelling of `tilecache check`."""
+    words = []
+    for name, values in region.ranges.items():
+        last = f"..{values[-1]}" if len(values) > 1 else ""
+        step = f":{values.step}" if len(values) > 1 and values.step > 1 else ""
+        words.append(f"{name}={values[0]}{last}{step}")
+    conditions = ", ".join(map(formulas.to_text, region.conditions))
+    return (" ".join(words) or "these shapes") + (f" where {conditions}" if conditions else "")
+
+
+def _largest_workspace(program: Program) -> int:
+    largest = {name: values[-1] for name, values in program.region.ranges.items()}
+    total = 0
+    for piece in program.workspaces:
+        total += -total % _WORKSPACE_ALIGNMENT + int(formulas.substitute(piece.size, largest))
+    return total

@@ -1,0 +1,204 @@
+"""Runs the function on tensors that have symbolic sizes and no data, and makes a program of it."""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+import functools
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+from unittest import mock
+
+import torch
+from torch._dispatch.python import enable_python_dispatcher
+from torch._dynamo.source import ConstantSource
+from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode
+from torch.fx.experimental.symbolic_shapes import DimDynamic, ShapeEnv, statically_known_true
+from torch.utils import _pytree as pytree
+
+from tilecache._export import formulas, tilelang_hook, torch_hook
+from tilecache._export.constraints import Guard, find_region
+from tilecache._export.formulas import Point
+from tilecache._export.interface import Input, Interface, NumberInput, SizeInput
+from tilecache._export.planning import plan_workspace
+from tilecache._export.program import GPU_ALIGNMENT, Buffer, Output, Program
+from tilecache._export.recording import Number, Recording, compact_strides, evaluate_symbolically
+from tilecache._export.refusals import blamed_on_user, describe, user_line
+from tilecache._export.unseen_work import refusing_gpu_work
+from tilecache._producers import Error
+
+# Torch assumes that no symbolic size is 0 or 1, so each of those is traced as a plain number.
+_LEAST_SYMBOLIC = 2
+
+
+def trace(
+    function: Callable[..., Any], interface: Interface, ranges: Mapping[str, range], point: Point
+) -> Program:
+    """The program for `point`, with the part of `ranges` for which it is right."""
+    recording = Recording(interface.device, point)
+    shapes = ShapeEnv(duck_shape=False)
+    shapes.guards = _GuardList(recording)
+    sizes = {name: _make_size(name, shapes, recording) for name in point}
+    fake_mode = FakeTensorMode(shape_env=shapes, allow_non_fake_inputs=True)
+    fake_mode.cache_enabled = False
+
+    with _modes(fake_mode, recording), refusing_gpu_work(interface.device):
+        arguments = [_make_argument(spec, sizes, recording) for spec in interface.inputs]
+        buffers = [
+            recording.add_buffer(argument, spec.name)
+            for spec, argument in zip(interface.inputs, arguments, strict=True)
+            if spec and isinstance(argument, torch.Tensor)
+        ]
+        remedy = "; it may use only the shapes of tensors, not their memory"
+        with _hooks(recording), blamed_on_user(f"tracing fails{describe(point)}", remedy):
+            try:
+                outputs = _take_outputs(function(*arguments), interface, recording, buffers)
+            finally:
+                if recording.refusal:
+                    raise recording.refusal
+    if not recording.steps:
+        raise Error(f"the function launches nothing{describe(point)}; leave that size out")
+
+    region = find_region(recording.guards, ranges, point)
+    prefix = _unused_name("scratch", interface)
+    workspaces = plan_workspace(recording.steps, region, prefix)
+    return Program(point, region, recording.steps, recording.parts, outputs, buffers, workspaces)
+
+
+class _GuardList(list[Any]):
+    """Notes the user's line with each guard that torch adds."""
+
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+
+    def append(self, guard: Any) -> None:
+        super().append(guard)
+        condition = self._recording.exact_formula(guard.expr)
+        self._recording.guards.append(Guard(condition, f"a value used at {user_line()}"))
+
+
+def _make_size(name: str, shapes: ShapeEnv, recording: Recording) -> Any:
+    value, ours = recording.point[name], formulas.symbol(name)
+    reason = "a size of 0 or 1"
+    if not recording.assume(ours >= _LEAST_SYMBOLIC, reason):
+        recording.assume(ours >= 1, reason)
+        return value
+    source = ConstantSource(name)
+    theirs = shapes.create_symbol(value, source, DimDynamic.DYNAMIC)
+    recording.symbols[theirs] = ours
+    return shapes.create_symintnode(theirs, hint=value, source=source)
+
+
+def _make_argument(spec: Input, sizes: Mapping[str, Any], recording: Recording) -> Any:
+    if spec is None:
+        return None
+    if isinstance(spec, NumberInput):
+        return Number(spec, recording)
+    if isinstance(spec, SizeInput):
+        return evaluate_symbolically(spec.formula, sizes)
+    shape = [evaluate_symbolically(each, sizes) for each in spec.shape]
+    strides = [evaluate_symbolically(each, sizes) for each in spec.strides or []]
+    strides = strides or compact_strides(shape)
+    return torch.empty_strided(shape, strides, dtype=spec.dtype, device=recording.device)
+
+
+@contextlib.contextmanager
+def _modes(fake_mode: FakeTensorMode, recording: Recording) -> Iterator[None]:
+    """Also supplies what Python code expects of a size or a tensor, and a symbolic one lacks."""
+    plain_len = len
+
+    # Triton finds the builtins that a kernel may call by their names.
+    @functools.wraps(len)
+    def symbolic_len(value: Any) -> Any:
+        is_tensor = isinstance(value, FakeTensor) and value.ndim > 0
+        return value.shape[0] if is_tensor else plain_len(value)
+
+    def hash_of(size: torch.SymInt) -> int:
+        return hash(recording.constant(size, f"a key of an autotuner or a cache at {user_line()}"))
+
+    def bit_length(size: torch.SymInt) -> int:
+        bits = 0
+        while abs(size) >= 1 << bits:
+            bits += 1
+        return bits
+
+    def data_ptr(tensor: torch.Tensor) -> _Pointer:
+        return _Pointer(tensor, recording)
+
+    with (
+        fake_mode,
+        enable_python_dispatcher(),
+        torch.no_grad(),
+        mock.patch.object(builtins, "len", symbolic_len),
+        mock.patch.object(torch.SymInt, "__hash__", hash_of),
+        mock.patch.object(torch.SymInt, "bit_length", bit_length, create=True),
+        mock.patch.object(FakeTensor, "data_ptr", data_ptr),
+    ):
+        yield
+
+
+class _Pointer:
+    """Stands for an address, of which only the alignment is known."""
+
+    def __init__(self, tensor: torch.Tensor, recording: Recording) -> None:
+        self._tensor = tensor
+        self._recording = recording
+
+    def __mod__(self, modulus: int) -> Any:
+        if GPU_ALIGNMENT % modulus != 0:
+            self.__index__()
+        self._recording.address(self._tensor, modulus)
+        return self._tensor.storage_offset() * self._tensor.element_size() % modulus
+
+    def __index__(self, *_: Any) -> Any:
+        self._recording.refuse(
+            "it takes a tensor's address, for work that the trace cannot see; launch only through "
+            "@triton.jit functions and TileLang kernels"
+        )
+
+    __int__ = __eq__ = __hash__ = __add__ = __sub__ = __index__
+
+
+@contextlib.contextmanager
+def _hooks(recording: Recording) -> Iterator[None]:
+    with contextlib.ExitStack() as hooks:
+        if recording.device.type == "cuda":
+            # Only here, since work on the host does not need Triton to be installed.
+            from tilecache._export import triton_hook
+
+            hooks.enter_context(triton_hook.recording_launches(recording))
+        if "tilelang" in sys.modules:
+            hooks.enter_context(tilelang_hook.recording_calls(recording))
+        hooks.enter_context(torch_hook.RecordingMode(recording))
+        yield
+
+
+def _unused_name(wanted: str, interface: Interface) -> str:
+    """No name of the interface starts with the result."""
+    while any(name.startswith(wanted) for name in interface.names):
+        wanted = f"_{wanted}"
+    return wanted
+
+
+def _take_outputs(
+    result: Any, interface: Interface, recording: Recording, buffers: list[Buffer]
+) -> list[Output]:
+    """Has each returned tensor lie in a compact parameter, and adds that to `buffers`."""
+    outputs: list[Output] = []
+    for tensor in pytree.tree_leaves(result):
+        if tensor is None:
+            continue
+        if not isinstance(tensor, torch.Tensor):
+            raise Error(f"the function returns a {type(tensor).__name__}; return only tensors")
+        buffer = recording.address(tensor).buffer
+        size = tensor.numel() * tensor.element_size()
+        fills_buffer = statically_known_true(size == tensor.untyped_storage().nbytes())
+        if buffer.name or not (fills_buffer and tensor.is_contiguous()):
+            copy = tensor.clone(memory_format=torch.contiguous_format)
+            buffer = recording.address(copy).buffer
+        buffer.name = f"{_unused_name('output', interface)}{len(outputs)}"
+        buffers.append(buffer)
+        shape = [recording.formula(each, f"the shape of {buffer.name}") for each in tensor.shape]
+        outputs.append(Output(buffer.name, tensor.dtype, shape))
+    return outputs

@@ -1,0 +1,154 @@
+"""Exports each published operator on a real GPU, and holds a C program's results against Python's.
+
+    gpu.py DIRECTORY [NAME...]
+
+Each operator gets a process, and a cache in DIRECTORY. Most of the time goes into autotuning.
+"""
+
+import concurrent.futures
+import ctypes
+import itertools
+import linecache
+import os
+import random
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import torch
+
+import operators
+import runner
+import tilecache
+
+SIZES_COMPARED = 50
+REFUSALS = {}
+
+
+def refusal(check):
+    REFUSALS[check.__name__] = check
+    return check
+
+
+def points_to_compare(cache, name, sizes):
+    """Both sides of every boundary between variants, and of a few multiples, then random ones."""
+    generator = random.Random(1)
+    clauses = " ".join(each["signature"] for each in runner.variants(cache, name))
+    axes = {}
+    for size, values in sizes.items():
+        bounds = {int(each) for each in re.findall(rf"\b{size} [<>=]= (\d+)", clauses)}
+        near = {bound + step for bound in bounds | {16, 64, 2048} for step in (-1, 0, 1)}
+        axes[size] = sorted(near & set(values))
+    *others, longest = sorted(axes, key=lambda size: len(sizes[size]))
+    points = [{longest: length} for length in axes[longest]]
+    while len(points) < SIZES_COMPARED:
+        point = {longest: round(sizes[longest][-1] ** generator.random())}
+        points += [] if point in points else [point]
+    for size in others:
+        points = [point | {size: x} for point, x in zip(points, itertools.cycle(axes[size]))]
+        points += [{longest: length, size: x} for x in axes[size] for length in (1, 2)]
+    return points
+
+
+def check_coverage(cache, name, sizes):
+    ranges = [f"{size}={values[0]}..{values[-1]}" for size, values in sizes.items()]
+    calls = [ranges]
+    if name.endswith("packed"):
+        # A sequence has at least one chunk of 64 tokens, and adds at most one to the count.
+        calls = [[*ranges, "chunk_indices_dim0=2..1056"], ["n=1", "t=1..64", "chunk_indices_dim0=1"]]
+        calls[0][1] = "t=2..65536"
+    for call in calls:
+        checked = runner.tool(cache, "check", name, *call, "--target", "sm_90")
+        assert checked.returncode == 0, checked.stdout + checked.stderr
+
+
+def check_misses(server, operator):
+    for size, values in operator.sizes.items():
+        point = {other: each[0] for other, each in operator.sizes.items()} | {size: values[-1] + 1}
+        try:
+            server.differences(operator.function, runner.as_list(operator.example(**point)))
+        except runner.Refused as miss:
+            assert miss.status == runner.NO_MATCH and f"{size} = {point[size]}" in str(miss), miss
+        else:
+            raise AssertionError(f"{point} is outside the range, and was launched")
+
+
+def check_operator(cache, name):
+    operator = operators.OPERATORS[name]()
+    ids = tilecache.export(operator.function, name, operator.example, operator.sizes, cache)
+    check_coverage(cache, name, operator.sizes)
+    points = points_to_compare(cache, name, operator.sizes)
+    with runner.Runner(cache, name) as server:
+        for point in points:
+            arguments = runner.as_list(operator.example(**point))
+            differences = server.differences(operator.function, arguments)
+            assert not differences, f"tensors {differences} differ at {point}"
+        check_misses(server, operator)
+    return f"{len(ids)} variants; the same bits from C at {len(points)} sizes"
+
+
+def refusal_of(cache, function, example, sizes):
+    try:
+        tilecache.export(function, "refused", example, sizes, cache)
+    except tilecache.Error as error:
+        assert not Path(cache).exists()
+        return str(error)
+    raise AssertionError("it was exported")
+
+
+@refusal
+def cross_entropy(cache):
+    message = refusal_of(cache, *operators.cross_entropy())
+    path, line, reason = message.split(":", 2)
+    assert ".item()" in linecache.getline(path, int(line)), message
+    assert "reads a tensor's value on the host" in reason, message
+    return f"refused at {Path(path).name}:{line}"
+
+
+@refusal
+def unseen_work(cache):
+    driver, elsewhere = ctypes.CDLL("libcuda.so.1"), torch.ones(8, device="cuda")
+    address = ctypes.c_void_p(elsewhere.data_ptr())
+    for on_default_stream in (False, True):
+
+        def function(x, on_default_stream=on_default_stream):
+            stream = 0 if on_default_stream else torch.cuda.current_stream().cuda_stream
+            driver.cuMemsetD8Async(address, 0, ctypes.c_size_t(4), ctypes.c_void_p(stream))
+            return x.clone()
+
+        message = refusal_of(cache, function, lambda: operators.normal(8), None)
+        assert "GPU work that the trace cannot see" in message, message
+    return "refused on the current stream and on the default one"
+
+
+def run_alone(directory, name):
+    started = time.monotonic()
+    command = [sys.executable, __file__, "--alone", directory / name, name]
+    with open(directory / f"{name}.log", "w") as log:
+        outcome = subprocess.run(command, stdout=subprocess.PIPE, stderr=log, text=True)
+    if outcome.returncode != 0:
+        print(*(directory / f"{name}.log").read_text().splitlines()[-12:], sep="\n")
+    last_line = outcome.stdout.strip().rpartition("\n")[2]
+    verdict = "ok  " if outcome.returncode == 0 else "FAIL"
+    print(f"{verdict} {name:34} {time.monotonic() - started:4.0f} s  {last_line}", flush=True)
+    return outcome.returncode == 0
+
+
+def main():
+    os.umask(0o022)
+    if sys.argv[1] == "--alone":
+        cache, name = sys.argv[2:]
+        print(REFUSALS[name](cache) if name in REFUSALS else check_operator(cache, name))
+        return
+    directory = Path(sys.argv[1])
+    directory.mkdir(parents=True, exist_ok=True)
+    names = sys.argv[2:] or [*operators.OPERATORS, *REFUSALS]
+    with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
+        passed = list(pool.map(lambda name: run_alone(directory, name), names))
+    sys.exit(0 if all(passed) else 1)
+
+
+if __name__ == "__main__":
+    main()
