@@ -56,10 +56,13 @@ $(LINT_TOOLS)/installed: .ci/requirements.txt
 
 TYPED_PYTHON = $(filter-out test/%,$(call own_files,*.py))
 
+# Torch and Triton are not installed for mypy, so what they define has no type.
+WITHOUT_PRODUCERS := --ignore-missing-imports --allow-subclassing-any --allow-untyped-decorators
+
 lint-python: $(LINT_TOOLS)/installed
 	$(LINT_TOOLS)/bin/ruff check --quiet --no-cache $(call own_files,*.py)
 	$(LINT_TOOLS)/bin/ruff format --quiet --no-cache --diff $(call own_files,*.py)
-	$(if $(TYPED_PYTHON),@$(LINT_TOOLS)/bin/mypy --strict --ignore-missing-imports \
+	$(if $(TYPED_PYTHON),@$(LINT_TOOLS)/bin/mypy --strict $(WITHOUT_PRODUCERS) \
 		--cache-dir $(BUILD)/lint/mypy $(TYPED_PYTHON))
 
 format: $(LINT_TOOLS)/installed

@@ -31,8 +31,7 @@ const char *target_print(const struct target *target, struct arena *arena);
 /* 0 if it cannot run on that architecture; otherwise higher the closer it was built for it. */
 int target_affinity(const struct target *target, int arch);
 
-/* Narrows `target` to what `other` runs on too. False if no images can say that, or it is nothing.
- */
+/* Narrows `target` to what `other` also runs on. False if no list of images can say that. */
 bool target_intersect(struct target *target, const struct target *other);
 
 #endif

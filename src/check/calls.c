@@ -36,7 +36,16 @@ static bool lacks_a_dimension(const tc_entry *variant, const struct axes *axes)
     return false;
 }
 
-static void add_param(struct text *text, const tc_param_info *param)
+static void add_axes(struct text *text, const char *const *axes, int rank)
+{
+    text_add(text, "[");
+    for (int axis = 0; axis < rank; axis++) {
+        text_add(text, "%s%s", axis > 0 ? ", " : "", axes[axis]);
+    }
+    text_add(text, "]");
+}
+
+static void add_param(struct text *text, const tc_param_info *param, bool keeps_strides)
 {
     char dtype[TC_DTYPE_NAME_SIZE] = "void";
     if (param->dtype.bits != 0) {
@@ -46,19 +55,21 @@ static void add_param(struct text *text, const tc_param_info *param)
     text_add(text, "%s%s: %s%s", param->is_optional ? "optional " : "", param->name, dtype,
              param->kind == TC_PARAM_POINTER ? "*" : "");
     if (param->kind == TC_PARAM_TENSOR) {
-        text_add(text, "[");
-        for (int axis = 0; axis < param->ndim; axis++) {
-            text_add(text, "%s%s", axis > 0 ? ", " : "", param->shape[axis]);
-        }
-        text_add(text, "]");
+        add_axes(text, param->shape, param->ndim);
+    }
+    if (keeps_strides && param->strides[0]) {
+        text_add(text, " strides ");
+        add_axes(text, param->strides, param->ndim);
     }
 }
 
 static const char *calls_of(const tc_entry *variant)
 {
+    /* A kernel's strides say what it can take, but a program's are those of the user's calls. */
+    bool keeps_strides = same_text(tc_entry_describe(variant)->abi, "program");
     struct text text = {0};
     for (size_t i = 0; tc_entry_param(variant, i); i++) {
-        add_param(&text, tc_entry_param(variant, i));
+        add_param(&text, tc_entry_param(variant, i), keeps_strides);
     }
     const char *separator = " where ";
     for (size_t i = 0; tc_entry_symbol(variant, i); i++) {

@@ -4,7 +4,7 @@
 
 #include "axes.h"
 
-/* A signature, with compact tensors, from the variants that have just these symbols. */
+/* A signature from the variants with just these symbols. Only a program keeps its strides. */
 tc_status calls_infer(const struct entries *variants, const struct axes *axes,
                       const char **signature);
 

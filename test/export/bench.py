@@ -53,13 +53,17 @@ def main():
         for key, values in c.items():
             print(f"{key:16} {statistics.median(values):9.3f}   {values[0]} to {values[-1]}")
         speedup = python / statistics.median(c["until_done_us"])
-        print(f"Python takes {python:.0f} us until done at t = 128, which is {speedup:.1f} times ours")
+        print(
+            f"Python takes {python:.0f} us until done at t = 128, which is {speedup:.1f} times ours"
+        )
         with library.open_cache(cache) as opened:
             for t in (1, 128, 1000, 8192, 65536):
                 arguments = example(t)
                 ours = library.Call(opened, NAME, arguments).workspace_size
                 theirs = python_scratch(function, arguments)
-                print(f"t = {t}: a workspace of {ours:,} bytes, {ours / theirs:.3f} of Python's peak")
+                print(
+                    f"t = {t}: a workspace of {ours:,} bytes, {ours / theirs:.3f} of Python's peak"
+                )
 
 
 if __name__ == "__main__":

@@ -57,8 +57,11 @@ def check_coverage(cache, name, sizes):
     calls = [ranges]
     if name.endswith("packed"):
         # A sequence has at least one chunk of 64 tokens, and adds at most one to the count.
-        calls = [[*ranges, "chunk_indices_dim0=2..1056"], ["n=1", "t=1..64", "chunk_indices_dim0=1"]]
-        calls[0][1] = "t=2..65536"
+        calls = [
+            [sequences, "t=2..65536", "chunk_indices_dim0=1..1056"]
+            for sequences in ("n=1..12", "n=13..24", "n=25..32")
+        ]
+        calls.append(["n=1..32", "t=1", "chunk_indices_dim0=1"])
     for call in calls:
         checked = runner.tool(cache, "check", name, *call, "--target", "sm_90")
         assert checked.returncode == 0, checked.stdout + checked.stderr
@@ -80,13 +83,15 @@ def check_operator(cache, name):
     ids = tilecache.export(operator.function, name, operator.example, operator.sizes, cache)
     check_coverage(cache, name, operator.sizes)
     points = points_to_compare(cache, name, operator.sizes)
-    with runner.Runner(cache, name) as server:
-        for point in points:
-            arguments = runner.as_list(operator.example(**point))
-            differences = server.differences(operator.function, arguments)
-            assert not differences, f"tensors {differences} differ at {point}"
-        check_misses(server, operator)
-    return f"{len(ids)} variants; the same bits from C at {len(points)} sizes"
+    # A sequence is patched from one size to the next, or built again when the variant changes.
+    for as_sequence, chosen in ((False, points), (True, points[::4])):
+        with runner.Runner(cache, name, as_sequence) as server:
+            for point in chosen:
+                arguments = runner.as_list(operator.example(**point))
+                differences = server.differences(operator.function, arguments)
+                assert not differences, f"tensors {differences} differ at {point}, {as_sequence=}"
+            check_misses(server, operator)
+    return f"{len(ids)} variants; the same bits at {len(points)} sizes, {len(chosen)} as a sequence"
 
 
 def refusal_of(cache, function, example, sizes):

@@ -129,7 +129,9 @@ def views_and_descriptors(x):
     rows = x.shape[0]
     wide = x.new_full((rows + 1, 192), 1.5)
     views = (x[:, 64:], wide[1:, 128:])
-    double_tiles[(triton.cdiv(rows, 32),)](*(TensorDescriptor.from_tensor(v, [32, 64]) for v in views))
+    double_tiles[(triton.cdiv(rows, 32),)](
+        *(TensorDescriptor.from_tensor(v, [32, 64]) for v in views)
+    )
     wide[:, 3] = -2.0
     wide[1:, 8:72].copy_(x[:, ::2])
     return torch.cat([wide.t(), wide.t()[:5]]), x.float()

@@ -62,6 +62,10 @@ class Exporting(ExportCase):
         self.assertEqual(caught.exception.status, runner.NO_MATCH)
         return str(caught.exception)
 
+    def assert_covered(self, *ranges):
+        checked = runner.tool(self.cache, "check", "op", *ranges, "--target", "host")
+        self.assertEqual(checked.returncode, 0, checked.stdout + checked.stderr)
+
     def signatures(self):
         return [each["signature"] for each in runner.variants(self.cache, "op")]
 
@@ -81,12 +85,14 @@ class Exporting(ExportCase):
             return affine()(affine()(x, 2.0), 3.0)
 
         (_, general) = sorted(self.export(function, vector, LENGTHS), key=self.takes_many_sizes)
-        for last, status in ((300, 0), (301, 1)):
-            checked = runner.tool(self.cache, "check", "op", f"t=1..{last}", "--target", "host")
-            self.assertEqual(checked.returncode, status, checked.stdout + checked.stderr)
+        self.assert_covered("t=1..300")
+        gap = runner.tool(self.cache, "check", "op", "t=1..301", "--target", "host")
+        self.assertIn("lacks a kernel for 1 of 301 shapes", gap.stderr)
         shown = runner.tool(self.cache, "show", f"@{general}").stdout
         self.assertRegex(shown, r"\n1 +affine\w*\(x, f32\(2\), scratch0, i32\(t\)\)\n2 +affine")
-        self.assertIn("tc_arg_workspace", runner.tool(self.cache, "show", f"@{general}", "--code").stdout)
+        self.assertIn(
+            "tc_arg_workspace", runner.tool(self.cache, "show", f"@{general}", "--code").stdout
+        )
 
         bundle, x, y = (self.directory / name for name in ("op.bundle", "x.npy", "y.npy"))
         numpy.save(x, numpy.arange(5, dtype="float32"))
@@ -113,8 +119,22 @@ class Exporting(ExportCase):
         self.export(function, example, sizes)
         wanted = "x: f32[n, m], inout total: f32[m, n] strides [2 * n, 2]"
         self.assertEqual({text[: len(wanted)] for text in self.signatures()}, {wanted})
-        self.assert_matches(function, itertools.starmap(example, itertools.product(*sizes.values())))
+        self.assert_matches(
+            function, itertools.starmap(example, itertools.product(*sizes.values()))
+        )
         self.assertIn("n = 12", self.miss(function, *example(2, 12)))
+        self.assert_covered("m=2..5", "n=1..3,8..24:8")
+
+    def test_a_size_that_every_variant_builds_in_still_gives_the_output_its_shape(self):
+        def function(x):
+            return x.new_full((2 * int(x.shape[0]), x.shape[1]), 1.0)
+
+        self.export(function, lambda b, t: torch.zeros(b, t), {"b": range(1, 5), "t": range(2, 9)})
+        self.assertEqual(len(self.signatures()), 4)
+        for signature in self.signatures():
+            self.assertIn("out output0: f32[2 * b, t]", signature)
+        self.assert_covered("b=1..4", "t=2..8")
+        self.assertIn("b == 4 does not hold, with b = 5", self.miss(function, torch.zeros(5, 2)))
 
     def test_numbers_stay_parameters_if_they_are_sizes_or_pass_unchanged(self):
         def function(x, bias, shift, count, padded):
@@ -216,7 +236,13 @@ class Refusing(ExportCase):
         self.assertIn(reason, message)
 
     def test_reading_a_value_is_refused_at_its_line_even_after_other_obstacles(self):
-        for read in (float, bool, torch.Tensor.item, operator.methodcaller("tolist"), torch.nonzero):
+        for read in (
+            float,
+            bool,
+            torch.Tensor.item,
+            operator.methodcaller("tolist"),
+            torch.nonzero,
+        ):
 
             def function(x, read=read):
                 total = x.sum()
@@ -275,7 +301,9 @@ class Refusing(ExportCase):
             return x.new_full((1,), hash(len(x)) % 3)
 
         line = function.__code__.co_firstlineno + 1
-        self.assertRegex(self.refusal(function), f"more than 128 variants.*host.py:{line} changes with t")
+        self.assertRegex(
+            self.refusal(function), f"more than 128 variants.*host.py:{line} changes with t"
+        )
 
     def test_a_difference_from_python_is_found_at_an_edge(self):
         def function(x):

@@ -1,6 +1,7 @@
 """Published operators, unedited, each with an example and its sizes. They need a GPU to run."""
 
 import importlib
+import os
 import random
 import sys
 from collections.abc import Callable
@@ -204,6 +205,13 @@ def parallel_attn():
         return parallel_attn(q, k, v)
 
     return Operator(function, lambda t: [normal(1, t, heads, 64) for heads in (8, 2, 2)])
+
+
+@operator
+def parallel_attn_in_triton():
+    """With TileLang installed, the package would choose a kernel of that producer's."""
+    os.environ["FLA_TILELANG"] = "0"
+    return parallel_attn()
 
 
 @operator

@@ -1,7 +1,9 @@
 /*
  * A server with no Python in it, which dispatches the calls that runner.py sends it.
  *
- *     runner CACHE NAME
+ *     runner CACHE NAME [sequence]
+ *
+ * With "sequence", each call replaces the one step of a sequence, which is then launched.
  *
  * A call is a count of arguments, and then a struct request for each, followed by a tensor's bytes
  * unless it is an output. The reply is a status, and then the error's text or every tensor's bytes.
@@ -14,6 +16,7 @@
 
 #include <tilecache.h>
 #include <tilecache/inspect.h>
+#include <tilecache/sequence.h>
 
 enum { MAX_ARGUMENTS = 32, POISON = 0xff, ERROR_SIZE = 4096 };
 enum kind { INTEGER, REAL, INPUT, OUTPUT };
@@ -125,7 +128,17 @@ static tc_arg read_argument(struct request *request, tc_tensor *tensor)
     return tc_arg_tensor(tensor);
 }
 
-static void serve(tc_cache *cache, const char *name, size_t count)
+static tc_status call(tc_cache *cache, tc_sequence *sequence, const char *name, const tc_arg *args,
+                      size_t count)
+{
+    if (!sequence) {
+        return tc_dispatch(cache, name, args, count, NULL);
+    }
+    tc_status status = tc_sequence_set(sequence, 0, name, args, count);
+    return status == TC_OK ? tc_sequence_launch(sequence, NULL) : status;
+}
+
+static void serve(tc_cache *cache, tc_sequence *sequence, const char *name, size_t count)
 {
     struct request requests[MAX_ARGUMENTS];
     tc_tensor tensors[MAX_ARGUMENTS];
@@ -138,7 +151,7 @@ static void serve(tc_cache *cache, const char *name, size_t count)
     void *workspace = new_memory(size, false);
     args[count] = tc_arg_workspace(workspace, size);
     if (status == TC_OK || status == TC_ERROR_NO_MATCH) {
-        status = tc_dispatch(cache, name, args, count + 1, NULL);
+        status = call(cache, sequence, name, args, count + 1);
     }
 
     fwrite(&status, sizeof status, 1, stdout);
@@ -160,11 +173,14 @@ static void serve(tc_cache *cache, const char *name, size_t count)
 int main(int argc, char **argv)
 {
     tc_cache *cache = NULL;
-    require(argc == 3 && tc_open_cache(argv[1], NULL, &cache) == TC_OK, "open the cache");
+    tc_sequence *sequence = NULL;
+    require(argc >= 3 && tc_open_cache(argv[1], NULL, &cache) == TC_OK, "open the cache");
+    require(argc == 3 || tc_new_sequence(cache, &sequence) == TC_OK, "make a sequence");
     for (uint64_t count = 0; fread(&count, sizeof count, 1, stdin) == 1;) {
         require(count <= MAX_ARGUMENTS, "take so many arguments");
-        serve(cache, argv[2], count);
+        serve(cache, sequence, argv[2], count);
     }
+    tc_free_sequence(sequence);
     tc_close_cache(cache);
     return EXIT_SUCCESS;
 }

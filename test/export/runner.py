@@ -51,8 +51,8 @@ def same_bits(a, b):
 
 
 class Runner:
-    def __init__(self, cache, name):
-        command = [os.environ["EXPORT_RUNNER"], cache, name]
+    def __init__(self, cache, name, as_sequence=False):
+        command = [os.environ["EXPORT_RUNNER"], cache, name, *["sequence"] * as_sequence]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         for pipe in (self.process.stdin, self.process.stdout):
             fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)

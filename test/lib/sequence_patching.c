@@ -92,6 +92,19 @@ static void a_step_of_several_nodes_has_each_patched(void **state)
     assert_patches(2, STEP("zeroed", .n = 8), STEP("zeroed call", .n = 4));
 }
 
+static void a_program_is_patched_from_its_arguments_unless_a_part_launches_for_itself(void **state)
+{
+    (void)state;
+    struct cost cost =
+        cost_of_change(STEP("program", .n = 8), STEP("program", .n = 9, .buffer = 1));
+    assert_patches_only(cost, 3);
+    assert_int_equal(cost.captures, 0);
+
+    cost = cost_of_change(STEP("program with call", .n = 8), STEP("program with call", .n = 9));
+    assert_patches_only(cost, 3);
+    assert_int_equal(cost.captures, 1);
+}
+
 static void a_patch_that_the_driver_refuses_is_built(void **state)
 {
     (void)state;
@@ -290,6 +303,7 @@ int main(void)
         cmocka_unit_test(a_pointer_a_scalar_or_a_shape_takes_one_patch),
         cmocka_unit_test(another_variant_or_kernel_takes_one_patch),
         cmocka_unit_test(a_step_of_several_nodes_has_each_patched),
+        cmocka_unit_test(a_program_is_patched_from_its_arguments_unless_a_part_launches_for_itself),
         cmocka_unit_test(a_patch_that_the_driver_refuses_is_built),
         cmocka_unit_test(other_nodes_are_built),
         cmocka_unit_test(special_launches_are_patched_while_their_kind_stays),

@@ -1,5 +1,4 @@
-/* A program's file: a table, and then the kernels' own binaries. docs/format.md gives the layout.
- */
+/* A program's file: a table, and then the kernels' binaries. docs/format.md gives the layout. */
 #ifndef TC_ABI_PROGRAM_PARTS_H
 #define TC_ABI_PROGRAM_PARTS_H
 

@@ -13,6 +13,7 @@ struct linker {
     struct arena *arena;
     struct program *program;
     struct parts parts;
+    const struct target *stated; /* the entry's, for a library that names none */
     bool has_target;
     struct target target; /* on which all the parts so far can run */
     const char *cpu;
@@ -178,7 +179,7 @@ static tc_status link_library(struct linker *linker, const struct part *part, st
 static tc_status link_part(struct linker *linker, const struct part *part)
 {
     struct bytes bytes;
-    tc_entry entry = {0};
+    tc_entry entry = {.target = *linker->stated};
     TRY(part_copy(part, &bytes));
     tc_status status =
         part->kernel ? link_cubin(linker, part, bytes) : link_library(linker, part, bytes, &entry);
@@ -197,8 +198,7 @@ static tc_status check_step_name(const struct parts *parts, const struct launch_
                 step->is_call ? "library" : "cubin", step->kernel);
 }
 
-/* `linker->target` starts as the entry's, which stands if there are no parts. */
-static tc_status link_program(struct linker *linker, const struct signature *signature,
+static tc_status link_program(struct linker *linker, const tc_entry *entry,
                               const struct bytes *file, const char *launch)
 {
     struct program *program = linker->program;
@@ -206,8 +206,10 @@ static tc_status link_program(struct linker *linker, const struct signature *sig
     if (!launch) {
         return fail(TC_ERROR_ARGUMENT, "a program needs its steps, as the launch description");
     }
+    linker->stated = &entry->target;
+    linker->target = entry->target; /* which stands if there are no parts */
     TRY(parts_read(file, linker->arena, &linker->parts));
-    TRY(description_parse(launch, DESCRIBES_PROGRAM, signature, linker->arena, description));
+    TRY(description_parse(launch, DESCRIBES_PROGRAM, entry->signature, linker->arena, description));
     program->callees = arena_array(linker->arena, description->step_count, sizeof(struct callee *));
     TRY(arena_status(linker->arena));
     for (size_t i = 0; i < description->step_count; i++) {
@@ -228,8 +230,8 @@ static tc_status describe(tc_entry *entry, const struct bytes *file, const char 
 {
     struct arena scratch = {0};
     struct program program = {0};
-    struct linker linker = {.arena = &scratch, .program = &program, .target = entry->target};
-    tc_status status = link_program(&linker, entry->signature, file, launch);
+    struct linker linker = {.arena = &scratch, .program = &program};
+    tc_status status = link_program(&linker, entry, file, launch);
     if (status == TC_OK) {
         entry->target = linker.target;
         entry->info.cpu = linker.cpu;
@@ -245,9 +247,8 @@ static tc_status load(const struct load_request *request, const void **state)
     const tc_entry *entry = request->entry;
     struct program *program = arena_array(request->arena, 1, sizeof *program);
     TRY(arena_status(request->arena));
-    struct linker linker = {request, request->arena, program, .target = entry->target};
-    tc_status status =
-        link_program(&linker, entry->signature, &request->binary->bytes, entry->info.launch);
+    struct linker linker = {request, request->arena, .program = program};
+    tc_status status = link_program(&linker, entry, &request->binary->bytes, entry->info.launch);
     program->description.device = request->device ? request->device->ordinal : 0;
     *state = program;
     return status == TC_ERROR_ARGUMENT ? TC_ERROR_CORRUPT : status;

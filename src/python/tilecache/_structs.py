@@ -55,8 +55,21 @@ class Plan(ctypes.Structure):
 class EntryInfo(ctypes.Structure):
     _fields_ = [
         (name, c_char_p)
-        for name in "name id signature assumed abi launch target cpu producer key config "
-        "refusal binary_path".split()
+        for name in [
+            "name",
+            "id",
+            "signature",
+            "assumed",
+            "abi",
+            "launch",
+            "target",
+            "cpu",
+            "producer",
+            "key",
+            "config",
+            "refusal",
+            "binary_path",
+        ]
     ]
 
 
@@ -72,7 +85,10 @@ class Options(ctypes.Structure):
     _fields_ = [
         ("size", c_uint32),
         ("flags", c_uint32),
-        *((name, c_void_p) for name in "target gpu_model log log_context trusted_keys".split()),
+        *(
+            (name, c_void_p)
+            for name in ["target", "gpu_model", "log", "log_context", "trusted_keys"]
+        ),
     ]
 
 
@@ -80,5 +96,8 @@ class KernelFile(ctypes.Structure):
     _fields_ = [
         ("size", c_uint32),
         ("reserved", c_uint32),
-        *((name, c_char_p) for name in "path signature launch target source_path config".split()),
+        *(
+            (name, c_char_p)
+            for name in ["path", "signature", "launch", "target", "source_path", "config"]
+        ),
     ]

@@ -20,6 +20,7 @@ scale = tilecache_jax.kernel("scale")
 spread = tilecache_jax.kernel("spread")
 accumulate = tilecache_jax.kernel("accumulate")
 differences = tilecache_jax.kernel("differences")
+framed = tilecache_jax.kernel("framed")
 
 
 def numbers(*shape, dtype=numpy.float32):
@@ -56,6 +57,11 @@ class Results(unittest.TestCase):
         assert_array_equal(doubled, 3 * before + 2 * before[::-1])
         assert_array_equal(accumulate(x, x, None), before + before[::-1])
         assert_array_equal(x, before)
+
+    def test_an_exported_operator(self):
+        for t in (1, 5):
+            x = numbers(t, 4)
+            assert_array_equal(jax.jit(framed)(x), jnp.concatenate([jnp.ones((1, t)), x.T]))
 
     def test_mapped(self):
         x = numbers(3, 4)

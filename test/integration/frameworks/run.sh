@@ -20,6 +20,7 @@ export TEST_DEVICE=cpu
 [ -z "$tilelang" ] || TEST_DEVICE=cuda
 
 "$tests/fill_cache.sh" "$TILECACHE_DIR" "$tilelang" >/dev/null
+"$python" -B "$tests/export_program.py" 2>"$work/log" || { cat "$work/log"; exit 1; }
 for framework in pytorch jax; do
     cp -R "$tests/../../../docs/examples/$framework" "$work"
     MAKEFLAGS='' make --silent --always-make -C "$work/$framework" PYTHON="$python"

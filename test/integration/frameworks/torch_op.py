@@ -19,6 +19,7 @@ spread = tilecache_torch.kernel("spread")
 accumulate = tilecache_torch.kernel("accumulate")
 differences = tilecache_torch.kernel("differences")
 repeat = tilecache_torch.kernel("repeat")
+framed = tilecache_torch.kernel("framed")
 
 
 def numbers(*shape, dtype=torch.float32):
@@ -85,6 +86,14 @@ class Eager(unittest.TestCase):
 class Compiled(unittest.TestCase):
     def setUp(self):
         torch.compiler.reset()
+
+    def test_an_exported_operator_runs_eagerly_and_compiled(self):
+        compiled = torch.compile(lambda x: framed(x) + 1, fullgraph=True, dynamic=True)
+        for t in (5, 1, 32):
+            x = numbers(t, 4)
+            expected = torch.cat([x.new_ones(1, t), x.t()])
+            assert_close(framed(x), expected)
+            assert_close(compiled(x), expected + 1)
 
     def test_one_graph_serves_every_size(self):
         counter = CompileCounterWithBackend("inductor")

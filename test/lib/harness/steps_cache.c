@@ -2,6 +2,7 @@
 #include "lib/harness/steps.h"
 #include "support/cubin.h"
 #include "support/ffi_library.h"
+#include "support/program.h"
 
 #define PLAIN "x: f32[n], out y: f32[n], a: i32"
 #define ZEROED "x: f32[n], zeroed out y: f32[n], a: i32"
@@ -79,14 +80,26 @@ static void add_cubins(const char *path)
     }
 }
 
-static void add_ffi(const char *path)
+static const char *launching_ffi_library(void)
 {
     const struct ffi_module module = {"cuda", "k", "3:64 3:64 0:32 0:32", "blockIdx.x", NULL};
     const char *body =
         "if (args[2].i == -1) { TVMFFIErrorSetRaisedFromCStr(\"\", \"a is -1\"); return -1; }"
         "CALL(\"k\", POINTER(TENSOR(0)->data), POINTER(TENSOR(1)->data), args[2],"
         "     INT(TENSOR(0)->shape[0]), INT(TENSOR(0)->shape[0]));";
-    publish(path, "ffi", ffi_library(module, body), PLAIN);
+    return ffi_library(module, body);
+}
+
+static void add_program(const char *path, const char *name, const char *library)
+{
+    const tc_kernel_file file = {
+        .path = PROGRAM_OF({"k", stand_in_cubin("sm_90", "k(8, 8, 4, 4)"), NULL},
+                           {"library", library, PLAIN}),
+        .signature = PLAIN,
+        .launch = "fill(y, u8(7), i64(4)); k<<<n, 32>>>" ARGUMENTS "; library" ARGUMENTS,
+        .target = "sm_90",
+    };
+    publish_file(path, name, TC_WRITE_NEW, file);
 }
 
 const char *steps_cache(void)
@@ -102,7 +115,10 @@ const char *steps_cache(void)
 
     path = new_cache();
     add_cubins(path);
-    add_ffi(path);
+    const char *ffi = launching_ffi_library();
+    publish(path, "ffi", ffi, PLAIN);
+    add_program(path, "program", ffi);
+    add_program(path, "program with call", probe_library(SMALL_TAG));
     add_gpu_probe(path, "call", SMALL_TAG, PLAIN, "sm_90");
     add_gpu_probe(path, "zeroed call", SMALL_TAG, ZEROED, "sm_90");
     add_gpu_probe(path, "sized call", SMALL_TAG, PLAIN " where n <= 64", "sm_90");

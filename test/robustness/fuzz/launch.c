@@ -1,4 +1,4 @@
-/* The launch descriptions of all three ABIs, and the grid that `import` puts into one. */
+/* The launch descriptions of single kernels, and the grid that `import` puts into one. */
 #include "abi/call/prototype.h"
 #include "abi/description/description.h"
 #include "abi/ffi/convention.h"

@@ -56,7 +56,7 @@ def _bits(tensor: torch.Tensor) -> torch.Tensor:
 
 
 def _same_bits(a: torch.Tensor, b: torch.Tensor) -> bool:
-    return a.dtype == b.dtype and _bits(a).equal(_bits(b))
+    return bool(a.dtype == b.dtype and _bits(a).equal(_bits(b)))
 
 
 def _distance(a: torch.Tensor, b: torch.Tensor) -> float:
@@ -152,7 +152,9 @@ class Comparison:
         ]
         with blamed_on_user(f"the program fails{describe(self._point)}"):
             call.run(outputs, workspace)
-            margins = torch.cat([end for each in blocks for end in (each[:_MARGIN], each[-_MARGIN:])])
+            margins = torch.cat(
+                [end for each in blocks for end in (each[:_MARGIN], each[-_MARGIN:])]
+            )
             if not bool((margins == _POISON).all()):
                 raise Error(
                     f"a kernel writes outside a tensor{describe(self._point)}; mask its stores, or "

@@ -119,7 +119,9 @@ def _read_runs(name: str, values: Iterable[int]) -> list[range]:
     if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
         raise Error(f"the size {name!r} needs a name of ASCII letters, digits and '_'")
     try:
-        ordered = sorted({operator.index(each) for each in itertools.islice(values, MAX_POINTS + 1)})
+        ordered = sorted(
+            {operator.index(each) for each in itertools.islice(values, MAX_POINTS + 1)}
+        )
     except TypeError:
         raise Error(f"the size {name} must be a range or a list of integers") from None
     if not ordered or ordered[0] < 0 or len(ordered) > MAX_POINTS:

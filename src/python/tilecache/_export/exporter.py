@@ -74,7 +74,9 @@ class Exporter:
             ranges[name] = range(max(values.stop, 2 * point[name]))
         program = trace(self._function, self.interface, ranges, point)
         self._check_repeats(program, trace(self._function, self.interface, ranges, point))
-        kinds = [[(x.dtype, len(x.shape)) for x in each.outputs] for each in (*self.programs, program)]
+        kinds = [
+            [(x.dtype, len(x.shape)) for x in each.outputs] for each in (*self.programs, program)
+        ]
         if kinds[0] != kinds[-1]:
             raise Error(
                 f"the function returns other tensors, dtypes or ranks{describe(point)} than"

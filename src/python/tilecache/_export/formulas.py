@@ -81,9 +81,7 @@ def _print(formula: Formula) -> tuple[str, int]:
     if kind == "CeilToInt" and type(args[0]).__name__ == "IntTrueDiv":
         return f"ceildiv({', '.join(map(to_text, args[0].args))})", _ATOM
     if kind in ("Min", "Max"):
-        return functools.reduce(
-            lambda a, b: f"{kind.lower()}({a}, {b})", map(to_text, args)
-        ), _ATOM
+        return functools.reduce(lambda a, b: f"{kind.lower()}({a}, {b})", map(to_text, args)), _ATOM
     raise Inexpressible(formula)
 
 

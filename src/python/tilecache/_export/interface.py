@@ -187,7 +187,7 @@ class _InputReader:
                 f"the example gives a {type(samples[0]).__name__} for {name}, and C can pass only "
                 "tensors and numbers; make it a constant of the function"
             )
-        formula = _fit(self._points, samples) if isinstance(samples[0], int) else None
+        formula = fit_formula(self._points, samples) if isinstance(samples[0], int) else None
         if formula is None or formula.is_Integer:
             return NumberInput(self._interface.new_name(name), samples[0])
         return SizeInput(name if str(formula) == name else self._interface.new_name(name), formula)
@@ -206,7 +206,7 @@ class _InputReader:
         return TensorInput(name, samples[0].dtype, shape, strides)
 
     def _read_dimension(self, name: str, values: Sequence[int]) -> Formula:
-        formula = _fit(self._points, values)
+        formula = fit_formula(self._points, values)
         if formula is not None:
             return formula
         if tuple(values) not in self._free_sizes:
@@ -220,7 +220,7 @@ class _InputReader:
         places = [place for place, sample in enumerate(samples) if sample.shape[axis] > 1]
         points = [self._points[place] for place in places or range(len(samples))]
         values = [samples[place].strides[axis] for place in places or range(len(samples))]
-        formula = _fit(points, values)
+        formula = fit_formula(points, values)
         if formula is None and places:
             raise Error(
                 f"stride {axis} of {name} follows no formula in the sizes; have the example "
@@ -237,7 +237,7 @@ def _bases(names: Sequence[str]) -> Iterator[Formula]:
         yield from (FloorDiv(size + divisor - 1, divisor), FloorDiv(size, divisor))
 
 
-def _fit(points: Sequence[Point], values: Sequence[int]) -> Formula | None:
+def fit_formula(points: Sequence[Point], values: Sequence[int]) -> Formula | None:
     """A formula `scale * base + offset` that gives each point's value."""
     if len(set(values)) == 1:
         return sympy.Integer(values[0])

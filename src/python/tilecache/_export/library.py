@@ -145,7 +145,7 @@ def read_producer_entry(directory: Path) -> ProducerEntry:
     library.tc_entry_symbol.restype = POINTER(c.SymbolInfo)
     found: list[c_void_p] = []
 
-    @ctypes.CFUNCTYPE(ctypes.c_int, c_void_p, c_void_p)  # type: ignore[untyped-decorator]
+    @ctypes.CFUNCTYPE(ctypes.c_int, c_void_p, c_void_p)
     def visit(entry: int, _: int) -> int:
         found.append(c_void_p(entry))
         return 0

@@ -63,11 +63,14 @@ class MemorySteps:
             raise Unsupported
         with _disable_current_modes():
             element = torch.full((1,), value, dtype=target.dtype, device="cpu")
-            bits, each_byte = int(element.view(_SAME_SIZE[size])), element.view(torch.uint8).tolist()
+            bits, each_byte = (
+                int(element.view(_SAME_SIZE[size])),
+                element.view(torch.uint8).tolist(),
+            )
         loops = loops_over(target)
         if len(set(each_byte)) == 1 and len(loops) == 1 and _is_dense(loops[0]):
-            count = self._integer(loops[0].length * size)
-            self._add("fill", [target], [f"u8({each_byte[0]})"], count)
+            byte_count = self._integer(loops[0].length * size)
+            self._add("fill", [target], [f"u8({each_byte[0]})"], byte_count)
         elif self._on_gpu:
             _kernels().elementwise(target.view(_SAME_SIZE[size]), "=", bits)
         else:

@@ -13,7 +13,7 @@ import torch
 from tilecache._export import formulas, library
 from tilecache._export.constraints import Region
 from tilecache._export.formulas import Formula, Point
-from tilecache._export.interface import Interface, SizeInput, TensorInput
+from tilecache._export.interface import Interface, SizeInput, TensorInput, fit_formula
 
 GPU_ALIGNMENT = 16  # of a parameter, unless its signature says more
 _MAGIC = b"\x89TCPROG\n"
@@ -132,13 +132,17 @@ def _declare(tensor: TensorInput | Output) -> str:
 
 
 def share_output_shapes(programs: Sequence[Program]) -> None:
-    """Where a variant has a number for a size that it pins, it takes the others' formula.
+    """Where a variant has a number for a size that it pins, it takes a formula that all can share.
 
     Then `check` and the frameworks see one shape for each output.
     """
+    points = [program.point for program in programs]
     for outputs in zip(*(program.outputs for program in programs), strict=True):
         for axis in range(len(outputs[0].shape)):
             known = [output.shape[axis] for output in outputs]
+            # If every variant pins the size, none has the formula. A guess is checked below.
+            values = list(map(int, map(formulas.substitute, known, points)))
+            known += filter(None, [fit_formula(points, values)])
             known.sort(key=lambda formula: -len(formula.free_symbols))
             for program, output in zip(programs, outputs, strict=True):
                 pinned = program.region.pinned()

@@ -174,8 +174,10 @@ class Number:
         return spec.name
 
 
-for _operation in "bool float int index hash neg abs round eq ne lt le gt ge".split():
+_UNARY = ["bool", "float", "int", "index", "hash", "neg", "abs", "round"]
+_COMPARISONS = ["eq", "ne", "lt", "le", "gt", "ge"]
+_BINARY = ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow"]
+_BINARY += ["lshift", "rshift", "and", "or", "xor"]
+
+for _operation in _UNARY + _COMPARISONS + _BINARY + [f"r{name}" for name in _BINARY]:
     setattr(Number, f"__{_operation}__", Number.refuse)
-for _operation in "add sub mul truediv floordiv mod pow lshift rshift and or xor".split():
-    setattr(Number, f"__{_operation}__", Number.refuse)
-    setattr(Number, f"__r{_operation}__", Number.refuse)

@@ -18,8 +18,12 @@ class Compared(NamedTuple):
     inexact_count: int  # at which Python differs from itself, and we are as close
 
 
-def summarise(name: str, interface: Interface, programs: Sequence[Program], compared: Compared) -> str:
-    parameters = programs[0].signature(interface).partition(" where ")[0].partition(", workspace ")[0]
+def summarise(
+    name: str, interface: Interface, programs: Sequence[Program], compared: Compared
+) -> str:
+    parameters = (
+        programs[0].signature(interface).partition(" where ")[0].partition(", workspace ")[0]
+    )
     lines = [f"tilecache: exported {name!r}: {parameters}"]
     for program in sorted(programs, key=lambda x: [each[0] for each in x.region.ranges.values()]):
         lines.append(

@@ -177,7 +177,9 @@ class _Call:
             unknown = _names_in(text) - set(self._symbols)
             if len(unknown) == 1:
                 name = unknown.pop()
-                offset, at_one = (evaluate_symbolically(text, self._symbols | {name: x}) for x in (0, 1))
+                offset, at_one = (
+                    evaluate_symbolically(text, self._symbols | {name: x}) for x in (0, 1)
+                )
                 if at_one != offset:
                     self._symbols[name] = (value - offset) // (at_one - offset)
 

@@ -110,7 +110,9 @@ class RecordingMode(TorchDispatchMode):
         if isinstance(source, torch.Tensor):
             self._steps.copy(target, source)
         else:
-            self._steps.fill(target, self._recording.constant(source, "a value that fills a tensor"))
+            self._steps.fill(
+                target, self._recording.constant(source, "a value that fills a tensor")
+            )
 
 
 def _cat(steps: MemorySteps, result: torch.Tensor, pieces: Any, axis: int = 0) -> None:

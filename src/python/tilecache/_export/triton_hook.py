@@ -1,8 +1,8 @@
 """Records Triton's launches, below its autotuners and heuristics.
 
 Triton compiles a kernel for the values of its constants, and for whether each integer is 1, is a
-multiple of 16, or needs 64 bits. We ask it for the kernel that the present sizes give, and note each
-of those facts as a guard.
+multiple of 16, or needs 64 bits. We ask it for the kernel that the present sizes give, and note
+each of those facts as a guard.
 """
 
 from __future__ import annotations
@@ -109,7 +109,9 @@ class _Launch:
 
     def _concrete(self, value: Any, param: Any, is_in_tuple: bool = False) -> Any:
         recording = self._recording
-        reason = f"the {'constant' if param.is_constexpr else 'argument'} {param.name} {self._place}"
+        reason = (
+            f"the {'constant' if param.is_constexpr else 'argument'} {param.name} {self._place}"
+        )
         if isinstance(value, tuple):
             items = [self._concrete(item, param, is_in_tuple=True) for item in value]
             return type(value)(*items) if hasattr(value, "_fields") else tuple(items)
@@ -131,8 +133,7 @@ class _Launch:
             return descriptor
         if isinstance(value, Number):
             example = value.spec.example
-            is_integer = type(example) is int
-            return _UNREMARKABLE + (abs(example) >> 31 << 31) if is_integer else example
+            return _UNREMARKABLE + (abs(example) >> 31 << 31) if type(example) is int else example
         if isinstance(value, AnySize):
             return self._any_size(recording.formula(value.value, reason), reason)
         if isinstance(value, torch.SymInt):
@@ -213,11 +214,10 @@ class _Launch:
         view = f"{library.dtype_name(descriptor.base.dtype)}{axes_text(shape)}"
         box = f"{list(facts['block_size'])}, {_SWIZZLE_BYTES[facts['swizzle']]}"
         address = recording.address(descriptor.base)._replace(is_spelled_out=True)
-        return [
-            ["tensormap(", address, f": {view} strides {axes_text(strides)}, {box})"],
-            *([f"i32({formulas.to_text(each)})"] for each in shape),
-            *([f"i64({formulas.to_text(each)})"] for each in strides),
-        ]
+        sizes = [f"i32({formulas.to_text(each)})" for each in shape]
+        sizes += [f"i64({formulas.to_text(each)})" for each in strides]
+        tensor_map: Step = ["tensormap(", address, f": {view} strides {axes_text(strides)}, {box})"]
+        return [tensor_map, *([size] for size in sizes)]
 
 
 def _hidden_pointers(metadata: Any, block_count: formulas.Formula) -> list[Step]:

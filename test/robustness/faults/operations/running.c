@@ -9,6 +9,7 @@
 #include "support/bundles.h"
 #include "support/cubin.h"
 #include "support/ffi_library.h"
+#include "support/program.h"
 
 #define SIGNATURE "x: f32[n], out y: f32[n]"
 #define ARGUMENTS "f32[8] cuda 0, f32[8] cuda 0"
@@ -30,11 +31,16 @@ static void add_cubin(const char *name)
     publish_file(workplace, name, TC_WRITE_NEW, file);
 }
 
-static void add_ffi(const char *name)
+static const char *launching_ffi_library(void)
 {
     const struct ffi_module module = {"cuda", "k", "3:64", "blockIdx.x", NULL};
     const char *body = "CALL(\"k\", POINTER(TENSOR(0)->data), INT(TENSOR(0)->shape[0]));";
-    publish(workplace, name, ffi_library(module, body), SIGNATURE);
+    return ffi_library(module, body);
+}
+
+static void add_ffi(const char *name)
+{
+    publish(workplace, name, launching_ffi_library(), SIGNATURE);
 }
 
 static void prepare_call(void)
@@ -50,6 +56,17 @@ static void prepare_cubin(void)
 static void prepare_ffi(void)
 {
     add_ffi("k");
+}
+
+static void prepare_program(void)
+{
+    const tc_kernel_file file = {
+        .path = PROGRAM_OF({"k", stand_in_cubin("sm_90", "k(8, 4)"), NULL},
+                           {"library", launching_ffi_library(), SIGNATURE}),
+        .signature = SIGNATURE,
+        .launch = "fill(y, u8(0), n); k<<<n, 32>>>(at(x, 4), f32(0.5)); library(x, y, n)",
+    };
+    publish_file(workplace, "k", TC_WRITE_NEW, file);
 }
 
 static void prepare_every_abi(void)
@@ -243,6 +260,7 @@ const struct operation running_operations[] = {
     {"load and launch call", prepare_call, .run = load_and_launch},
     {"load and launch cubin", prepare_cubin, .run = load_and_launch},
     {"load and launch tvm-ffi", prepare_ffi, .run = load_and_launch},
+    {"load and launch a program", prepare_program, .run = load_and_launch},
     {"load from a noexec mount", prepare_call, .run = load_from_noexec_mount},
     {"dispatch call", prepare_call, .run = dispatch_thrice},
     {"dispatch cubin", prepare_cubin, .run = dispatch_thrice},

@@ -15,6 +15,7 @@
 #include "support/bundles.h"
 #include "support/cubin.h"
 #include "support/ffi_library.h"
+#include "support/program.h"
 #include "support/test.h"
 #include "support/tilelang_entry.h"
 
@@ -145,6 +146,24 @@ static void save_blob_seeds(void)
 }
 
 /* ---- Our own formats ---- */
+
+static void save_program(const char *steps, const char *path)
+{
+    save("program", with_part(text_bytes(steps), "file", file_bytes(path)));
+}
+
+static void save_program_seeds(void)
+{
+    const char *library = compile_kernel_with(STAND_IN_CALL, COMPACT " -s");
+    save_program("scale(x, at(w, 4), i32(n - 1)); copy(y, w, i64(4), n, i64(4), i64(0))",
+                 PROGRAM_OF({"scale", library, SCALE_SIGNATURE}));
+    save_program("fill(w, u8(0), i64(4 * n)); k<<<n, 32>>>(f16(-0.5), "
+                 "tensormap(at(w, 16): f16[n, 8] strides [8, 1], [8, 8], 32)) programmatic",
+                 PROGRAM_OF({"k", stand_in_cubin("sm_90a", "k(2, 128)"), NULL},
+                            {"idle", stand_in_cubin("sm_90", "idle()"), NULL}));
+    save_program("fill(y, f32(1e-3), n); fill(at(y, 8), f64(inf), i64(1), n, i64(8))",
+                 program_with_table("{\"parts\": []}", "", 0));
+}
 
 static void save_bundle_seeds(void)
 {
@@ -283,6 +302,7 @@ int main(int argc, char **argv)
     save_files("spec", "test/gpu/tuning/*.json");
     save_elf_seeds();
     save_blob_seeds();
+    save_program_seeds();
     save_bundle_seeds();
     save_store_seeds();
     save_producer_seeds();

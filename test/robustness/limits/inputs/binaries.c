@@ -7,6 +7,7 @@
 #include "base/cubin.h"
 #include "robustness/limits/inputs/inputs.h"
 #include "support/cubin.h"
+#include "support/program.h"
 
 enum { SECTION_NAMES = 1, SECTION_SYMBOLS, SECTION_DATA, SECTION_COUNT };
 
@@ -201,6 +202,31 @@ static tc_status file_source(const char *path)
     return file_and_read((tc_kernel_file){.source_path = path});
 }
 
+static const char *program_parts(size_t count)
+{
+    const char *kernel = any_kernel();
+    struct part_file *parts = scratch_memory((count + 1) * sizeof *parts);
+    for (size_t i = 0; i < count; i++) {
+        parts[i] = (struct part_file){format("k%zu", i), kernel, ""};
+    }
+    return program_file(parts);
+}
+
+static tc_status file_program(const char *path)
+{
+    return file_and_read((tc_kernel_file){.path = path, .launch = "k0()"});
+}
+
+static const char *program_steps(size_t count)
+{
+    return repeat("k0()", "; ", count);
+}
+
+static tc_status file_steps(const char *text)
+{
+    return file_and_read((tc_kernel_file){.path = program_parts(1), .launch = text});
+}
+
 const struct input binary_inputs[] = {
     {"ELF: symbols", elf_symbols, describe, 100, 0, NULL},
     {"ELF: symbols that share one long name", bearers_of_a_name, describe, 0, 8, "8 times"},
@@ -209,6 +235,8 @@ const struct input binary_inputs[] = {
     {"module blob: kernels", module_kernels, describe, 2, 256, NULL},
     {"module blob: arguments of a kernel", module_arguments, describe, 8, 256, NULL},
     {"module blob: functions called by name", module_handles, describe, 2, 512, NULL},
+    {"program: parts", program_parts, file_program, 8, 1024, NULL},
+    {"program: steps", program_steps, file_steps, 8, 4096, NULL},
     {"source: bytes", empty_file_of, file_source, 0, 64 * MIB, NULL},
     {0},
 };

@@ -218,7 +218,7 @@ static size_t try_calls(const struct signature *signature, struct arena *arena)
     return accepted;
 }
 
-static void the_quick_check_implies_the_full_one(void **state)
+static void the_fast_check_implies_the_full_one(void **state)
 {
     (void)state;
     size_t accepted = 0;
@@ -265,7 +265,7 @@ static void everyday_calls_take_the_quick_path(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_quick_check_implies_the_full_one),
+        cmocka_unit_test(the_fast_check_implies_the_full_one),
         cmocka_unit_test(everyday_calls_take_the_quick_path),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
