@@ -6,13 +6,13 @@
 #include "model/fast_check.h"
 
 struct tc_kernel {
-    const struct fast_check *plan;
+    const struct fast_check *fast_check; /* the entry's */
+    tc_device place;                     /* where its tensors must be */
     tc_status (*launch)(const void *state, const struct frame *frame);
     const void *state;
     const struct device *device; /* NULL on the host */
     bool has_zeroed;
-    bool needs_zero_or_count; /* clearing or counting: a launch without either tests one flag for
-                                 both */
+    bool needs_zero_or_count; /* so that a launch with neither tests one flag for both */
     tc_status (*launch_into)(const void *state, const struct frame *frame,
                              const struct gpu_queue *queue);
     const tc_entry *entry;
@@ -31,12 +31,5 @@ tc_status kernel_run(const tc_kernel *kernel, struct frame *frame, tc_stream str
 
 /* The same for any entry of its cache with its id. This looks through all the cache's kernels. */
 tc_kernel *kernel_find_by_id(const tc_entry *entry, int device);
-
-/* Where its tensors must be. */
-static inline tc_device kernel_place(const tc_kernel *kernel)
-{
-    return kernel->device ? (tc_device){TC_DEVICE_CUDA, kernel->device->ordinal}
-                          : (tc_device){TC_DEVICE_HOST, 0};
-}
 
 #endif

@@ -14,7 +14,7 @@ __attribute__((cold)) static tc_status fail_launch(const tc_kernel *kernel, tc_s
 __attribute__((noinline)) static tc_status match_fully(const tc_kernel *kernel, const tc_arg *args,
                                                        size_t nargs, struct frame *frame)
 {
-    struct match_request request = {kernel->entry->signature, args, nargs, kernel_place(kernel),
+    struct match_request request = {kernel->entry->signature, args, nargs, kernel->place,
                                     .purpose = MATCH_LAUNCH};
     if (match_arguments(&request, frame) == FITS) {
         return TC_OK;
@@ -26,7 +26,7 @@ __attribute__((noinline)) static tc_status match_fully(const tc_kernel *kernel, 
 static inline tc_status check(const tc_kernel *kernel, const tc_arg *args, size_t nargs,
                               struct frame *frame)
 {
-    return fast_check_accepts(kernel->plan, args, nargs, frame)
+    return fast_check_run(kernel->fast_check, args, nargs, frame, kernel->place) == FAST_FITS
                ? TC_OK
                : match_fully(kernel, args, nargs, frame);
 }

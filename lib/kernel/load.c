@@ -114,7 +114,10 @@ static tc_status prepare(tc_kernel *kernel, int ordinal)
     if (!abi->can_launch_into || abi->can_launch_into(kernel->state)) {
         kernel->launch_into = abi->launch_into;
     }
-    return fast_check_make(entry->signature, kernel_place(kernel), &kernel->arena, &kernel->plan);
+    kernel->fast_check = entry->fast_check;
+    kernel->place = kernel->device ? (tc_device){TC_DEVICE_CUDA, kernel->device->ordinal}
+                                   : (tc_device){TC_DEVICE_HOST, 0};
+    return TC_OK;
 }
 
 /* If another thread has loaded the same meanwhile, its kernel stands. */

@@ -28,6 +28,13 @@ bool choice_runs_there(const tc_entry *entry, const struct placement *placement)
 enum verdict choice_match(const struct choice_request *request, const tc_entry *entry, bool explain,
                           struct frame *frame)
 {
+    enum fast_verdict verdict =
+        explain ? FAST_UNSURE
+                : fast_check_run(entry->fast_check, request->args, request->nargs, frame,
+                                 request->placement.device);
+    if (verdict != FAST_UNSURE) {
+        return verdict == FAST_FITS ? FITS : MISFIT_CONSTRAINT;
+    }
     struct match_request match = {
         .signature = entry->signature,
         .args = request->args,

@@ -177,7 +177,8 @@ tc_status entry_seal(tc_entry *entry)
 
     hash_format(&entry->id, digits);
     info->id = arena_string(&entry->arena, digits);
-    return arena_status(&entry->arena);
+    return fast_check_make(entry->signature, !target_is_host(&entry->target), &entry->arena,
+                           &entry->fast_check);
 }
 
 size_t entry_point(const tc_entry *entry, const int64_t *words, int64_t point[MAX_POINT_SIZE])

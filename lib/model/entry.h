@@ -7,7 +7,7 @@
 #include "base/digest.h"
 #include "base/hash.h"
 #include "model/counters.h"
-#include "model/signature.h"
+#include "model/fast_check.h"
 #include "model/target.h"
 
 /* Where in a bundle an artifact lies. The bundle owns the digest and the descriptor. */
@@ -43,6 +43,7 @@ struct tc_entry {
     struct arena arena; /* holds the entry and all that it points to */
     struct hash id;
     const struct signature *signature;
+    const struct fast_check *fast_check; /* made by sealing */
     struct target target;
     struct artifact binary;
     struct artifact source;

@@ -48,15 +48,19 @@ static inline bool take_address(const struct argument_check *step, uintptr_t add
     return address != 0 && (address & step->misalignment) == 0;
 }
 
+static inline bool is_on_device(const tc_tensor *tensor, const int64_t *words)
+{
+    return load_bytes(&tensor->device) == (uint64_t)words[SLOT_DEVICE];
+}
+
 /* All of a tensor but its shape and strides. */
 static always_inline bool take_header(const struct argument_check *step, const tc_arg *arg,
                                       int64_t *words)
 {
     const tc_tensor *tensor = arg->value.tensor;
     return arg->kind == TC_ARG_TENSOR && tensor &&
-           rank_and_dtype_of(tensor) == step->rank_and_dtype &&
-           load_bytes(&tensor->device) == step->device && tensor->data &&
-           take_address(step, tensor_address(tensor), words);
+           rank_and_dtype_of(tensor) == step->rank_and_dtype && is_on_device(tensor, words) &&
+           tensor->data && take_address(step, tensor_address(tensor), words);
 }
 
 /* `rank` and `sets_words` are constants wherever this is inlined. */
@@ -129,7 +133,7 @@ static bool take_tensor_as_pointer(const struct argument_check *step, const tc_t
                                    int64_t *words)
 {
     tc_dtype dtype = step->param->info.dtype;
-    return tensor_is_well_formed(tensor) && load_bytes(&tensor->device) == step->device &&
+    return tensor_is_well_formed(tensor) && is_on_device(tensor, words) &&
            (dtype_bits(dtype) == 0 || dtype_equal(dtype, tensor->dtype)) && tensor->data &&
            !tensor_is_empty(tensor) && tensor_is_compact(tensor) &&
            take_address(step, tensor_address(tensor), words);
@@ -200,16 +204,17 @@ static always_inline bool take_step(const struct argument_check *step, const tc_
 }
 
 /* There is at least one step. */
-HOT static bool take_tensors(const struct fast_check *plan, const tc_arg *args, int64_t *words)
+HOT static enum fast_verdict take_tensors(const struct fast_check *plan, const tc_arg *args,
+                                          int64_t *words)
 {
     const struct argument_check *step = plan->steps;
     const struct argument_check *end = step + plan->step_count;
     do {
         if (unlikely(!take_step(step, args++, words))) {
-            return false;
+            return FAST_UNSURE;
         }
     } while (++step < end);
-    return true;
+    return FAST_FITS;
 }
 
 static bool has_valid_span(const struct param *param, const int64_t *words)
@@ -296,7 +301,7 @@ static bool formulas_hold(const struct fast_check *plan, const int64_t *words)
 static bool take_workspace(const struct fast_check *plan, const tc_arg *workspace, int64_t *words)
 {
     const struct signature *signature = plan->signature;
-    for (size_t i = 0; i < signature->param_count; i++) {
+    for (size_t i = 0; plan->has_narrow_workspace && i < signature->param_count; i++) {
         if (signature->params[i].is_workspace && !has_valid_span(&signature->params[i], words)) {
             return false;
         }
@@ -307,43 +312,45 @@ static bool take_workspace(const struct fast_check *plan, const tc_arg *workspac
            need.bytes <= workspace->size && (uintptr_t)base % need.alignment == 0;
 }
 
-static bool check_tail(const struct fast_check *plan, const tc_arg *workspace, int64_t *words)
+static enum fast_verdict check_tail(const struct fast_check *plan, const tc_arg *workspace,
+                                    int64_t *words)
 {
     const struct signature *signature = plan->signature;
     for (size_t i = 0; i < signature->constraint_count; i++) {
         int64_t holds;
         if (!expr_evaluate(signature->constraints[i].test, words, &holds) || !holds) {
-            return false;
+            return plan->takes_symbol_from_stride ? FAST_UNSURE : FAST_BREAKS_CONSTRAINT;
         }
     }
-    return !signature->has_workspace || take_workspace(plan, workspace, words);
+    return !signature->has_workspace || take_workspace(plan, workspace, words) ? FAST_FITS
+                                                                               : FAST_UNSURE;
 }
 
-HOT __attribute__((noinline)) static bool
+HOT __attribute__((noinline)) static enum fast_verdict
 take_any_call(const struct fast_check *plan, const tc_arg *args, size_t nargs, int64_t *words)
 {
     if (!args || nargs == 0) {
-        return false;
+        return FAST_UNSURE;
     }
     const tc_arg *workspace = args[nargs - 1].kind == TC_ARG_WORKSPACE ? &args[--nargs] : NULL;
     if (unlikely(nargs < plan->step_count)) {
-        return false;
+        return FAST_UNSURE;
     }
+    bool is_taken;
     if (plan->first_tensor == plan->step_count || args[plan->first_tensor].kind == TC_ARG_POINTER) {
-        return plan->takes_pointers && take_pointers(plan, args, nargs, words) &&
-               check_tail(plan, workspace, words);
+        is_taken = plan->takes_pointers && take_pointers(plan, args, nargs, words);
+    } else {
+        is_taken = nargs == plan->step_count && plan->takes_tensors &&
+                   take_tensors(plan, args, words) == FAST_FITS && formulas_hold(plan, words);
     }
-    if (unlikely(nargs != plan->step_count || !plan->takes_tensors ||
-                 !take_tensors(plan, args, words))) {
-        return false;
-    }
-    return !plan->has_tail || (formulas_hold(plan, words) && check_tail(plan, workspace, words));
+    return is_taken ? check_tail(plan, workspace, words) : FAST_UNSURE;
 }
 
-HOT bool fast_check_accepts(const struct fast_check *plan, const tc_arg *args, size_t nargs,
-                            struct frame *frame)
+HOT enum fast_verdict fast_check_run(const struct fast_check *plan, const tc_arg *args,
+                                     size_t nargs, struct frame *frame, tc_device device)
 {
     frame->words[SLOT_ZERO] = 0;
+    frame->words[SLOT_DEVICE] = (int64_t)load_bytes(&device);
     frame->writes_nothing = false;
     if (plan->is_plain && nargs == plan->step_count && args &&
         args[plan->first_tensor].kind == TC_ARG_TENSOR) {

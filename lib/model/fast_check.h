@@ -1,7 +1,7 @@
 /*
- * The launch path's check: a signature compiled, for one device, into a flat list of comparisons.
- * It accepts the usual call, with the frame that match_arguments would give, and explains nothing.
- * What it declines, be it wrong or merely unusual, is for match_arguments to judge.
+ * A signature compiled into a flat list of comparisons, for launching and for choosing. It accepts
+ * the usual call, with the frame that match_arguments would give, and explains nothing. What it is
+ * unsure of, be it wrong or merely unusual, is for match_arguments to judge.
  */
 #ifndef TC_MODEL_FAST_CHECK_H
 #define TC_MODEL_FAST_CHECK_H
@@ -10,10 +10,12 @@
 
 struct fast_check;
 
-tc_status fast_check_make(const struct signature *signature, tc_device device, struct arena *arena,
+enum fast_verdict { FAST_UNSURE, FAST_FITS, FAST_BREAKS_CONSTRAINT };
+
+tc_status fast_check_make(const struct signature *signature, bool on_gpu, struct arena *arena,
                           const struct fast_check **plan);
 
-bool fast_check_accepts(const struct fast_check *plan, const tc_arg *args, size_t nargs,
-                        struct frame *frame);
+enum fast_verdict fast_check_run(const struct fast_check *plan, const tc_arg *args, size_t nargs,
+                                 struct frame *frame, tc_device device);
 
 #endif

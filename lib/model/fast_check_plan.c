@@ -7,6 +7,7 @@ struct planner {
     struct fast_check *plan;
     struct arena *arena;
     bool is_set[FRAME_WORDS];
+    size_t first_spare_slot;
     size_t next_spare_slot;
 };
 
@@ -75,6 +76,8 @@ static void plan_tensor(struct planner *planner, const struct param *param,
     }
     for (size_t axis = rank; strides && axis-- > 0;) {
         strides[axis] = plan_term(planner, param->strides[axis]);
+        planner->plan->takes_symbol_from_stride |=
+            strides[axis].max != 0 && strides[axis].slot < planner->first_spare_slot;
     }
     tc_tensor model = {.ndim = param->info.ndim, .dtype = param->info.dtype};
     step->rank_and_dtype = rank_and_dtype_of(&model);
@@ -90,7 +93,7 @@ static void plan_tensor(struct planner *planner, const struct param *param,
     }
 }
 
-static void plan_step(struct planner *planner, const struct param *param, tc_device device,
+static void plan_step(struct planner *planner, const struct param *param,
                       struct argument_check *step)
 {
     static const int64_t kinds[] = {[TC_PARAM_TENSOR] = TC_ARG_TENSOR,
@@ -100,7 +103,6 @@ static void plan_step(struct planner *planner, const struct param *param, tc_dev
     *step = (struct argument_check){
         .kind = kinds[param->info.kind],
         .slot = param->slot,
-        .device = load_bytes(&device),
         .misalignment = layout_alignment(param, planner->plan->on_gpu) - 1,
         .max_span = param->is_narrow ? INT32_MAX : MAX_SPAN,
         .param = param,
@@ -116,7 +118,7 @@ static void plan_step(struct planner *planner, const struct param *param, tc_dev
     }
 }
 
-tc_status fast_check_make(const struct signature *signature, tc_device device, struct arena *arena,
+tc_status fast_check_make(const struct signature *signature, bool on_gpu, struct arena *arena,
                           const struct fast_check **plan)
 {
     struct fast_check *made = arena_array(arena, 1, sizeof *made);
@@ -131,21 +133,26 @@ tc_status fast_check_make(const struct signature *signature, tc_device device, s
         .first_tensor = signature->positional_count,
         .takes_tensors = true,
         .takes_pointers = true,
-        .on_gpu = device.device_type != TC_DEVICE_HOST,
+        .on_gpu = on_gpu,
     };
     struct planner planner = {
         .plan = made,
         .arena = arena,
+        .first_spare_slot = signature->param_count + signature->symbol_count,
         .next_spare_slot = signature->param_count + signature->symbol_count,
     };
     for (size_t i = 0; i < made->step_count; i++) {
-        plan_step(&planner, signature->positional[i], device, &steps[i]);
+        plan_step(&planner, signature->positional[i], &steps[i]);
         if (steps[i].kind == TC_ARG_TENSOR && i < made->first_tensor) {
             made->first_tensor = i;
         }
     }
     for (size_t i = 0; i < signature->symbol_count; i++) {
         made->takes_tensors &= planner.is_set[signature->symbols[i]->slot];
+    }
+    for (size_t i = 0; i < signature->param_count; i++) {
+        const struct param *param = &signature->params[i];
+        made->has_narrow_workspace |= param->is_workspace && param->is_narrow;
     }
     made->has_tail =
         made->formula_count > 0 || signature->constraint_count > 0 || signature->has_workspace;

@@ -35,7 +35,6 @@ struct argument_check {
     enum form form;
     int64_t kind; /* of the argument */
     size_t slot;
-    uint64_t device;         /* the bytes of a tc_device */
     uint64_t rank_and_dtype; /* the bytes of those two adjacent fields of a tc_tensor */
     uintptr_t misalignment;  /* a mask */
     int64_t max_span;
@@ -64,6 +63,8 @@ struct fast_check {
     bool takes_pointers; /* every static tensor is valid and not empty */
     bool has_tail;       /* formulas, constraints or a workspace */
     bool has_dynamic_tensor;
+    bool has_narrow_workspace;
+    bool takes_symbol_from_stride; /* which may be an idle one, and so have other values too */
     bool on_gpu;
     bool is_plain; /* it takes tensors, has some, and has no tail */
 };

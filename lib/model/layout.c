@@ -61,24 +61,41 @@ size_t layout_alignment(const struct param *param, bool on_gpu)
     return param->info.dtype.bits > 8 ? param->info.dtype.bits / 8U : 1;
 }
 
+/* A program's workspace has many pieces, each of them a run of bytes. */
+static bool count_bytes(const struct param *param, const int64_t *words, size_t *bytes)
+{
+    if (param->info.ndim == 1 && !param->strides[0] && dtype_bits(param->info.dtype) == 8) {
+        int64_t count = 0;
+        bool is_valid = expr_evaluate(param->shape[0], words, &count);
+        *bytes = (size_t)count;
+        return is_valid && count >= 0 && count <= INT64_MAX / 8;
+    }
+    struct layout layout;
+    if (!layout_of(param, words, &layout)) {
+        return false;
+    }
+    *bytes = layout.shape.bytes;
+    return true;
+}
+
 bool layout_workspace(const struct signature *signature, bool on_gpu, const void *base,
                       int64_t *words, struct workspace_need *need)
 {
     *need = (struct workspace_need){.alignment = 1};
     for (size_t i = 0; i < signature->param_count; i++) {
         const struct param *param = &signature->params[i];
-        struct layout layout;
+        size_t bytes;
         if (!param->is_workspace) {
             continue;
         }
-        if (!layout_of(param, words, &layout) || need->bytes > INT64_MAX) {
+        if (!count_bytes(param, words, &bytes) || need->bytes > INT64_MAX) {
             return false;
         }
         size_t offset =
             (need->bytes + WORKSPACE_ALIGNMENT - 1) & ~(size_t)(WORKSPACE_ALIGNMENT - 1);
         size_t alignment = layout_alignment(param, on_gpu);
         words[param->slot] = (int64_t)((uintptr_t)base + offset);
-        need->bytes = offset + layout.shape.bytes;
+        need->bytes = offset + bytes;
         need->alignment = alignment > need->alignment ? alignment : need->alignment;
     }
     return true;

@@ -16,12 +16,13 @@ enum {
 
 /*
  * The values of one call: a word for each parameter, which is its address, its integer or the bits
- * of its real number, and then one for each symbol that is not a parameter.
+ * of its real number, and then one for each symbol that is not a parameter. SLOT_ZERO holds 0, a
+ * launch fills SLOT_STREAM, and the fast check keeps the bytes of its tc_device in SLOT_DEVICE.
  */
-enum { SLOT_ZERO = MAX_PARAMS + MAX_SYMBOLS, SLOT_STREAM, FRAME_WORDS };
+enum { SLOT_ZERO = MAX_PARAMS + MAX_SYMBOLS, SLOT_STREAM, SLOT_DEVICE, FRAME_WORDS };
 struct frame {
-    int64_t words[FRAME_WORDS]; /* SLOT_ZERO holds 0, and a launch fills SLOT_STREAM */
-    bool writes_nothing;        /* so the launch can be skipped */
+    int64_t words[FRAME_WORDS];
+    bool writes_nothing; /* so the launch can be skipped */
 };
 
 static inline tc_stream frame_stream(const struct frame *frame)

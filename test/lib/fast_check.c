@@ -1,4 +1,4 @@
-/* Whatever the launch path's quick check accepts, the full check accepts with the same frame. */
+/* Whatever the launch path's fast check accepts, the full check accepts with the same frame. */
 #include <string.h>
 
 #include "lib/harness/harness.h"
@@ -167,52 +167,56 @@ static void make_call(const struct signature *signature, tc_device device, struc
     }
 }
 
-static void assert_same_word(const struct signature *signature, const char *name, int64_t quick,
+static void assert_same_word(const struct signature *signature, const char *name, int64_t fast,
                              int64_t full)
 {
-    if (quick != full) {
-        fail_test("(%s): %s is %lld by the quick check, %lld by the full one", signature->text,
-                  name, (long long)quick, (long long)full);
+    if (fast != full) {
+        fail_test("(%s): %s is %lld by the fast check, %lld by the full one", signature->text, name,
+                  (long long)fast, (long long)full);
     }
 }
 
-static void assert_same_frame(const struct signature *signature, const struct frame *quick,
+static void assert_same_frame(const struct signature *signature, const struct frame *fast,
                               const struct frame *full)
 {
-    assert_same_word(signature, "writes_nothing", quick->writes_nothing, full->writes_nothing);
+    assert_same_word(signature, "writes_nothing", fast->writes_nothing, full->writes_nothing);
     for (size_t i = 0; i < signature->param_count; i++) {
-        assert_same_word(signature, signature->params[i].info.name, quick->words[i],
-                         full->words[i]);
+        assert_same_word(signature, signature->params[i].info.name, fast->words[i], full->words[i]);
     }
     for (size_t i = 0; i < signature->symbol_count; i++) {
         const struct symbol *symbol = signature->symbols[i];
-        assert_same_word(signature, symbol->info.name, quick->words[symbol->slot],
+        assert_same_word(signature, symbol->info.name, fast->words[symbol->slot],
                          full->words[symbol->slot]);
     }
 }
 
-/* Returns how many calls the quick check accepted. */
+/* Returns how many calls the fast check accepted. */
 static size_t try_calls(const struct signature *signature, struct arena *arena)
 {
     tc_device device = {one_in(2) ? TC_DEVICE_HOST : TC_DEVICE_CUDA, 0};
     const struct fast_check *plan;
-    assert_ok(fast_check_make(signature, device, arena, &plan));
+    assert_ok(fast_check_make(signature, device.device_type == TC_DEVICE_CUDA, arena, &plan));
     size_t accepted = 0;
     for (int round = 0; round < CALLS_PER_SIGNATURE; round++) {
         struct random_call call;
         make_call(signature, device, &call);
-        struct frame quick;
-        memset(&quick, 1, sizeof quick);
-        if (!fast_check_accepts(plan, call.args, call.count, &quick)) {
-            continue;
-        }
+        struct frame fast;
+        memset(&fast, 1, sizeof fast);
+        enum fast_verdict outcome = fast_check_run(plan, call.args, call.count, &fast, device);
         struct frame full;
         struct match_request request = {
             signature, call.args, call.count, device, .purpose = MATCH_LAUNCH, .explain = true};
-        if (match_arguments(&request, &full) != FITS) {
+        enum verdict verdict = match_arguments(&request, &full);
+        if (outcome == FAST_BREAKS_CONSTRAINT && verdict == FITS) {
+            fail_test("(%s): only the fast check blames a constraint", signature->text);
+        }
+        if (outcome != FAST_FITS) {
+            continue;
+        }
+        if (verdict != FITS) {
             fail_test("(%s): only the full check refuses: %s", signature->text, tc_last_error());
         }
-        assert_same_frame(signature, &quick, &full);
+        assert_same_frame(signature, &fast, &full);
         accepted++;
     }
     return accepted;
@@ -238,7 +242,7 @@ static void the_fast_check_implies_the_full_one(void **state)
     assert_true(accepted > SIGNATURES * CALLS_PER_SIGNATURE / 10);
 }
 
-static void assert_quick(const char *text, const char *args)
+static void assert_fast(const char *text, const char *args)
 {
     struct arena arena = {0};
     const struct signature *signature;
@@ -246,27 +250,28 @@ static void assert_quick(const char *text, const char *args)
     struct call call = call_of(args);
     struct frame frame;
     assert_ok(signature_parse(text, NULL, &arena, &signature));
-    assert_ok(fast_check_make(signature, (tc_device){TC_DEVICE_HOST, 0}, &arena, &plan));
-    assert_true(fast_check_accepts(plan, call.args, call.count, &frame));
+    assert_ok(fast_check_make(signature, false, &arena, &plan));
+    const tc_device host = {TC_DEVICE_HOST, 0};
+    assert_int_equal(fast_check_run(plan, call.args, call.count, &frame, host), FAST_FITS);
     arena_free(&arena);
 }
 
-static void everyday_calls_take_the_quick_path(void **state)
+static void everyday_calls_take_the_fast_path(void **state)
 {
     (void)state;
     const char *gemm = "a: f16[m, 8], b: f16[8, 4], out c: f16[m, 4], alpha: f32 where m % 2 == 0";
-    assert_quick(gemm, "f16[2, 8], f16[8, 4] strides [4, 1], f16[2, 4], 0.5");
-    assert_quick(gemm, "pointer, pointer, pointer, 0.5, 2");
-    assert_quick("x: f32[m, 8] strides [s, 1], rows: i32[m + 1]",
-                 "f32[2, 8] strides [16, 1], i32[3]");
-    assert_quick("out y: f32[n], workspace w: f32[n]", "f32[4], workspace 16");
+    assert_fast(gemm, "f16[2, 8], f16[8, 4] strides [4, 1], f16[2, 4], 0.5");
+    assert_fast(gemm, "pointer, pointer, pointer, 0.5, 2");
+    assert_fast("x: f32[m, 8] strides [s, 1], rows: i32[m + 1]",
+                "f32[2, 8] strides [16, 1], i32[3]");
+    assert_fast("out y: f32[n], workspace w: f32[n]", "f32[4], workspace 16");
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_fast_check_implies_the_full_one),
-        cmocka_unit_test(everyday_calls_take_the_quick_path),
+        cmocka_unit_test(everyday_calls_take_the_fast_path),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

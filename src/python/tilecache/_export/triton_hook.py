@@ -217,7 +217,7 @@ class _Launch:
         sizes = [f"i32({formulas.to_text(each)})" for each in shape]
         sizes += [f"i64({formulas.to_text(each)})" for each in strides]
         tensor_map: Step = ["tensormap(", address, f": {view} strides {axes_text(strides)}, {box})"]
-        return [tensor_map, *([size] for size in sizes)]
+        return [tensor_map] + [[size] for size in sizes]
 
 
 def _hidden_pointers(metadata: Any, block_count: formulas.Formula) -> list[Step]:

@@ -64,8 +64,11 @@ static void check_call(const struct signature *signature, const struct signature
     assert_int_equal(match_arguments(&request, &other), verdict);
 
     const struct fast_check *plan;
-    assert_ok(fast_check_make(signature, call->device, &input_arena, &plan));
-    if (fast_check_accepts(plan, call->args, call->count, &other)) {
+    assert_ok(fast_check_make(signature, call->device.device_type != TC_DEVICE_HOST, &input_arena,
+                              &plan));
+    enum fast_verdict fast = fast_check_run(plan, call->args, call->count, &other, call->device);
+    assert_true(fast != FAST_BREAKS_CONSTRAINT || verdict != FITS);
+    if (fast == FAST_FITS) {
         assert_int_equal(verdict, FITS);
         check_same_frame(signature, &frame, &other);
     }
