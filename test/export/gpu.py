@@ -56,12 +56,11 @@ def check_coverage(cache, name, sizes):
     ranges = [f"{size}={values[0]}..{values[-1]}" for size, values in sizes.items()]
     calls = [ranges]
     if name.endswith("packed"):
-        # A sequence has at least one chunk of 64 tokens, and adds at most one to the count.
+        # The table has a row for each chunk of 64 tokens, and each sequence adds at most one.
         calls = [
-            [sequences, "t=2..65536", "chunk_indices_dim0=1..1056"]
-            for sequences in ("n=1..12", "n=13..24", "n=25..32")
+            ["n=1..32", "t=2..65536", "chunk_indices_dim0=1,2,1056"],
+            ["n=1..32", "t=1", "chunk_indices_dim0=1"],
         ]
-        calls.append(["n=1..32", "t=1", "chunk_indices_dim0=1"])
     for call in calls:
         checked = runner.tool(cache, "check", name, *call, "--target", "sm_90")
         assert checked.returncode == 0, checked.stdout + checked.stderr

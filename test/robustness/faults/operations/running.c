@@ -64,7 +64,7 @@ static void prepare_program(void)
         .path = PROGRAM_OF({"k", stand_in_cubin("sm_90", "k(8, 4)"), NULL},
                            {"library", launching_ffi_library(), SIGNATURE}),
         .signature = SIGNATURE,
-        .launch = "fill(y, u8(0), n); k<<<n, 32>>>(at(x, 4), f32(0.5)); library(x, y, n)",
+        .launch = "fill(y, u8(0), n); k<<<n // 9, 32>>>(x, f32(0.5)); library(x, y, n)",
     };
     publish_file(workplace, "k", TC_WRITE_NEW, file);
 }
