@@ -41,7 +41,7 @@ $(PROBE_KERNEL): test/lib/harness/probe_kernel.c test/lib/harness/probe_hooks.h 
 
 # With the fake driver linked, the library's dlopen finds it by its soname, and never a real one.
 # -rdynamic lets the probe kernel call back.
-FAKE_DRIVER_TESTS := $(LIB_TESTS) $(BUILD)/test/readers/producers/launches
+FAKE_DRIVER_TESTS := $(LIB_TESTS) $(addprefix $(BUILD)/test/readers/producers/,launches random_launches)
 $(FAKE_DRIVER_TESTS): $(call objects_of,$(HARNESS)) $(FAKE_DRIVER) | $(PROBE_KERNEL)
 $(FAKE_DRIVER_TESTS): TEST_LDFLAGS += -rdynamic $(LINK_FAKE_DRIVER)
 

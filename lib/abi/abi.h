@@ -3,8 +3,7 @@
 #define TC_ABI_ABI_H
 
 #include "abi/binary.h"
-#include "device/module.h"
-#include "model/entry.h"
+#include "abi/findings.h"
 
 struct load_request {
     const tc_entry *entry;
@@ -25,6 +24,9 @@ struct abi {
      * and from `launch`, which may be NULL. The target stays as it is if the file names none.
      */
     tc_status (*describe)(tc_entry *entry, const struct bytes *file, const char *launch);
+
+    /* For an entry that has been described. NULL if the launches are hidden in the code. */
+    tc_status (*imply)(const struct bytes *file, struct findings *findings);
 
     tc_status (*load)(const struct load_request *request, const void **state);
 

@@ -46,6 +46,19 @@ static tc_status describe(tc_entry *entry, const struct bytes *file, const char 
     return status;
 }
 
+static tc_status imply(const struct bytes *file, struct findings *findings)
+{
+    const tc_entry *entry = findings->entry;
+    struct elf elf;
+    struct launch_description description;
+    TRY(elf_parse(file, &elf));
+    TRY(read_description(entry, &elf, entry->info.launch, &findings->arena, &description));
+    for (size_t i = 0; i < description.step_count; i++) {
+        TRY(step_imply(&description.steps[i], &elf, description.steps[i].kernel, findings));
+    }
+    return TC_OK;
+}
+
 static tc_status prepare(const struct load_request *request, struct launch_description *description)
 {
     struct code *code;
@@ -94,6 +107,7 @@ const struct abi cubin_abi = {
     .loads_one_at_a_time = true,
     .recognises = recognises,
     .describe = describe,
+    .imply = imply,
     .load = load,
     .launch = launch,
     .launch_into = launch_into,

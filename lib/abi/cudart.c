@@ -1,8 +1,10 @@
 #include "abi/cudart.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "base/text.h"
 
 /* nvcc gives the kernel _Z5scalePf a helper called __device_stub__Z5scalePf. */
@@ -88,12 +90,34 @@ static bool find_runtime(const struct elf *elf, uintptr_t base, struct runtime *
     return true;
 }
 
-void cudart_load_kernels(const struct elf *elf, uintptr_t base)
+/* A call() that returns nothing would hide these, and every launch would do nothing. */
+static tc_status judge(int error)
+{
+    enum { OLD_DRIVER = 35, OLD_DRIVER_FOR_CALL = 36, NEWER_PTX = 222 };
+    if (error == OLD_DRIVER || error == OLD_DRIVER_FOR_CALL || error == NEWER_PTX) {
+        return fail(TC_ERROR_UNSUPPORTED,
+                    "its CUDA runtime or its PTX is newer than the driver (CUDA error %d); update "
+                    "the driver, or compile it with a toolkit no newer than that",
+                    error);
+    }
+    return TC_OK;
+}
+
+tc_status cudart_check_shared(void *library)
+{
+    void *address = dlsym(library, "cudaGetDeviceCount");
+    int (*count_devices)(int *count);
+    int count;
+    memcpy(&count_devices, &address, sizeof address);
+    return address ? judge(count_devices(&count)) : TC_OK;
+}
+
+tc_status cudart_load_kernels(const struct elf *elf, uintptr_t base)
 {
     struct elf whole = elf_with_all_symbols(elf);
     struct runtime runtime;
     if (!find_runtime(&whole, base, &runtime)) {
-        return;
+        return TC_OK;
     }
     struct span kernels[MAX_KERNELS + 1];
     size_t count = 0;
@@ -101,11 +125,16 @@ void cudart_load_kernels(const struct elf *elf, uintptr_t base)
         kernels[count] = kernel_of_stub(elf_symbol_name(&whole, &whole.symbols[i]));
         count += kernels[count].text != NULL;
     }
-    for (size_t i = 0; i < count && count <= MAX_KERNELS; i++) {
+    /* Even in a collection, one kernel shows whether the runtime can start. */
+    for (size_t i = 0; i < (count <= MAX_KERNELS ? count : 1); i++) {
         uint64_t attributes[128]; /* a cudaFuncAttributes has 144 bytes in CUDA 13 */
         const Elf64_Sym *kernel = find_kernel(&whole, kernels[i]);
-        if (kernel && runtime.get_attributes(attributes, (void *)(base + kernel->st_value)) != 0) {
+        int error =
+            kernel ? runtime.get_attributes(attributes, (void *)(base + kernel->st_value)) : 0;
+        if (error != 0) {
             runtime.take_last_error();
+            TRY(judge(error));
         }
     }
+    return TC_OK;
 }

@@ -207,12 +207,13 @@ void *library_own_symbol(const struct code *code, const struct binary *binary, c
     return library_exports(&binary->bytes, name) ? dlsym(code->library, name) : NULL;
 }
 
-void library_load_kernels(const struct code *code, const struct binary *binary)
+tc_status library_load_kernels(const struct code *code, const struct binary *binary)
 {
     struct elf elf;
     struct link_map *library = NULL;
     if (elf_parse(&binary->bytes, &elf) == TC_OK &&
         dlinfo(code->library, RTLD_DI_LINKMAP, &library) == 0) {
-        cudart_load_kernels(&elf, library->l_addr);
+        TRY(cudart_load_kernels(&elf, library->l_addr));
     }
+    return cudart_check_shared(code->library);
 }

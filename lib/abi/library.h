@@ -30,6 +30,6 @@ tc_status library_load(struct code *code, const struct load_request *request,
 void *library_own_symbol(const struct code *code, const struct binary *binary, const char *name);
 
 /* Spares the first launch what it can of the CUDA runtime's lazy loading. */
-void library_load_kernels(const struct code *code, const struct binary *binary);
+tc_status library_load_kernels(const struct code *code, const struct binary *binary);
 
 #endif

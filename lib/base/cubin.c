@@ -6,11 +6,21 @@
 #include "base/text.h"
 
 #define KERNEL_INFO ".nv.info."
+#define KERNEL_SHARED ".nv.shared."
 
 /* CUDA 13 writes ABI version 8, which moved the architecture up by a byte. */
 enum { NEW_ABI_VERSION = 8, OLD_FLAG_ARCH_SPECIFIC = 0x800 };
 
-enum { FORMAT_SIZED = 4, ATTRIBUTE_PARAM = 0x17, ATTRIBUTE_LARGE_PARAM = 0x45 };
+enum { FORMAT_SIZED = 4, RESERVED_SHARED_BYTES = 1024 };
+
+enum {
+    ATTRIBUTE_MAX_BLOCK = 0x05,
+    ATTRIBUTE_REQUIRED_BLOCK = 0x10,
+    ATTRIBUTE_PARAM = 0x17,
+    ATTRIBUTE_REGISTERS = 0x2f,
+    ATTRIBUTE_CLUSTER = 0x3d,
+    ATTRIBUTE_LARGE_PARAM = 0x45
+};
 
 struct attribute {
     uint8_t format;
@@ -67,7 +77,7 @@ const char *cubin_kernel_name(const struct elf *elf, size_t index)
 }
 
 static tc_status take_param(struct attribute attribute, const char *data,
-                            struct cubin_params *params)
+                            struct cubin_kernel *kernel)
 {
     struct param_attribute param;
     if (attribute.size < sizeof param) {
@@ -77,19 +87,62 @@ static tc_status take_param(struct attribute attribute, const char *data,
     if (param.ordinal >= CUBIN_MAX_PARAMS) {
         return fail(TC_ERROR_UNSUPPORTED, "a kernel has over %d parameters", CUBIN_MAX_PARAMS);
     }
-    params->sizes[param.ordinal] =
+    kernel->param_sizes[param.ordinal] =
         attribute.kind == ATTRIBUTE_PARAM ? param.packed_size >> 18 : param.packed_size & 0xffff;
-    if (param.ordinal >= params->count) {
-        params->count = param.ordinal + 1U;
+    if (param.ordinal >= kernel->param_count) {
+        kernel->param_count = param.ordinal + 1U;
     }
     return TC_OK;
 }
 
-static tc_status read_params(struct elf_section info, struct cubin_params *params)
+struct reading {
+    struct elf elf; /* with all its symbols */
+    const char *name;
+    struct cubin_kernel *kernel;
+};
+
+/* The count is in the file's own table, beside the number of the kernel's symbol. */
+static void take_registers(const struct reading *reading, const uint32_t words[3])
 {
-    tc_status status = TC_OK;
+    const struct elf *elf = &reading->elf;
+    if (words[0] < elf->symbol_count &&
+        same_text(elf_symbol_name(elf, &elf->symbols[words[0]]), reading->name)) {
+        reading->kernel->registers = words[1];
+    }
+}
+
+static tc_status take_attribute(const struct reading *reading, struct attribute attribute,
+                                const char *data)
+{
+    struct cubin_kernel *kernel = reading->kernel;
+    uint32_t words[3] = {0};
+    memcpy(words, data, attribute.size < sizeof words ? attribute.size : sizeof words);
+    switch (attribute.kind) {
+    case ATTRIBUTE_PARAM:
+    case ATTRIBUTE_LARGE_PARAM:
+        return take_param(attribute, data, kernel);
+    case ATTRIBUTE_MAX_BLOCK:
+        memcpy(kernel->max_block, words, sizeof words);
+        break;
+    case ATTRIBUTE_REQUIRED_BLOCK:
+        memcpy(kernel->required_block, words, sizeof words);
+        break;
+    case ATTRIBUTE_CLUSTER:
+        memcpy(kernel->cluster, words, sizeof words);
+        break;
+    case ATTRIBUTE_REGISTERS:
+        take_registers(reading, words);
+        break;
+    default:
+        break;
+    }
+    return TC_OK;
+}
+
+static tc_status read_attributes(const struct reading *reading, struct elf_section info)
+{
     size_t offset = 0;
-    while (status == TC_OK && info.size - offset >= sizeof(struct attribute)) {
+    while (info.size - offset >= sizeof(struct attribute)) {
         struct attribute attribute;
         memcpy(&attribute, info.data + offset, sizeof attribute);
         offset += sizeof attribute;
@@ -99,23 +152,42 @@ static tc_status read_params(struct elf_section info, struct cubin_params *param
         if (attribute.size > info.size - offset) {
             return fail(TC_ERROR_CORRUPT, "the cubin's record of a kernel is cut short");
         }
-        if (attribute.kind == ATTRIBUTE_PARAM || attribute.kind == ATTRIBUTE_LARGE_PARAM) {
-            status = take_param(attribute, info.data + offset, params);
-        }
+        TRY(take_attribute(reading, attribute, info.data + offset));
         offset += attribute.size;
     }
-    return status;
+    return TC_OK;
 }
 
-tc_status cubin_kernel_params(const struct elf *elf, const char *kernel,
-                              struct cubin_params *params)
+/* The section count if there is none. */
+static size_t find_kernel_section(const struct elf *elf, const char *prefix, const char *kernel)
 {
-    *params = (struct cubin_params){0};
-    for (size_t i = 0; i < elf->header->e_shnum; i++) {
-        const char *section = elf_section_name(elf, i);
-        if (starts_with(section, KERNEL_INFO) && same_text(section + strlen(KERNEL_INFO), kernel)) {
-            return read_params(elf_find_section(elf, section), params);
+    size_t index = 0;
+    for (; index < elf->header->e_shnum; index++) {
+        const char *section = elf_section_name(elf, index);
+        if (starts_with(section, prefix) && same_text(section + strlen(prefix), kernel)) {
+            break;
         }
     }
-    return TC_ERROR_NO_MATCH;
+    return index;
+}
+
+/* From Hopper on, the section also counts what the driver reserves, which is beside the limit. */
+static uint64_t static_shared_bytes(const struct elf *elf, const char *kernel)
+{
+    size_t index = find_kernel_section(elf, KERNEL_SHARED, kernel);
+    uint64_t size = index < elf->header->e_shnum ? elf->sections[index].sh_size : 0;
+    uint64_t reserved = cubin_image(elf).arch >= 90 ? RESERVED_SHARED_BYTES : 0;
+    return size > reserved ? size - reserved : 0;
+}
+
+tc_status cubin_read_kernel(const struct elf *elf, const char *name, struct cubin_kernel *kernel)
+{
+    size_t info = find_kernel_section(elf, KERNEL_INFO, name);
+    if (info == elf->header->e_shnum) {
+        return TC_ERROR_NO_MATCH;
+    }
+    *kernel = (struct cubin_kernel){.static_shared_bytes = static_shared_bytes(elf, name)};
+    const struct reading reading = {elf_with_all_symbols(elf), name, kernel};
+    TRY(read_attributes(&reading, elf_find_section(elf, elf_section_name(elf, info))));
+    return read_attributes(&reading, elf_find_section(elf, ".nv.info"));
 }

@@ -1,5 +1,4 @@
-/* What a cubin says of itself. It is an ELF file whose further sections NVIDIA does not document.
- */
+/* What a cubin says of itself. It is an ELF file, with sections that NVIDIA does not document. */
 #ifndef TC_BASE_CUBIN_H
 #define TC_BASE_CUBIN_H
 
@@ -8,9 +7,15 @@
 
 enum { CUBIN_MAX_PARAMS = 260 };
 
-struct cubin_params {
-    size_t count;
-    size_t sizes[CUBIN_MAX_PARAMS]; /* in bytes */
+/* Each limit is 0 if the cubin records none. */
+struct cubin_kernel {
+    size_t param_count;
+    size_t param_sizes[CUBIN_MAX_PARAMS]; /* in bytes */
+    uint32_t max_block[3];                /* only their product counts */
+    uint32_t required_block[3];
+    uint32_t cluster[3];
+    uint32_t registers;
+    uint64_t static_shared_bytes;
 };
 
 bool is_cubin(const struct elf *elf);
@@ -21,7 +26,6 @@ struct gpu_image cubin_image(const struct elf *elf);
 const char *cubin_kernel_name(const struct elf *elf, size_t index);
 
 /* TC_ERROR_NO_MATCH, with no message, if there is no such kernel. */
-tc_status cubin_kernel_params(const struct elf *elf, const char *kernel,
-                              struct cubin_params *params);
+tc_status cubin_read_kernel(const struct elf *elf, const char *name, struct cubin_kernel *kernel);
 
 #endif

@@ -160,3 +160,10 @@ const char *tc_status_name(tc_status status)
     };
     return (size_t)status < sizeof names / sizeof names[0] ? names[status] : "unknown status";
 }
+
+tc_status check_count(const char *function, const char *name, size_t count, size_t limit)
+{
+    return count <= limit ? TC_OK
+                          : fail(TC_ERROR_ARGUMENT, "%s: %s is %zu, over the limit of %zu",
+                                 function, name, count, limit);
+}

@@ -46,6 +46,12 @@ void error_restore_text(const struct kept_error *kept);
  */
 bool error_is_transient(tc_status status);
 
+/* No caller has an array of more items than this, so a larger count is garbage. */
+enum { MAX_ARRAY_COUNT = 1 << 24 };
+
+/* For a count that a public function is given. Fails with TC_ERROR_ARGUMENT. */
+tc_status check_count(const char *function, const char *name, size_t count, size_t limit);
+
 /*
  * Set the error and yield the status: `return fail(TC_ERROR_IO, "...")`. They are macros so that
  * the compiler and static analysers can see which status comes back.

@@ -132,7 +132,36 @@ static bool blames_stream(cu_result result)
            result == DRIVER_ERROR_NOT_SUPPORTED;
 }
 
-tc_status device_refuse_stream(const struct device *device, cu_result result, cu_context owner)
+/* A default stream counts as that of the current context. */
+static tc_status is_green(tc_stream stream, bool *answer)
+{
+    cu_green_context green = NULL;
+    cu_result result =
+        driver.cuStreamGetGreenCtx ? driver.cuStreamGetGreenCtx(stream, &green) : DRIVER_SUCCESS;
+    *answer = green != NULL;
+    return driver_check(result, "cuStreamGetGreenCtx");
+}
+
+/* A green context has default streams of its own, so work for those must stay within it. */
+tc_status device_switch_for(const struct device *device, tc_stream stream, cu_context current,
+                            bool *switched)
+{
+    bool stays = false;
+    if (current && (uintptr_t)stream <= DRIVER_STREAM_PER_THREAD) {
+        cu_device own = -1;
+        TRY(driver_check(driver.cuCtxGetDevice(&own), "cuCtxGetDevice"));
+        TRY(own == device->handle ? is_green(stream, &stays) : TC_OK);
+    }
+    if (!stays) {
+        TRY(driver_check(driver.cuCtxPushCurrent(atomic_load(&device->context)),
+                         "cuCtxPushCurrent"));
+        *switched = true;
+    }
+    return TC_OK;
+}
+
+tc_status device_check_other_stream(const struct device *device, tc_stream stream, cu_result result,
+                                    cu_context owner)
 {
     tc_status status = driver_check(result, "cuStreamGetCtx");
     if (status != TC_OK) {
@@ -140,18 +169,23 @@ tc_status device_refuse_stream(const struct device *device, cu_result result, cu
                                      : status;
     }
     cu_device other = device->handle;
-    if (driver.cuCtxPushCurrent(owner) == DRIVER_SUCCESS) {
-        driver.cuCtxGetDevice(&other);
-        driver.cuCtxPopCurrent(&owner);
-    }
+    TRY(driver_check(driver.cuCtxPushCurrent(owner), "cuCtxPushCurrent"));
+    status = driver_check(driver.cuCtxGetDevice(&other), "cuCtxGetDevice");
+    driver.cuCtxPopCurrent(&owner);
+    TRY(status);
     if (other != device->handle) {
         return fail(TC_ERROR_ARGUMENT,
                     "the stream belongs to device %d, but the kernel is loaded on device %d; "
                     "pass a stream of that device",
                     other, device->ordinal);
     }
+    bool is_share_of_primary = false;
+    TRY(is_green(stream, &is_share_of_primary));
+    if (is_share_of_primary) {
+        return TC_OK;
+    }
     return fail(TC_ERROR_ARGUMENT,
                 "the stream belongs to another context of device %d; create it in the primary "
-                "context, which the CUDA runtime uses",
+                "context, which the CUDA runtime uses, or in a green one",
                 device->ordinal);
 }

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "base/error.h"
 #include "device/driver.h"
 
 enum { MAX_DEVICES = 64, DEVICE_MODEL_SIZE = 256 };
@@ -64,21 +65,34 @@ struct context_scope {
 tc_status device_begin_scope(const struct device *device, struct context_scope *scope);
 void device_end_scope(struct context_scope *scope);
 
-/* Takes what cuStreamGetCtx gave. */
-__attribute__((cold)) tc_status device_refuse_stream(const struct device *device, cu_result result,
-                                                     cu_context owner);
+/* The two uncommon cases of device_enter_for. `result` and `owner` are what cuStreamGetCtx gave. */
+__attribute__((cold)) tc_status device_switch_for(const struct device *device, tc_stream stream,
+                                                  cu_context current, bool *switched);
+__attribute__((cold)) tc_status device_check_other_stream(const struct device *device,
+                                                          tc_stream stream, cu_result result,
+                                                          cu_context owner);
 
-/* Refuses a stream that does not belong to the device's primary context. */
-static inline tc_status device_check_stream(const struct device *device, tc_stream stream)
+/*
+ * Like device_enter, to put work on `stream`. That must belong to the device's primary context, or
+ * to a green context, which is a share of it.
+ */
+static inline tc_status device_enter_for(const struct device *device, tc_stream stream,
+                                         bool *switched)
 {
+    cu_context primary = atomic_load_explicit(&device->context, memory_order_relaxed);
+    cu_context context = NULL;
+    *switched = false;
+    TRY(driver_check(driver.cuCtxGetCurrent(&context), "cuCtxGetCurrent"));
+    if (context != primary) {
+        TRY(device_switch_for(device, stream, context, switched));
+    }
     if ((uintptr_t)stream <= DRIVER_STREAM_PER_THREAD) {
         return TC_OK;
     }
-    cu_context owner = NULL;
-    cu_result result = driver.cuStreamGetCtx(stream, &owner);
-    bool is_ours = result == DRIVER_SUCCESS &&
-                   owner == atomic_load_explicit(&device->context, memory_order_relaxed);
-    return is_ours ? TC_OK : device_refuse_stream(device, result, owner);
+    cu_result result = driver.cuStreamGetCtx(stream, &context);
+    return result == DRIVER_SUCCESS && context == primary
+               ? TC_OK
+               : device_check_other_stream(device, stream, result, context);
 }
 
 #endif

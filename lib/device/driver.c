@@ -37,6 +37,7 @@ static const struct {
     {"cuCtxPushCurrent", 4000, &driver.cuCtxPushCurrent},
     {"cuCtxPopCurrent", 4000, &driver.cuCtxPopCurrent},
     {"cuStreamGetCtx", 9020, &driver.cuStreamGetCtx},
+    {"cuStreamGetGreenCtx", 12040, &driver.cuStreamGetGreenCtx},
     {"cuStreamSynchronize", 2000, &driver.cuStreamSynchronize},
     {"cuThreadExchangeStreamCaptureMode", 10010, &driver.cuThreadExchangeStreamCaptureMode},
     {"cuMemAlloc", 3020, &driver.cuMemAlloc},

@@ -8,6 +8,7 @@ typedef int cu_result;
 typedef int cu_device;
 typedef unsigned long long cu_address;
 typedef struct CUctx_st *cu_context;
+typedef struct CUgreenCtx_st *cu_green_context;
 typedef struct CUmod_st *cu_module;
 typedef struct CUfunc_st *cu_function;
 typedef struct CUevent_st *cu_event;
@@ -133,6 +134,7 @@ struct driver {
     cu_result (*cuCtxPushCurrent)(cu_context context);
     cu_result (*cuCtxPopCurrent)(cu_context *context);
     cu_result (*cuStreamGetCtx)(tc_stream stream, cu_context *context);
+    cu_result (*cuStreamGetGreenCtx)(tc_stream stream, cu_green_context *context); /* may be NULL */
     cu_result (*cuStreamSynchronize)(tc_stream stream);
     cu_result (*cuThreadExchangeStreamCaptureMode)(int *mode);
     cu_result (*cuMemAlloc)(cu_address *address, size_t size);

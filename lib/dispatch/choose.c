@@ -26,7 +26,7 @@ tc_status query_check(const struct query *query, const char *function)
         return fail(TC_ERROR_ARGUMENT, "%s: args is NULL, but nargs is %zu", function,
                     query->nargs);
     }
-    return TC_OK;
+    return check_count(function, "nargs", query->nargs, MAX_CALL_ARGUMENTS);
 }
 
 static void explain_shared_name(struct variant_set *set)

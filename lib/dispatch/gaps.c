@@ -15,6 +15,8 @@ static tc_status check_request(const tc_cache *cache, const tc_sweep *request)
     if (!request->signature || (!request->given && request->ngiven > 0)) {
         return fail(TC_ERROR_ARGUMENT, "tc_find_gaps: the signature or the given symbols are NULL");
     }
+    TRY(check_count("tc_find_gaps", "ngiven", request->ngiven, MAX_ARRAY_COUNT));
+    TRY(check_count("tc_find_gaps", "count", request->count, UINT32_MAX));
     if (request->count == 0 || request->step <= 0 ||
         __builtin_mul_overflow(request->count - 1, request->step, &last) ||
         __builtin_add_overflow(request->first, last, &last)) {
@@ -38,7 +40,7 @@ static tc_status strike_variants(const struct query *query, struct variant_set *
             return fail_within(status, "a variant of '%s' cannot be read", query->name);
         }
         if (!entry->info.refusal && choice_runs_there(entry, &placement)) {
-            coverage_strike(entry->signature, sweep, gaps);
+            coverage_strike(entry->signature, sweep, arch_max_shared_memory(placement.arch), gaps);
         }
     }
     return TC_OK;

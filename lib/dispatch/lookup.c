@@ -10,7 +10,8 @@ enum { COUNTED_PURPOSES = 0x100 };
 
 static inline bool is_usable(const struct query *query)
 {
-    return query->cache && query->name && (query->args || query->nargs == 0);
+    return query->cache && query->name &&
+           (query->args ? query->nargs <= MAX_CALL_ARGUMENTS : query->nargs == 0);
 }
 
 static tc_status repeat_miss(const struct memo_slot *slot)

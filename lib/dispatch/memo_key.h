@@ -73,7 +73,7 @@ static inline uint64_t mix_tensor(uint64_t hash, const tc_tensor *tensor)
     const int64_t *shape = tensor->shape;
     const int64_t *strides = tensor->strides;
     if (__builtin_expect(tensor->ndim != 2 || !shape, false)) {
-        return shape ? mix_layout(hash, tensor) : hash;
+        return shape && (uint32_t)tensor->ndim <= MAX_GIVEN_RANK ? mix_layout(hash, tensor) : hash;
     }
     hash = mix_two(hash, (uint64_t)shape[0], (uint64_t)shape[1]);
     if (__builtin_expect(!strides || (strides[1] == 1 && strides[0] == shape[1]), true)) {

@@ -113,6 +113,7 @@ tc_status place_request(const tc_cache *cache, struct choice_request *request, i
     if (cache->has_target && cache->arch != 0) {
         placement->arch = cache->arch;
         placement->gpu_model = cache->gpu_model;
+        placement->max_shared_memory = arch_max_shared_memory(cache->arch);
         return TC_OK;
     }
     const struct device *device;
@@ -120,6 +121,7 @@ tc_status place_request(const tc_cache *cache, struct choice_request *request, i
     if (status == TC_OK) {
         placement->arch = device->arch;
         placement->gpu_model = device->model;
+        placement->max_shared_memory = device->max_shared_memory;
     }
     return status;
 }

@@ -212,6 +212,7 @@ tc_status tc_preload(tc_cache *cache, const tc_call *calls, size_t count, int de
     if (!cache) {
         return fail(TC_ERROR_ARGUMENT, "tc_preload: the cache is NULL");
     }
+    TRY(check_count("tc_preload", "count", count, MAX_ARRAY_COUNT));
     if (!calls && count > 0) {
         return fail(TC_ERROR_ARGUMENT, "tc_preload: calls is NULL, but count is %zu", count);
     }

@@ -87,6 +87,7 @@ tc_status tc_entry_solve(const tc_entry *entry, const tc_arg *args, const tc_sym
     if (!entry || !shapes || !values || (!given && ngiven > 0)) {
         return fail(TC_ERROR_ARGUMENT, "tc_entry_solve: the entry or an array is NULL");
     }
+    TRY(check_count("tc_entry_solve", "ngiven", ngiven, MAX_ARRAY_COUNT));
     const struct signature *signature = entry->signature;
     struct match_request request = {
         .args = args ? args : nothing_known,

@@ -12,7 +12,7 @@ struct tc_kernel {
     const void *state;
     const struct device *device; /* NULL on the host */
     bool has_zeroed;
-    bool needs_zero_or_count; /* so that a launch with neither tests one flag for both */
+    bool has_extra_steps; /* further checks, clearing or counting: one flag stands for all */
     tc_status (*launch_into)(const void *state, const struct frame *frame,
                              const struct gpu_queue *queue);
     const tc_entry *entry;

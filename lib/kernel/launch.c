@@ -1,8 +1,10 @@
 /* Nothing here may allocate, block or synchronise: it runs under graph capture. */
 #include <string.h>
 
+#include "device/capture.h"
 #include "kernel/kernel.h"
 #include "model/match.h"
+#include "model/overlap.h"
 #include "state/counting.h"
 
 __attribute__((cold)) static tc_status fail_launch(const tc_kernel *kernel, tc_status status)
@@ -40,9 +42,19 @@ static tc_status clear(const tc_kernel *kernel, int64_t address, size_t size, tc
     return gpu_fill(&(struct gpu_fill){(cu_address)address, size, 0}, stream);
 }
 
+static tc_status refuse_capture(const char *reason, tc_stream stream)
+{
+    bool is_capturing = false;
+    TRY(stream_is_capturing(stream, &is_capturing));
+    return is_capturing ? fail(TC_ERROR_UNSUPPORTED, "it cannot be captured: %s", reason) : TC_OK;
+}
+
 static tc_status clear_and_launch(const tc_kernel *kernel, const struct frame *frame)
 {
     const struct signature *signature = kernel->entry->signature;
+    TRY(signature->no_capture && kernel->device
+            ? refuse_capture(signature->no_capture, frame_stream(frame))
+            : TC_OK);
     if (!kernel->has_zeroed) {
         return kernel->launch(kernel->state, frame);
     }
@@ -69,28 +81,42 @@ static tc_status clear_and_launch(const tc_kernel *kernel, const struct frame *f
     return status != TC_OK && has_begun ? TC_ERROR_KERNEL : status;
 }
 
-__attribute__((noinline)) static tc_status zero_launch_and_count(const tc_kernel *kernel,
-                                                                 const struct frame *frame)
+static tc_status check_overlap(const tc_kernel *kernel, const tc_arg *args,
+                               const struct frame *frame)
 {
+    const struct signature *signature = kernel->entry->signature;
+    return signature_forbids_overlap(signature) && !frame->writes_nothing
+               ? overlap_check(signature, args, frame)
+               : TC_OK;
+}
+
+__attribute__((noinline)) static tc_status
+launch_with_extra_steps(const tc_kernel *kernel, const tc_arg *args, const struct frame *frame)
+{
+    TRY(check_overlap(kernel, args, frame));
     TRY(clear_and_launch(kernel, frame));
     count_for_entry(kernel->entry, COUNTER_LAUNCHES);
     return TC_OK;
 }
 
-static inline tc_status run(const tc_kernel *kernel, struct frame *frame, tc_stream stream)
+static inline tc_status run(const tc_kernel *kernel, const tc_arg *args, struct frame *frame,
+                            tc_stream stream)
 {
     if (frame->writes_nothing) {
         return TC_OK;
     }
     frame->words[SLOT_STREAM] = (int64_t)(uintptr_t)stream;
-    return kernel->needs_zero_or_count ? zero_launch_and_count(kernel, frame)
-                                       : kernel->launch(kernel->state, frame);
+    return kernel->has_extra_steps ? launch_with_extra_steps(kernel, args, frame)
+                                   : kernel->launch(kernel->state, frame);
 }
 
 tc_status kernel_check(const tc_kernel *kernel, const tc_arg *args, size_t nargs,
                        struct frame *frame)
 {
     tc_status status = check(kernel, args, nargs, frame);
+    if (status == TC_OK) {
+        status = check_overlap(kernel, args, frame);
+    }
     return status == TC_OK ? TC_OK : fail_launch(kernel, status);
 }
 
@@ -108,13 +134,10 @@ launch_on_device(const tc_kernel *kernel, const tc_arg *args, size_t nargs, tc_s
     bool switched = false;
     tc_status status = check(kernel, args, nargs, &frame);
     if (status == TC_OK) {
-        status = device_enter(kernel->device, &switched);
+        status = device_enter_for(kernel->device, stream, &switched);
     }
     if (status == TC_OK) {
-        status = device_check_stream(kernel->device, stream);
-    }
-    if (status == TC_OK) {
-        status = run(kernel, &frame, stream);
+        status = run(kernel, args, &frame, stream);
     }
     device_leave(switched);
     return status == TC_OK ? TC_OK : fail_launch(kernel, status);
@@ -126,7 +149,7 @@ __attribute__((noinline)) static tc_status launch_on_host(const tc_kernel *kerne
     struct frame frame;
     tc_status status = check(kernel, args, nargs, &frame);
     if (status == TC_OK) {
-        status = run(kernel, &frame, NULL);
+        status = run(kernel, args, &frame, NULL);
     }
     return status == TC_OK ? TC_OK : fail_launch(kernel, status);
 }

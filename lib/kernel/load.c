@@ -2,6 +2,7 @@
 #include "base/elf.h"
 #include "base/float_modes.h"
 #include "kernel/kernel.h"
+#include "model/overlap.h"
 #include "state/counting.h"
 
 static tc_kernel *find_among(tc_kernel *kernel, int device)
@@ -109,7 +110,8 @@ static tc_status prepare(tc_kernel *kernel, int ordinal)
     TRY(abi_find(entry->info.abi, &abi));
     kernel->launch = abi->launch;
     kernel->has_zeroed = entry->signature->has_zeroed;
-    kernel->needs_zero_or_count = kernel->has_zeroed || is_counting(entry->cache);
+    kernel->has_extra_steps = signature_forbids_overlap(entry->signature) ||
+                              entry->signature->no_capture || is_counting(entry->cache);
     TRY(load_code(kernel, abi, ordinal));
     if (!abi->can_launch_into || abi->can_launch_into(kernel->state)) {
         kernel->launch_into = abi->launch_into;

@@ -5,6 +5,9 @@
 
 #include "base/elf.h"
 
+/* A shape is far from another if some dimension differs by more than this factor. */
+enum { FAR_FACTOR = 256 };
+
 enum evidence { UNMEASURED, MEASURED_ON_OTHER_MODEL, MEASURED_ON_THIS_MODEL };
 
 /* The best that a variant's measurements say for it. */
@@ -12,6 +15,7 @@ struct best_measurement {
     enum evidence evidence;
     double distance; /* to the measured point; 1 is exactly there */
     const tc_measurement_info *measurement;
+    bool is_far; /* so the measurement says little */
 };
 
 struct candidate {
@@ -32,8 +36,11 @@ enum verdict choice_match(const struct choice_request *request, const tc_entry *
         explain ? FAST_UNSURE
                 : fast_check_run(entry->fast_check, request->args, request->nargs, frame,
                                  request->placement.device);
+    int max_shared_memory = request->placement.max_shared_memory;
     if (verdict != FAST_UNSURE) {
-        return verdict == FAST_FITS ? FITS : MISFIT_CONSTRAINT;
+        bool fits = verdict == FAST_FITS &&
+                    !match_shared_memory(entry->signature, frame->words, max_shared_memory);
+        return fits ? FITS : MISFIT_CONSTRAINT;
     }
     struct match_request match = {
         .signature = entry->signature,
@@ -42,8 +49,16 @@ enum verdict choice_match(const struct choice_request *request, const tc_entry *
         .device = request->placement.device,
         .purpose = request->purpose,
         .explain = explain,
+        .max_shared_memory = max_shared_memory,
     };
     return match_arguments(&match, frame);
+}
+
+static double ratio_of(int64_t first, int64_t second)
+{
+    double a = first > 1 ? (double)first : 1;
+    double b = second > 1 ? (double)second : 1;
+    return a > b ? a / b : b / a;
 }
 
 /* A product of ratios orders points as their summed logarithms do, and needs no libm to agree. */
@@ -54,9 +69,7 @@ static double distance_between(const int64_t *point, size_t size, const tc_measu
     }
     double distance = 1;
     for (size_t i = 0; i < size; i++) {
-        double a = point[i] > 1 ? (double)point[i] : 1;
-        double b = other->point[i] > 1 ? (double)other->point[i] : 1;
-        distance *= a > b ? a / b : b / a;
+        distance *= ratio_of(point[i], other->point[i]);
     }
     return distance;
 }
@@ -116,6 +129,10 @@ static struct best_measurement standing_of(const tc_entry *entry, const struct p
         if (compare_standings(&standing, &best) > 0) {
             best = standing;
         }
+    }
+    for (size_t i = 0;
+         best.measurement && best.measurement->point_size == point_size && i < point_size; i++) {
+        best.is_far |= ratio_of(point[i], best.measurement->point[i]) > FAR_FACTOR;
     }
     return best;
 }
@@ -206,6 +223,7 @@ tc_status choice_make(const struct choice_request *request, tc_entry **chosen)
 {
     const struct placement *placement = &request->placement;
     struct candidate best = {0};
+    tc_entry *fitting_default = NULL;
     const tc_entry *first_plausible = NULL;
     for (size_t i = 0; i < request->variant_count; i++) {
         tc_entry *entry = request->variants[i];
@@ -219,13 +237,14 @@ tc_status choice_make(const struct choice_request *request, tc_entry **chosen)
         TRY(first_plausible ? check_raw_pointers(request, first_plausible, entry) : TC_OK);
         first_plausible = first_plausible ? first_plausible : entry;
         if (verdict == FITS) {
+            fitting_default = entry->info.is_default ? entry : fitting_default;
             struct candidate candidate = {entry, standing_of(entry, placement, &frame)};
             if (!best.entry || is_better(&candidate, &best, placement->arch)) {
                 best = candidate;
             }
         }
     }
-    *chosen = best.entry;
+    *chosen = best.standing.is_far && fitting_default ? fitting_default : best.entry;
     return best.entry ? TC_OK : choice_explain_miss(request);
 }
 

@@ -10,6 +10,7 @@ struct placement {
     tc_device device;
     int arch;              /* 0 on the host */
     const char *gpu_model; /* NULL if not known, or on the host */
+    int max_shared_memory; /* for one block, in bytes; 0 likewise */
 };
 
 struct choice_request {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/utf8.h"
+#include "model/implied.h"
 
 enum { MANY_MEASUREMENTS = 32 };
 
@@ -177,6 +178,7 @@ tc_status entry_seal(tc_entry *entry)
 
     hash_format(&entry->id, digits);
     info->id = arena_string(&entry->arena, digits);
+    TRY(implied_apply(entry->implied, &entry->arena, &entry->signature));
     return fast_check_make(entry->signature, !target_is_host(&entry->target), &entry->arena,
                            &entry->fast_check);
 }

@@ -42,7 +42,11 @@ struct tc_entry {
     tc_entry_info info;
     struct arena arena; /* holds the entry and all that it points to */
     struct hash id;
+    bool may_have_former_id; /* release 0.1 may have read the same files as another entry */
+    const char *former_id;   /* found only for a search by id */
     const struct signature *signature;
+    const char *implied;  /* see implied.h; sealing applies it. NULL until it has been worked out */
+    const char *obstacle; /* found with that: why no call could ever launch, or NULL */
     const struct fast_check *fast_check; /* made by sealing */
     struct target target;
     struct artifact binary;

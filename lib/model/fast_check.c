@@ -151,7 +151,7 @@ __attribute__((noinline)) static bool take_other(const struct argument_check *st
         return take_address(step, (uintptr_t)arg->value.pointer, words);
     }
     if (arg->kind == TC_ARG_FLOAT) {
-        return dtype_encode_real(step->param->info.dtype, arg->value.real, &words[step->slot]);
+        return param_encode_real(step->param, arg->value.real, &words[step->slot]);
     }
     int64_t value = arg->value.integer;
     if (sets) {
@@ -322,6 +322,12 @@ static enum fast_verdict check_tail(const struct fast_check *plan, const tc_arg 
             return plan->takes_symbol_from_stride ? FAST_UNSURE : FAST_BREAKS_CONSTRAINT;
         }
     }
+    for (size_t i = 0; i < signature->limits.count; i++) {
+        int64_t holds;
+        if (!expr_evaluate(signature->limits.items[i].test, words, &holds) || !holds) {
+            return FAST_UNSURE;
+        }
+    }
     return !signature->has_workspace || take_workspace(plan, workspace, words) ? FAST_FITS
                                                                                : FAST_UNSURE;
 }
@@ -329,7 +335,7 @@ static enum fast_verdict check_tail(const struct fast_check *plan, const tc_arg 
 HOT __attribute__((noinline)) static enum fast_verdict
 take_any_call(const struct fast_check *plan, const tc_arg *args, size_t nargs, int64_t *words)
 {
-    if (!args || nargs == 0) {
+    if (!args || nargs == 0 || nargs > MAX_CALL_ARGUMENTS) {
         return FAST_UNSURE;
     }
     const tc_arg *workspace = args[nargs - 1].kind == TC_ARG_WORKSPACE ? &args[--nargs] : NULL;

@@ -154,8 +154,8 @@ tc_status fast_check_make(const struct signature *signature, bool on_gpu, struct
         const struct param *param = &signature->params[i];
         made->has_narrow_workspace |= param->is_workspace && param->is_narrow;
     }
-    made->has_tail =
-        made->formula_count > 0 || signature->constraint_count > 0 || signature->has_workspace;
+    made->has_tail = made->formula_count > 0 || signature->constraint_count > 0 ||
+                     signature->limits.count > 0 || signature->has_workspace;
     made->is_plain =
         made->takes_tensors && made->first_tensor < made->step_count && !made->has_tail;
     *plan = made;

@@ -61,7 +61,7 @@ struct fast_check {
     size_t formula_count;
     bool takes_tensors;  /* they set every symbol */
     bool takes_pointers; /* every static tensor is valid and not empty */
-    bool has_tail;       /* formulas, constraints or a workspace */
+    bool has_tail;       /* formulas, constraints, limits or a workspace */
     bool has_dynamic_tensor;
     bool has_narrow_workspace;
     bool takes_symbol_from_stride; /* which may be an idle one, and so have other values too */

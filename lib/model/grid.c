@@ -9,6 +9,7 @@ const char *const grid_symbols[GRID_AXES] = {"grid_x", "grid_y", "grid_z"};
 struct grid {
     const struct signature *signature;
     const struct expr *extents[GRID_AXES];
+    int axis_count; /* that the text gives */
 };
 
 /* The axis that the word stands for, or -1. */
@@ -78,12 +79,11 @@ static tc_status parse_grid(const char *text, struct arena *arena, struct grid *
     struct lexer lexer = lexer_start("grid", text);
     const char *closing = take_opening(&lexer);
     tc_status status;
-    int axis = 0;
     do {
-        if (!is_open(grid->signature, axis)) {
-            return fail_syntax(&lexer, "there are more than %d axes", axis);
+        if (!is_open(grid->signature, grid->axis_count)) {
+            return fail_syntax(&lexer, "there are more than %d axes", grid->axis_count);
         }
-        status = expr_parse(&lexer, &scope, &grid->extents[axis++]);
+        status = expr_parse(&lexer, &scope, &grid->extents[grid->axis_count++]);
     } while (status == TC_OK && accept_more(&lexer, closing));
     if (status == TC_OK && closing) {
         status = lexer_expect(&lexer, closing);
@@ -124,14 +124,16 @@ static const char *substitute(const struct grid *grid, const char *original, str
     return text_finish(&text, arena);
 }
 
-tc_status grid_substitute(tc_entry *entry, const char *grid_text, const char **launch)
+tc_status grid_substitute(tc_entry *entry, const char *grid_text, const char **launch,
+                          int *axis_count)
 {
     static const struct expr one = {.operation = EXPR_NUMBER, .number = 1};
-    struct grid grid = {entry->signature, {&one, &one, &one}};
+    struct grid grid = {entry->signature, {&one, &one, &one}, 0};
     if (!is_open(grid.signature, 0)) {
         return fail(TC_ERROR_ARGUMENT, "grid: the entry has one already; leave it out");
     }
     TRY(parse_grid(grid_text, &entry->arena, &grid));
+    *axis_count = grid.axis_count;
     const char *signature = substitute(&grid, grid.signature->text, &entry->arena);
     *launch = substitute(&grid, *launch, &entry->arena);
     return signature && *launch ? entry_set_signature(entry, signature, NULL) : fail_no_memory();

@@ -12,6 +12,7 @@ extern const char *const grid_symbols[GRID_AXES];
  * Puts a grid, one to three expressions over the entry's other symbols, in their place: in the
  * entry's signature, and in a copy of `*launch`. An axis that is left out is 1.
  */
-tc_status grid_substitute(tc_entry *entry, const char *grid_text, const char **launch);
+tc_status grid_substitute(tc_entry *entry, const char *grid_text, const char **launch,
+                          int *axis_count);
 
 #endif

@@ -61,14 +61,19 @@ size_t layout_alignment(const struct param *param, bool on_gpu)
     return param->info.dtype.bits > 8 ? param->info.dtype.bits / 8U : 1;
 }
 
-/* A program's workspace has many pieces, each of them a run of bytes. */
-static bool count_bytes(const struct param *param, const int64_t *words, size_t *bytes)
+bool layout_bytes(const struct param *param, const int64_t *words, size_t *bytes)
 {
-    if (param->info.ndim == 1 && !param->strides[0] && dtype_bits(param->info.dtype) == 8) {
-        int64_t count = 0;
-        bool is_valid = expr_evaluate(param->shape[0], words, &count);
-        *bytes = (size_t)count;
-        return is_valid && count >= 0 && count <= INT64_MAX / 8;
+    int64_t bits = dtype_bits(param->info.dtype);
+    bool is_plain = !param->strides[0];
+    for (int axis = 0; is_plain && axis < param->info.ndim; axis++) {
+        int64_t extent = param->shape[axis]->number;
+        is_plain = (param->shape[axis]->operation == EXPR_NUMBER ||
+                    expr_evaluate(param->shape[axis], words, &extent)) &&
+                   extent >= 0 && !__builtin_mul_overflow(bits, extent, &bits);
+    }
+    if (is_plain) {
+        *bytes = ((size_t)bits + 7) / 8;
+        return true;
     }
     struct layout layout;
     if (!layout_of(param, words, &layout)) {
@@ -88,7 +93,7 @@ bool layout_workspace(const struct signature *signature, bool on_gpu, const void
         if (!param->is_workspace) {
             continue;
         }
-        if (!count_bytes(param, words, &bytes) || need->bytes > INT64_MAX) {
+        if (!layout_bytes(param, words, &bytes) || need->bytes > INT64_MAX) {
             return false;
         }
         size_t offset =
@@ -103,7 +108,8 @@ bool layout_workspace(const struct signature *signature, bool on_gpu, const void
 
 bool tensor_is_well_formed(const tc_tensor *tensor)
 {
-    if (!tensor || tensor->ndim < 0 || (tensor->ndim > 0 && !tensor->shape)) {
+    if (!tensor || tensor->ndim < 0 || tensor->ndim > MAX_GIVEN_RANK ||
+        (tensor->ndim > 0 && !tensor->shape)) {
         return false;
     }
     for (int axis = 0; axis < tensor->ndim; axis++) {

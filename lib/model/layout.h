@@ -12,6 +12,9 @@ struct layout {
 /* False if a dimension is negative or the arithmetic fails. */
 bool layout_of(const struct param *param, const int64_t *words, struct layout *layout);
 
+/* Just the bytes that it spans, which is quicker. Fails likewise. */
+bool layout_bytes(const struct param *param, const int64_t *words, size_t *bytes);
+
 size_t layout_alignment(const struct param *param, bool on_gpu);
 
 struct workspace_need {

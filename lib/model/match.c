@@ -265,6 +265,46 @@ static bool writes_nothing(const struct matcher *matcher)
     return has_writer;
 }
 
+const struct limit *match_shared_memory(const struct signature *signature, const int64_t *words,
+                                        int max_shared_memory)
+{
+    for (size_t i = 0; max_shared_memory > 0 && i < signature->shared_memory.count; i++) {
+        const struct limit *limit = &signature->shared_memory.items[i];
+        int64_t bytes;
+        if (!expr_evaluate(limit->test, words, &bytes) || bytes > max_shared_memory) {
+            return limit;
+        }
+    }
+    return NULL;
+}
+
+static enum verdict check_limits(struct matcher *matcher, bool of_strides)
+{
+    const struct match_request *request = matcher->request;
+    const struct limits *limits = &request->signature->limits;
+    const int64_t *words = matcher->binding.words;
+    for (size_t i = 0; i < limits->count; i++) {
+        const struct limit *limit = &limits->items[i];
+        int64_t holds;
+        if (limit->is_about_strides == of_strides &&
+            (!expr_evaluate(limit->test, words, &holds) || !holds)) {
+            enum verdict verdict = of_strides ? MISFIT_LAYOUT : MISFIT_CONSTRAINT;
+            return conclude(matcher, misfit(matcher, verdict, "%s", limit->reason), limit->test,
+                            of_strides ? "pass a copy with other strides"
+                                       : "add a variant that can launch for these values");
+        }
+    }
+    const struct limit *shared =
+        of_strides ? NULL
+                   : match_shared_memory(request->signature, words, request->max_shared_memory);
+    if (shared) {
+        enum verdict verdict = misfit(matcher, MISFIT_CONSTRAINT, "%s, and this GPU allows %d",
+                                      shared->reason, request->max_shared_memory);
+        return conclude(matcher, verdict, shared->test, "add a variant with smaller tiles");
+    }
+    return FITS;
+}
+
 static enum verdict attempt(struct matcher *matcher, enum idle_strides idle_strides,
                             struct frame *frame)
 {
@@ -273,11 +313,16 @@ static enum verdict attempt(struct matcher *matcher, enum idle_strides idle_stri
     if (verdict == FITS) {
         verdict = check_sizes(matcher);
     }
+    /* A launch that is skipped can break no limit, and solving is not about a launch. */
+    frame->writes_nothing = verdict == FITS && writes_nothing(matcher);
+    bool has_limits = !frame->writes_nothing && matcher->request->purpose != MATCH_SOLVE;
+    if (verdict == FITS && has_limits) {
+        verdict = check_limits(matcher, false);
+    }
     if (verdict == FITS) {
         verdict = check_layouts(matcher);
     }
-    frame->writes_nothing = verdict == FITS && writes_nothing(matcher);
-    return verdict;
+    return verdict == FITS && has_limits ? check_limits(matcher, true) : verdict;
 }
 
 enum verdict match_arguments(const struct match_request *request, struct frame *frame)

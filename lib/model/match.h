@@ -34,9 +34,14 @@ struct match_request {
     bool explain; /* put the reason for a misfit in the last error */
     const tc_symbol_value *given;
     size_t given_count;
+    int max_shared_memory; /* for one block, in bytes; 0 if it is not to be checked */
 };
 
 /* The frame is complete only if the arguments fit. Never allocates. */
 enum verdict match_arguments(const struct match_request *request, struct frame *frame);
+
+/* The first launch that needs more shared memory than that, or NULL. */
+const struct limit *match_shared_memory(const struct signature *signature, const int64_t *words,
+                                        int max_shared_memory);
 
 #endif

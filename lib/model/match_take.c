@@ -63,9 +63,11 @@ static enum verdict take_tensor(struct matcher *matcher, const struct param *par
 {
     const tc_param_info *info = &param->info;
     if (!tensor_is_well_formed(tensor)) {
-        return misfit(matcher, MISFIT_CALL,
-                      "%s is not a valid tensor: it or its shape is NULL, or a size is negative",
-                      info->name);
+        return misfit(
+            matcher, MISFIT_CALL,
+            "%s is not a valid tensor: it or its shape is NULL, a size is negative, or its rank is "
+            "not from 0 to %d",
+            info->name, MAX_GIVEN_RANK);
     }
     if (matcher_checks_memory(matcher) && !can_reach(matcher->request->device, tensor->device)) {
         return wrong_device(matcher, param, tensor->device);
@@ -124,7 +126,7 @@ static enum verdict take_real(struct matcher *matcher, const struct param *param
     }
     /* A choice is remembered whatever the floats are, so only a launch may refuse one. */
     double value = arg->kind == TC_ARG_FLOAT ? arg->value.real : (double)arg->value.integer;
-    if (!dtype_encode_real(param->info.dtype, value, &matcher->binding.words[param->slot]) &&
+    if (!param_encode_real(param, value, &matcher->binding.words[param->slot]) &&
         matcher->request->purpose == MATCH_LAUNCH) {
         return out_of_range(matcher, param, value);
     }
@@ -259,7 +261,8 @@ enum verdict matcher_take_arguments(struct matcher *matcher, enum idle_strides i
     const struct signature *signature = request->signature;
     size_t nargs = request->args ? request->nargs : 0;
     matcher->workspace = NULL;
-    if (nargs > 0 && request->args[nargs - 1].kind == TC_ARG_WORKSPACE) {
+    if (nargs > 0 && nargs <= MAX_CALL_ARGUMENTS &&
+        request->args[nargs - 1].kind == TC_ARG_WORKSPACE) {
         matcher->workspace = &request->args[--nargs];
     }
     if (nargs < signature->positional_count) {

@@ -42,6 +42,36 @@ bool param_any_symbol(const struct param *param, symbol_test test, void *context
     return false;
 }
 
+bool param_encode_real(const struct param *param, double value, int64_t *word)
+{
+    if (!param->is_truncated) {
+        return dtype_encode_real(param->info.dtype, value, word);
+    }
+    bool fits = dtype_encode_real(TC_F32, value, word);
+    *word = fits ? *word >> 16 : 0;
+    return fits;
+}
+
+static tc_status find_known_symbol(struct lexer *lexer, void *signature, struct symbol **symbol)
+{
+    *symbol = signature_find_symbol(signature, lexer->token);
+    if (!*symbol) {
+        return fail_syntax(lexer, "the signature has no such integer or symbol");
+    }
+    lexer_take(lexer);
+    return TC_OK;
+}
+
+tc_status signature_parse_expression(const struct signature *signature, const char *text,
+                                     bool is_comparison, struct arena *arena,
+                                     const struct expr **expr)
+{
+    const struct expr_scope scope = {arena, find_known_symbol, (void *)signature};
+    struct lexer lexer = lexer_start("expression", text);
+    TRY((is_comparison ? expr_parse_comparison : expr_parse)(&lexer, &scope, expr));
+    return lexer_expect_end(&lexer);
+}
+
 static bool same_position(const struct param *a, const struct param *b)
 {
     bool same_kind = param_is_memory(a) ? param_is_memory(b) : a->info.kind == b->info.kind;

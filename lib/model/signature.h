@@ -8,6 +8,8 @@ enum {
     MAX_PARAMS = 128,
     MAX_SYMBOLS = 128,
     MAX_CONSTRAINTS = 128,
+    MAX_CALL_ARGUMENTS = MAX_PARAMS + MAX_SYMBOLS + 1,
+    MAX_GIVEN_RANK = 64, /* of a tensor that is passed, since a pointer parameter takes any rank */
     MAX_SIGNATURE_TEXT = 64 * 1024,
     MAX_ALIGNMENT = 256,
     GPU_ALIGNMENT = 16,
@@ -39,14 +41,27 @@ struct param {
     bool role_is_stated;
     bool is_workspace;
     bool is_wide;
-    bool is_dynamic; /* its layout depends on symbols */
-    bool is_narrow;  /* and is indexed with 32 bits */
+    bool is_dynamic;   /* its layout depends on symbols */
+    bool is_narrow;    /* and is indexed with 32 bits */
+    bool is_truncated; /* a bf16 number that is cut from an f32, and not rounded */
 };
 
 struct constraint {
     const struct expr *test;
     const char *text;
     bool is_about_strides;
+};
+
+/* A constraint that nobody stated, but that the launch would break. See implied.h. */
+struct limit {
+    const struct expr *test; /* for shared memory, the number of bytes */
+    const char *reason;
+    bool is_about_strides;
+};
+
+struct limits {
+    struct limit *items;
+    size_t count;
 };
 
 struct signature {
@@ -61,6 +76,12 @@ struct signature {
     size_t constraint_count;
     bool has_workspace;
     bool has_zeroed;
+
+    /* What the code implies. None of it is in the text. */
+    struct limits limits;
+    struct limits shared_memory;
+    bool has_separate_outputs; /* no output may overlap another argument */
+    const char *no_capture;    /* why its launch would spoil a graph capture, or NULL */
 };
 
 /* `refinement` may be NULL. Bad text is TC_ERROR_ARGUMENT. */
@@ -86,6 +107,14 @@ static inline bool param_is_written(const struct param *param)
 
 bool param_any_symbol(const struct param *param, symbol_test test, void *context);
 bool signature_has_writer(const struct signature *signature);
+
+/* The bits in which a real parameter travels. False if a finite value would overflow. */
+bool param_encode_real(const struct param *param, double value, int64_t *word);
+
+/* Parses the whole of `text`, over the signature's symbols. Bad text is TC_ERROR_ARGUMENT. */
+tc_status signature_parse_expression(const struct signature *signature, const char *text,
+                                     bool is_comparison, struct arena *arena,
+                                     const struct expr **expr);
 
 /* Adds dimensions or strides in their brackets. */
 void signature_print_axes(const char *const axes[], size_t count, struct text *text);

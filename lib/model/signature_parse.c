@@ -192,7 +192,7 @@ static bool same_type(const struct param *a, const struct param *b)
     return same;
 }
 
-/* Triton's IR does not say whether the integers behind a pointer have a sign. */
+/* Triton's IR does not say whether an integer, or those behind a pointer, have a sign. */
 static tc_dtype without_sign(tc_dtype dtype)
 {
     dtype.code = dtype.code == CODE_INT ? CODE_UINT : dtype.code;
@@ -210,7 +210,10 @@ static tc_status refine_type(struct parser *parser, struct param *param)
     bool is_untyped = dtype_bits(param->info.dtype) == 0;
     bool keeps_dtype =
         is_untyped || dtype_equal(without_sign(param->info.dtype), without_sign(given.info.dtype));
-    if (param->info.kind != TC_PARAM_POINTER || !param_is_memory(&given) || !keeps_dtype) {
+    bool may_change = param->info.kind == TC_PARAM_POINTER
+                          ? param_is_memory(&given)
+                          : param->info.kind == TC_PARAM_INT && given.info.kind == TC_PARAM_INT;
+    if (!may_change || !keeps_dtype) {
         return fail_syntax(&at_type, "this is not the type on record for %s; leave it out",
                            param->info.name);
     }

@@ -43,6 +43,37 @@ static int image_order(struct gpu_image image)
     return (image.is_ptx ? 1 : 1 << 20) + image.arch * 3 + specificity;
 }
 
+/*
+ * Beside code for one architecture or family, nvcc embeds plain PTX of the same source, in which
+ * all that needs those features is a stub. On another GPU that would run, and do nothing.
+ */
+static bool may_be_stub_on(const struct target *target, struct gpu_image image, int arch)
+{
+    for (size_t i = 0; image.suffix == '\0' && i < target->image_count; i++) {
+        struct gpu_image specific = target->images[i];
+        if (specific.arch == image.arch && specific.suffix && !image_runs_on(specific, arch)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+int arch_max_shared_memory(int arch)
+{
+    /* From the table of compute capabilities in NVIDIA's CUDA programming guide, in KiB. */
+    static const struct {
+        int arch;
+        int size;
+    } sizes[] = {{70, 96},  {72, 96},   {75, 64},   {80, 163},  {86, 99},   {87, 163}, {89, 99},
+                 {90, 227}, {100, 227}, {101, 227}, {103, 227}, {110, 227}, {120, 99}, {121, 99}};
+    for (size_t i = 0; i < sizeof sizes / sizeof sizes[0]; i++) {
+        if (sizes[i].arch == arch) {
+            return sizes[i].size * 1024;
+        }
+    }
+    return arch > 0 && arch < 70 ? LEAST_SHARED_MEMORY : 0;
+}
+
 int target_affinity(const struct target *target, int arch)
 {
     if (target_is_host(target)) {
@@ -50,7 +81,8 @@ int target_affinity(const struct target *target, int arch)
     }
     for (size_t i = 0; i < target->image_count; i++) {
         if (image_runs_on(target->images[i], arch)) {
-            return image_order(target->images[i]);
+            bool is_stub = may_be_stub_on(target, target->images[i], arch);
+            return is_stub ? 0 : image_order(target->images[i]);
         }
     }
     return 0;
@@ -93,7 +125,7 @@ static bool runs_wherever(const struct target *target, struct gpu_image image)
         for (int arch = image.arch; arch < image.arch + 10; arch++) {
             covers &= !image_runs_on(image, arch) || image_runs_on(own, arch);
         }
-        if (covers) {
+        if (covers && !may_be_stub_on(target, own, image.arch)) {
             return true;
         }
     }

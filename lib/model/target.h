@@ -5,7 +5,7 @@
 #include "base/fatbin.h"
 #include "base/text.h"
 
-enum { MAX_TARGET_IMAGES = 48 };
+enum { MAX_TARGET_IMAGES = 48, LEAST_SHARED_MEMORY = 48 * 1024 };
 
 struct target {
     size_t image_count; /* 0 for a host kernel */
@@ -27,6 +27,9 @@ tc_status target_parse_arch(const char *text, int *arch);
 tc_status target_add_image(struct gpu_image image, void *target);
 
 const char *target_print(const struct target *target, struct arena *arena);
+
+/* The bytes of shared memory that one block may have; 0 if that is not known. */
+int arch_max_shared_memory(int arch);
 
 /* 0 if it cannot run on that architecture; otherwise higher the closer it was built for it. */
 int target_affinity(const struct target *target, int arch);

@@ -6,7 +6,7 @@
 #include "dispatch/choose.h"
 
 struct call {
-    tc_arg args[MAX_PARAMS + MAX_SYMBOLS + 1];
+    tc_arg args[MAX_CALL_ARGUMENTS];
     size_t count;
 };
 

@@ -194,7 +194,6 @@ static tc_status launch_one_by_one(const tc_sequence *sequence, tc_stream stream
 static tc_status launch_on_device(tc_sequence *sequence, tc_stream stream)
 {
     bool is_capturing = false;
-    TRY(device_check_stream(sequence->device, stream));
     TRY(stream_is_capturing(stream, &is_capturing));
     /* A graph cannot be launched into a capture. */
     if (is_capturing) {
@@ -219,7 +218,7 @@ tc_status tc_sequence_launch(tc_sequence *sequence, tc_stream stream)
         sequence->device = device;
     }
     bool switched;
-    tc_status status = device_enter(device, &switched);
+    tc_status status = device_enter_for(device, stream, &switched);
     if (status == TC_OK) {
         status = launch_on_device(sequence, stream);
     }

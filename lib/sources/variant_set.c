@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "sources/implications.h"
 #include "sources/source.h"
 
 tc_status variant_set_new(const struct source *source, const char *name,
@@ -94,9 +95,10 @@ tc_status variant_set_entry(struct variant_set *set, size_t index, tc_entry **en
     tc_entry *read;
     TRY(source->type->read_entry(source, ref, &read));
     read->info.name = arena_string(&read->arena, set->name);
-    if (!read->info.name) {
+    tc_status status = read->info.name ? implications_supply(read) : fail_no_memory();
+    if (status != TC_OK) {
         entry_free(read);
-        return fail_no_memory();
+        return status;
     }
     read->cache = source->cache;
     read->layer = source;
@@ -114,6 +116,7 @@ tc_status variant_set_entry(struct variant_set *set, size_t index, tc_entry **en
 bool entry_answers_to(const tc_entry *entry, const char *prefix)
 {
     return starts_with(entry->info.id, prefix) ||
+           (entry->former_id && starts_with(entry->former_id, prefix)) ||
            (entry->info.key && starts_with(entry->info.key, prefix));
 }
 

@@ -46,6 +46,7 @@ tc_status tc_begin_change(const char *path, const char *name, tc_write_mode mode
 void tc_free_change(tc_change *change)
 {
     if (change) {
+        json_decref(change->imports);
         proposal_free(&change->proposal);
     }
 }

@@ -7,6 +7,8 @@
 #include "base/sized.h"
 #include "base/utf8.h"
 #include "model/grid.h"
+#include "sources/implications.h"
+#include "sources/producers/producer.h"
 #include "sources/store/objects.h"
 #include "sources/store/root.h"
 #include "write/change.h"
@@ -59,9 +61,19 @@ static tc_status store(tc_change *change, tc_entry *entry, const struct entry_fi
     return TC_OK;
 }
 
+static tc_status check_launchable(tc_entry *entry, const struct entry_files *files)
+{
+    TRY(implications_find(entry, &files->binary, files->source.data));
+    return entry->obstacle ? fail(TC_ERROR_ARGUMENT, "it could never launch: %s", entry->obstacle)
+                           : TC_OK;
+}
+
 static tc_status finish(tc_status status, tc_change *change, tc_entry *entry,
                         struct entry_files *files, char id[TC_ID_SIZE])
 {
+    if (status == TC_OK) {
+        status = check_launchable(entry, files);
+    }
     if (status == TC_OK) {
         status = store(change, entry, files, id);
     }
@@ -143,8 +155,23 @@ tc_status tc_change_add_file(tc_change *change, const tc_kernel_file *file, char
     return finish(status, change, entry, &files, id);
 }
 
-static tc_status describe_copy(const tc_entry *original, const tc_refinement *refinement,
-                               tc_entry *entry, struct entry_files *files)
+/* An entry that is only copied stays as it was accepted. */
+static tc_status check_refinement(tc_change *change, const tc_refinement *refinement,
+                                  struct import import)
+{
+    const struct producer *producer = producer_named(import.entry->info.producer);
+    if (!producer || !producer->check_import || !import.source ||
+        (!refinement->signature && !refinement->grid)) {
+        return TC_OK;
+    }
+    change->imports = change->imports ? change->imports : json_object();
+    import.earlier = change->imports;
+    return import.earlier ? producer->check_import(&import) : fail_no_memory();
+}
+
+static tc_status describe_copy(tc_change *change, const tc_entry *original,
+                               const tc_refinement *refinement, tc_entry *entry,
+                               struct entry_files *files)
 {
     const tc_entry_info *info = &original->info;
     if (info->refusal) {
@@ -162,15 +189,18 @@ static tc_status describe_copy(const tc_entry *original, const tc_refinement *re
     if (refinement->config) {
         TRY(json_tidy_object(refinement->config, &entry->arena, &entry->info.config));
     }
+    struct import import = {entry, .grid = refinement->grid};
     if (refinement->grid) {
-        TRY(grid_substitute(entry, refinement->grid, &launch));
+        TRY(grid_substitute(entry, refinement->grid, &launch, &import.grid_axis_count));
     }
     TRY(entry_copy_measurements(entry, original));
     TRY(artifact_read(&original->binary, &files->binary));
     if (original->source.path) {
         TRY(entry_read_source(original, &files->source));
     }
-    return abi_describe(entry, &files->binary, launch);
+    TRY(abi_describe(entry, &files->binary, launch));
+    import.source = files->source.data;
+    return check_refinement(change, refinement, import);
 }
 
 tc_status tc_change_add_entry(tc_change *change, const tc_entry *entry,
@@ -183,6 +213,6 @@ tc_status tc_change_add_entry(tc_change *change, const tc_entry *entry,
     TRY(refinement ? sized_copy(&given, sizeof given, refinement, "tc_refinement") : TC_OK);
     struct entry_files files = {0};
     tc_entry *copy = entry_new();
-    tc_status status = copy ? describe_copy(entry, &given, copy, &files) : fail_no_memory();
+    tc_status status = copy ? describe_copy(change, entry, &given, copy, &files) : fail_no_memory();
     return finish(status, change, copy, &files, id);
 }

@@ -78,6 +78,7 @@ static tc_status write_bundle(const char *path, const tc_entry *const *entries, 
 tc_status tc_write_bundle(const char *path, const tc_entry *const *entries, size_t count,
                           const tc_signer *signer, char comment[TC_BUNDLE_COMMENT_SIZE])
 {
+    TRY(check_count("tc_write_bundle", "count", count, MAX_ARRAY_COUNT));
     bool has_null = !path || !entries;
     for (size_t i = 0; !has_null && i < count; i++) {
         has_null = !entries[i];

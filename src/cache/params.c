@@ -119,3 +119,20 @@ bool is_in_a_shape(const tc_entry *entry, const char *symbol)
     }
     return false;
 }
+
+const tc_param_info *first_tensor(const tc_entry *entry)
+{
+    for (size_t i = 0; tc_entry_param(entry, i); i++) {
+        const tc_param_info *param = tc_entry_param(entry, i);
+        if (takes_memory(param) && param->dtype.bits != 0) {
+            return param;
+        }
+    }
+    return NULL;
+}
+
+bool names_the_dtype(const tc_entry *entry, const char *name)
+{
+    return same_text(name, DTYPE_INPUT) && first_tensor(entry) && !find_param(entry, name, NULL) &&
+           !find_symbol(entry, name, NULL);
+}

@@ -25,4 +25,12 @@ bool strides_mention(const tc_param_info *param, const char *symbol);
 /* The length of the name or number at the start of an expression, or 0. */
 size_t word_length(const char *expression);
 
+#define DTYPE_INPUT "dtype"
+
+/* The first that has a dtype, by which a list of shapes tells calls apart; or NULL. */
+const tc_param_info *first_tensor(const tc_entry *entry);
+
+/* Whether `name` asks for that dtype, and is not the entry's own name for something. */
+bool names_the_dtype(const tc_entry *entry, const char *name);
+
 #endif

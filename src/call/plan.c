@@ -5,6 +5,7 @@
 #include "../cache/params.h"
 #include "../cli/memory.h"
 #include "../cli/number.h"
+#include "../data/element.h"
 #include "../data/tensor_view.h"
 
 /* The symbols whose values are settled. */
@@ -18,12 +19,25 @@ bool operand_has_memory(const struct operand *operand)
     return operand->origin != ORIGIN_LEFT_OUT && operand->origin != ORIGIN_NUMBER;
 }
 
+static tc_status check_dtype(const tc_entry *entry, const char *name)
+{
+    const tc_param_info *tensor = first_tensor(entry);
+    tc_dtype dtype;
+    TRY(tc_dtype_from_name(name, &dtype));
+    return same_dtype(dtype, tensor->dtype)
+               ? TC_OK
+               : fail(TC_ERROR_NO_MATCH, "%s has dtype %s, not %s", tensor->name,
+                      dtype_text(tensor->dtype), dtype_text(dtype));
+}
+
 static tc_status check_names(const tc_entry *entry, const struct plan_request *request)
 {
     const char *signature = tc_entry_describe(entry)->signature;
     for (size_t i = 0; i < request->inputs->count; i++) {
         const char *name = request->inputs->items[i].name;
-        if (!find_param(entry, name, NULL) && !find_symbol(entry, name, NULL)) {
+        if (names_the_dtype(entry, name)) {
+            TRY(check_dtype(entry, request->inputs->items[i].value));
+        } else if (!find_param(entry, name, NULL) && !find_symbol(entry, name, NULL)) {
             return fail(TC_ERROR_ARGUMENT, "there is no parameter or symbol %s in (%s)", name,
                         signature);
         }

@@ -69,10 +69,12 @@ static tc_status read_axis(const struct assignment *input, const struct entries 
     const tc_param_info *param =
         entries->count > 0 ? find_param(entries->items[0], input->name, NULL) : NULL;
     *axis = (struct axis){.name = input->name};
-    if (!param || param->kind == TC_PARAM_INT) {
+    axis->is_dtype = entries->count > 0 && names_the_dtype(entries->items[0], input->name);
+    axis->swept_name = axis->is_dtype ? first_tensor(entries->items[0])->name : input->name;
+    if (!axis->is_dtype && (!param || param->kind == TC_PARAM_INT)) {
         return read_series(input->value, axis);
     }
-    if (takes_memory(param) && !value_is_made_up(input->value)) {
+    if (param && takes_memory(param) && !value_is_made_up(input->value)) {
         return fail(TC_ERROR_ARGUMENT, "check reads no tensors; give the symbols of %s, not '%s'",
                     input->name, input->value);
     }

@@ -13,7 +13,10 @@ struct series {
 
 struct axis {
     const char *name;
-    const char *text; /* for a tensor or a real number, whose value steers no choice; else NULL */
+    const char
+        *text; /* for a tensor, a real number or the dtype, which have one value; else NULL */
+    bool is_dtype;
+    const char *swept_name; /* what the library is told: for the dtype, the first tensor */
     struct series *series;
     size_t series_count;
     size_t value_count;

@@ -3,6 +3,7 @@
 #include "../cache/params.h"
 #include "../cli/memory.h"
 #include "../cli/values.h"
+#include "../data/element.h"
 
 static bool has_axis(const struct axes *axes, const char *name)
 {
@@ -18,7 +19,8 @@ static bool knows_every_axis(const tc_entry *variant, const struct axes *axes)
 {
     for (size_t i = 0; i < axes->count; i++) {
         const char *name = axes->items[i].name;
-        if (!find_symbol(variant, name, NULL) && !find_param(variant, name, NULL)) {
+        if (!axes->items[i].is_dtype && !find_symbol(variant, name, NULL) &&
+            !find_param(variant, name, NULL)) {
             return false;
         }
     }
@@ -63,13 +65,19 @@ static void add_param(struct text *text, const tc_param_info *param, bool keeps_
     }
 }
 
-static const char *calls_of(const tc_entry *variant)
+/* With a `dtype`, the first tensor gets that, and so does each that had the same. */
+static const char *calls_of(const tc_entry *variant, bool is_users, const tc_dtype *dtype)
 {
     /* A kernel's strides say what it can take, but a program's are those of the user's calls. */
-    bool keeps_strides = same_text(tc_entry_describe(variant)->abi, "program");
+    bool keeps_strides = is_users || same_text(tc_entry_describe(variant)->abi, "program");
     struct text text = {0};
     for (size_t i = 0; tc_entry_param(variant, i); i++) {
-        add_param(&text, tc_entry_param(variant, i), keeps_strides);
+        tc_param_info param = *tc_entry_param(variant, i);
+        if (dtype && takes_memory(&param) &&
+            same_dtype(param.dtype, first_tensor(variant)->dtype)) {
+            param.dtype = *dtype;
+        }
+        add_param(&text, &param, keeps_strides);
     }
     const char *separator = " where ";
     for (size_t i = 0; tc_entry_symbol(variant, i); i++) {
@@ -82,8 +90,26 @@ static const char *calls_of(const tc_entry *variant)
     return finish(&text);
 }
 
+static bool has_dtype(const tc_entry *variant, const tc_dtype *dtype)
+{
+    return first_tensor(variant) && same_dtype(first_tensor(variant)->dtype, *dtype);
+}
+
+/* Those with the dtype if there are any. Otherwise any other shows the calls, which are gaps. */
+static struct entries narrow_to_dtype(const struct entries *variants, const tc_dtype *dtype)
+{
+    struct entries narrowed = {0};
+    for (size_t i = 0; i < variants->count; i++) {
+        if (has_dtype(variants->items[i], dtype)) {
+            entries_add(&narrowed, variants->items[i]);
+        }
+    }
+    const tc_dtype *other = &first_tensor(variants->items[0])->dtype;
+    return narrowed.count > 0 ? narrowed : narrow_to_dtype(variants, other);
+}
+
 static tc_status infer(const struct entries *variants, const struct axes *axes,
-                       const char **signature)
+                       const tc_dtype *dtype, const char **signature)
 {
     const tc_entry *incomplete = NULL;
     *signature = NULL;
@@ -96,7 +122,7 @@ static tc_status infer(const struct entries *variants, const struct axes *axes,
             incomplete = variant;
             continue;
         }
-        const char *own = calls_of(variant);
+        const char *own = calls_of(variant, false, dtype);
         if (*signature && !same_text(own, *signature)) {
             return fail(TC_ERROR_AMBIGUOUS,
                         "these symbols could mean several calls; say which with --signature"
@@ -107,7 +133,7 @@ static tc_status infer(const struct entries *variants, const struct axes *axes,
     }
     /* What it lacks may belong to an optional tensor. If not, the library names it. */
     if (!*signature && incomplete) {
-        *signature = calls_of(incomplete);
+        *signature = calls_of(incomplete, false, dtype);
     }
     return *signature ? TC_OK
                       : fail(TC_ERROR_ARGUMENT,
@@ -116,22 +142,40 @@ static tc_status infer(const struct entries *variants, const struct axes *axes,
                              entries_text(variants));
 }
 
+static tc_status infer_with_dtype(const struct entries *variants, const struct axes *axes,
+                                  const char *dtype_name, const char **signature)
+{
+    tc_dtype dtype;
+    TRY(tc_dtype_from_name(dtype_name, &dtype));
+    if (*signature) {
+        *signature = calls_of(variants->items[0], true, &dtype);
+        return TC_OK;
+    }
+    const struct entries narrowed = narrow_to_dtype(variants, &dtype);
+    return infer(&narrowed, axes, &dtype, signature);
+}
+
 /* The shapes of a file mostly have the same names, so the answer is kept. */
 tc_status calls_infer(const struct entries *variants, const struct axes *axes,
                       const char **signature)
 {
     static json_t *known;
     known = known ? known : new_object();
+    const char *dtype = NULL;
     struct text names = {0};
     for (size_t i = 0; i < axes->count; i++) {
-        text_add(&names, "%s=", axes->items[i].name);
+        const struct axis *axis = &axes->items[i];
+        dtype = axis->is_dtype ? axis->text : dtype;
+        text_add(&names, "%s=%s ", axis->name, axis->is_dtype ? axis->text : "");
     }
     const char *key = finish(&names);
-    *signature = json_string_value(json_object_get(known, key));
-    if (*signature) {
+    const char *answer = json_string_value(json_object_get(known, key));
+    if (answer || (*signature && !dtype)) {
+        *signature = answer ? answer : *signature;
         return TC_OK;
     }
-    TRY(infer(variants, axes, signature));
+    TRY(dtype ? infer_with_dtype(variants, axes, dtype, signature)
+              : infer(variants, axes, NULL, signature));
     json_object_set_new_nocheck(known, key, json_string_nocheck(*signature));
     return TC_OK;
 }

@@ -4,7 +4,11 @@
 
 #include "axes.h"
 
-/* A signature from the variants with just these symbols. Only a program keeps its strides. */
+/*
+ * A signature from the variants with just these symbols. Only a program keeps its strides. If
+ * `signature` is set, it is the user's, whose draft is the first variant; only its dtype may
+ * change.
+ */
 tc_status calls_infer(const struct entries *variants, const struct axes *axes,
                       const char **signature);
 

@@ -146,7 +146,7 @@ static tc_status survey_from_axis(struct line *line, size_t index)
             continue;
         }
         for (size_t j = 0; status == TC_OK && j < series->count; j++) {
-            line->given[index] = (tc_symbol_value){axis->name, series_value(series, j)};
+            line->given[index] = (tc_symbol_value){axis->swept_name, series_value(series, j)};
             status = survey_from_axis(line, index + 1);
         }
     }
@@ -158,9 +158,7 @@ tc_status survey_ranges(struct survey *survey, const struct assignments *inputs)
     struct line line = {.survey = survey, .sweep = TC_SWEEP_INIT};
     line.sweep.signature = survey->signature;
     TRY(axes_read(inputs, &survey->variants, &line.axes));
-    if (!survey->signature) {
-        TRY(calls_infer(&survey->variants, &line.axes, &line.sweep.signature));
-    }
+    TRY(calls_infer(&survey->variants, &line.axes, &line.sweep.signature));
     set_flag(survey->signatures, line.sweep.signature, true);
     if (line.axes.count == 0) {
         return survey_series(&line, &(struct series){.step = 1, .count = 1});
@@ -168,7 +166,7 @@ tc_status survey_ranges(struct survey *survey, const struct assignments *inputs)
     line.given = allocate(line.axes.count, sizeof *line.given);
     line.sweep.given = line.given;
     line.sweep.ngiven = line.axes.count - 1;
-    line.sweep.symbol = line.axes.items[line.sweep.ngiven].name;
+    line.sweep.symbol = line.axes.items[line.sweep.ngiven].swept_name;
     return survey_from_axis(&line, 0);
 }
 

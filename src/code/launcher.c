@@ -1,5 +1,6 @@
 #include "launcher.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "../cache/params.h"
@@ -9,14 +10,21 @@
 
 enum { LINE_WIDTH = 100 };
 
-/* The functions of the signature language, which C lacks. */
+/*
+ * The operations of the signature language that C lacks. Division rounds down. Where it has no
+ * result, any will do: the library then works it out too, and refuses the call.
+ */
 static const struct {
+    const char *spelling;
     const char *name;
     const char *body;
 } helpers[] = {
-    {"ceildiv", "(a + b - 1) / b"},
-    {"min", "a < b ? a : b"},
-    {"max", "a > b ? a : b"},
+    {"//", "floordiv", "b == 0 || a == INT64_MIN ? 0 : a / b - (a % b != 0 && (a < 0) != (b < 0))"},
+    {"%", "mod", "b == 0 || b == -1 ? 0 : a % b + (a % b != 0 && (a < 0) != (b < 0) ? b : 0)"},
+    {"ceildiv", "ceildiv",
+     "b == 0 || a == INT64_MIN ? 0 : a / b + (a % b != 0 && (a < 0) == (b < 0))"},
+    {"min", "min", "a < b ? a : b"},
+    {"max", "max", "a > b ? a : b"},
 };
 
 struct launcher {
@@ -75,34 +83,81 @@ static void choose_names(struct launcher *launcher)
     }
 }
 
-static const char *translate_word(struct launcher *launcher, const char *word, bool is_called)
+/* A call of the helper if the operation has one, and else C's own operator. */
+static const char *apply(struct launcher *launcher, const char *operation, const char *a,
+                         const char *b)
 {
-    for (size_t i = 0; is_called && i < COUNT_OF(helpers); i++) {
-        if (same_text(helpers[i].name, word)) {
+    for (size_t i = 0; i < COUNT_OF(helpers); i++) {
+        if (same_text(helpers[i].spelling, operation)) {
             launcher->uses_helper[i] = true;
-            return format("%s_%s", launcher->function, word);
+            return format("%s_%s(%s, %s)", launcher->function, helpers[i].name, a, b);
         }
     }
-    size_t index;
-    return find_symbol(launcher->entry, word, &index) ? launcher->symbol_names[index] : word;
+    return format("%s %s %s", a, operation, b);
 }
 
-/* C's division differs only for negative operands, and the launch then refuses the shape. */
-static const char *translate(struct launcher *launcher, const char *expression)
+/* These take an expression in its canonical form, which has a space around each operator. */
+static const char *translate_sum(struct launcher *launcher, const char **rest);
+
+static const char *translate_before(struct launcher *launcher, const char **rest, const char *end)
 {
-    struct text code = {0};
-    while (*expression != '\0') {
-        size_t length = word_length(expression);
-        if (length > 0) {
-            const char *word = format("%.*s", (int)length, expression);
-            text_add(&code, "%s", translate_word(launcher, word, expression[length] == '('));
-        } else {
-            text_add(&code, "%c", *expression);
-            length = starts_with(expression, "//") ? 2 : 1;
-        }
-        expression += length;
+    const char *code = translate_sum(launcher, rest);
+    *rest += strlen(end);
+    return code;
+}
+
+static const char *translate_operand(struct launcher *launcher, const char **rest)
+{
+    size_t sign = **rest == '-';
+    const char *word = format("%.*s", (int)(sign + word_length(*rest + sign)), *rest);
+    *rest += strlen(word);
+    if (**rest != '(') {
+        size_t index;
+        return find_symbol(launcher->entry, word, &index) ? launcher->symbol_names[index] : word;
     }
-    return finish(&code);
+    ++*rest;
+    if (word[0] == '\0') {
+        return format("(%s)", translate_before(launcher, rest, ")"));
+    }
+    const char *first = translate_before(launcher, rest, ", ");
+    return apply(launcher, word, first, translate_before(launcher, rest, ")"));
+}
+
+/* NULL unless an operator that starts with one of those characters comes next. */
+static const char *take_operator(const char **rest, const char *characters)
+{
+    if (**rest != ' ' || !strchr(characters, (*rest)[1])) {
+        return NULL;
+    }
+    const char *mark = format("%.*s", (int)strcspn(*rest + 1, " "), *rest + 1);
+    *rest += strlen(mark) + 2;
+    return mark;
+}
+
+static bool starts_with_number(const char *code)
+{
+    return isdigit((unsigned char)code[strspn(code, "(-")]);
+}
+
+static const char *translate_product(struct launcher *launcher, const char **rest)
+{
+    const char *code = translate_operand(launcher, rest);
+    for (const char *mark; (mark = take_operator(rest, "*/%")) != NULL;) {
+        /* Two constants would otherwise be multiplied as ints. */
+        bool is_narrow = mark[0] == '*' && starts_with_number(code) && starts_with_number(*rest);
+        code = apply(launcher, mark, is_narrow ? format("(int64_t)%s", code) : code,
+                     translate_operand(launcher, rest));
+    }
+    return code;
+}
+
+static const char *translate_sum(struct launcher *launcher, const char **rest)
+{
+    const char *code = translate_product(launcher, rest);
+    for (const char *mark; (mark = take_operator(rest, "+-")) != NULL;) {
+        code = apply(launcher, mark, code, translate_product(launcher, rest));
+    }
+    return code;
 }
 
 static const char *local_name(struct launcher *launcher, const char *owner, const char *what)
@@ -115,8 +170,8 @@ static void declare_axes(struct launcher *launcher, const char *name,
 {
     text_add(&launcher->locals, "    const int64_t %s[] = {", name);
     for (int axis = 0; axis < count; axis++) {
-        text_add(&launcher->locals, "%s%s", axis > 0 ? ", " : "",
-                 translate(launcher, expressions[axis]));
+        const char *rest = expressions[axis];
+        text_add(&launcher->locals, "%s%s", axis > 0 ? ", " : "", translate_sum(launcher, &rest));
     }
     text_add(&launcher->locals, "};\n");
 }

@@ -47,6 +47,9 @@ static tc_status run_and_judge(const struct shape_run *run, size_t index,
     *fault = NULL;
     TRY(shape_run_execute(run, index));
     TRY(judge_results(&run->buffers, &benchmark->tolerance, fault));
+    if (*fault && run->buffers.expected_variant) {
+        *fault = format("against %s, %s", run->buffers.expected_variant, *fault);
+    }
     if (!*fault && checker_use == WITH_CHECKER && benchmark->checker.argv) {
         TRY(checker_run(&benchmark->checker, &run->buffers, run->worker_state->directory,
                         benchmark->method.timeout, fault));
@@ -72,7 +75,20 @@ static tc_status set_expectations(const struct shape_run *run)
     return judge_expectations(&run->buffers, &run->benchmark->tolerance);
 }
 
-static tc_status check(const struct shape_run *run, size_t index)
+/* The first variant that runs sets what the others must give. */
+static tc_status expect_variant(struct shape_run *run, size_t index)
+{
+    const struct benchmark *benchmark = run->benchmark;
+    if (!benchmark->compares_variants || run->buffers.expected_variant ||
+        benchmark_has_reference(benchmark) || benchmark->checker.argv ||
+        run->problem->shape->expected.count > 0) {
+        return TC_OK;
+    }
+    run->buffers.expected_variant = benchmark->timed_kernels[index].label;
+    return test_buffers_expect_current(&run->buffers);
+}
+
+static tc_status check(struct shape_run *run, size_t index)
 {
     const char *fault;
     tc_status status = run_and_judge(run, index, WITH_CHECKER, &fault);
@@ -80,11 +96,12 @@ static tc_status check(const struct shape_run *run, size_t index)
         score_set(&run->progress->scores[index], OUTCOME_WRONG, fault);
     } else if (status == TC_OK) {
         score_set(&run->progress->scores[index], OUTCOME_PASSED, "");
+        status = expect_variant(run, index);
     }
     return status;
 }
 
-static tc_status check_all(const struct shape_run *run)
+static tc_status check_all(struct shape_run *run)
 {
     const struct benchmark *benchmark = run->benchmark;
     bool is_settled = false;

@@ -25,6 +25,7 @@ struct benchmark {
     struct method method;
     struct tolerance tolerance;
     struct checker checker;
+    bool compares_variants;             /* with each other, where nothing else says what is right */
     struct timed_kernel *timed_kernels; /* any reference comes first */
     size_t timed_kernel_count;
     struct problem *problems;

@@ -202,7 +202,12 @@ static tc_status judge_operand(const struct test_buffers *buffers, size_t index,
         *fault = is_intact ? NULL : format("it changes its input %s", name);
         return status;
     }
-    if (buffer->expected) {
+    /* Variants that leave the same elements unwritten, or make the same ones NaN, agree. */
+    bool is_identical = false;
+    if (buffer->expected && buffers->expected_variant) {
+        TRY(have_same_bytes(buffers, buffer->live, buffer->expected, buffer->size, &is_identical));
+    }
+    if (buffer->expected && !is_identical) {
         status = judge_values(buffers, index, tolerance, fault);
     }
     if (status == TC_OK && !*fault && !is_dense(&operand->shape)) {

@@ -123,7 +123,7 @@ tc_status test_buffers_set_up(const struct processor *processor, struct problem 
     struct plan *plan = &problem->plan;
     size_t last = plan->operand_count;
     *buffers = (struct test_buffers){processor, plan, allocate(last + 1, sizeof *buffers->items),
-                                     last + 1};
+                                     .count = last + 1};
     for (size_t i = 0; i < last; i++) {
         struct operand *operand = &plan->operands[i];
         if (!operand_has_memory(operand)) {

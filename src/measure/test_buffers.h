@@ -21,6 +21,7 @@ struct test_buffers {
     struct plan *plan;
     struct guarded_buffer *items; /* one for each operand, then the workspace */
     size_t count;
+    const char *expected_variant; /* its label, if what is expected is only what that one gave */
 };
 
 /* Points the plan's arguments at the memory. Free the buffers even if this fails. */

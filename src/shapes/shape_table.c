@@ -15,12 +15,13 @@
 
 enum { MAX_TITLE_ROWS = 100 };
 
-enum column_kind { COLUMN_WHOLE, COLUMN_REAL, COLUMN_TRUTH, COLUMN_MEMORY };
+enum column_kind { COLUMN_WHOLE, COLUMN_REAL, COLUMN_TRUTH, COLUMN_MEMORY, COLUMN_DTYPE };
 
 struct column {
     const char *name; /* NULL if it is ignored */
     enum column_kind kind;
     const char *folded_name;
+    bool is_optional;
 };
 
 struct columns {
@@ -49,15 +50,17 @@ static const char *fold(const char *text)
     return folded;
 }
 
-static void add_known(struct columns *known, const char *name, enum column_kind kind)
+static void add_known(struct columns *known, const char *name, enum column_kind kind,
+                      bool is_optional)
 {
     for (size_t i = 0; i < known->count; i++) {
         if (same_text(known->items[i].name, name)) {
+            known->items[i].is_optional |= is_optional;
             return;
         }
     }
     known->items = grow(known->items, known->count, sizeof *known->items);
-    known->items[known->count++] = (struct column){name, kind, fold(name)};
+    known->items[known->count++] = (struct column){name, kind, fold(name), is_optional};
 }
 
 static void learn_names(const tc_entry *entry, struct columns *known)
@@ -65,11 +68,15 @@ static void learn_names(const tc_entry *entry, struct columns *known)
     for (size_t i = 0; tc_entry_symbol(entry, i); i++) {
         const tc_symbol_info *symbol = tc_entry_symbol(entry, i);
         add_known(known, symbol->name,
-                  symbol->dtype.code == DTYPE_BOOL ? COLUMN_TRUTH : COLUMN_WHOLE);
+                  symbol->dtype.code == DTYPE_BOOL ? COLUMN_TRUTH : COLUMN_WHOLE, false);
     }
     for (size_t i = 0; tc_entry_param(entry, i); i++) {
         const tc_param_info *param = tc_entry_param(entry, i);
-        add_known(known, param->name, takes_memory(param) ? COLUMN_MEMORY : COLUMN_REAL);
+        add_known(known, param->name, takes_memory(param) ? COLUMN_MEMORY : COLUMN_REAL,
+                  param->is_optional);
+    }
+    if (names_the_dtype(entry, DTYPE_INPUT)) {
+        add_known(known, DTYPE_INPUT, COLUMN_DTYPE, false);
     }
 }
 
@@ -190,23 +197,44 @@ static void survey_row(struct shape_table *table, const struct csv_row *row)
     size_t count = holds_shape(table, row) ? row->count : 0;
     for (size_t i = 0; i < count && i < table->header->count; i++) {
         const struct column *column = &table->columns[i];
-        if (column->name && column->kind != COLUMN_MEMORY) {
+        if (column->name && column->kind < COLUMN_MEMORY) {
             notation_learn(&table->notation, row->cells[i], column->kind != COLUMN_REAL);
         }
     }
 }
 
-static bool holds_only_whole_numbers(const struct shape_table *table, size_t column)
+/* Whether it spells one, as "torch.float16" and "FP16" do. */
+static bool read_dtype(const char *cell, tc_dtype *dtype)
+{
+    char *name = format("%s", cell);
+    for (char *at = name; *at != '\0'; at++) {
+        *at = (char)tolower((unsigned char)*at);
+    }
+    if (starts_with(name, "fp")) {
+        name = format("f%s", name + strlen("fp"));
+    }
+    return tc_dtype_from_name(name, dtype) == TC_OK;
+}
+
+static bool is_truth(const char *cell)
+{
+    return same_text(fold(cell), "true") || same_text(fold(cell), "false");
+}
+
+/* Whether all its cells could tell calls apart: whole numbers, dtypes, or True and False. */
+static bool describes_calls(const struct shape_table *table, size_t column)
 {
     bool has_any = false;
     for (const struct csv_row *row = table->header + 1; row < table->csv.rows + table->csv.count;
          row++) {
         const char *cell = csv_cell(row, column);
         const char *number;
+        tc_dtype dtype;
         if (cell[0] == '\0' || !holds_shape(table, row)) {
             continue;
         }
-        if (notation_read(&table->notation, cell, true, &number) != TC_OK) {
+        if (notation_read(&table->notation, cell, true, &number) != TC_OK && !is_truth(cell) &&
+            !read_dtype(cell, &dtype)) {
             return false;
         }
         has_any = true;
@@ -214,7 +242,7 @@ static bool holds_only_whole_numbers(const struct shape_table *table, size_t col
     return has_any;
 }
 
-/* It may be a dimension that every variant has fixed, and then ignoring it would hide gaps. */
+/* It may be something that every variant has fixed, and then ignoring it would hide gaps. */
 static tc_status pass_over_column(const struct shape_table *table, size_t column,
                                   bool needs_every_number)
 {
@@ -224,7 +252,7 @@ static tc_status pass_over_column(const struct shape_table *table, size_t column
     }
     const char *problem = format("%s:%zu: the column '%s' is no symbol or parameter", table->path,
                                  table->header->line, heading);
-    if (needs_every_number && holds_only_whole_numbers(table, column)) {
+    if (needs_every_number && describes_calls(table, column)) {
         return fail(TC_ERROR_ARGUMENT,
                     "%s; if it is a dimension, say which with --signature, and if not, put a '#' "
                     "before its heading",
@@ -237,6 +265,15 @@ static tc_status pass_over_column(const struct shape_table *table, size_t column
 static tc_status read_cell(const struct shape_table *table, enum column_kind kind, const char *cell,
                            const char **value)
 {
+    tc_dtype dtype;
+    if (kind == COLUMN_DTYPE) {
+        *value = read_dtype(cell, &dtype) ? dtype_text(dtype) : NULL;
+        return *value ? TC_OK : TC_ERROR_ARGUMENT;
+    }
+    if (kind == COLUMN_MEMORY && is_truth(cell)) {
+        *value = same_text(fold(cell), "true") ? "random" : NULL;
+        return TC_OK;
+    }
     if (kind == COLUMN_MEMORY) {
         char directory[PATH_MAX];
         os_parent(table->path, directory);
@@ -289,7 +326,11 @@ static tc_status read_row(const struct shape_table *table, const struct csv_row 
         if (read_cell(table, column->kind, row->cells[i], &value) != TC_OK) {
             return fail_within(TC_ERROR_ARGUMENT, "%s: %s", shape.origin, column->name);
         }
-        shape_set(&shape.inputs, column->name, value);
+        if (!value && !column->is_optional) {
+            return fail(TC_ERROR_ARGUMENT, "%s: %s is False, but no variant can leave it out",
+                        shape.origin, column->name);
+        }
+        shape_set(value ? &shape.inputs : &shape.left_out, column->name, value ? value : "");
     }
     return shapes_add(shapes, &shape);
 }

@@ -86,7 +86,11 @@ tc_status shapes_share(struct shapes *shapes, const struct assignments *shared)
     for (size_t i = 0; i < shapes->count; i++) {
         struct shape *shape = &shapes->items[i];
         size_t own_count = shape->inputs.count;
-        add_missing(&shape->inputs, shared);
+        for (size_t j = 0; j < shared->count; j++) {
+            if (!assignments_find(&shape->left_out, shared->items[j].name)) {
+                add_missing(&shape->inputs, &(struct assignments){&shared->items[j], .count = 1});
+            }
+        }
         TRY(count_values(shapes, shape->inputs.count - own_count, shape));
     }
     return TC_OK;

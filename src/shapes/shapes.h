@@ -15,6 +15,7 @@ enum { MAX_MEASURED_SHAPES = 10000 };
 struct shape {
     const char *origin; /* such as "shapes.csv:3", for errors */
     struct assignments inputs;
+    struct assignments left_out;      /* optional tensors that no shared value may supply */
     struct assignments expected;      /* files that outputs must match */
     const struct recorded_call *call; /* which the winner must take, or NULL */
     const char *remark;               /* ends the label, or NULL */

@@ -35,7 +35,7 @@ static const struct option spec_option = {
 };
 static const struct option save_option = {
     .name = "--save",
-    .help = "record the timings, so that they steer the choice",
+    .help = "record the timings to steer the choice, if the variants agree",
 };
 static const struct option *const options[] = {
     &shapes_option,      &reference_option,   &tolerance_option,
@@ -101,6 +101,7 @@ static tc_status read_settings(struct command *command, const struct spec *spec,
     benchmark->method.search = SEARCH_EXHAUSTIVE;
     benchmark->tolerance = spec->tolerance;
     benchmark->checker = spec->checker;
+    benchmark->compares_variants = command_has(command, &save_option);
     const char *bound = command_value(command, &tolerance_option);
     double *rtol = &benchmark->tolerance.rtol;
     if (bound && !(parse_real(bound, rtol) && *rtol >= 0 && *rtol < 1)) {

@@ -1,8 +1,9 @@
 # make test-export      tilecache.export with no GPU; part of test-producers
 # make test-export-gpu  published operators on a Hopper GPU; OPERATORS chooses some
 # make bench-export     times the gated delta rule there
+# make test-gpu-python  launches there, beside TileLang's own launcher and PyTorch's streams
 #
-# The last two need PyTorch for CUDA and einops in $(FRAMEWORK_PYTHON).
+# The last three need PyTorch for CUDA and einops in $(FRAMEWORK_PYTHON).
 
 EXPORT_RUNNER := $(BUILD)/test/export/runner
 EXPORT_TIME := $(BUILD)/test/bench/export_time
@@ -29,7 +30,8 @@ export_python = EXPORT_RUNNER='$(abspath $(EXPORT_RUNNER))' RELEASED_TOOL='$(REL
 	PYTHONPATH='$(PYTHON_ROOT):$(CURDIR)/test/support$(subst $() ,,$(2:%=:$(PACKAGES_ROOT)/%))' $(1) -B
 
 EXPORT_PARTS := $(addprefix test-export-,host random triton)
-.PHONY: test-export $(EXPORT_PARTS) test-export-gpu bench-export
+PYTHON_GPU_GOALS := test-export-gpu bench-export test-gpu-python
+.PHONY: test-export $(EXPORT_PARTS) $(PYTHON_GPU_GOALS)
 
 test-producers: test-export
 test-export: $(EXPORT_PARTS)
@@ -49,12 +51,12 @@ test-export-triton: $(PRODUCER_DIR)/packages/triton-3.6.0/installed \
 	$(call export_python,$(PRODUCER_PYTHON),triton-3.9.0) test/export/triton_tracing.py
 
 HAS_GPU = $(shell nvidia-smi --list-gpus >/dev/null 2>&1 && echo yes)
-ifneq ($(filter test-export-gpu bench-export,$(MAKECMDGOALS)),)
+ifneq ($(filter $(PYTHON_GPU_GOALS),$(MAKECMDGOALS)),)
 ifeq ($(HAS_GPU),)
-test-export-gpu bench-export:
+$(PYTHON_GPU_GOALS):
 	$(SKIP) '$@ needs a GPU'
 else
-test-export-gpu bench-export: python-prefix $(OPERATOR_PACKAGES:%=%/installed)
+$(PYTHON_GPU_GOALS): python-prefix $(OPERATOR_PACKAGES:%=%/installed)
 
 test-export-gpu: $(EXPORT_RUNNER)
 	rm -rf $(BUILD)/exported
@@ -63,5 +65,8 @@ test-export-gpu: $(EXPORT_RUNNER)
 
 bench-export: $(EXPORT_TIME)
 	$(call export_python,$(FRAMEWORK_PYTHON),zoo operators) test/export/bench.py $(EXPORT_TIME)
+
+test-gpu-python:
+	$(call export_python,$(FRAMEWORK_PYTHON),zoo) test/gpu/beside_tilelang.py
 endif
 endif

@@ -259,6 +259,22 @@ static void an_unknown_name_is_a_miss(void **state)
     assert_error(lookup(view(path), "softmax", "f32[4]", NULL), TC_ERROR_NO_MATCH, "softmax", path);
 }
 
+static void far_from_every_measurement_the_default_wins(void **state)
+{
+    (void)state;
+    const char *path = new_cache();
+    const char *measured = add_gpu_probe(path, "k", 1, VECTOR, "sm_90");
+    const char *general = add_gpu_probe(path, "k", 2, VECTOR " where n < 1000000", "sm_90");
+    add_timing(path, "k", measured, (struct timing){"H100", "sm_90", 1024, 10});
+    add_timing(path, "k", general, (struct timing){"H100", "sm_90", 1024, 20});
+    make_default(path, "k", general);
+    assert_string_equal(chosen_on(path, "H100", 3), general);
+    assert_string_equal(chosen_on(path, "H100", 4), measured);
+    assert_string_equal(chosen_on(path, "H100", 262144), measured);
+    assert_string_equal(chosen_on(path, "H100", 262145), general);
+    assert_string_equal(chosen_on(path, "H100", 1000000), measured);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -277,6 +293,7 @@ int main(void)
         cmocka_unit_test(a_miss_is_a_layout_error_if_a_copy_would_fit),
         cmocka_unit_test(a_miss_among_many_shows_the_nearest),
         cmocka_unit_test(an_unknown_name_is_a_miss),
+        cmocka_unit_test(far_from_every_measurement_the_default_wins),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

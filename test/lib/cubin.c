@@ -1,5 +1,6 @@
 /* Cubins and their launch descriptions, as the fake driver sees them launched. */
 #include "support/cubin.h"
+#include "base/text.h"
 #include "lib/harness/harness.h"
 
 #define SCALE "x: f32[n], out y: f32[n], alpha: f32"
@@ -34,17 +35,17 @@ static void arguments_and_sizes_come_from_the_call(void **state)
 static void every_kind_of_argument_and_attribute(void **state)
 {
     (void)state;
-    const tc_entry *entry =
-        entry_of("first(128, 8, 8, 2, 8) second(8, 8)",
-                 "A: bf16[m, 64] strides [s, 1], h: f16, d: f64, workspace w: u8[m]",
-                 "first<<<[m, 4], [32, 4, 2], m * 1024>>>(tensormap(A, [16, 32], 64), null, i64(-m "
-                 "* s), h, d)"
-                 "programmatic cluster [4, 4]; second<<<1, 1>>>(w, A) cooperative;");
+    const tc_entry *entry = entry_of(
+        "first(128, 8, 8, 2, 8) second(8, 8)",
+        "A: bf16[m, 64] strides [s, 1], h: f16, d: f64, workspace w: u8[m]",
+        "first<<<[m, 4], [32, 4, 2], m * 25600>>>(tensormap(A, [16, 32], 64), null, i64(-m "
+        "* s), h, d)"
+        "programmatic cluster [4, 4]; second<<<1, 1>>>(w, A) cooperative;");
     assert_ok(launch_recorded(load(entry, 0), "mplhd pp",
-                              "bf16[200, 64] strides [80, 1] cuda 0, 1.0, 0.25, workspace 200"));
+                              "bf16[8, 64] strides [80, 1] cuda 0, 1.0, 0.25, workspace 8"));
     assert_string_equal(recorded_launches(),
-                        "first [200, 4, 1] [32, 4, 2] 204800 "
-                        "(map(a type 9 swizzle 2 64:0:32 200:160:16), null, -16000, 0x3c00, 0.25) "
+                        "first [8, 4, 1] [32, 4, 2] 204800 "
+                        "(map(a type 9 swizzle 2 64:0:32 8:160:16), null, -640, 0x3c00, 0.25) "
                         "cluster [4, 4, 1] programmatic\n"
                         "second [1, 1, 1] [1, 1, 1] 0 (d, a) cooperative");
 }
@@ -53,10 +54,10 @@ static void the_description_is_canonical(void **state)
 {
     (void)state;
     const char *canonical =
-        "k<<<[1, n], 32>>>(x, i8(3), tensormap(x, [8], 0), null) cluster 2 cooperative";
+        "k<<<[2, n], 32>>>(x, i8(3), tensormap(x, [8], 0), null) cluster 2 cooperative";
     const char *spellings[] = {
         canonical,
-        "\xef\xbb\xbf k <<< [1,(n),1], [32], 0 >>>\r\n(x, int8(3), tensormap(x, [8]), NULL)"
+        "\xef\xbb\xbf k <<< [2,(n),1], [32], 0 >>>\r\n(x, int8(3), tensormap(x, [8]), NULL)"
         " cooperative cluster [2, 1];"};
     for (size_t i = 0; i < COUNT_OF(spellings); i++) {
         const tc_entry *entry = entry_of("k(8, 1, 128, 8)", "x: f32[n]", spellings[i]);
@@ -103,25 +104,37 @@ static void an_empty_grid_launches_nothing(void **state)
     assert_string_equal(recorded_launches(), "");
 }
 
+static cu_result refuse_second_map(const char *function)
+{
+    static int count;
+    return same_text(function, "cuTensorMapEncodeTiled") && ++count % 2 == 0
+               ? FAKE_ERROR_INVALID_VALUE
+               : DRIVER_SUCCESS;
+}
+
 static void only_a_kernel_failure_leaves_work_behind(void **state)
 {
     (void)state;
-    const tc_entry *entry =
-        entry_of("k(1)", "a: i64, b: i32, c: i32", "k<<<a, b>>>(i8(0)); k<<<1, 1>>>(i8(c))");
-    assert_error(launch_recorded(load(entry, 0), "", "4294967297, 1, 0"), TC_ERROR_ARGUMENT,
-                 "too large", "grid [4294967297, 1, 1]");
-    assert_error(launch_recorded(load(entry, 0), "", "-1, 1, 0"), TC_ERROR_ARGUMENT, "negative");
-    assert_error(launch_recorded(load(entry, 0), "", "1, 2048, 0"), TC_ERROR_KERNEL,
-                 "block [2048, 1, 1]", "cuLaunchKernelEx");
-    assert_error(launch_recorded(load(entry, 0), "", "0, 1, 128"), TC_ERROR_ARGUMENT,
-                 "out of range for i8");
-    assert_string_equal(recorded_launches(), "");
-    assert_error(launch_recorded(load(entry, 0), "", "1, 1, 128"), TC_ERROR_KERNEL,
-                 "out of range for i8");
+    const char *two = "k<<<a, 1>>>(tensormap(x, [4])); k<<<1, 1>>>(tensormap(x, [8]))";
+    tc_kernel *kernel = load(entry_of("k(128)", "x: f32[16], a: i32", two), 0);
+    fake_intercept(refuse_second_map);
+    assert_error(launch_recorded(kernel, "", "f32[16] cuda 0, 1"), TC_ERROR_KERNEL,
+                 "x: cuTensorMap");
     assert_string_equal(recorded_launches(), "k [1, 1, 1] [1, 1, 1] 0 ()");
+    fake_intercept(NULL);
 
-    entry = entry_of("k(1)", "zeroed out y: u8[4], c: i32", "k<<<1, 1>>>(i8(c))");
-    assert_status(launch_recorded(load(entry, 0), "", "u8[4] cuda 0, 128"), TC_ERROR_KERNEL);
+    fake_fail("cuTensorMapEncodeTiled", FAKE_ERROR_INVALID_VALUE);
+    assert_error(launch_recorded(kernel, "", "f32[16] cuda 0, 0"), TC_ERROR_ARGUMENT,
+                 "x: cuTensorMap");
+    assert_string_equal(recorded_launches(), "");
+    kernel = load(entry_of("k(128)", "zeroed out x: f32[16], a: i32", two), 0);
+    assert_status(launch_recorded(kernel, "", "f32[16] cuda 0, 0"), TC_ERROR_KERNEL);
+    fake_fail("cuTensorMapEncodeTiled", DRIVER_SUCCESS);
+
+    fake_fail("cuLaunchKernelEx", FAKE_ERROR_INVALID_VALUE);
+    assert_error(launch(kernel, "f32[16] cuda 0, 7"), TC_ERROR_KERNEL, "grid [7, 1, 1]",
+                 "cuLaunchKernelEx");
+    fake_fail("cuLaunchKernelEx", DRIVER_SUCCESS);
 }
 
 static void a_tensor_map_is_encoded_once_for_the_same_tensor(void **state)
@@ -144,8 +157,10 @@ static void a_tensor_map_is_encoded_once_for_the_same_tensor(void **state)
                         "k [1, 1, 1] [1, 1, 1] 0 (map(a type 7 swizzle 0 16:0:8 9:64:8))");
     assert_int_equal(fake_calls("cuTensorMapEncodeTiled") - before, 2);
 
-    assert_error(launch(kernel, "f32[8, 15] cuda 0"), TC_ERROR_ARGUMENT, "x: ", "multiples of 16");
-    assert_error(launch(kernel, "f32[8, 8] strides [1, 8] cuda 0"), TC_ERROR_LAYOUT, "last stride");
+    assert_error(launch(kernel, "f32[8, 15] cuda 0"), TC_ERROR_LAYOUT, "stride 0 of x",
+                 "multiple of 16");
+    assert_error(launch(kernel, "f32[8, 8] strides [16, 2] cuda 0"), TC_ERROR_LAYOUT,
+                 "last stride");
 }
 
 static void note_map_flags(const struct fake_launch *launch, void *flags)

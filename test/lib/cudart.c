@@ -1,4 +1,6 @@
 /* Loading has a library's own CUDA runtime load its kernels. This one is a stand-in that counts. */
+#include <string.h>
+
 #include "lib/harness/harness.h"
 
 enum { PLAIN = 1, MANGLED = 10, STATIC = 100 };
@@ -46,11 +48,29 @@ static void a_stripped_library_and_a_host_kernel_are_left_alone(void **state)
     assert_int_equal(seen_by("-O0", NULL), 0);
 }
 
+static void a_runtime_that_is_newer_than_the_driver_fails_the_load(void **state)
+{
+    (void)state;
+    const char *linked_in = format("%s", source);
+    memcpy(strstr(linked_in, "= 1000) :"), "=   35) :", strlen("=   35) :"));
+    const char *shared = "int cudaGetDeviceCount(int *count) { return 35; } void call(void) {}";
+    const char *const sources[] = {linked_in, shared};
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        const char *path = new_cache();
+        const tc_kernel_file file = {
+            .path = compile_kernel_with(sources[i], "-O0"), .signature = "", .target = "sm_90"};
+        publish_file(path, "k", TC_WRITE_NEW, file);
+        assert_error(try_load(only_entry(view(path), "k"), 0), TC_ERROR_UNSUPPORTED,
+                     "newer than the driver");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_kernel_is_loaded_once_and_none_is_run),
         cmocka_unit_test(a_stripped_library_and_a_host_kernel_are_left_alone),
+        cmocka_unit_test(a_runtime_that_is_newer_than_the_driver_fails_the_load),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

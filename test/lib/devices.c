@@ -205,6 +205,24 @@ static void a_driver_failure_is_named(void **state)
     assert_runs(launch(kernel, "f32[4] cuda 0"), ANY_TAG);
 }
 
+static void work_for_a_green_context_stays_in_it(void **state)
+{
+    (void)state;
+    tc_kernel *kernel = gpu_kernel(VECTOR);
+    fake_set_context(fake_green_context(0));
+    assert_runs(launch_on(kernel, "f32[4] cuda 0", NULL), ANY_TAG);
+    assert_ptr_equal(probe.context, fake_green_context(0));
+    assert_runs(launch_on(kernel, "f32[4] cuda 0", fake_stream(fake_green_context(0))), ANY_TAG);
+    assert_refused(launch_on(kernel, "f32[4] cuda 0", fake_stream(fake_green_context(1))),
+                   TC_ERROR_ARGUMENT, "belongs to device 1");
+
+    fake_set_context(fake_green_context(1));
+    assert_runs(launch_on(kernel, "f32[4] cuda 0", NULL), ANY_TAG);
+    assert_ptr_equal(probe.context, fake_primary_context(0));
+    assert_ptr_equal(fake_current_context(), fake_green_context(1));
+    fake_set_context(NULL);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -221,6 +239,7 @@ int main(void)
         cmocka_unit_test(a_stated_target_does_not_fool_the_loader),
         cmocka_unit_test(a_device_that_does_not_exist_is_refused),
         cmocka_unit_test(a_driver_failure_is_named),
+        cmocka_unit_test(work_for_a_green_context_stays_in_it),
     };
     return cmocka_run_group_tests(tests, set_up, NULL);
 }

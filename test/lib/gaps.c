@@ -178,7 +178,7 @@ static const struct expr *parse_formula(const char *text, struct arena *arena)
 static void assert_claims_hold(const char *text, const struct expr *formula, struct range symbol)
 {
     struct range bounds;
-    bool is_bounded = expr_bounds(formula, symbol, &bounds);
+    bool is_bounded = expr_bounds(formula, &symbol, &bounds);
     int64_t period = expr_period(formula, MAX_COUNT);
     for (int64_t m = symbol.min; m <= symbol.max; m++) {
         int64_t later = m + period;

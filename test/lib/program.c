@@ -84,21 +84,33 @@ static void variants_share_the_code_of_a_part(void **state)
     assert_int_equal(fake_calls("cuModuleLoadData") - before, 1 + 3);
 }
 
-static void a_failing_step_is_named_and_says_whether_work_was_left(void **state)
+static void a_failing_step_is_named(void **state)
 {
     (void)state;
     const char *program = PROGRAM_OF({"probe", probe_library(ANY_TAG), "inout y: f32*, count: i8"});
     tc_kernel *kernel = load(entry_of(program, "inout y: f32[4], i: i32, j: i32",
                                       "probe(at(y, i), i8(0)); probe(y, i8(j))"),
                              0);
-    assert_refused(launch(kernel, "f32[4], -4, 0"), TC_ERROR_ARGUMENT, "step 1", "an offset");
-    assert_error(launch(kernel, "f32[4], 0, 128"), TC_ERROR_KERNEL, "step 2", "range for i8");
+    assert_refused(launch(kernel, "f32[4], -4, 0"), TC_ERROR_ARGUMENT, "argument 1 of probe");
+    assert_refused(launch(kernel, "f32[4], 0, 128"), TC_ERROR_ARGUMENT, "must be at most 127");
     probe.call_result = -1;
     assert_error(launch(kernel, "f32[4], 0, 0"), TC_ERROR_KERNEL, "step 1: probe");
     probe.call_result = 0;
 
     kernel = load(entry_of(empty_program(), "out y: u8[4], i: i32", "fill(y, u8(1), i)"), 0);
     assert_error(launch(kernel, "u8[4], -1"), TC_ERROR_ARGUMENT, "size of a fill is negative");
+}
+
+static void an_output_may_overlap_no_other_argument(void **state)
+{
+    (void)state;
+    tc_kernel *kernel = load(entry_of(empty_program(), VECTORS, "fill(y, u8(0), i64(4 * n))"), 0);
+    struct call call = call_of("f32[4], f32[4]");
+    tc_tensor *output = (tc_tensor *)call.args[1].value.tensor;
+    output->data = (float *)memory_of(call, 0) + 3;
+    assert_error(tc_launch(kernel, call.args, 2, NULL), TC_ERROR_ARGUMENT, "y overlaps x");
+    output->data = (float *)memory_of(call, 0) + 4;
+    assert_ok(tc_launch(kernel, call.args, 2, NULL));
 }
 
 static void a_program_runs_from_a_signed_bundle(void **state)
@@ -222,7 +234,8 @@ int main(void)
         cmocka_unit_test(libraries_fills_and_copies_run_in_order_on_the_host),
         cmocka_unit_test(cubins_get_offsets_constants_and_views),
         cmocka_unit_test(variants_share_the_code_of_a_part),
-        cmocka_unit_test(a_failing_step_is_named_and_says_whether_work_was_left),
+        cmocka_unit_test(a_failing_step_is_named),
+        cmocka_unit_test(an_output_may_overlap_no_other_argument),
         cmocka_unit_test(a_program_runs_from_a_signed_bundle),
         cmocka_unit_test(the_steps_are_canonical),
         cmocka_unit_test(steps_must_fit_the_parts),

@@ -66,8 +66,6 @@ static void a_step_that_cannot_run_is_named_and_can_be_mended(void **state)
         {STEP("ffi", .n = 8), STEP("ffi", .n = 8, .a = -1), TC_ERROR_ARGUMENT, "a is -1"},
         {STEP("call", .n = 8), STEP("call", .n = 8, .a = CALL_SYNCS), TC_ERROR_KERNEL,
          "cannot be captured"},
-        {STEP("cluster", .n = 8), STEP("cluster", .n = 7), TC_ERROR_KERNEL, "grid [7, 1, 1]"},
-        {STEP("pair", .n = 8, .a = 1), STEP("pair", .n = 8, .a = -1), TC_ERROR_KERNEL, "negative"},
     };
     struct steps *steps = open_three();
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -81,6 +79,7 @@ static void a_step_that_cannot_run_is_named_and_can_be_mended(void **state)
         set(steps, 1, cases[i].good);
         assert_rebuilt(steps);
     }
+    assert_error(try_set(steps, 1, STEP("cluster", .n = 7)), TC_ERROR_NO_MATCH, "multiple of 2");
     close_steps(steps);
 }
 

@@ -155,6 +155,22 @@ static void a_malformed_target_is_refused(void **state)
                  "expected host, or a GPU");
 }
 
+static void plain_ptx_beside_specific_code_is_for_no_later_gpu(void **state)
+{
+    (void)state;
+    const char *path = new_cache();
+    const char *hopper = format("%s, %s", fatbin(CUBIN, 90, ARCH_SPECIFIC), fatbin(PTX, 90, 0));
+    const char *specific = publish(path, "k", library_with(hopper), "x: f32[4]");
+    assert_error(lookup(view_with(path, 0, "sm_100", NULL), "k", "f32[4] cuda 0", NULL),
+                 TC_ERROR_NO_MATCH, "no variant of 'k' runs on sm_100");
+
+    const char *portable = publish(path, "k", library_with(fatbin(PTX, 80, 0)), "x: f32[4]");
+    assert_string_equal(chosen_id(view_with(path, 0, "sm_100", NULL), "k", "f32[4] cuda 0"),
+                        portable);
+    assert_string_equal(chosen_id(view_with(path, 0, "sm_90", NULL), "k", "f32[4] cuda 0"),
+                        specific);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -167,6 +183,7 @@ int main(void)
         cmocka_unit_test(machine_code_is_preferred_to_ptx),
         cmocka_unit_test(filing_a_library_for_another_target_drops_none),
         cmocka_unit_test(a_malformed_target_is_refused),
+        cmocka_unit_test(plain_ptx_beside_specific_code_is_for_no_later_gpu),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

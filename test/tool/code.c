@@ -112,6 +112,29 @@ static void the_example_runs(void **state)
     assert_contains(build_and_run("docs/examples/launch.c"), "10 20 30 40", "correct");
 }
 
+static void code_divides_as_the_library_does(void **state)
+{
+    (void)state;
+    static const char *const sizes[] = {
+        "n + -n % 3 - 2",
+        "-(-n // 3) * 2",
+        "ceildiv(n - 9, 2) + 6",
+        "ceildiv(-n, k - 4) * 2",
+        "2 * n // k % 5 + 1 - 2 * 2 // 4",
+        "65536 * 65536 * n // 4294967296",
+    };
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        const char *signature = format("x: f32[n], out y: f32[%s], k: i32", sizes[i]);
+        const char *kernel = compile_kernel("int call(void *x, float *y) { *y = 1; return 0; }");
+        tool_add(kernel, "k", signature, "--replace");
+        const char *code = tool_succeeds("show k --code");
+        assert_string_equal(paste_and_run(code, "launch_k(cache, x, y, 2, 4)"), "1 0 0 0");
+    }
+    tool_add(idle_kernel(), "k", "x: f32[n], out y: f32[n // k + n % k], k: i32", "--replace");
+    const char *by_zero = "launch_k(cache, x, y, 0, 4) != TC_ERROR_NO_MATCH";
+    assert_string_equal(paste_and_run(tool_succeeds("show k --code"), by_zero), "0 0 0 0");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -120,6 +143,7 @@ int main(void)
         tool_test(code_launches_gpu_kernels_and_kernels_without_parameters),
         tool_test(no_name_can_break_out_of_the_code),
         tool_test(the_example_runs),
+        tool_test(code_divides_as_the_library_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -20,7 +20,7 @@ static void a_bundle_survives_import(void **state)
 {
     (void)state;
     pack_scale(scale_kernel(2));
-    tool_add(scale_kernel(3), "scale", SCALE_SIGNATURE, "--append --default");
+    tool_add(scale_kernel(2), "scale", SCALE_SIGNATURE " where n > 0", "--append --default");
     tool_succeeds("bench scale n=64 --save");
     const char *path = scratch_path("kernels.tcb");
     tool_succeeds("pack %s " SIGN, path);

@@ -110,6 +110,48 @@ static void what_is_wrong_or_ambiguous_is_refused_with_its_line(void **state)
     }
 }
 
+#define GEMM(dtype) "A: " dtype "[m, 8], optional bias: " dtype "[8], out C: f32[m]"
+
+static void a_dtype_column_chooses_among_the_variants(void **state)
+{
+    (void)state;
+    tool_add(idle_kernel(), "gemm", GEMM("bf16"), "");
+    const char *list = scratch_text("list.csv", "m,DType\n1,torch.bfloat16\n2,FP16\n");
+    struct outcome checked = tool_reports_failure("check gemm --shapes '%s' --target host", list);
+    assert_contains(checked.out, "1 of 2 shapes", "m=2", "A has dtype f16, expected bf16");
+    assert_contains(tool_reports_failure("bench gemm --shapes '%s'", list).err,
+                    "no variant fits 1");
+
+    const char *half = tool_add(idle_kernel(), "gemm", GEMM("f16"), "--append");
+    tool_succeeds("check gemm --shapes '%s' --target host", list);
+    tool_succeeds("check gemm --shapes '%s' --target host --signature '" GEMM("f16") "'", list);
+    const char *report = tool_succeeds("bench gemm --shapes '%s' --repetitions 1 --json", list);
+    assert_string_equal(json_at(report, "shapes.1.label"), "m=2 dtype=f16");
+    assert_contains(json_at(report, "shapes.1.winner"), format("%.12s", half));
+
+    assert_contains(
+        tool_fails("check gemm --shapes '%s' --target host", scratch_text("l", "m,dtype\n1,big\n")),
+        "l:2: dtype: 'big' is no dtype");
+    assert_contains(tool_fails("check gemm --shapes '%s' --target host",
+                               scratch_text("l", "m,out_dtype\n1,f16")),
+                    "the column 'out_dtype' is no symbol");
+}
+
+static void true_and_false_pass_an_optional_tensor_or_leave_it_out(void **state)
+{
+    (void)state;
+    tool_add(idle_kernel(), "linear", "A: f16[m, 8], bias: f16[8], out C: f32[m] where m == 2", "");
+    const char *list = scratch_text("list.csv", "m,bias\n1,FALSE\n2,True\n");
+    assert_contains(tool_fails("check linear --shapes '%s' --target host", list),
+                    "bias is False, but no variant");
+
+    const char *needs_none = compile_kernel("int call(void *a, void *bias) { return bias != 0; }");
+    tool_add(needs_none, "linear", GEMM("f16") " where m == 1", "--append");
+    tool_succeeds("bench linear bias=zeros --shapes '%s' --repetitions 1", list);
+    tool_add(idle_kernel(), "linear", GEMM("f16"), "--replace");
+    tool_succeeds("check linear --shapes '%s' --target host", list);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -118,6 +160,8 @@ int main(void)
         cmocka_unit_test(other_columns_are_ignored_with_a_note),
         cmocka_unit_test(section_titles_and_totals_are_no_shapes),
         cmocka_unit_test(what_is_wrong_or_ambiguous_is_refused_with_its_line),
+        cmocka_unit_test(a_dtype_column_chooses_among_the_variants),
+        cmocka_unit_test(true_and_false_pass_an_optional_tensor_or_leave_it_out),
     };
     return cmocka_run_group_tests(tests, add_kernel, NULL);
 }

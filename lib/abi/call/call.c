@@ -83,6 +83,7 @@ static tc_status bind_library(struct callable *callable, struct code *code,
     if (code->here->is_ready) {
         return TC_OK;
     }
+    TRY(request->device ? library_load_kernels(code, request->binary) : TC_OK);
     const void *init = library_own_symbol(code, request->binary, "init");
     if (init) {
         static const struct native_plan no_arguments;
@@ -91,9 +92,6 @@ static tc_status bind_library(struct callable *callable, struct code *code,
         if (result != 0 && !callable->init_returns_void) {
             return fail_kernel(callable, "init", result);
         }
-    }
-    if (request->device) {
-        library_load_kernels(code, request->binary);
     }
     code->here->is_ready = true;
     return TC_OK;

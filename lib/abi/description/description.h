@@ -9,10 +9,7 @@
 #ifndef TC_ABI_DESCRIPTION_DESCRIPTION_H
 #define TC_ABI_DESCRIPTION_DESCRIPTION_H
 
-#include "base/elf.h"
-#include "device/module.h"
-#include "device/tensor_map.h"
-#include "model/signature.h"
+#include "abi/findings.h"
 
 enum {
     MAX_CUBIN_STEPS = 64,
@@ -82,6 +79,10 @@ tc_status description_run(const struct launch_description *description, const st
 /* Holds a launch against what the cubin records of `kernel`. A misfit is TC_ERROR_ARGUMENT. */
 tc_status step_check(const struct launch_step *step, const struct elf *cubin, const char *kernel);
 
+/* For a step that has passed that check. A call needs neither `cubin` nor `kernel`. */
+tc_status step_imply(const struct launch_step *step, const struct elf *cubin, const char *kernel,
+                     struct findings *findings);
+
 /* Adds the cubin's kernels to the last error. */
 void cubin_append_kernels(const struct elf *cubin);
 
@@ -98,6 +99,13 @@ tc_status step_evaluate(const struct launch_step *step, const struct frame *fram
 static inline bool argument_is_address(const struct kernel_argument *argument)
 {
     return argument->kind != ARGUMENT_TENSOR_MAP && argument->dtype.bits == 0;
+}
+
+/* Of a value or an offset. */
+static inline struct range argument_range(const struct kernel_argument *argument)
+{
+    return argument->kind == ARGUMENT_OFFSET ? (struct range){0, INT64_MAX}
+                                             : dtype_range(argument->dtype);
 }
 
 static inline bool expr_is_number(const struct expr *expr, int64_t number)

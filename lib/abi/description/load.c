@@ -13,35 +13,35 @@ void cubin_append_kernels(const struct elf *cubin)
     error_append("%s", cubin_kernel_name(cubin, MAX_KERNELS_SHOWN) ? " and more" : "");
 }
 
-static void append_sizes(const struct cubin_params *params)
+static void append_sizes(const struct cubin_kernel *facts)
 {
-    for (size_t i = 0; i < params->count; i++) {
-        error_append("%s %zu", i > 0 ? "," : "; their sizes in bytes are", params->sizes[i]);
+    for (size_t i = 0; i < facts->param_count; i++) {
+        error_append("%s %zu", i > 0 ? "," : "; their sizes in bytes are", facts->param_sizes[i]);
     }
 }
 
 /* The driver would read past an argument that is too short, or take garbage for a missing one. */
 tc_status step_check(const struct launch_step *step, const struct elf *cubin, const char *kernel)
 {
-    struct cubin_params params;
-    tc_status status = cubin_kernel_params(cubin, kernel, &params);
+    struct cubin_kernel facts;
+    tc_status status = cubin_read_kernel(cubin, kernel, &facts);
     if (status == TC_ERROR_NO_MATCH) {
         error_set("launch: the cubin has no kernel called %s", kernel);
         cubin_append_kernels(cubin);
         return TC_ERROR_ARGUMENT;
     }
-    if (status == TC_OK && params.count != step->argument_count) {
-        error_set("launch: %s takes %zu arguments, but is given %zu", kernel, params.count,
+    if (status == TC_OK && facts.param_count != step->argument_count) {
+        error_set("launch: %s takes %zu arguments, but is given %zu", kernel, facts.param_count,
                   step->argument_count);
-        append_sizes(&params);
+        append_sizes(&facts);
         return TC_ERROR_ARGUMENT;
     }
-    for (size_t i = 0; status == TC_OK && i < params.count; i++) {
-        if (params.sizes[i] != step->arguments[i].size) {
+    for (size_t i = 0; status == TC_OK && i < facts.param_count; i++) {
+        if (facts.param_sizes[i] != step->arguments[i].size) {
             return fail(TC_ERROR_ARGUMENT,
                         "launch: argument %zu of %s has %zu bytes, but is given %zu; check the "
                         "order and the types",
-                        i + 1, kernel, params.sizes[i], step->arguments[i].size);
+                        i + 1, kernel, facts.param_sizes[i], step->arguments[i].size);
         }
     }
     return status;

@@ -68,7 +68,7 @@ static tc_status compute(const struct launch_step *step, size_t index, const int
 {
     const struct kernel_argument *argument = &step->arguments[index];
     bool is_offset = argument->kind == ARGUMENT_OFFSET;
-    struct range range = is_offset ? (struct range){0, INT64_MAX} : dtype_range(argument->dtype);
+    struct range range = argument_range(argument);
     if (!expr_evaluate(argument->value, words, value) || *value < range.min || *value > range.max) {
         return fail(TC_ERROR_ARGUMENT, "argument %zu of %s is out of range for %s", index + 1,
                     step->kernel, is_offset ? "an offset" : dtype_name(argument->dtype).text);

@@ -161,6 +161,25 @@ HOT static tc_status do_nothing(struct ffi_call *call, const struct ffi_function
     return TC_OK;
 }
 
+static tc_status tell_device(struct ffi_call *call, const struct ffi_function *function,
+                             const struct ffi_value *values, size_t count)
+{
+    (void)values;
+    *call->result = (struct ffi_value){FFI_INT, .integer = call->device};
+    return count == 0 ? TC_OK : fail_count(function, count);
+}
+
+/* Pinned memory has one address on the host and on the GPU, as for any other kernel. */
+static tc_status tell_mapped_address(struct ffi_call *call, const struct ffi_function *function,
+                                     const struct ffi_value *values, size_t count)
+{
+    if (count != 1) {
+        return fail_count(function, count);
+    }
+    *call->result = values[0];
+    return TC_OK;
+}
+
 /* Up to 0.1.10, a failed check calls one of these with the kernel, the buffer and the details. */
 static tc_status refuse_call(struct ffi_call *call, const struct ffi_function *function,
                              const struct ffi_value *values, size_t count)
@@ -180,6 +199,8 @@ static tc_status refuse_call(struct ffi_call *call, const struct ffi_function *f
 const struct ffi_function ffi_builtins[] = {
     {.name = "__tvm_tensormap_create_tiled", .run = make_tiled_map},
     {.name = "__tvm_tensormap_create_im2col", .run = make_im2col_map},
+    {.name = "tl.cuda.current_device", .run = tell_device},
+    {.name = "tl.cuda.get_host_mapped_pointer", .run = tell_mapped_address},
     /* The device is current already, and the caller has the results already. */
     {.name = "__tvm_set_device", .run = do_nothing},
     {.name = "ffi.Array", .run = do_nothing},

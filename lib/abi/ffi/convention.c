@@ -1,5 +1,7 @@
 #include "abi/ffi/convention.h"
 
+#include <string.h>
+
 struct parser {
     struct lexer lexer;
     const struct signature *signature;
@@ -49,8 +51,12 @@ tc_status convention_parse(const char *text, const struct signature *signature,
     if (lexer_accept(&parser.lexer, "allocates")) {
         TRY(parse_param(&parser, true, &convention->scratch));
     }
+    if (lexer_accept(&parser.lexer, "pinned")) {
+        memset(parser.is_used, 0, sizeof parser.is_used);
+        TRY(parse_list(&parser, true, &convention->pinned));
+    }
     if (parser.lexer.token.kind != TOKEN_END) {
-        return fail_syntax(&parser.lexer, "expected 'returns', 'allocates' or the end");
+        return fail_syntax(&parser.lexer, "expected 'returns', 'allocates', 'pinned' or the end");
     }
     return TC_OK;
 }
@@ -93,6 +99,9 @@ const char *convention_print(const struct convention *convention, struct arena *
     }
     if (convention->scratch) {
         text_add(&text, " allocates %s", convention->scratch->info.name);
+    }
+    if (convention->pinned.count > 0) {
+        print_list(" pinned ", &convention->pinned, &text);
     }
     return text_finish(&text, arena);
 }

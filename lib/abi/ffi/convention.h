@@ -1,7 +1,7 @@
 /*
  * Where each parameter goes in a call of the host code. This is the ABI's launch description:
  *
- *     main(A, B) returns (C) allocates scratch
+ *     main(A, B) returns (C) allocates scratch pinned (B)
  */
 #ifndef TC_ABI_FFI_CONVENTION_H
 #define TC_ABI_FFI_CONVENTION_H
@@ -17,6 +17,7 @@ struct convention {
     struct param_list arguments;
     struct param_list results;   /* the host code allocates these, in this order */
     const struct param *scratch; /* the workspace that serves its other allocations, or NULL */
+    struct param_list pinned;    /* arguments that it takes as host memory */
 };
 
 /* Bad text is TC_ERROR_ARGUMENT. */

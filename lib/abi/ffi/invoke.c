@@ -28,6 +28,9 @@ tc_status invocation_plan(const struct convention *convention, struct arena *are
     invocation->argument_count = arguments->count;
     invocation->result_count = results->count;
     invocation->scratch = convention->scratch;
+    for (size_t i = 0; i < convention->pinned.count; i++) {
+        invocation->is_pinned[convention->pinned.items[i]->slot] = true;
+    }
     return TC_OK;
 }
 
@@ -126,8 +129,10 @@ HOT tc_status invoke_onto(const struct invocation *invocation, const struct fram
     struct ffi_tensor *results[MAX_PARAMS];
     size_t count = invocation->argument_count;
     for (size_t i = 0; i < count; i++) {
-        TRY(describe_argument(invocation->params[i], frame->words, invocation->device, &storage[i],
-                              &values[i]));
+        const struct param *param = invocation->params[i];
+        tc_device device = invocation->is_pinned[param->slot] ? (tc_device){TC_DEVICE_HOST, 0}
+                                                              : invocation->device;
+        TRY(describe_argument(param, frame->words, device, &storage[i], &values[i]));
     }
     for (size_t i = 0; i < invocation->result_count; i++) {
         struct tensor_storage *result = &storage[count + i];

@@ -15,6 +15,7 @@ struct invocation {
     size_t argument_count;
     size_t result_count;
     const struct param *scratch;
+    bool is_pinned[MAX_PARAMS]; /* by slot */
 };
 
 /* Fills in all that the convention says. */

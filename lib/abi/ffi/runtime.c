@@ -47,6 +47,7 @@ HOT static int call_function(const struct ffi_function *function, const struct f
 {
     struct ffi_call *call = current_call;
     *result = (struct ffi_value){.type = FFI_NONE};
+    call->result = result;
     return report(call, function->run(call, function, values, (size_t)count));
 }
 

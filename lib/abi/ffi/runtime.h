@@ -76,6 +76,8 @@ struct ffi_call {
     uintptr_t *live_scratch; /* room for MAX_LIVE_SCRATCH addresses */
     size_t live_scratch_count;
 
+    struct ffi_value *result; /* of the function that the host code is calling */
+
     tc_status status; /* of the first failure, whose message is the last error */
     bool has_launched;
     bool has_empty_map;

@@ -10,6 +10,7 @@
 
 struct linker {
     const struct load_request *request; /* NULL if the program is only to be described */
+    struct findings *findings;          /* NULL unless they are wanted */
     struct arena *arena;
     struct program *program;
     struct parts parts;
@@ -89,6 +90,7 @@ static tc_status link_cubin(struct linker *linker, const struct part *part, stru
         struct launch_step *step = &description->steps[i];
         if (!step->is_call && same_text(step->kernel, part->name)) {
             TRY(step_check(step, &elf, part->kernel));
+            TRY(linker->findings ? step_imply(step, &elf, part->kernel, linker->findings) : TC_OK);
             TRY(module ? step_load(step, linker->request->device, module, part->kernel) : TC_OK);
         }
     }
@@ -222,6 +224,8 @@ static tc_status link_program(struct linker *linker, const tc_entry *entry,
     for (size_t i = 0; i < description->step_count; i++) {
         const struct launch_step *step = &description->steps[i];
         TRY(is_memory_step(step) ? memory_step_check(step, program->on_gpu) : TC_OK);
+        TRY(linker->findings && step->is_call ? step_imply(step, NULL, NULL, linker->findings)
+                                              : TC_OK);
     }
     return TC_OK;
 }
@@ -242,12 +246,21 @@ static tc_status describe(tc_entry *entry, const struct bytes *file, const char 
     return status;
 }
 
+/* Python made each output anew, so any step may write one while the inputs are still needed. */
+static tc_status imply(const struct bytes *file, struct findings *findings)
+{
+    struct program program = {0};
+    struct linker linker = {.findings = findings, .arena = &findings->arena, .program = &program};
+    findings_note(findings, IMPLIED_SEPARATE_OUTPUTS, NULL, json_true());
+    return link_program(&linker, findings->entry, file, findings->entry->info.launch);
+}
+
 static tc_status load(const struct load_request *request, const void **state)
 {
     const tc_entry *entry = request->entry;
     struct program *program = arena_array(request->arena, 1, sizeof *program);
     TRY(arena_status(request->arena));
-    struct linker linker = {request, request->arena, .program = program};
+    struct linker linker = {request, .arena = request->arena, .program = program};
     tc_status status = link_program(&linker, entry, &request->binary->bytes, entry->info.launch);
     program->description.device = request->device ? request->device->ordinal : 0;
     *state = program;
@@ -259,6 +272,7 @@ const struct abi program_abi = {
     .loads_one_at_a_time = true,
     .recognises = is_program,
     .describe = describe,
+    .imply = imply,
     .load = load,
     .launch = program_launch,
     .launch_into = program_launch_into,

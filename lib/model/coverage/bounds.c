@@ -45,19 +45,39 @@ static struct range bound_equality(enum operation relation, struct range a, stru
     return (struct range){.min = holds, .max = holds};
 }
 
-bool expr_bounds(const struct expr *expr, struct range symbol, struct range *bounds)
+bool expr_is_multiple(const struct expr *expr, int64_t divisor)
+{
+    switch (expr->operation) {
+    case EXPR_NUMBER:
+        return expr->number % divisor == 0;
+    case EXPR_MULTIPLY:
+        return expr_is_multiple(expr->left, divisor) || expr_is_multiple(expr->right, divisor);
+    case EXPR_ADD:
+    case EXPR_SUBTRACT:
+        return expr_is_multiple(expr->left, divisor) && expr_is_multiple(expr->right, divisor);
+    default:
+        return divisor == 1;
+    }
+}
+
+bool expr_bounds(const struct expr *expr, const struct range *symbols, struct range *bounds)
 {
     if (expr->operation <= EXPR_SYMBOL) {
-        *bounds = expr->symbol ? symbol : (struct range){.min = expr->number, .max = expr->number};
+        *bounds = expr->symbol ? symbols[expr->symbol->slot]
+                               : (struct range){.min = expr->number, .max = expr->number};
         return true;
     }
     struct range a;
     struct range b;
-    if (!expr_bounds(expr->left, symbol, &a) || !expr_bounds(expr->right, symbol, &b)) {
+    if (!expr_bounds(expr->left, symbols, &a) || !expr_bounds(expr->right, symbols, &b)) {
         return false;
     }
     switch (expr->operation) {
     case EXPR_MODULO:
+        if (is_point(b) && b.min > 0 && expr_is_multiple(expr->left, b.min)) {
+            *bounds = (struct range){0};
+            return true;
+        }
         return bound_remainder(a, b, bounds);
     case EXPR_EQUAL:
     case EXPR_NOT_EQUAL:

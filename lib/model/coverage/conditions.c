@@ -90,6 +90,26 @@ static void require_shape(struct derivation *derivation, size_t index)
     }
 }
 
+/* A limit does not count if the launch is skipped, which takes an empty tensor. */
+static void require_limits(struct derivation *derivation)
+{
+    struct arena *arena = derivation->arena;
+    const struct signature *variant = derivation->variant;
+    const struct expr *least = formula_number(arena, 1);
+    for (size_t i = 0; variant->limits.count > 0 && i < variant->positional_count; i++) {
+        const struct swept_arg *arg = &derivation->sweep->swept[i];
+        for (int axis = 0; axis < arg->tensor.ndim; axis++) {
+            least = formula_join(arena, EXPR_MIN, least, arg->shape[axis]);
+        }
+    }
+    const struct expr *has_empty = with_number(derivation, least, EXPR_EQUAL, 0);
+    for (size_t i = 0; i < variant->limits.count; i++) {
+        const struct expr *test =
+            formula_from(arena, variant->limits.items[i].test, &derivation->meanings);
+        require(derivation, formula_join(arena, EXPR_MAX, test, has_empty));
+    }
+}
+
 void conditions_derive(const struct signature *variant, const struct sweep *sweep,
                        struct arena *arena, struct conditions *conditions)
 {
@@ -114,4 +134,5 @@ void conditions_derive(const struct signature *variant, const struct sweep *swee
         require(&derivation, with_number(&derivation, value, EXPR_AT_LEAST, symbol->range.min));
         require(&derivation, with_number(&derivation, value, EXPR_AT_MOST, symbol->range.max));
     }
+    require_limits(&derivation);
 }

@@ -81,7 +81,7 @@ static bool is_false_throughout(const struct scan *scan, const struct expr *cond
     struct range values = {.min = sweep_value(scan->sweep, index),
                            .max = sweep_value(scan->sweep, end - 1)};
     struct range truth;
-    return expr_bounds(condition, values, &truth) && truth.max == 0;
+    return expr_bounds(condition, &values, &truth) && truth.max == 0;
 }
 
 /* Where to go on after a misfit at `index`. */
@@ -103,10 +103,15 @@ static size_t leap(const struct scan *scan, size_t index)
     return next;
 }
 
-void coverage_strike(const struct signature *variant, const struct sweep *sweep, uint64_t *gaps)
+void coverage_strike(const struct signature *variant, const struct sweep *sweep,
+                     int max_shared_memory, uint64_t *gaps)
 {
-    const struct match_request match = {variant, sweep->args, sweep->nargs, sweep->device,
-                                        .purpose = MATCH_CHOOSE};
+    const struct match_request match = {variant,
+                                        sweep->args,
+                                        sweep->nargs,
+                                        sweep->device,
+                                        .purpose = MATCH_CHOOSE,
+                                        .max_shared_memory = max_shared_memory};
     struct scan scan = {.sweep = sweep, .count = sweep->request->count};
     size_t index = next_candidate(&scan, gaps, 0);
     if (index + 1 < scan.count) {

@@ -7,6 +7,7 @@
 enum { WORD_BITS = 64 };
 
 /* `gaps` has a bit for each value, from the lowest of word 0. Clears those that `variant` takes. */
-void coverage_strike(const struct signature *variant, const struct sweep *sweep, uint64_t *gaps);
+void coverage_strike(const struct signature *variant, const struct sweep *sweep,
+                     int max_shared_memory, uint64_t *gaps);
 
 #endif

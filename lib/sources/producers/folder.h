@@ -16,6 +16,9 @@ struct folder {
     const char *key; /* its own name */
     struct directory files;
     struct arena *arena; /* lasts while the folder is being read */
+
+    /* Asks a reader to leave out what it has learned since release 0.1, to give that one's id. */
+    bool is_read_as_formerly;
 };
 
 bool folder_has(const struct folder *folder, const char *file);

@@ -12,3 +12,13 @@ const struct producer *producer_of(const struct folder *folder)
     }
     return NULL;
 }
+
+const struct producer *producer_named(const char *name)
+{
+    for (size_t i = 0; i < sizeof producers / sizeof producers[0]; i++) {
+        if (same_text(producers[i]->name, name)) {
+            return producers[i];
+        }
+    }
+    return NULL;
+}

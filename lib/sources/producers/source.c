@@ -20,6 +20,7 @@ struct scan {
 
     /* By name, what is wrong with an entry whose files are all there. It still has the name. */
     json_t *unreadable;
+    json_t *notes; /* by name, an array of what other folders say of its entries */
 };
 
 static tc_status describe(const struct producer *producer, const struct folder *folder,
@@ -66,6 +67,27 @@ static tc_status annotate(const struct scan *scan, const struct producer *produc
     return entry->signature == plain ? TC_OK : entry_seal(entry);
 }
 
+/* Programs may know an entry by the id that release 0.1 gave it. */
+static tc_status find_former_id(const struct producer *producer, const struct folder *folder,
+                                tc_entry *entry)
+{
+    struct folder former_folder = *folder;
+    former_folder.is_read_as_formerly = true;
+    tc_entry *former = entry_new();
+    tc_status status =
+        former ? describe(producer, &former_folder, entry->info.name, former) : fail_no_memory();
+    if (status == TC_OK && producer->annotate) {
+        status = producer->annotate(folder, former);
+        status = error_is_transient(status) ? status : entry_seal(former);
+    }
+    if (status == TC_OK) {
+        entry->former_id = arena_string(&entry->arena, former->info.id);
+        status = arena_status(&entry->arena);
+    }
+    entry_free(former);
+    return error_is_transient(status) ? status : TC_OK;
+}
+
 static tc_status collect(struct scan *scan, const struct producer *producer,
                          const struct folder *folder, const char *name)
 {
@@ -80,6 +102,10 @@ static tc_status collect(struct scan *scan, const struct producer *producer,
     struct found_entry item = {entry, entry->id};
     if (status == TC_OK && producer->annotate) {
         status = annotate(scan, producer, folder, entry);
+    }
+    if (status == TC_OK && prefix && entry->may_have_former_id &&
+        !entry_answers_to(entry, prefix)) {
+        status = find_former_id(producer, folder, entry);
     }
     if (status == TC_OK && (!prefix || entry_answers_to(entry, prefix))) {
         found[scan->count++] = item;
@@ -128,13 +154,52 @@ static tc_status note_unlisted(const struct folder *folder, void *scan)
     return note_failure(scan, folder, NULL, TC_ERROR_IO);
 }
 
+/* The entries are sound without a note, so one that is damaged is only logged. */
+static tc_status pass_over_note(const struct scan *scan, tc_status status, const char *path)
+{
+    if (status != TC_OK && !error_is_transient(status)) {
+        log_message(scan->source->logger, TC_LOG_WARNING, "skipped a note for %s: %s", path,
+                    tc_last_error());
+        return TC_OK;
+    }
+    return status;
+}
+
+/* Takes the note over. */
+static tc_status keep_note(struct scan *scan, const char *name, json_t *note)
+{
+    if (!json_object_get(scan->notes, name)) {
+        json_object_set_new_nocheck(scan->notes, name, json_array());
+    }
+    return json_array_append_new(json_object_get(scan->notes, name), note) == 0 ? TC_OK
+                                                                                : fail_no_memory();
+}
+
+static tc_status hand_out_notes(const struct scan *scan)
+{
+    for (size_t i = 0; i < scan->count; i++) {
+        tc_entry *entry = scan->found[i].entry;
+        const struct producer *producer = producer_named(entry->info.producer);
+        const json_t *notes = json_object_get(scan->notes, entry->info.name);
+        if (notes && producer->take_notes) {
+            TRY(pass_over_note(scan, producer->take_notes(notes, entry), entry->binary.path));
+        }
+    }
+    return TC_OK;
+}
+
 static tc_status visit_folder(const struct producer *producer, const struct folder *folder,
                               void *context)
 {
     struct scan *scan = context;
     const char *wanted = scan->search->name;
     const char *name = NULL;
-    tc_status status = producer->read_name(folder, &name);
+    json_t *note = NULL;
+    tc_status status = producer->read_note ? producer->read_note(folder, &name, &note) : TC_OK;
+    if (note || status != TC_OK) {
+        return note ? keep_note(scan, name, note) : pass_over_note(scan, status, folder->path);
+    }
+    status = producer->read_name(folder, &name);
     if (status == TC_OK && (!wanted || strcmp(name, wanted) == 0)) {
         status = collect(scan, producer, folder, name);
     }
@@ -237,7 +302,8 @@ static bool could_start_id(const char *prefix)
 
 static tc_status search_tree(const struct source *source, struct search *search)
 {
-    struct scan scan = {.source = source, .search = search, .unreadable = json_object()};
+    struct scan scan = {
+        .source = source, .search = search, .unreadable = json_object(), .notes = json_object()};
     struct walk walk = {
         .logger = source->logger,
         .visit = visit_folder,
@@ -247,7 +313,11 @@ static tc_status search_tree(const struct source *source, struct search *search)
     if (search->prefix && !could_start_id(search->prefix)) {
         walk.key_prefix = search->prefix;
     }
-    tc_status status = scan.unreadable ? walk_tree(source->path, &walk) : fail_no_memory();
+    tc_status status =
+        scan.unreadable && scan.notes ? walk_tree(source->path, &walk) : fail_no_memory();
+    if (status == TC_OK) {
+        status = hand_out_notes(&scan);
+    }
     if (status == TC_OK) {
         status = yield_variant_sets(&scan);
     }
@@ -255,6 +325,7 @@ static tc_status search_tree(const struct source *source, struct search *search)
         entry_free(scan.found[i].entry);
     }
     json_decref(scan.unreadable);
+    json_decref(scan.notes);
     arena_free(&scan.arena);
     return status;
 }

@@ -62,6 +62,7 @@ static tc_status read_texts(const json_t *record, tc_entry *entry)
     info->producer = arena_string(arena, json_get_string(record, "producer"));
     info->key = arena_string(arena, json_get_string(record, "key"));
     info->config = json_to_text(json_object_get(record, "config"), arena);
+    entry->implied = json_to_text(json_object_get(record, "implied"), arena);
     info->created = json_integer_value(json_object_get(record, "created"));
     if (arena->failed) {
         return fail_no_memory();
@@ -214,7 +215,8 @@ static const char *print(const tc_entry *entry, struct arena *arena)
                      json_set_string(record, "assumed", info->assumed) &&
                      json_set_string(record, "producer", info->producer) &&
                      json_set_string(record, "key", info->key) &&
-                     json_set_parsed(record, "config", info->config);
+                     json_set_parsed(record, "config", info->config) &&
+                     json_set_parsed(record, "implied", entry->implied);
     if (succeeded && entry->source.path) {
         succeeded = json_object_set_new(record, "source", artifact_json(&entry->source)) == 0;
     }

@@ -13,6 +13,7 @@ struct tilelang_files {
     struct bytes host_source;
     struct kernel_params params;
     struct arena *arena;
+    bool is_read_as_formerly; /* as the folder says */
 };
 
 /* Each gives the entry its signature, and all that the ABI says of it. */

@@ -10,6 +10,8 @@
 #include "sources/tilelang/host_reader.h"
 
 #define HANDLE_SUFFIX "_handle"
+#define PINNED_OPENING "(((TVMFFIAny*)stack_ffi_any)[0].v_ptr) = (((DLTensor*)"
+#define CALL_OPENING "if (TVMFFIFunctionCall("
 
 /* Each variable is replaced by its meaning, so a short line can spell a long expression. */
 enum { MAX_SPELLED_SIZE = 16 << 20 };
@@ -91,7 +93,8 @@ static void read_message(struct reader *reader, const char *message)
     if (rank && reader->checked) {
         reader->checked->ndim = (int)(strtol(rank, NULL, 10) % 256);
     } else if (dtype && reader->checked) {
-        reader->checked->dtype = reader_keep(reader, token_of(dtype)).text;
+        const char *custom = starts_with(dtype, "custom[") ? dtype + strlen("custom[") : dtype;
+        reader->checked->dtype = reader_keep(reader, token_of(custom)).text;
     }
 }
 
@@ -122,6 +125,15 @@ static struct host_value *find_value(const struct reader *reader, const char *te
     return NULL;
 }
 
+/* Only the address of a host-mapped buffer is passed on straight from its DLTensor. */
+static void read_pinned(struct reader *reader, const char *line)
+{
+    struct host_value *value = find_value(reader, line);
+    if (value && reader->reading != HOST_READ_AS_FORMERLY) {
+        value->is_pinned = true;
+    }
+}
+
 static void read_field(struct reader *reader, struct token variable, const char *field)
 {
     struct host_value *value = find_value(reader, field);
@@ -145,9 +157,23 @@ static void read_assignment(struct reader *reader, struct token type, struct tok
         read_scratch(reader, value);
     } else if (starts_with(value, "(((DLTensor*)")) {
         read_field(reader, variable, value);
-    } else if (!read_axis_assignment(reader, type, variable, value) && is_integer) {
+    } else if (read_axis_assignment(reader, type, variable, value)) {
+        return;
+    } else if (is_integer) {
         reader_add_local(reader, variable, c_operand(value, &reader->scope), NULL);
+    } else if (type.kind == TOKEN_END && reader->reading != HOST_READ_AS_FORMERLY) {
+        read_branch_assignment(reader, variable, value);
     }
+}
+
+/* The checks of a tensor that the kernels never use all start by letting it be None. */
+static void read_check(struct reader *reader, const char *line)
+{
+    reader->checked = find_value(reader, line);
+    if (reader->checked && strstr(line, "_is_null || ") && strstr(line, ".ndim)")) {
+        reader->checked->may_be_none = reader->reading != HOST_READ_AS_FORMERLY;
+    }
+    read_axis_check(reader, line);
 }
 
 static void read_line(struct reader *reader, const char *line)
@@ -166,9 +192,12 @@ static void read_line(struct reader *reader, const char *line)
         read_assumption(reader, assumption);
     } else if (token_is(first, "if") && reader->newest_argument) {
         read_kind(reader, line);
+    } else if (starts_with(line, CALL_OPENING)) {
+        if (reader->reading == HOST_READ_CALLS) {
+            read_call(reader, line + strlen(CALL_OPENING));
+        }
     } else if (token_is(first, "if")) {
-        reader->checked = find_value(reader, line);
-        read_axis_check(reader, line);
+        read_check(reader, line);
     } else if (first.kind == TOKEN_WORD && token_is(second, "=")) {
         read_assignment(reader, token_of(""), first, token_of(second.text + 1).text);
     } else if (second.kind == TOKEN_WORD && starts_with(second.text + second.length, " = ")) {
@@ -194,15 +223,12 @@ static void rename_clashing_buffers(const struct reader *reader)
 
 static const char *copy_line(struct reader *reader, const char *start, size_t length)
 {
-    while (length > 0 && strchr(" \t", start[length - 1])) {
-        length--;
-    }
     reader->line[length] = '\0';
     return memcpy(reader->line, start, length);
 }
 
-tc_status host_code_read(const char *source, const struct variables *known, struct arena *arena,
-                         struct host_code *code)
+tc_status host_code_read(const char *source, const struct variables *known,
+                         enum host_reading reading, struct arena *arena, struct host_code *code)
 {
     *code = (struct host_code){.values = arena_array(arena, MAX_PARAMS, sizeof *code->values)};
     struct reader *reader = arena_array(arena, 1, sizeof *reader);
@@ -211,14 +237,30 @@ tc_status host_code_read(const char *source, const struct variables *known, stru
     }
     reader->code = code;
     reader->known = known;
-    reader->scope = (struct c_scope){arena, reader_resolve, reader, 0};
+    reader->reading = reading;
+    reader->scope = (struct c_scope){
+        .arena = arena,
+        .resolve = reader_resolve,
+        .note_product = reading == HOST_READ_CALLS ? reader_note_product : NULL,
+        .context = reader,
+        .knows_only_arithmetic = reading == HOST_READ_AS_FORMERLY,
+    };
     while (*source != '\0') {
         source += strspn(source, " \t\r\n");
         size_t length = strcspn(source, "\r\n");
-        /* Most lines only fill in the arguments of a callback. */
-        if (length < MAX_LINE && !starts_with(source, "(((TVMFFIAny*)")) {
+        while (length > 0 && strchr(" \t", source[length - 1])) {
+            length--;
+        }
+        /* Most lines only fill in the arguments of a call. */
+        if (starts_with(source, "(((TVMFFIAny*)")) {
+            read_call_value(reader, source);
+            if (length < MAX_LINE && starts_with(source, PINNED_OPENING)) {
+                read_pinned(reader, copy_line(reader, source, length));
+            }
+        } else if (length < MAX_LINE) {
             read_line(reader, copy_line(reader, source, length));
         }
+        read_braces(reader, source, length);
         source += length;
         if (reader->scope.spelled_size > MAX_SPELLED_SIZE) {
             return fail(TC_ERROR_UNSUPPORTED,

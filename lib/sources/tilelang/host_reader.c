@@ -30,11 +30,12 @@ struct local *reader_find_local(struct reader *reader, struct token name)
     return NULL;
 }
 
-void reader_add_local(struct reader *reader, struct token name, const char *meaning,
-                      const char **stride)
+struct local *reader_add_local(struct reader *reader, struct token name, const char *meaning,
+                               const char **stride)
 {
-    reader->locals[reader->local_count++ % REMEMBERED_LOCALS] =
-        (struct local){reader_keep(reader, name), meaning, stride};
+    struct local *local = &reader->locals[reader->local_count++ % REMEMBERED_LOCALS];
+    *local = (struct local){reader_keep(reader, name), meaning, .stride = stride};
+    return local;
 }
 
 const char *reader_resolve(struct token name, void *context)
@@ -62,6 +63,7 @@ bool reader_name_is_reserved(const struct reader *reader, const char *name)
 {
     const struct host_code *code = reader->code;
     return variables_has(reader->known, name) || variables_has(&code->stride_variables, name) ||
+           variables_has(&code->twins, name) ||
            (code->scratch_bytes && same_text(name, SCRATCH_NAME));
 }
 

@@ -5,16 +5,25 @@
 #include "sources/tilelang/c_expression.h"
 #include "sources/tilelang/host_code.h"
 
-enum { MAX_LINE = 4096, REMEMBERED_LOCALS = 256 };
+enum { MAX_LINE = 4096, REMEMBERED_LOCALS = 256, MAX_BLOCKS = 32, MAX_CALL_VALUES = 288 };
 
 /* A C variable that holds an expression of ours, or a stride. */
 struct local {
     struct token name;
     const char *meaning;
     const char **stride;
+    const char *if_true; /* what the first branch of an `if` has set it to */
+};
+
+/* A pair of braces that the current line lies within. */
+struct block {
+    const char *condition; /* in the source, after "if "; NULL for plain braces */
+    bool is_else;
+    bool is_loop;
 };
 
 struct reader {
+    enum host_reading reading;
     struct host_code *code;
     const struct variables *known;
     struct c_scope scope;
@@ -24,6 +33,9 @@ struct reader {
     struct host_value *checked;            /* by the latest condition */
     const char *result_shape[TC_MAX_RANK]; /* of the one being set up */
     int result_ndim;
+    struct block blocks[MAX_BLOCKS];
+    size_t depth;                        /* may be more than there is room for */
+    const char *values[MAX_CALL_VALUES]; /* in the source, for the next call */
     char line[MAX_LINE];
 };
 
@@ -35,8 +47,8 @@ bool same_token(struct token a, struct token b);
 struct token reader_keep(struct reader *reader, struct token token);
 
 struct local *reader_find_local(struct reader *reader, struct token name);
-void reader_add_local(struct reader *reader, struct token name, const char *meaning,
-                      const char **stride);
+struct local *reader_add_local(struct reader *reader, struct token name, const char *meaning,
+                               const char **stride);
 
 /* The `resolve` of the reader's scope. */
 const char *reader_resolve(struct token name, void *context);
@@ -53,5 +65,19 @@ bool read_axis_assignment(struct reader *reader, struct token type, struct token
 
 /* Learns what a condition says that a dimension or a stride must be. */
 void read_axis_check(struct reader *reader, const char *line);
+
+/* Follows the braces of a line of the source, of any length. */
+void read_braces(struct reader *reader, const char *line, size_t length);
+
+/* Gives a variable that is set in both branches of an `if` its meaning. */
+void read_branch_assignment(struct reader *reader, struct token variable, const char *value);
+
+/* These take a line of the source that sets a value for the next call, and that call's arguments.
+ */
+void read_call_value(struct reader *reader, const char *line);
+void read_call(struct reader *reader, const char *arguments);
+
+/* The `note_product` of the reader's scope. */
+void reader_note_product(const char *product, void *context);
 
 #endif

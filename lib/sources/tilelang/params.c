@@ -155,16 +155,25 @@ static bool names_a_param(const struct kernel_params *params, const char *name)
     return false;
 }
 
+bool params_parse_dtype(const char *name, tc_dtype *dtype)
+{
+    /* In memory it is a float32. */
+    if (same_text(name, "tfloat32") || same_text(name, "custom[tfloat32]")) {
+        name = "float32";
+    }
+    return dtype_parse(name, strlen(name), dtype);
+}
+
 bool params_is_sub_byte(const struct kernel_param *param)
 {
     tc_dtype dtype;
-    return dtype_parse(param->dtype, strlen(param->dtype), &dtype) && dtype_bits(dtype) < 8;
+    return params_parse_dtype(param->dtype, &dtype) && dtype_bits(dtype) < 8;
 }
 
 static tc_status print_dtype(const char *name, struct text *text)
 {
     tc_dtype dtype;
-    if (!dtype_parse(name, strlen(name), &dtype)) {
+    if (!params_parse_dtype(name, &dtype)) {
         return fail(TC_ERROR_UNSUPPORTED, "it uses the dtype '%s', which signatures lack", name);
     }
     text_add(text, "%s", dtype_name(dtype).text);
@@ -176,7 +185,8 @@ static tc_status print_param(const struct kernel_param *param, struct text *text
 {
     const char *role = param->is_output ? "out " : "unknown ";
     text_separate(text, ", ");
-    text_add(text, "%s%s: ", param->is_memory ? role : "", param->name);
+    text_add(text, "%s%s%s: ", param->is_optional ? "optional " : "", param->is_memory ? role : "",
+             param->name);
     if (same_text(param->dtype, "handle")) {
         text_add(text, "void*");
         return TC_OK;

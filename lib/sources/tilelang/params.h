@@ -17,6 +17,7 @@ struct kernel_param {
     const char *name;
     bool is_memory;
     bool is_output;
+    bool is_optional;
     const char *strides[TC_MAX_RANK]; /* all NULL if compact */
 };
 
@@ -32,6 +33,7 @@ tc_status params_from_json(const struct bytes *file, struct arena *arena,
 tc_status params_from_pickle(const struct bytes *file, struct arena *arena,
                              struct kernel_params *params);
 
+bool params_parse_dtype(const char *name, tc_dtype *dtype);
 bool params_is_sub_byte(const struct kernel_param *param);
 
 /* The signature of parameters that all have their names. One that is a variable keeps its type. */

@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "abi/binary.h"
+#include "sources/implications.h"
 #include "sources/producers/producer.h"
 #include "sources/tilelang/backend.h"
+#include "sources/tilelang/imply.h"
 #include "sources/tilelang/kernel_name.h"
 #include "sources/tilelang/manifest.h"
 #include "sources/tilelang/tuning.h"
@@ -152,16 +154,27 @@ static tc_status read_files(const struct folder *folder, const struct backend *b
     return status;
 }
 
+static tc_status find_implications(const struct tilelang_files *files, tc_entry *entry)
+{
+    const char *device = entry->source_sequel.path ? files->device_source.data : "";
+    const char *source = arena_format(files->arena, "%s\n%s", device, files->host_source.data);
+    return source ? implications_find(entry, &files->binary, source) : fail_no_memory();
+}
+
 static tc_status describe(const struct folder *folder, tc_entry *entry)
 {
     const struct backend *backend = backend_of(folder);
     if (!backend) {
         return fail(TC_ERROR_NO_MATCH, "it has no library, so it is half-written or being deleted");
     }
-    struct tilelang_files files = {.arena = folder->arena};
+    struct tilelang_files files = {.arena = folder->arena,
+                                   .is_read_as_formerly = folder->is_read_as_formerly};
     tc_status status = read_files(folder, backend, &files, entry);
     if (status == TC_OK) {
         status = refuse_if_hip(backend->describe(&files, entry), &files, entry);
+    }
+    if (status == TC_OK && !folder->is_read_as_formerly) {
+        status = find_implications(&files, entry);
     }
     free(files.binary.data);
     free(files.device_source.data);
@@ -175,4 +188,5 @@ const struct producer tilelang_producer = {
     .read_name = read_name,
     .describe = describe,
     .annotate = tuning_annotate,
+    .imply = tilelang_imply,
 };

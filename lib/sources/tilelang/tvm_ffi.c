@@ -22,6 +22,7 @@ struct order_search {
     struct kernel_params *params;
     const struct host_code *code;
     struct arena *arena;
+    bool is_as_formerly;
     struct fingerprints *fingerprints;
     const struct host_value *trial[MAX_PARAMS];
     const struct host_value *first[MAX_PARAMS];
@@ -33,7 +34,7 @@ struct order_search {
 static bool same_dtype(const char *a, const char *b)
 {
     tc_dtype parsed[2];
-    return dtype_parse(a, strlen(a), &parsed[0]) && dtype_parse(b, strlen(b), &parsed[1]) &&
+    return params_parse_dtype(a, &parsed[0]) && params_parse_dtype(b, &parsed[1]) &&
            dtype_equal(parsed[0], parsed[1]);
 }
 
@@ -46,8 +47,8 @@ static tc_status take_fingerprints(struct order_search *search)
         for (size_t axis = 0; axis < TC_MAX_RANK; axis++) {
             const char *of_value = search->code->values[i].shape[axis];
             const char *of_param = search->params->items[i].shape[axis];
-            prints->of_value[axis] = of_value ? expression_fingerprint(of_value, arena) : 0;
-            prints->of_param[axis] = of_param ? expression_fingerprint(of_param, arena) : 0;
+            prints->of_value[axis] = of_value ? expression_fingerprint(of_value, 0, arena) : 0;
+            prints->of_param[axis] = of_param ? expression_fingerprint(of_param, 0, arena) : 0;
         }
     }
     return search->fingerprints ? arena_status(arena) : fail_no_memory();
@@ -66,8 +67,9 @@ static bool could_be(const struct order_search *search, size_t value_index, size
     size_t comparable =
         params_is_sub_byte(param) && param->ndim > 0 ? param->ndim - 1 : param->ndim;
     for (size_t axis = 0; axis < comparable; axis++) {
-        if (value->shape[axis] && search->fingerprints[value_index].of_value[axis] !=
-                                      search->fingerprints[position].of_param[axis]) {
+        if (value->shape[axis] && search->code->twins.count == 0 &&
+            search->fingerprints[value_index].of_value[axis] !=
+                search->fingerprints[position].of_param[axis]) {
             return false;
         }
     }
@@ -121,22 +123,59 @@ static tc_status place_values(struct order_search *search)
                                             "compile it without out_idx");
 }
 
-/* Strides are stated only if all are known, and some are not the compact ones. */
-static void take_strides(const struct host_value *value, struct kernel_param *param,
-                         struct arena *arena)
+/*
+ * A stride that the host code never reads, as when it was declared 0, may be anything. For a
+ * sub-byte tensor, we know the unit of a stride only if the host code converts it.
+ */
+static const char *stride_of(const struct order_search *search, const struct host_value *value,
+                             const struct kernel_param *param, size_t axis, const char *compact)
 {
+    if (search->is_as_formerly || value->read_strides == 0) {
+        return params_is_sub_byte(param) ? NULL : value->strides[axis];
+    }
+    bool is_read = value->read_strides >> axis & 1;
+    if (!is_read && same_text(param->shape[axis], "1")) {
+        return compact;
+    }
+    if (params_is_sub_byte(param)) {
+        bool has_unit = axis + 1 == param->ndim || (value->packed_strides >> axis & 1);
+        return has_unit ? value->strides[axis] : NULL;
+    }
+    return is_read ? value->strides[axis]
+                   : arena_format(search->arena, "%s_stride%zu", value->name, axis);
+}
+
+/* Strides are stated only if all are known, and some are not the compact ones. */
+static void take_strides(const struct order_search *search, const struct host_value *value,
+                         struct kernel_param *param)
+{
+    struct arena *arena = search->arena;
+    const char *strides[TC_MAX_RANK] = {0};
     const char *compact = "1";
     bool is_compact = true;
     for (size_t axis = param->ndim; axis-- > 0;) {
-        if (!value->strides[axis] || !compact || params_is_sub_byte(param)) {
+        strides[axis] = compact ? stride_of(search, value, param, axis, compact) : NULL;
+        if (!strides[axis]) {
             return;
         }
-        is_compact &= expression_fingerprint(value->strides[axis], arena) ==
-                      expression_fingerprint(compact, arena);
+        for (int point = 0; point < (search->is_as_formerly ? 1 : FINGERPRINT_POINTS); point++) {
+            is_compact &= expression_fingerprint(strides[axis], point, arena) ==
+                          expression_fingerprint(compact, point, arena);
+        }
         compact = arena_format(arena, "(%s) * %s", param->shape[axis], compact);
     }
     if (!is_compact) {
-        memcpy(param->strides, value->strides, sizeof param->strides);
+        memcpy(param->strides, strides, sizeof param->strides);
+    }
+}
+
+/* The params file calls twins by one name, so the host code has to say which is meant. */
+static void part_twins(const struct order_search *search, const struct host_value *value,
+                       struct kernel_param *param)
+{
+    size_t unpacked = params_is_sub_byte(param) && param->ndim > 0 ? param->ndim - 1 : param->ndim;
+    for (size_t axis = 0; search->code->twins.count > 0 && axis < unpacked; axis++) {
+        param->shape[axis] = value->shape[axis] ? value->shape[axis] : param->shape[axis];
     }
 }
 
@@ -161,7 +200,13 @@ static void complete_params(const struct order_search *search)
         params->items[i].name = value->name;
         params->items[i].is_memory = value->is_memory;
         params->items[i].is_output |= value >= code->values + code->argument_count;
-        take_strides(value, &params->items[i], search->arena);
+        params->items[i].is_optional = value->may_be_none;
+        part_twins(search, value, &params->items[i]);
+        take_strides(search, value, &params->items[i]);
+    }
+    for (size_t i = 0; i < code->twins.count; i++) {
+        const struct variable *twin = &code->twins.items[i];
+        variables_set(&params->variables, twin->name, twin->dtype, search->arena);
     }
     for (size_t i = 0; i < code->stride_variables.count; i++) {
         const struct variable *variable = &code->stride_variables.items[i];
@@ -203,6 +248,13 @@ static const char *launch_description(const struct host_code *code, struct arena
                  code->values[i].name);
     }
     text_add(&text, ")%s", code->scratch_bytes ? " allocates " SCRATCH_NAME : "");
+    size_t pinned_count = 0;
+    for (size_t i = 0; i < code->argument_count; i++) {
+        if (code->values[i].is_pinned) {
+            text_add(&text, "%s%s", pinned_count++ == 0 ? " pinned (" : ", ", code->values[i].name);
+        }
+    }
+    text_add(&text, "%s", pinned_count > 0 ? ")" : "");
     return text_finish(&text, arena);
 }
 
@@ -246,9 +298,14 @@ tc_status describe_tvm_ffi_entry(struct tilelang_files *files, tc_entry *entry)
                                       "TileLang compile it again");
     }
     struct host_code code;
-    struct order_search search = {.params = &files->params, .code = &code, .arena = files->arena};
-    tc_status status =
-        host_code_read(files->host_source.data, &files->params.variables, files->arena, &code);
+    struct order_search search = {.params = &files->params,
+                                  .code = &code,
+                                  .arena = files->arena,
+                                  .is_as_formerly = files->is_read_as_formerly};
+    enum host_reading reading = search.is_as_formerly ? HOST_READ_AS_FORMERLY : HOST_READ_SIGNATURE;
+    tc_status status = host_code_read(files->host_source.data, &files->params.variables, reading,
+                                      files->arena, &code);
+    entry->may_have_former_id = true;
     if (status == TC_OK) {
         status = place_values(&search);
     }

@@ -164,11 +164,22 @@ static void read_location(struct reader *reader, struct ir_argument *argument)
     skip_to(&reader->lexer, ",)");
 }
 
+struct token ir_value_at(const char *text)
+{
+    int length = 0;
+    while (length < MAX_ARGUMENT_NAME &&
+           (is_word_character(text[length]) || (text[length] && strchr(".$#-", text[length])))) {
+        length++;
+    }
+    return (struct token){TOKEN_WORD, text, length};
+}
+
 static tc_status read_argument(struct reader *reader, struct ir_argument *argument)
 {
     struct lexer *lexer = &reader->lexer;
     *argument = (struct ir_argument){.divisor = 1};
     TRY(lexer_expect(lexer, "%"));
+    argument->value = ir_value_at(lexer->token.text);
     skip_to(lexer, ":");
     TRY(lexer_expect(lexer, ":"));
     read_type(reader, argument);
@@ -287,6 +298,7 @@ tc_status ir_read_function(const char *source, struct arena *arena, struct ir_fu
     if (status != TC_OK) {
         return status == TC_ERROR_ARGUMENT ? TC_ERROR_CORRUPT : status;
     }
+    function->body = reader.lexer.token.text;
     settle_names(function, arena);
     return arena_status(arena);
 }

@@ -7,7 +7,8 @@
 enum ir_kind { IR_UNKNOWN, IR_POINTER, IR_SCALAR, IR_DESCRIPTOR };
 
 struct ir_argument {
-    const char *name; /* one word, which no other argument has */
+    const char *name;   /* one word, which no other argument has */
+    struct token value; /* what the body calls it, after the '%'; it lies in the source */
     enum ir_kind kind;
     tc_dtype dtype;  /* integers have no sign in the IR, and are taken as signed */
     int rank;        /* of a descriptor, which stands also for the sizes and strides after it */
@@ -17,10 +18,14 @@ struct ir_argument {
 struct ir_function {
     struct ir_argument arguments[MAX_PARAMS];
     size_t count;
+    const char *body;    /* in the source, just after the arguments */
     const char *mystery; /* says what the first type or attribute is that we do not know; or NULL */
 };
 
 tc_status ir_read_function(const char *source, struct arena *arena, struct ir_function *function);
+
+/* The name of a value, from just after its '%'. */
+struct token ir_value_at(const char *text);
 
 bool ir_has_argument(const struct ir_function *function, const char *name);
 

@@ -4,11 +4,16 @@
 
 #include "abi/abi.h"
 #include "abi/hip.h"
-#include "sources/producers/producer.h"
+#include "sources/implications.h"
+#include "sources/triton/autotune.h"
 #include "sources/triton/convention.h"
+#include "sources/triton/refinement.h"
 
 #define GROUP_PREFIX "__grp__"
 #define GROUP_SUFFIX ".json"
+
+/* Triton cuts a kernel's name to this in the names of its files. */
+enum { MAX_STEM_LENGTH = 150 };
 
 struct triton_files {
     const struct folder *folder;
@@ -27,7 +32,7 @@ static bool recognises(const struct folder *folder)
 {
     for (size_t i = 0; i < folder->files.count; i++) {
         const char *file = folder->files.names[i];
-        if (is_group_file(file) || ends_with(file, ".ttir")) {
+        if (is_group_file(file) || ends_with(file, ".ttir") || ends_with(file, AUTOTUNE_SUFFIX)) {
             return true;
         }
     }
@@ -53,7 +58,14 @@ static tc_status read_name(const struct folder *folder, const char **name)
 {
     const char *stem;
     TRY(read_stem(folder, &stem));
-    *name = word_from(stem, folder->arena);
+    json_t *metadata = NULL;
+    if (strlen(stem) == MAX_STEM_LENGTH) {
+        const char *file = arena_format(folder->arena, "%s.json", stem);
+        TRY(file ? folder_read_json(folder, file, &metadata) : fail_no_memory());
+    }
+    const char *whole = json_get_string(metadata, "name");
+    *name = word_from(whole && starts_with(whole, stem) ? whole : stem, folder->arena);
+    json_decref(metadata);
     return *name ? TC_OK : fail_no_memory();
 }
 
@@ -166,10 +178,28 @@ static tc_status describe(const struct folder *folder, tc_entry *entry)
     if (status == TC_OK) {
         status = describe_kernel(&files, entry);
     }
+    if (status == TC_OK) {
+        status = implications_find(entry, &files.binary, files.ir.data);
+    }
     json_decref(files.metadata);
     free(files.ir.data);
     free(files.binary.data);
     return status;
+}
+
+/* Triton's launcher passes the upper half of a float for a bf16. */
+static tc_status imply(const struct bytes *binary, const char *source, struct findings *findings)
+{
+    (void)binary;
+    (void)source;
+    const struct signature *signature = findings->entry->signature;
+    for (size_t i = 0; i < signature->param_count; i++) {
+        const struct param *param = &signature->params[i];
+        if (param->info.kind == TC_PARAM_FLOAT && dtype_equal(param->info.dtype, TC_BF16)) {
+            findings_note(findings, IMPLIED_TRUNCATED, param, json_true());
+        }
+    }
+    return TC_OK;
 }
 
 const struct producer triton_producer = {
@@ -177,4 +207,8 @@ const struct producer triton_producer = {
     .recognises = recognises,
     .read_name = read_name,
     .describe = describe,
+    .imply = imply,
+    .check_import = triton_check_import,
+    .read_note = autotune_read,
+    .take_notes = autotune_take,
 };

@@ -80,10 +80,15 @@ def add(
         raise TypeError(f"outputs is a list, such as [{outputs!r}]")
     compiled = examine(kernel)
     roles = _read_roles(compiled)
-    refinement = [f"{p}: {dtype}*" for p, dtype in compiled.unsigned.items() if p in roles]
+    refinement = [f"{p}: {dtype}" for p, dtype in compiled.unsigned.items() if p in roles]
+    # Where the library has found the outputs itself, its order may not be the declared one.
+    found = [place for place, role in enumerate(roles.values()) if role == "out"]
+    is_reordered = bool(found) and found != sorted(each % len(roles) for each in compiled.outputs)
+    if is_reordered and any(isinstance(output, int) for output in outputs or []):
+        raise Error(f"the entry orders its parameters as {', '.join(roles)}; name the outputs")
     if outputs is None:
         # out_idx lists what TileLang allocates. The kernel may write to its other tensors too.
-        outputs = compiled.outputs
+        outputs = [] if found else compiled.outputs
         refinement += [f"unknown {p}" for p, role in roles.items() if role == "unknown"]
     refinement += [f"out {_name_of(output, list(roles))}" for output in outputs]
     if refine:

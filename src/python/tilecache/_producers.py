@@ -18,7 +18,7 @@ class Compiled:
     directory: Path
     outputs: list[int] = field(default_factory=list)
     constants: dict[str, int] = field(default_factory=dict)
-    unsigned: dict[str, str] = field(default_factory=dict)  # the dtype of such pointers, by name
+    unsigned: dict[str, str] = field(default_factory=dict)  # such types, as u8* or u32, by name
 
     def with_constants(self, text: str) -> str:
         return re.sub(r"\w+", lambda word: str(self.constants.get(word[0], word[0])), text)
@@ -78,9 +78,9 @@ def _examine_triton(kernel: Any) -> Compiled:
         if name and isinstance(number, int):
             compiled.constants[name] = int(number)
     for name, spelling in kernel.src.signature.items():
-        pointer = re.fullmatch(r"\*k?(u(?:8|16|32|64))", str(spelling))
-        if pointer:
-            compiled.unsigned[name] = pointer[1]
+        unsigned = re.fullmatch(r"(\*?)k?(u(?:8|16|32|64))", str(spelling))
+        if unsigned:
+            compiled.unsigned[name] = unsigned[2] + unsigned[1]
     return compiled
 
 

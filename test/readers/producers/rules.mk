@@ -57,6 +57,12 @@ $(CACHE_DIR)/zoo-%/kernels.txt: $(PRODUCER_DIR)/packages/zoo/installed $(CACHE_W
 	CUDA_HOME='$(CUDA_HOME)' test/readers/producers/write_tilelang_cache.sh $(PRODUCER_PYTHON) \
 		$(<D) $(@D) --backend $* --zoo
 
+# Random kernels by the newest release, with calls of each.
+$(CACHE_DIR)/random/kernels.txt: $(PRODUCER_DIR)/packages/tilelang-$(TILELANG_NEWEST)/installed \
+		test/readers/producers/write_random_kernels.py
+	CUDA_HOME='$(CUDA_HOME)' test/readers/producers/write_random_kernels.sh $(PRODUCER_PYTHON) \
+		$(<D) $(@D)
+
 written_caches = $(patsubst %,$(CACHE_DIR)/%/kernels.txt,$(1))
 
 PRODUCER_TESTS := $(call test_programs_in,test/readers/producers)
@@ -65,11 +71,11 @@ $(PRODUCER_TESTS) $(FIXTURE_TESTS): $(call objects_of,$(wildcard test/readers/pr
 
 .PHONY: producer-caches test-producers test-fixtures fixtures
 
-producer-caches: $(call written_caches,$(TESTED_CACHES))
+producer-caches: $(call written_caches,$(TESTED_CACHES) $(if $(CUDA_HOME),random))
 
 test-producers: producer-caches $(PRODUCER_TESTS)
 	WRITTEN_CACHES='$(strip $(addprefix $(CACHE_DIR)/,$(TESTED_CACHES)))' \
-		$(RUN_TESTS) $(PRODUCER_TESTS)
+		RANDOM_KERNELS='$(if $(CUDA_HOME),$(CACHE_DIR)/random)' $(RUN_TESTS) $(PRODUCER_TESTS)
 
 test-fixtures: $(FIXTURE_TESTS)
 	$(RUN_TESTS) $^

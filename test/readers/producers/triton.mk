@@ -46,6 +46,8 @@ test-python: python-prefix \
 			TILELANG_CACHE_DIR='$(PYTHON_ROOT)/tilelang' $(PRODUCER_PYTHON) -B \
 			test/readers/producers/python_module.py || exit; \
 	done
+	PYTHONPATH='$(PYTHON_ROOT):test/support:$(PRODUCER_DIR)/packages/triton-3.9.0' \
+		$(PRODUCER_PYTHON) -B test/readers/producers/triton_imports.py
 
 fixtures: triton-fixtures bitblas-fixtures
 

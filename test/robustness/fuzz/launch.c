@@ -57,7 +57,7 @@ static void check_defaults(const struct signature *signature)
 
 static void check_grid(tc_entry *entry, const char *grid, const char *description)
 {
-    if (accepted(grid_substitute(entry, grid, &description), BAD_TEXT)) {
+    if (accepted(grid_substitute(entry, grid, &description, &(int){0}), BAD_TEXT)) {
         check_signature(entry->signature);
         check_stable(rewrite_description, rewrite_description(description, entry->signature),
                      entry->signature);

@@ -25,7 +25,7 @@ static void check_target(const char *text)
 static void check_gaps(const struct signature *variant, const struct sweep *sweep)
 {
     uint64_t gaps = UINT64_MAX;
-    coverage_strike(variant, sweep, &gaps);
+    coverage_strike(variant, sweep, 0, &gaps);
     const struct match_request request = {variant, sweep->args, sweep->nargs, sweep->device,
                                           .purpose = MATCH_CHOOSE};
     for (size_t i = 0; i < WORD_BITS; i++) {

@@ -1,7 +1,7 @@
 /* Contexts, each thread's stack of them, and their streams. */
 #include "support/fake_driver/internal.h"
 
-enum { PRIMARY, OTHER, CONTEXTS_PER_DEVICE };
+enum { PRIMARY, OTHER, GREEN, CONTEXTS_PER_DEVICE };
 enum { MAX_DEPTH = 16 };
 
 struct CUctx_st {
@@ -34,6 +34,17 @@ cu_context fake_primary_context(int device)
 cu_context fake_other_context(int device)
 {
     return &contexts[device][OTHER];
+}
+
+cu_context fake_green_context(int device)
+{
+    return &contexts[device][GREEN];
+}
+
+cu_context module_owner(cu_context context)
+{
+    bool is_green = context && context == fake_green_context(context->device);
+    return is_green ? fake_primary_context(context->device) : context;
 }
 
 tc_stream fake_stream(cu_context context)
@@ -137,7 +148,19 @@ static cu_result cuThreadExchangeStreamCaptureMode(int *mode)
     return result;
 }
 
+static cu_result cuStreamGetGreenCtx(tc_stream stream, cu_green_context *green)
+{
+    cu_result result = enter_in_context(__func__);
+    bool is_default = (uintptr_t)stream <= DRIVER_STREAM_PER_THREAD;
+    cu_context owner = is_default ? fake_current_context() : stream->owner;
+    if (result == DRIVER_SUCCESS) {
+        *green = module_owner(owner) != owner ? (cu_green_context)owner : NULL;
+    }
+    return result;
+}
+
 struct fake_function context_functions[] = {
+    {.name = "cuStreamGetGreenCtx", .version = 12040, .address = (any_function)cuStreamGetGreenCtx},
     {.name = "cuCtxGetCurrent", .version = 4000, .address = (any_function)cuCtxGetCurrent},
     {.name = "cuCtxGetDevice", .version = 2000, .address = (any_function)cuCtxGetDevice},
     {.name = "cuCtxPushCurrent", .version = 4000, .address = (any_function)cuCtxPushCurrent},

@@ -59,6 +59,7 @@ FAKE_API void fake_hide(const char *function);
 
 FAKE_API cu_context fake_primary_context(int device);
 FAKE_API cu_context fake_other_context(int device);
+FAKE_API cu_context fake_green_context(int device);
 FAKE_API tc_stream fake_stream(cu_context context);
 FAKE_API tc_stream fake_destroyed_stream(void);
 

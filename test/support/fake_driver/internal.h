@@ -90,4 +90,7 @@ cu_result forbid_capture(tc_stream stream);
 cu_result add_node(cu_graph graph, const struct work *work);
 void destroy_nodes(cu_graph graph);
 
+/* A green context runs the modules of its device's primary one. */
+cu_context module_owner(cu_context context);
+
 #endif

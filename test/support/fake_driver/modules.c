@@ -8,7 +8,10 @@
 
 enum {
     DEFAULT_SHARED_LIMIT = 48 * 1024,
+    MAX_GRID_YZ = 65535,
     MAX_BLOCK = 1024,
+    MAX_BLOCK_Z = 64,
+    MAX_CLUSTER = 16,
     PORTABLE_CLUSTER = 8,
     ERROR_NOT_FOUND = 500
 };
@@ -139,8 +142,11 @@ static uint64_t volume(const unsigned axes[3])
 
 static bool is_possible(const struct fake_launch *launch, cu_function function)
 {
-    return volume(launch->grid) > 0 && volume(launch->block) > 0 &&
-           volume(launch->block) <= MAX_BLOCK &&
+    return volume(launch->grid) > 0 && launch->grid[0] <= INT32_MAX &&
+           launch->grid[1] <= MAX_GRID_YZ && launch->grid[2] <= MAX_GRID_YZ &&
+           volume(launch->block) > 0 && launch->block[0] <= MAX_BLOCK &&
+           launch->block[1] <= MAX_BLOCK && launch->block[2] <= MAX_BLOCK_Z &&
+           volume(launch->cluster) <= MAX_CLUSTER && volume(launch->block) <= MAX_BLOCK &&
            launch->shared_bytes <= (unsigned)function->shared_limit &&
            (volume(launch->cluster) <= PORTABLE_CLUSTER || function->allows_large_clusters);
 }
@@ -157,12 +163,12 @@ static bool has_whole_clusters(const struct fake_launch *launch)
 
 cu_result bind_function(struct work *work, cu_function function)
 {
-    if (function->context != fake_current_context()) {
+    if (function->context != module_owner(fake_current_context())) {
         return FAKE_ERROR_INVALID_HANDLE;
     }
     work->function = function;
     work->launch.name = function->name;
-    work->launch.context = function->context;
+    work->launch.context = fake_current_context();
     return is_possible(&work->launch, function) ? DRIVER_SUCCESS : FAKE_ERROR_INVALID_VALUE;
 }
 

@@ -15,7 +15,7 @@ static cu_result finish(struct cu_tensor_map *map, struct fake_tensor_map *fake,
     for (size_t axis = 0; axis < fake->rank; axis++) {
         fake->shape[axis] = (uint32_t)shape[axis];
         fake->steps[axis] = (uint8_t)steps[axis];
-        is_valid &= shape[axis] > 0 && steps[axis] > 0;
+        is_valid &= shape[axis] > 0 && shape[axis] <= UINT64_C(1) << 32 && steps[axis] > 0;
     }
     for (size_t axis = 0; axis + 1 < fake->rank; axis++) {
         fake->strides[axis] = strides[axis];

@@ -110,6 +110,19 @@ static void a_refusal_names_the_option_that_lifts_it(void **state)
     tool_succeeds("bench scale n=16 --repetitions 3 --trust-world-writable");
 }
 
+static void variants_that_disagree_are_not_saved_even_with_no_reference(void **state)
+{
+    (void)state;
+    add_variant("");
+    add_variant("-DFAULT=ALL_OFF -DFAULTY_AT=512");
+    const char *before = snapshot_tree(current_cache());
+    assert_contains(tool_fails("bench scale n=16,512 --repetitions 3 --save"),
+                    "at n=512: against @", "elements of y differ", "nothing was saved");
+    assert_string_equal(snapshot_tree(current_cache()), before);
+    tool_succeeds("bench scale n=16,512 --repetitions 3");
+    tool_succeeds("bench scale n=16,512 --repetitions 3 --save --tolerance 0.02");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -121,6 +134,7 @@ int main(void)
         tune_test(saving_does_not_make_the_tuner_disown_its_entries),
         tune_test(closed_streams_disturb_no_measuring),
         tune_test(a_refusal_names_the_option_that_lifts_it),
+        tune_test(variants_that_disagree_are_not_saved_even_with_no_reference),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

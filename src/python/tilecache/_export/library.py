@@ -136,6 +136,7 @@ def open_cache(path: str | os.PathLike[str]) -> Iterator[c_void_p]:
 
 class ProducerEntry(NamedTuple):
     name: str
+    target: str
     kernel: Kernel
     symbols: list[tuple[str, str]]  # the name and dtype of each that is no parameter, in order
 
@@ -162,7 +163,7 @@ def read_producer_entry(directory: Path) -> ProducerEntry:
                 symbols.append((symbol.contents.name.decode(), _name_of(symbol.contents.dtype)))
         code = Path(os.fsdecode(info.binary_path)).read_bytes()
         kernel = Kernel(code, info.signature.decode(), info.launch.decode())
-        return ProducerEntry(info.name.decode(), kernel, symbols)
+        return ProducerEntry(info.name.decode(), info.target.decode(), kernel, symbols)
 
 
 class Call:

@@ -97,6 +97,14 @@ def _read_param(text: str) -> _Param:
     )
 
 
+def _usual_alignment(target: str, tensor: torch.Tensor) -> int:
+    """From Blackwell on, a kernel may access 32 bytes at once."""
+    arch = re.search(r"\d+", target)
+    if not arch:
+        return int(tensor.element_size())
+    return 2 * GPU_ALIGNMENT if int(arch[0]) >= 100 else GPU_ALIGNMENT
+
+
 def _names_in(text: str) -> set[str]:
     return set(re.findall(r"\b[A-Za-z_]\w*\b(?!\()", text))
 
@@ -201,8 +209,7 @@ class _Call:
             return ["null"]
         if isinstance(value, Number) or not isinstance(value, torch.Tensor):
             self._recording.refuse(f"{param.name} {self._place} is given no tensor; pass one")
-        on_gpu = self._recording.device.type == "cuda"
-        alignment = param.alignment or (GPU_ALIGNMENT if on_gpu else value.element_size())
+        alignment = param.alignment or _usual_alignment(self._callee.entry.target, value)
         offset = value.storage_offset() * value.element_size()
         self._require(offset % alignment == 0, f"{param.name} aligned to {alignment} bytes")
         if param.shape is not None:

@@ -11,6 +11,7 @@ import contextlib
 import copy
 import inspect
 import math
+import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -80,6 +81,11 @@ def recording_launches(recording: Recording) -> Iterator[None]:
         mock.patch.object(Autotuner, "_bench", refuse_tuning),
     ):
         yield
+
+
+def _cut_to_bf16(number: float) -> float:
+    """Triton's launcher passes the upper half of a float, where the library would round."""
+    return float(struct.unpack("<f", bytes(2) + struct.pack("<f", number)[2:])[0])
 
 
 def _is_descriptor(value: Any) -> bool:
@@ -198,6 +204,8 @@ class _Launch:
                 recording.refuse(f"{reason} is a pointer but no tensor; pass a tensor")
             return [[recording.address(value)]]
         scalar = value.value if isinstance(value, AnySize) else value
+        if dtype == "bf16":
+            scalar = _cut_to_bf16(recording.constant(scalar, reason))
         return [[recording.scalar(scalar, _SCALAR_DTYPES.get(dtype, dtype), reason)]]
 
     def _pass_descriptor(self, descriptor: Any, facts: Any, reason: str) -> list[Step]:

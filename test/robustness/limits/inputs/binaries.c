@@ -125,10 +125,10 @@ static tc_status read_cubin(const char *path)
 {
     struct bytes file;
     struct elf elf;
-    struct cubin_params params;
+    struct cubin_kernel kernel;
     file.data = read_file(path, &file.size);
     assert_ok(elf_parse(&file, &elf));
-    return cubin_kernel_params(&elf, "k", &params);
+    return cubin_read_kernel(&elf, "k", &kernel);
 }
 
 static void put_number(uint64_t number, FILE *stream)

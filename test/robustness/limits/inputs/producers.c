@@ -125,7 +125,8 @@ static tc_status read_host_code(const char *source)
 {
     struct arena arena = {0};
     struct host_code code;
-    tc_status status = host_code_read(source, &(struct variables){0}, &arena, &code);
+    tc_status status =
+        host_code_read(source, &(struct variables){0}, HOST_READ_CALLS, &arena, &code);
     arena_free(&arena);
     return status;
 }

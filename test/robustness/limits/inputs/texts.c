@@ -133,7 +133,7 @@ static tc_status substitute_grid(const char *text)
     tc_entry *entry = entry_new();
     const char *launch = "k<<<grid_x, 1>>>(n)";
     assert_ok(entry_set_signature(entry, "n: i32 where grid_x: i32", NULL));
-    tc_status status = grid_substitute(entry, text, &launch);
+    tc_status status = grid_substitute(entry, text, &launch, &(int){0});
     entry_free(entry);
     return status;
 }

@@ -1,0 +1,86 @@
+#include "model/overlap.h"
+
+#include "model/layout.h"
+
+struct region {
+    uintptr_t start;
+    size_t size;
+};
+
+static bool overlap(struct region a, struct region b)
+{
+    return a.start < b.start ? b.start - a.start < a.size && b.size > 0
+                             : a.start - b.start < b.size && a.size > 0;
+}
+
+/* Of a raw pointer with no shape, only the first byte is known. */
+static struct region region_of(const struct param *param, const tc_arg *arg, const int64_t *words)
+{
+    struct region region = {(uintptr_t)words[param->slot], 0};
+    if (!param_is_memory(param) || region.start == 0) {
+        return region;
+    }
+    if (param->info.kind == TC_PARAM_TENSOR) {
+        layout_bytes(param, words, &region.size);
+    } else if (arg->kind == TC_ARG_TENSOR) {
+        const tc_tensor *tensor = arg->value.tensor;
+        region.size = (size_t)saturating_product(tensor_compact_stride(tensor, -1),
+                                                 dtype_bits(tensor->dtype)) /
+                      8;
+    } else {
+        region.size = 1;
+    }
+    return region;
+}
+
+/* From the start of its first piece to the end of its last. */
+static struct region region_of_workspace(const struct signature *signature, const int64_t *words)
+{
+    const struct param *first = NULL;
+    const struct param *last = NULL;
+    for (size_t i = 0; signature->has_workspace && i < signature->param_count; i++) {
+        if (signature->params[i].is_workspace) {
+            last = &signature->params[i];
+            first = first ? first : last;
+        }
+    }
+    struct region region = {0};
+    if (last && layout_bytes(last, words, &region.size)) {
+        region.start = (uintptr_t)words[first->slot];
+        region.size += (uintptr_t)words[last->slot] - region.start;
+    }
+    return region;
+}
+
+static bool must_be_separate(const struct signature *signature, const struct param *param)
+{
+    return param->info.is_zeroed ||
+           (signature->has_separate_outputs && param->info.role == TC_ROLE_OUT);
+}
+
+tc_status overlap_check(const struct signature *signature, const tc_arg *args,
+                        const struct frame *frame)
+{
+    struct region regions[MAX_PARAMS];
+    const struct region workspace = region_of_workspace(signature, frame->words);
+    const struct param *const *params = signature->positional;
+    size_t count = signature->positional_count;
+    for (size_t i = 0; i < count; i++) {
+        regions[i] = region_of(params[i], &args[i], frame->words);
+        if (overlap(regions[i], workspace)) {
+            return fail(TC_ERROR_ARGUMENT, "the workspace overlaps %s; give it memory of its own",
+                        params[i]->info.name);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; must_be_separate(signature, params[i]) && j < count; j++) {
+            if (j != i && overlap(regions[i], regions[j])) {
+                return fail(TC_ERROR_ARGUMENT,
+                            "%s overlaps %s, and may be written before that is used; give it "
+                            "memory of its own",
+                            params[i]->info.name, params[j]->info.name);
+            }
+        }
+    }
+    return TC_OK;
+}
