@@ -17,7 +17,7 @@ struct replicas {
     const char *name;
     const char *original; /* on the file system of the cache, for the sake of hard links */
     const char *cache;
-    const char *shelf;
+    const char *kernels;
     int count;
 };
 
@@ -42,7 +42,7 @@ static void rename_replica(const struct replicas *replicas, const char *director
 
 static void add_replica(struct replicas *replicas)
 {
-    const char *directory = format("%s/%064d", replicas->shelf, replicas->count);
+    const char *directory = format("%s/%064d", replicas->kernels, replicas->count);
     make_directories(directory);
     for (const char **file = find_files(format("%s/*", replicas->original)); *file; file++) {
         assert_int_equal(link(*file, format("%s/%s", directory, basename(*file))), 0);
@@ -92,7 +92,7 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     }
     struct replicas replicas = {argv[2], scratch_path("entry"), scratch_directory(), NULL, 0};
-    replicas.shelf = format("%s/release/machine/kernels", replicas.cache);
+    replicas.kernels = format("%s/release/machine/kernels", replicas.cache);
     tc_cache *cache = open_cache(argv[1]);
     const tc_entry_info *info = tc_entry_describe(only_entry(cache, replicas.name));
     printf("%s, whose %s has %llu bytes; best of %d, with the files in memory\n", info->name,

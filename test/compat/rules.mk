@@ -26,3 +26,12 @@ test-abi: $(SHARED)
 
 record-abi: test-abi
 	test/compat/abi.sh record $(SHARED) $(RECORDED_ABI)
+
+# The first release, built from the history, for the tests that hold today's code against it.
+RELEASED_COMMIT := da37731
+RELEASED_TOOL := $(BUILD)/released/build/tilecache
+
+$(RELEASED_TOOL): | $(AFTER_DEPS)
+	$(call announce,BUILD,$@)mkdir -p $(BUILD)/released
+	git archive $(RELEASED_COMMIT) | tar -x -C $(BUILD)/released
+	$(MAKE) --silent -C $(BUILD)/released BUILD=build CFLAGS=-O0 WERROR= build/tilecache

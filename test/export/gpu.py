@@ -58,7 +58,8 @@ def check_coverage(cache, name, sizes):
     if name.endswith("packed"):
         # The table has a row for each chunk of 64 tokens, and each sequence adds at most one.
         calls = [
-            ["n=1..32", "t=2..65536", "chunk_indices_dim0=1,2,1056"],
+            ["n=1..32", "t=2..65536", "chunk_indices_dim0=2,3,1056"],
+            ["n=1", "t=1..64", "chunk_indices_dim0=1"],
             ["n=1..32", "t=1", "chunk_indices_dim0=1"],
         ]
     for call in calls:

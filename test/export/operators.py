@@ -63,8 +63,8 @@ def gated_delta_rule_packed():
 
     def example(n, t):
         # With fewer tokens than sequences, some of those are empty.
-        ends = sorted(random.randint(0, t) for _ in range(n - 1))
-        cu_seqlens = torch.tensor([0, *ends, t], device="cuda")
+        ends = sorted(random.sample(range(1, t), min(n, t) - 1))
+        cu_seqlens = torch.tensor([0, *ends] + [t] * (n - len(ends)), device="cuda")
         return *delta_rule_inputs(1, t, 4), cu_seqlens, prepare_chunk_indices(cu_seqlens, 64)
 
     def packed(q, k, v, g, beta, cu_seqlens, chunk_indices):

@@ -16,15 +16,6 @@ $(EXPORT_RUNNER): $(call objects_of,test/export/runner.c) $(SHARED)
 
 $(EXPORT_TIME): $(call bench_support,samples)
 
-# The first release, built from the history, to show what it makes of a program.
-RELEASED_COMMIT := da37731
-RELEASED_TOOL := $(BUILD)/released/build/tilecache
-
-$(RELEASED_TOOL): | $(AFTER_DEPS)
-	$(call announce,BUILD,$@)mkdir -p $(BUILD)/released
-	git archive $(RELEASED_COMMIT) | tar -x -C $(BUILD)/released
-	$(MAKE) --silent -C $(BUILD)/released BUILD=build CFLAGS=-O0 WERROR= build/tilecache
-
 # $(call export_python,PYTHON,PACKAGES) runs a script with the installed module.
 export_python = EXPORT_RUNNER='$(abspath $(EXPORT_RUNNER))' RELEASED_TOOL='$(RELEASED_TOOL)' \
 	PYTHONPATH='$(PYTHON_ROOT):$(CURDIR)/test/support$(subst $() ,,$(2:%=:$(PACKAGES_ROOT)/%))' $(1) -B

@@ -4,12 +4,13 @@ import ctypes
 import os
 import subprocess
 import tempfile
-import unittest
+import unittest.mock
 from pathlib import Path
 
 import tilelang
 import tilelang.language as T
 import torch
+from tilelang.jit.adapter.wrapper import TLCUDASourceWrapper
 
 import python_tests
 import tilecache
@@ -54,6 +55,18 @@ def scale_with_l2_window():
                 Y[row, i] = 2 * X[row, i]
 
     return windowed
+
+
+def compile_with_cythons_l2_window():
+    """TileLang 0.1.5 and 0.1.6 write this host code. Later ones look for the request in vain."""
+    write_window = TLCUDASourceWrapper.create_dispatch_func
+
+    def find_request(wrapper, code, kernels):
+        wrapper.l2_persistent_map = {name: {"X": (0.5, 65536)} for name in kernels}
+        return write_window(wrapper, code, kernels)
+
+    with unittest.mock.patch.object(TLCUDASourceWrapper, "create_dispatch_func", find_request):
+        return tilelang.compile(scale_with_l2_window(), execution_backend="cython")
 
 
 class OnTheGpu(unittest.TestCase):
@@ -179,7 +192,7 @@ class OnTheGpu(unittest.TestCase):
 
     def test_an_l2_window_is_captured_or_refused_with_the_reason(self):
         x, y = torch.randn(2, 64, 256, device="cuda")
-        self.serve(tilelang.compile(scale_with_l2_window(), execution_backend="cython"), ["Y"])
+        self.serve(compile_with_cythons_l2_window(), ["Y"])
         self.dispatch(x, y)
         self.assertTrue(y.equal(2 * x))
         graph = torch.cuda.CUDAGraph()

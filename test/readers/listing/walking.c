@@ -111,7 +111,7 @@ static void so_is_a_key_of_the_autotuner(void **state)
     assert_key_costs_the_same_in_a_crowd(flat, tuned);
 }
 
-static void a_missing_key_lists_no_shelf(void **state)
+static void a_missing_key_lists_no_folder(void **state)
 {
     (void)state;
     const char *cache = copy_two_entries(NEWEST);
@@ -296,7 +296,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_key_is_found_without_listing_entries),
         cmocka_unit_test(so_is_a_key_of_the_autotuner),
-        cmocka_unit_test(a_missing_key_lists_no_shelf),
+        cmocka_unit_test(a_missing_key_lists_no_folder),
         cmocka_unit_test(each_entry_adds_the_same_to_a_listing),
         cmocka_unit_test(any_directory_down_to_the_entry_serves_as_the_cache),
         cmocka_unit_test(an_entry_may_be_renamed),

@@ -87,6 +87,17 @@ class TileLang(Filing):
         self.add(compile_scale(2, out_idx=[-1]), name, outputs=["x"], refine="y: align 64")
         self.assertEqual(self.entry(name)["signature"], "out x: f32[8], y: f32[8] align 64")
 
+    def test_an_output_that_is_declared_first_stays_the_output(self):
+        @T.prim_func
+        def main(y: T.Tensor((8,), "float32"), x: T.Tensor((8,), "float32")):
+            for i in T.serial(8):
+                y[i] = x[i] * 4
+
+        self.add(tilelang.compile(main, out_idx=[0], target="c", execution_backend="tvm_ffi"))
+        self.assertCountEqual(
+            self.entry()["signature"].split(", "), ["out y: f32[8]", "unknown x: f32[8]"]
+        )
+
     def test_a_mistake_files_nothing(self):
         kernel = compile_scale(2, out_idx=[-1])
         for outputs in (["z"], [2], ["y, out x"]):

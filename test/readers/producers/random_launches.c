@@ -44,13 +44,18 @@ static bool try_call(const struct subject *subject, const char *args)
     return is_accepted;
 }
 
-static void we_accept_just_what_can_be_launched(void **state)
+static const char *written_cache(void)
 {
-    (void)state;
     if (!directory || !directory[0]) {
         skip_because("the random kernels need nvcc");
     }
-    struct subject subject = {.in_place = view(format("%s/cache", directory))};
+    return format("%s/cache", directory);
+}
+
+static void we_accept_just_what_can_be_launched(void **state)
+{
+    (void)state;
+    struct subject subject = {.in_place = view(written_cache())};
     size_t counts[2] = {0};
     for (char *rest = read_file(format("%s/kernels.txt", directory), NULL); *rest != '\0';) {
         const char *line = strsep(&rest, "\n");
@@ -66,9 +71,42 @@ static void we_accept_just_what_can_be_launched(void **state)
     assert_true(counts[true] > 1000 && counts[false] > 500);
 }
 
+static void a_host_mapped_buffer_is_passed_at_its_own_address(void **state)
+{
+    (void)state;
+    const char *path = new_cache();
+    publish_entry(path, "k", TC_WRITE_NEW, only_entry(view(written_cache()), "report"), NULL);
+    tc_kernel *kernel = load(only_entry(view(path), "k"), 0);
+    assert_ok(launch_recorded(kernel, "pp", "f32[128] cuda 0, f32[128] pinned"));
+    assert_contains(recorded_launches(), "(b, a)");
+}
+
+static void an_index_of_64_bits_lifts_the_limit_on_elements(void **state)
+{
+    (void)state;
+    const char *large = "f32[4000000, 1024] cuda 0";
+    assert_ok(dispatch(view(written_cache()), "copy", format("%s, %s", large, large)));
+}
+
+static void blackwells_wide_accesses_need_32_bytes(void **state)
+{
+    (void)state;
+    tc_cache *hopper = view(written_cache());
+    tc_cache *blackwell = view_with(written_cache(), 0, "sm_100", NULL);
+    const char *half_aligned = "f32[4, 1024] cuda 0 + 16, f32[4, 1024] cuda 0";
+    assert_ok(lookup(hopper, "copy", half_aligned, NULL));
+    assert_ok(lookup(blackwell, "blackwell_copy", "f32[4, 1024] cuda 0, f32[4, 1024] cuda 0", NULL));
+    assert_error(lookup(blackwell, "blackwell_copy", half_aligned, NULL), TC_ERROR_NO_MATCH, "32");
+}
+
 int main(void)
 {
     directory = getenv("RANDOM_KERNELS");
-    const struct CMUnitTest tests[] = {cmocka_unit_test(we_accept_just_what_can_be_launched)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(we_accept_just_what_can_be_launched),
+        cmocka_unit_test(a_host_mapped_buffer_is_passed_at_its_own_address),
+        cmocka_unit_test(an_index_of_64_bits_lifts_the_limit_on_elements),
+        cmocka_unit_test(blackwells_wide_accesses_need_32_bytes),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

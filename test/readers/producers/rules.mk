@@ -69,11 +69,15 @@ PRODUCER_TESTS := $(call test_programs_in,test/readers/producers)
 FIXTURE_TESTS := $(call test_programs_in,test/readers/saved)
 $(PRODUCER_TESTS) $(FIXTURE_TESTS): $(call objects_of,$(wildcard test/readers/producers/support/*.c))
 
-.PHONY: producer-caches test-producers test-fixtures fixtures
+.PHONY: producer-caches test-released-ids test-producers test-fixtures fixtures
 
 producer-caches: $(call written_caches,$(TESTED_CACHES) $(if $(CUDA_HOME),random))
 
-test-producers: producer-caches $(PRODUCER_TESTS)
+test-released-ids: producer-caches $(TOOL) $(RELEASED_TOOL)
+	$(PYTHON) test/readers/producers/released_ids.py $(TOOL) $(RELEASED_TOOL) \
+		$(patsubst %,$(CACHE_DIR)/%/cache,$(TESTED_CACHES) $(if $(CUDA_HOME),random))
+
+test-producers: producer-caches test-released-ids $(PRODUCER_TESTS)
 	WRITTEN_CACHES='$(strip $(addprefix $(CACHE_DIR)/,$(TESTED_CACHES)))' \
 		RANDOM_KERNELS='$(if $(CUDA_HOME),$(CACHE_DIR)/random)' $(RUN_TESTS) $(PRODUCER_TESTS)
 

@@ -3,7 +3,8 @@
     write_random_kernels.py LIST
 
 A line of LIST is a kernel's name, a signature that restricts nothing, or a call. The host code is
-real. An empty cubin stands in for the device code, which the fake driver never runs.
+real. An empty cubin stands in for the device code, which the fake driver never runs. A few fixed
+kernels, which are not in LIST, have tests of their own.
 """
 
 import random
@@ -49,9 +50,9 @@ class Numbers:
     max = max
 
 
-def use_empty_cubin():
-    Path("empty.ptx").write_text(".version 8.0\n.target sm_90a\n.address_size 64\n")
-    subprocess.run(["ptxas", "-arch=sm_90a", "empty.ptx", "-o", "empty.cubin"], check=True)
+def use_empty_cubin(arch):
+    Path("empty.ptx").write_text(f".version 8.6\n.target {arch}\n.address_size 64\n")
+    subprocess.run(["ptxas", f"-arch={arch}", "empty.ptx", "-o", "empty.cubin"], check=True)
     tilelang.contrib.nvcc.compile_cuda = lambda *_, **__: bytearray(Path("empty.cubin").read_bytes())
 
 
@@ -133,14 +134,36 @@ def gemm_calls(generator, dtype):
         yield f"{a}, {tensor(dtype, [128, m])}, {tensor('f32', [n, 128])}"
 
 
-def build(function, name):
-    target = {"kind": "cuda", "arch": "sm_90a"}
+def build(function, name, arch="sm_90a"):
+    use_empty_cubin(arch)
+    target = {"kind": "cuda", "arch": arch}
     tilelang.compile(function.with_attr("global_symbol", name), target=target)
     return name
 
 
+def build_fixed_kernels():
+    n = T.dynamic("n")
+
+    @T.prim_func
+    def report(X: T.Tensor((128,), "float32"), Host: T.Tensor((128,), "float32")):
+        T.annotate_host_mapped_buffers(Host)
+        with T.Kernel(1, threads=128):
+            for i in T.Parallel(128):
+                Host[i] = X[i] + 1
+
+    @T.prim_func
+    def copy(A: T.Tensor((n, 1024), "float32"), B: T.Tensor((n, 1024), "float32")):
+        with T.Kernel(n, threads=128) as row:
+            for i in T.Parallel(1024):
+                B[row, i] = A[row, i]
+
+    build(report, "report")
+    build(copy, "copy")
+    build(copy, "blackwell_copy", "sm_100a")
+
+
 def main():
-    use_empty_cubin()
+    build_fixed_kernels()
     generator, lines = random.Random(0), []
     for index in range(KERNELS):
         strides = STRIDES[index % len(STRIDES)]

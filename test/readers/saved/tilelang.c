@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/entry.h"
 #include "readers/producers/support/descriptions.h"
 #include "support/tilelang_entry.h"
 
@@ -127,6 +128,21 @@ static void a_parameter_yields_its_name_to_a_symbol_or_the_scratch(void **state)
                     "_scratch_: f32[m, 32], Y: ", "workspace _scratch: ");
 }
 
+static void cythons_host_code_implies_limits(void **state)
+{
+    (void)state;
+    const char *path = rebuild("test/fixtures/tilelang-0.1.16-cython")->path;
+    const char *source = host_source_of(path, "affine");
+    replace_in_file(source, "config.gridDim = dim3(", "config.gridDim = dim3(1, m, 1); // ");
+    replace_in_file(source, "config.stream = ", "cudaDeviceSetLimit(0, 0); config.stream = ");
+    record_in_manifest(source);
+    tc_cache *cache = open_cache(path);
+    assert_contains(only_entry(cache, "affine")->implied, "the grid's y of affine_kernel",
+                    "at most 65535");
+    assert_contains(only_entry(cache, "affine")->signature->no_capture, "L2 cache");
+    tc_close_cache(cache);
+}
+
 int main(void)
 {
     const char **fixtures = find_files("test/fixtures/tilelang-*");
@@ -134,6 +150,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_the_host_code_assumes_becomes_a_constraint),
         cmocka_unit_test(a_parameter_yields_its_name_to_a_symbol_or_the_scratch),
+        cmocka_unit_test(cythons_host_code_implies_limits),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     for (size_t i = 0; fixtures[i]; i++) {

@@ -182,21 +182,21 @@ static void a_pointers_sign_can_be_refined(void **state)
     tc_free_change(change);
 }
 
-struct closed_shelf {
+struct unlistable_cache {
     const struct written_cache *written;
     tc_cache *cache;
 };
 
 static void find_each_key(void *context)
 {
-    const struct closed_shelf *shelf = context;
+    const struct unlistable_cache *unlistable = context;
     drop_privileges();
-    for (size_t i = 0; i < shelf->written->kernel_count; i++) {
-        const char *key = triton_key(shelf->written, label_at(shelf->written, i));
-        const tc_entry *entry = only_entry(shelf->cache, format("@%s", key));
+    for (size_t i = 0; i < unlistable->written->kernel_count; i++) {
+        const char *key = triton_key(unlistable->written, label_at(unlistable->written, i));
+        const tc_entry *entry = only_entry(unlistable->cache, format("@%s", key));
         assert_string_equal(tc_entry_describe(entry)->key, key);
     }
-    assert_status(lookup(shelf->cache, "softmax", "", NULL), TC_ERROR_IO);
+    assert_status(lookup(unlistable->cache, "softmax", "", NULL), TC_ERROR_IO);
 }
 
 /* The root can be entered but not listed, so any scan fails. */
@@ -206,11 +206,22 @@ static void a_key_is_found_without_a_scan(void **state)
     const char *const fixtures[] = {NEWEST, "test/fixtures/triton-3.2.0"};
     for (size_t i = 0; i < COUNT_OF(fixtures); i++) {
         const struct written_cache *written = rebuild(fixtures[i]);
-        struct closed_shelf shelf = {written, view(written->path)};
+        struct unlistable_cache unlistable = {written, view(written->path)};
         assert_int_equal(chmod(written->path, 0311), 0);
-        run_in_child(find_each_key, &shelf);
+        run_in_child(find_each_key, &unlistable);
         assert_int_equal(chmod(written->path, 0755), 0);
     }
+}
+
+static void a_bf16_number_is_truncated_as_triton_does(void **state)
+{
+    (void)state;
+    const struct edit edit = {"affine", "ttir", "%negate: i1", "%negate: bf16", NULL};
+    struct written_cache *written = edited(&edit);
+    copy_file(stand_in_cubin("sm_90a", "affine(8, 8, 4, 2, 8, 4, 8, 8)"), file_of(written, "affine", "cubin"));
+    const char *arguments = "bf16[4] cuda 0, f32[4] cuda 0, 0.5, 0.1, 1, 100, 1, 1, 1";
+    assert_ok(launch_recorded(load(entry_of(written, "affine"), 0), "ppfhli", arguments));
+    assert_contains(recorded_launches(), "0.5, 0x3dcc, 1");
 }
 
 int main(void)
@@ -223,6 +234,7 @@ int main(void)
         cmocka_unit_test(the_source_serves_where_there_is_no_ttir),
         cmocka_unit_test(a_pointers_sign_can_be_refined),
         cmocka_unit_test(a_key_is_found_without_a_scan),
+        cmocka_unit_test(a_bf16_number_is_truncated_as_triton_does),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     const char **fixtures = find_files("test/fixtures/triton-*");

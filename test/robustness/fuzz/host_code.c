@@ -1,6 +1,7 @@
 /* The host source that TileLang writes, for its default backend and for cython. */
 #include "robustness/fuzz/support/library_image.h"
 #include "robustness/fuzz/support/target.h"
+#include "sources/implications.h"
 #include "sources/tilelang/backend.h"
 #include "sources/tilelang/kernel_name.h"
 
@@ -33,6 +34,8 @@ bool fuzz_target(const struct bytes *input)
                                        : describe_tvm_ffi_entry(&files, entry),
                              BAD_FILE | BAD_TEXT);
     if (is_sound) {
+        entry->info.producer = "tilelang";
+        assert_ok(implications_find(entry, &files.binary, files.host_source.data));
         assert_ok(entry_seal(entry));
         check_entry(entry);
     }
