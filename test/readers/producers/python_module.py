@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -87,16 +88,16 @@ class TileLang(Filing):
         self.add(compile_scale(2, out_idx=[-1]), name, outputs=["x"], refine="y: align 64")
         self.assertEqual(self.entry(name)["signature"], "out x: f32[8], y: f32[8] align 64")
 
+    @python_tests.only_if(tilelang.__version__ != "0.1.9")
+    @unittest.skipUnless(shutil.which("nvcc"), "the default backend needs nvcc")
     def test_an_output_that_is_declared_first_stays_the_output(self):
         @T.prim_func
         def main(y: T.Tensor((8,), "float32"), x: T.Tensor((8,), "float32")):
-            for i in T.serial(8):
+            with T.Kernel(8, threads=32) as i:
                 y[i] = x[i] * 4
 
-        self.add(tilelang.compile(main, out_idx=[0], target="c", execution_backend="tvm_ffi"))
-        self.assertCountEqual(
-            self.entry()["signature"].split(", "), ["out y: f32[8]", "unknown x: f32[8]"]
-        )
+        self.add(tilelang.compile(main, out_idx=[0], target={"kind": "cuda", "arch": "sm_90a"}))
+        self.assertEqual(self.entry()["signature"], "unknown x: f32[8], out y: f32[8]")
 
     def test_a_mistake_files_nothing(self):
         kernel = compile_scale(2, out_idx=[-1])
