@@ -32,7 +32,7 @@ typedef struct tc_plan {
     tc_device device;      /* of the first tensor; the outputs and the workspace belong there */
     size_t workspace_size;
     size_t noutputs;
-    tc_shape outputs[TC_MAX_OUTPUTS]; /* always compact */
+    tc_shape outputs[TC_MAX_OUTPUTS]; /* the first `noutputs`, which are always compact */
 } tc_plan;
 
 /*

@@ -1,20 +1,23 @@
 #include "dispatch/choose.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "catalog/refresh.h"
 #include "catalog/resolve.h"
 
 /* To explain a miss, this many variants that plainly do not fit are read all the same. */
-enum { MAX_EXPLAINED = 64, MAX_CANDIDATES_SHOWN = 16 };
+enum { MAX_EXPLAINED = 64, MAX_CANDIDATES_SHOWN = 16, FEW_VARIANTS = 16 };
 
 struct choosing {
     const struct query *query;
     struct answer *answer;
     struct variant_set *set; /* held */
     tc_entry **variants;
+    tc_entry **allocated;    /* unless the variants are few, and lie below */
     const tc_entry *refused; /* one that was left out because it can never be loaded */
     struct choice_request request;
+    tc_entry *few[FEW_VARIANTS];
 };
 
 tc_status query_check(const struct query *query, const char *function)
@@ -64,7 +67,10 @@ static tc_status find_variant_set(struct choosing *choosing)
         return TC_ERROR_AMBIGUOUS;
     }
     answer->is_lasting = false;
-    choosing->variants = malloc(set->variants.count * sizeof(tc_entry *));
+    choosing->variants = choosing->few;
+    if (set->variants.count > FEW_VARIANTS) {
+        choosing->variants = choosing->allocated = malloc(set->variants.count * sizeof(tc_entry *));
+    }
     choosing->request.variants = choosing->variants;
     return choosing->variants ? TC_OK : fail_no_memory();
 }
@@ -77,8 +83,12 @@ static tc_status gather_variants(struct choosing *choosing, size_t extra)
     struct sifter sifter = sifter_start(request->args, request->nargs);
     request->variant_count = 0;
     request->unseen_count = 0;
+    bool could_fit = false;
     for (size_t i = 0; i < variants->count; i++) {
-        bool could_fit = sifter_passes(&sifter, &variants->refs[i].sieve);
+        const struct sieve *sieve = &variants->refs[i].sieve;
+        if (i == 0 || memcmp(sieve, &variants->refs[i - 1].sieve, sizeof *sieve) != 0) {
+            could_fit = sifter_passes(&sifter, sieve);
+        }
         if (!could_fit && extra == 0) {
             request->unseen_count++;
             continue;
@@ -102,7 +112,7 @@ static tc_status gather_variants(struct choosing *choosing, size_t extra)
 
 static void end_choosing(struct choosing *choosing)
 {
-    free(choosing->variants);
+    free(choosing->allocated);
     variant_set_release(choosing->set);
 }
 
@@ -208,7 +218,7 @@ tc_status choose_max_workspace(const struct query *query, size_t *bytes)
     return status;
 }
 
-static tc_status find_loadable(struct variant_set *set, const char *name, const tc_entry **entry)
+static tc_status find_loadable(struct variant_set *set, const char *name, tc_entry **entry)
 {
     tc_status status = TC_ERROR_NO_MATCH;
     for (size_t i = 0; status != TC_OK && !error_is_transient(status) && i < set->variants.count;
@@ -227,16 +237,16 @@ static tc_status find_loadable(struct variant_set *set, const char *name, const 
     return status;
 }
 
-tc_status choose_any_entry(const struct query *query, const tc_entry **entry)
+tc_status choose_any_entry(const struct query *query, struct answer *answer)
 {
-    struct answer answer = {0};
     struct retry retry = retry_start(query->cache);
     tc_status status;
     do {
-        struct choosing choosing = {.query = query, .answer = &answer};
+        *answer = (struct answer){.serial = retry.serial, .context_device = CONTEXT_NOT_ASKED};
+        struct choosing choosing = {.query = query, .answer = answer};
         status = find_variant_set(&choosing);
         if (status == TC_OK) {
-            status = find_loadable(choosing.set, query->name, entry);
+            status = find_loadable(choosing.set, query->name, &answer->entry);
         }
         end_choosing(&choosing);
     } while (retry_if_collected(&retry, query->name, &status));

@@ -22,6 +22,13 @@ struct answer {
     bool is_lasting;    /* hit or miss, the same query would give it again */
 };
 
+static inline bool query_is_usable(const struct query *query)
+{
+    return query->cache && query->name &&
+           (query->args ? query->nargs <= MAX_CALL_ARGUMENTS : query->nargs == 0);
+}
+
+/* The same, with the reason. */
 tc_status query_check(const struct query *query, const char *function);
 
 /* The entry lasts as long as the cache. If `query` is for a launch, only its code is current. */
@@ -33,6 +40,6 @@ tc_status choose_entry_for(const struct query *query, int device, struct answer 
 tc_status choose_max_workspace(const struct query *query, size_t *bytes);
 
 /* The first variant that can be read and is not refused, whatever the arguments and the device. */
-tc_status choose_any_entry(const struct query *query, const tc_entry **entry);
+tc_status choose_any_entry(const struct query *query, struct answer *answer);
 
 #endif

@@ -6,17 +6,9 @@
 #include "kernel/kernel.h"
 #include "state/counting.h"
 
-enum { COUNTED_PURPOSES = 0x100 };
-
-static inline bool is_usable(const struct query *query)
-{
-    return query->cache && query->name &&
-           (query->args ? query->nargs <= MAX_CALL_ARGUMENTS : query->nargs == 0);
-}
-
 static tc_status repeat_miss(const struct memo_slot *slot)
 {
-    error_borrow(slot->miss_text);
+    error_borrow(slot->detail);
     return slot->status;
 }
 
@@ -50,8 +42,8 @@ static bool is_worth_remembering(const struct query *query, tc_status status)
            status == TC_ERROR_UNSUPPORTED;
 }
 
-/* The memo files the answer under `key`. Only a query for a launch gets a kernel. */
-static tc_status choose_and_remember(const struct query *query, const struct query *key,
+/* Only a query for a launch gets a kernel. */
+static tc_status choose_and_remember(const struct query *query, enum memo_question question,
                                      struct answer *answer, tc_kernel **kernel)
 {
     *kernel = NULL;
@@ -65,24 +57,21 @@ static tc_status choose_and_remember(const struct query *query, const struct que
         }
     } while (retry_if_collected(&retry, query->name, &status));
     if (answer->is_lasting && !error_is_transient(status)) {
-        memo_store(key, answer, status, *kernel);
+        const char *message = status == TC_OK ? NULL : tc_last_error();
+        const struct memo_outcome outcome = {status, *kernel, message,
+                                             message ? strlen(message) + 1 : 0};
+        memo_store(query, question, answer, outcome);
     }
     return status;
 }
 
-/*
- * A counting cache files its answers under a purpose that no caller has. The warm paths never find
- * them and so end up here, which spares them a test of whether to count.
- */
 static tc_status recall_and_count(const struct query *query, struct answer *answer,
                                   tc_kernel **kernel)
 {
-    struct query key = *query;
-    key.purpose = (enum match_purpose)(query->purpose + COUNTED_PURPOSES);
-    const struct memo_slot *slot = memo_find(&key);
+    const struct memo_slot *slot = memo_find(query, MEMO_COUNTED_CHOICE);
     tc_status status;
     if (!slot || (slot->status != TC_OK && slot->entry && memo_expire(slot))) {
-        status = choose_and_remember(query, &key, answer, kernel);
+        status = choose_and_remember(query, MEMO_COUNTED_CHOICE, answer, kernel);
     } else {
         *answer = (struct answer){.name = name_with_text(slot->name), .entry = slot->entry};
         *kernel = slot->kernel;
@@ -101,7 +90,7 @@ __attribute__((noinline)) static tc_status answer_query(const struct query *quer
                                                         struct answer *answer, tc_kernel **kernel)
 {
     return is_counting(query->cache) ? recall_and_count(query, answer, kernel)
-                                     : choose_and_remember(query, query, answer, kernel);
+                                     : choose_and_remember(query, MEMO_CHOICE, answer, kernel);
 }
 
 tc_status tc_lookup(tc_cache *cache, const char *name, const tc_arg *args, size_t nargs,
@@ -112,10 +101,10 @@ tc_status tc_lookup(tc_cache *cache, const char *name, const tc_arg *args, size_
         return fail(TC_ERROR_ARGUMENT, "tc_lookup: the place for the entry is NULL");
     }
     *entry = NULL;
-    if (!is_usable(&query)) {
+    if (!query_is_usable(&query)) {
         return query_check(&query, "tc_lookup");
     }
-    const struct memo_slot *slot = memo_find(&query);
+    const struct memo_slot *slot = memo_find(&query, MEMO_CHOICE);
     if (slot) {
         *entry = slot->entry;
         return slot->entry ? TC_OK : repeat_miss(slot);
@@ -147,10 +136,10 @@ static tc_status explain_or_choose(const struct query *query, const struct memo_
 __attribute__((flatten)) tc_status lookup_kernel(const struct query *query, const char *function,
                                                  tc_kernel **kernel)
 {
-    if (!is_usable(query)) {
+    if (!query_is_usable(query)) {
         return query_check(query, function);
     }
-    const struct memo_slot *slot = memo_find(query);
+    const struct memo_slot *slot = memo_find(query, MEMO_CHOICE);
     *kernel = slot ? slot->kernel : NULL;
     return *kernel ? TC_OK : explain_or_choose(query, slot, kernel);
 }
@@ -163,8 +152,8 @@ __attribute__((noinline)) static tc_status dispatch_otherwise(tc_cache *cache, c
 {
     const struct query query = {cache, name, args, nargs, MATCH_LAUNCH};
     tc_kernel *kernel = NULL;
-    TRY(is_usable(&query) ? explain_or_choose(&query, slot, &kernel)
-                          : query_check(&query, "tc_dispatch"));
+    TRY(query_is_usable(&query) ? explain_or_choose(&query, slot, &kernel)
+                                : query_check(&query, "tc_dispatch"));
     return tc_launch(kernel, args, nargs, stream);
 }
 
@@ -172,7 +161,7 @@ HOT __attribute__((flatten)) tc_status
 tc_dispatch(tc_cache *cache, const char *name, const tc_arg *args, size_t nargs, tc_stream stream)
 {
     const struct query query = {cache, name, args, nargs, MATCH_LAUNCH};
-    const struct memo_slot *slot = is_usable(&query) ? memo_find(&query) : NULL;
+    const struct memo_slot *slot = query_is_usable(&query) ? memo_find(&query, MEMO_CHOICE) : NULL;
     if (__builtin_expect(slot && slot->kernel, true)) {
         return tc_launch(slot->kernel, args, nargs, stream);
     }

@@ -8,7 +8,16 @@
 #include "device/device.h"
 #include "kernel/kernel.h"
 
-enum { MAX_MISS_TEXT_BYTES = 2 << 20, RETRY_MS = 1000 };
+enum {
+    FIRST_SET_COUNT = 1024,
+    MAX_SET_COUNT = 16384,
+    GROWTH = 4,
+    SAMPLING_PERIOD =
+        256, /* so the sample reaches back over as many keys as the largest table has */
+    RETURNS_TO_GROW = 8,
+    DETAIL_BYTES_FOR_EACH_SET = 2048,
+    RETRY_MS = 1000
+};
 
 _Thread_local struct memo *own_memo;
 
@@ -18,28 +27,30 @@ static bool has_cleanup;
 
 static void forget(struct memo *memo, struct memo_slot *slot)
 {
-    if (slot->miss_text) {
-        memo->miss_text_bytes -= strlen(slot->miss_text);
-        error_release(slot->miss_text);
-        free(slot->miss_text);
+    if (slot->detail) {
+        memo->detail_bytes -= slot->detail_size;
+        error_release(slot->detail);
+        free(slot->detail);
     }
     *slot = (struct memo_slot){0};
 }
 
-static void forget_misses(struct memo *memo)
+static void forget_details(struct memo *memo)
 {
-    for (size_t set = 0; set < MEMO_SETS; set++) {
+    for (size_t set = 0; set <= memo->set_mask; set++) {
         for (size_t way = 0; way < MEMO_WAYS; way++) {
-            if (memo->sets[set][way].miss_text) {
+            if (memo->sets[set][way].detail) {
                 forget(memo, &memo->sets[set][way]);
             }
         }
     }
 }
 
-static void free_memo(void *memo)
+static void free_memo(void *pointer)
 {
-    forget_misses(memo);
+    struct memo *memo = pointer;
+    forget_details(memo);
+    free(memo->sets);
     free(memo);
     own_memo = NULL;
 }
@@ -54,7 +65,13 @@ static struct memo *make_memo(void)
     pin_library();
     pthread_once(&cleanup_once, arrange_cleanup);
     struct memo *memo = has_cleanup ? calloc(1, sizeof *memo) : NULL;
-    if (memo && pthread_setspecific(cleanup_key, memo) != 0) {
+    if (!memo) {
+        return NULL;
+    }
+    memo->set_mask = FIRST_SET_COUNT - 1;
+    memo->sets = calloc(FIRST_SET_COUNT, sizeof *memo->sets);
+    if (!memo->sets || pthread_setspecific(cleanup_key, memo) != 0) {
+        free(memo->sets);
         free(memo);
         return NULL;
     }
@@ -67,11 +84,11 @@ bool memo_context_is_on(int device)
     return device_current(&current) == TC_OK && current == device;
 }
 
-static int64_t now_ms(void)
+static uint32_t now_ms(void)
 {
     struct timespec now = {0};
     clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return (uint32_t)((int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000);
 }
 
 bool memo_expire(const struct memo_slot *slot)
@@ -83,44 +100,88 @@ bool memo_expire(const struct memo_slot *slot)
     return true;
 }
 
+/* NULL for a key outside the sample. Squaring breaks up the pattern that a run of sizes makes. */
+static uint64_t *place_in_sample(struct memo *memo, uint64_t key)
+{
+    uint64_t mixed = mix_two(0, key, key);
+    return mixed % SAMPLING_PERIOD == 0
+               ? &memo->sampled_keys[mixed / SAMPLING_PERIOD % MEMO_SAMPLED_KEYS]
+               : NULL;
+}
+
+/* Each set is split into several, so every slot can keep its way. */
+static void grow(struct memo *memo)
+{
+    size_t set_count = GROWTH * (memo->set_mask + 1);
+    struct memo_slot(*sets)[MEMO_WAYS] = calloc(set_count, sizeof *sets);
+    memo->returns = 0;
+    if (!sets) {
+        return;
+    }
+    for (size_t set = 0; set <= memo->set_mask; set++) {
+        for (size_t way = 0; way < MEMO_WAYS; way++) {
+            const struct memo_slot *slot = &memo->sets[set][way];
+            if (slot->serial != 0) {
+                sets[slot->key & (set_count - 1)][way] = *slot;
+            }
+        }
+    }
+    free(memo->sets);
+    memo->sets = sets;
+    memo->set_mask = set_count - 1;
+}
+
 static struct memo_slot *make_room(struct memo *memo, uint64_t key)
 {
-    struct memo_slot *set = memo->sets[key % MEMO_SETS];
+    const uint64_t *sampled = place_in_sample(memo, key);
+    if (sampled && *sampled == key && ++memo->returns >= RETURNS_TO_GROW &&
+        memo->set_mask + 1 < MAX_SET_COUNT) {
+        grow(memo);
+    }
+    struct memo_slot *set = memo->sets[key & memo->set_mask];
     for (struct memo_slot *slot = set; slot < set + MEMO_WAYS; slot++) {
         if (slot->serial == 0) {
             return slot;
         }
     }
     struct memo_slot *slot = &set[memo->evictions++ % MEMO_WAYS];
+    uint64_t *evicted = place_in_sample(memo, slot->key);
+    if (evicted) {
+        *evicted = slot->key;
+    }
     forget(memo, slot);
     return slot;
 }
 
-void memo_store(const struct query *query, const struct answer *answer, tc_status status,
-                tc_kernel *kernel)
+void memo_store(const struct query *query, enum memo_question question, const struct answer *answer,
+                struct memo_outcome outcome)
 {
     if (!own_memo) {
         own_memo = make_memo();
     }
     struct memo *memo = own_memo;
-    char *miss_text = memo && status != TC_OK ? strdup(tc_last_error()) : NULL;
-    if (!memo || (status != TC_OK && !miss_text)) {
+    void *detail = memo && outcome.detail ? malloc(outcome.detail_size) : NULL;
+    if (!memo || (outcome.detail && !detail)) {
         return;
     }
-    if (memo->miss_text_bytes > MAX_MISS_TEXT_BYTES) {
-        forget_misses(memo);
+    if (detail) {
+        memcpy(detail, outcome.detail, outcome.detail_size);
     }
-    memo->miss_text_bytes += miss_text ? strlen(miss_text) : 0;
-    uint64_t key = memo_key(query);
+    if (memo->detail_bytes > (memo->set_mask + 1) * DETAIL_BYTES_FOR_EACH_SET) {
+        forget_details(memo);
+    }
+    memo->detail_bytes += outcome.detail_size;
+    uint64_t key = memo_key(query, question);
     *make_room(memo, key) = (struct memo_slot){
         .key = key,
         .serial = answer->serial,
         .name = answer->name->text,
         .entry = answer->entry,
-        .kernel = kernel,
-        .miss_text = miss_text,
-        .stored_ms = miss_text ? now_ms() : 0,
-        .status = status,
+        .kernel = outcome.kernel,
+        .detail = detail,
+        .detail_size = (uint32_t)outcome.detail_size,
+        .stored_ms = outcome.status != TC_OK ? now_ms() : 0,
+        .status = outcome.status,
         .device = (int16_t)answer->device,
         .context_device = (int16_t)answer->context_device,
     };

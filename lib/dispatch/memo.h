@@ -2,16 +2,19 @@
  * Each thread's memory of its recent lookups, so that a repeated one takes no lock and writes
  * nothing that another thread reads.
  *
- * It is a set-associative table of a fixed size. A query's hash picks a set of four slots, and a
- * new answer evicts one of them. A slot counts only while its serial is the cache's, so nothing has
- * to visit other threads' memos when a name changes or a cache closes.
+ * It is a set-associative table. A query's hash picks a set of four slots, and a new answer evicts
+ * one of them. A slot counts only while its serial is the cache's, so nothing has to visit other
+ * threads' memos when a name changes or a cache closes.
+ *
+ * The table starts small, and grows only if evicted queries come back. To see that, it keeps the
+ * keys of a sample of them.
  */
 #ifndef TC_DISPATCH_MEMO_H
 #define TC_DISPATCH_MEMO_H
 
 #include "dispatch/memo_key.h"
 
-enum { MEMO_SETS = 1024, MEMO_WAYS = 4 };
+enum { MEMO_WAYS = 4, MEMO_SAMPLED_KEYS = 256 };
 
 struct memo_slot {
     uint64_t key;
@@ -19,17 +22,21 @@ struct memo_slot {
     const char *name;
     tc_entry *entry;   /* NULL for a miss */
     tc_kernel *kernel; /* for a dispatch that hit, unless the entry could not be had */
-    char *miss_text;   /* for any failure */
-    int64_t stored_ms; /* likewise */
+    void *detail;      /* the message of a failure, or the start of a tc_plan; else NULL */
+    uint32_t detail_size;
+    uint32_t stored_ms; /* for a failure; it wraps round */
     tc_status status;
     int16_t device;
     int16_t context_device;
 };
 
 struct memo {
-    struct memo_slot sets[MEMO_SETS][MEMO_WAYS];
-    size_t miss_text_bytes;
+    size_t set_mask; /* one less than the number of sets */
+    struct memo_slot (*sets)[MEMO_WAYS];
+    size_t detail_bytes;
     unsigned evictions;
+    unsigned returns; /* of sampled keys, since it last grew */
+    uint64_t sampled_keys[MEMO_SAMPLED_KEYS];
 };
 
 extern _Thread_local struct memo *own_memo;
@@ -37,14 +44,15 @@ extern _Thread_local struct memo *own_memo;
 bool memo_context_is_on(int device);
 
 /* NULL if there is none. The result is valid until this thread next stores something. */
-static inline const struct memo_slot *memo_find(const struct query *query)
+static inline const struct memo_slot *memo_find(const struct query *query,
+                                                enum memo_question question)
 {
-    uint64_t key = memo_key(query);
+    uint64_t key = memo_key(query, question);
     const struct memo *memo = own_memo;
     if (!memo) {
         return NULL;
     }
-    const struct memo_slot *slot = memo->sets[key % MEMO_SETS];
+    const struct memo_slot *slot = memo->sets[key & memo->set_mask];
     for (const struct memo_slot *end = slot + MEMO_WAYS; slot < end; slot++) {
         if (__builtin_expect(slot->key == key, true) &&
             slot->serial == cache_serial(query->cache) && strcmp(slot->name, query->name) == 0 &&
@@ -59,8 +67,16 @@ static inline const struct memo_slot *memo_find(const struct query *query)
 /* Forgets a failure to obtain the entry's kernel if it is time to try again, and says so. */
 bool memo_expire(const struct memo_slot *slot);
 
-/* A failure is stored with the last error. Does nothing if memory runs out. */
-void memo_store(const struct query *query, const struct answer *answer, tc_status status,
-                tc_kernel *kernel);
+/* What is remembered beside an answer. */
+struct memo_outcome {
+    tc_status status;
+    tc_kernel *kernel;
+    const void *detail; /* is copied */
+    size_t detail_size;
+};
+
+/* Does nothing if memory runs out. */
+void memo_store(const struct query *query, enum memo_question question, const struct answer *answer,
+                struct memo_outcome outcome);
 
 #endif

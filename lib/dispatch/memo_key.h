@@ -7,6 +7,18 @@
 
 #include "dispatch/choose.h"
 
+/* What was asked of a query. It is added to the query's purpose. */
+enum memo_question {
+    MEMO_CHOICE = 0,
+    /*
+     * A counting cache files its choices apart. The warm paths never find them, and so need no test
+     * of whether to count.
+     */
+    MEMO_COUNTED_CHOICE = 0x100,
+    MEMO_OPERATOR_ENTRY = 0x200,
+    MEMO_OPERATOR_PLAN = 0x300
+};
+
 __extension__ typedef unsigned __int128 wide_product;
 
 /* Any real up to this fits every type of parameter. */
@@ -118,9 +130,10 @@ static inline uint64_t mix_name(uint64_t hash, const char *name)
 }
 
 /* A hash of everything in the query that can sway its answer. */
-static inline uint64_t memo_key(const struct query *query)
+static inline uint64_t memo_key(const struct query *query, enum memo_question question)
 {
-    uint64_t hash = mix_name(~(2 * cache_serial(query->cache) + query->purpose), query->name);
+    uint64_t asked = (uint64_t)query->purpose + question;
+    uint64_t hash = mix_name(~(2 * cache_serial(query->cache) + asked), query->name);
     const tc_arg *arg = query->args;
     for (size_t left = query->nargs; left > 0; left--, arg++) {
         bool is_tensor = __builtin_expect(arg->kind == TC_ARG_TENSOR, true);

@@ -1,6 +1,5 @@
 #include "model/choice.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "base/elf.h"
@@ -13,9 +12,9 @@ enum evidence { UNMEASURED, MEASURED_ON_OTHER_MODEL, MEASURED_ON_THIS_MODEL };
 /* The best that a variant's measurements say for it. */
 struct best_measurement {
     enum evidence evidence;
-    double distance; /* to the measured point; 1 is exactly there */
+    size_t group;
+    struct nearest nearest;
     const tc_measurement_info *measurement;
-    bool is_far; /* so the measurement says little */
 };
 
 struct candidate {
@@ -54,26 +53,6 @@ enum verdict choice_match(const struct choice_request *request, const tc_entry *
     return match_arguments(&match, frame);
 }
 
-static double ratio_of(int64_t first, int64_t second)
-{
-    double a = first > 1 ? (double)first : 1;
-    double b = second > 1 ? (double)second : 1;
-    return a > b ? a / b : b / a;
-}
-
-/* A product of ratios orders points as their summed logarithms do, and needs no libm to agree. */
-static double distance_between(const int64_t *point, size_t size, const tc_measurement_info *other)
-{
-    if (other->point_size != size) {
-        return INFINITY;
-    }
-    double distance = 1;
-    for (size_t i = 0; i < size; i++) {
-        distance *= ratio_of(point[i], other->point[i]);
-    }
-    return distance;
-}
-
 /* Each comparison is positive if `a` is the better, and 0 for a tie. */
 static int prefer_larger(int64_t a, int64_t b)
 {
@@ -83,10 +62,7 @@ static int prefer_larger(int64_t a, int64_t b)
 /* Latencies compare only at one point on one model, so ties in distance must settle on one. */
 static int compare_conditions(const tc_measurement_info *a, const tc_measurement_info *b)
 {
-    int order = prefer_larger((int64_t)a->point_size, (int64_t)b->point_size);
-    for (size_t i = 0; order == 0 && i < a->point_size; i++) {
-        order = prefer_larger(a->point[i], b->point[i]);
-    }
+    int order = nearest_compare_points(a, b);
     if (order == 0) {
         order = strcmp(a->gpu_model ? a->gpu_model : "", b->gpu_model ? b->gpu_model : "");
     }
@@ -98,43 +74,96 @@ static int compare_standings(const struct best_measurement *a, const struct best
     if (a->evidence != b->evidence || !a->measurement || !b->measurement) {
         return prefer_larger(a->evidence, b->evidence);
     }
-    if (a->distance != b->distance) {
-        return a->distance < b->distance ? 1 : -1;
+    if (a->nearest.distance != b->nearest.distance) {
+        return a->nearest.distance < b->nearest.distance ? 1 : -1;
     }
     int order = compare_conditions(a->measurement, b->measurement);
     return order != 0 ? order
                       : prefer_larger(b->measurement->latency_ns, a->measurement->latency_ns);
 }
 
+static enum evidence evidence_of(const struct measurement_group *group,
+                                 const struct placement *placement)
+{
+    if (group->arch != placement->arch) {
+        return UNMEASURED;
+    }
+    bool is_same_model = group->gpu_model && same_text(group->gpu_model, placement->gpu_model);
+    return is_same_model ? MEASURED_ON_THIS_MODEL : MEASURED_ON_OTHER_MODEL;
+}
+
+static enum evidence best_evidence_of(const tc_entry *entry, const struct placement *placement)
+{
+    enum evidence best = UNMEASURED;
+    for (size_t i = 0; i < entry->measurement_groups.count; i++) {
+        enum evidence evidence = evidence_of(&entry->measurement_groups.items[i], placement);
+        best = evidence > best ? evidence : best;
+    }
+    return best;
+}
+
+static const tc_measurement_info *measurement_at(const tc_entry *entry,
+                                                 const struct best_measurement *standing)
+{
+    return &entry->measurement_groups.items[standing->group].items[standing->nearest.place]->info;
+}
+
 static struct best_measurement standing_of(const tc_entry *entry, const struct placement *placement,
                                            const struct frame *frame)
 {
+    const struct measurement_groups *groups = &entry->measurement_groups;
     struct best_measurement best = {.evidence = UNMEASURED};
-    if (entry->measurement_count == 0) {
+    enum evidence evidence = best_evidence_of(entry, placement);
+    if (evidence == UNMEASURED) {
         return best;
     }
     int64_t point[MAX_POINT_SIZE];
     size_t point_size = entry_point(entry, frame->words, point);
-    for (size_t i = 0; i < entry->measurement_count; i++) {
-        const tc_measurement_info *info = &entry->measurements[i].info;
-        if (entry->measurements[i].arch != placement->arch) {
+    for (size_t i = 0; i < groups->count; i++) {
+        if (evidence_of(&groups->items[i], placement) != evidence) {
             continue;
         }
-        bool same_model = info->gpu_model && same_text(info->gpu_model, placement->gpu_model);
         struct best_measurement standing = {
-            .evidence = same_model ? MEASURED_ON_THIS_MODEL : MEASURED_ON_OTHER_MODEL,
-            .distance = distance_between(point, point_size, info),
-            .measurement = info,
-        };
+            evidence, i, .nearest = nearest_find(&groups->items[i], point, point_size)};
+        standing.measurement = measurement_at(entry, &standing);
         if (compare_standings(&standing, &best) > 0) {
             best = standing;
         }
     }
-    for (size_t i = 0;
-         best.measurement && best.measurement->point_size == point_size && i < point_size; i++) {
-        best.is_far |= ratio_of(point[i], best.measurement->point[i]) > FAR_FACTOR;
-    }
     return best;
+}
+
+/*
+ * Variants tend to be measured alike. Then the search that was made for `best` serves for the
+ * other too, and this gives the other's standing, should it fit.
+ */
+static bool borrow_standing(const struct candidate *best, struct candidate *other)
+{
+    if (!best->standing.measurement ||
+        !hash_equal(&best->entry->measured_conditions, &other->entry->measured_conditions)) {
+        return false;
+    }
+    other->standing = best->standing;
+    other->standing.measurement = measurement_at(other->entry, &best->standing);
+    return true;
+}
+
+/* Then the measurement says little. */
+static bool is_far(const struct choice_request *request, const struct candidate *candidate)
+{
+    const tc_measurement_info *nearest = candidate->standing.measurement;
+    struct frame frame;
+    if (!nearest || candidate->standing.nearest.distance <= FAR_FACTOR ||
+        choice_match(request, candidate->entry, false, &frame) != FITS) {
+        return false;
+    }
+    int64_t point[MAX_POINT_SIZE];
+    size_t point_size = entry_point(candidate->entry, frame.words, point);
+    bool is_far = false;
+    for (size_t i = 0; nearest->point_size == point_size && i < point_size; i++) {
+        is_far |= nearest_ratio(point[i], nearest->point[i]) > FAR_FACTOR;
+    }
+    return is_far;
 }
 
 enum trait { STATIC_DIMENSIONS, CONSTRAINTS, COMPACT_TENSORS, ALIGNMENT, AFFINITY, TRAIT_COUNT };
@@ -227,6 +256,12 @@ tc_status choice_make(const struct choice_request *request, tc_entry **chosen)
     const tc_entry *first_plausible = NULL;
     for (size_t i = 0; i < request->variant_count; i++) {
         tc_entry *entry = request->variants[i];
+        struct candidate candidate = {entry, {.evidence = UNMEASURED}};
+        bool has_standing = borrow_standing(&best, &candidate);
+        if (has_standing && !entry->info.is_default &&
+            candidate.standing.measurement->latency_ns > best.standing.measurement->latency_ns) {
+            continue;
+        }
         struct frame frame;
         enum verdict verdict = choice_runs_there(entry, placement)
                                    ? choice_match(request, entry, false, &frame)
@@ -236,15 +271,18 @@ tc_status choice_make(const struct choice_request *request, tc_entry **chosen)
         }
         TRY(first_plausible ? check_raw_pointers(request, first_plausible, entry) : TC_OK);
         first_plausible = first_plausible ? first_plausible : entry;
-        if (verdict == FITS) {
-            fitting_default = entry->info.is_default ? entry : fitting_default;
-            struct candidate candidate = {entry, standing_of(entry, placement, &frame)};
-            if (!best.entry || is_better(&candidate, &best, placement->arch)) {
-                best = candidate;
-            }
+        if (verdict != FITS) {
+            continue;
+        }
+        fitting_default = entry->info.is_default ? entry : fitting_default;
+        if (!has_standing && request->variant_count > 1) {
+            candidate.standing = standing_of(entry, placement, &frame);
+        }
+        if (!best.entry || is_better(&candidate, &best, placement->arch)) {
+            best = candidate;
         }
     }
-    *chosen = best.standing.is_far && fitting_default ? fitting_default : best.entry;
+    *chosen = fitting_default && is_far(request, &best) ? fitting_default : best.entry;
     return best.entry ? TC_OK : choice_explain_miss(request);
 }
 
@@ -256,13 +294,12 @@ bool choice_is_guess(const struct choice_request *request, const tc_entry *chose
         return false;
     }
     int64_t point[MAX_POINT_SIZE];
-    size_t point_size = entry_point(chosen, frame.words, point);
-    for (size_t i = 0; i < chosen->measurement_count; i++) {
-        const tc_measurement_info *info = &chosen->measurements[i].info;
-        bool is_here = chosen->measurements[i].arch == placement->arch &&
-                       (!placement->gpu_model || same_text(info->gpu_model, placement->gpu_model));
-        if (is_here && info->point_size == point_size &&
-            (point_size == 0 || memcmp(info->point, point, point_size * sizeof *point) == 0)) {
+    struct measurement like = {.arch = placement->arch, .info.point = point};
+    like.info.point_size = entry_point(chosen, frame.words, point);
+    for (size_t i = 0; i < chosen->measurement_groups.count; i++) {
+        like.info.gpu_model = chosen->measurement_groups.items[i].gpu_model;
+        if ((!placement->gpu_model || same_text(like.info.gpu_model, placement->gpu_model)) &&
+            entry_has_measurement(chosen, &like)) {
             return false;
         }
     }
@@ -271,12 +308,14 @@ bool choice_is_guess(const struct choice_request *request, const tc_entry *chose
 
 const char *choice_borrowed_model(const struct choice_request *request, const tc_entry *chosen)
 {
+    const struct placement *placement = &request->placement;
     struct frame frame;
-    if (!request->placement.gpu_model || choice_match(request, chosen, false, &frame) != FITS) {
+    if (!placement->gpu_model || best_evidence_of(chosen, placement) != MEASURED_ON_OTHER_MODEL ||
+        choice_match(request, chosen, false, &frame) != FITS) {
         return NULL;
     }
-    struct best_measurement standing = standing_of(chosen, &request->placement, &frame);
-    return standing.evidence == MEASURED_ON_OTHER_MODEL ? standing.measurement->gpu_model : NULL;
+    const tc_measurement_info *nearest = standing_of(chosen, placement, &frame).measurement;
+    return nearest ? nearest->gpu_model : NULL;
 }
 
 tc_status choice_max_workspace(const struct choice_request *request, size_t *bytes)

@@ -50,16 +50,21 @@ static size_t table_size_for(size_t count)
     return (size_t)1 << (65 - __builtin_clzll(count));
 }
 
+static struct hash hash_conditions(const struct measurement *measurement)
+{
+    const tc_measurement_info *info = &measurement->info;
+    const char *model = info->gpu_model;
+    const struct hash parts[] = {hash_of(info->point, info->point_size * sizeof *info->point),
+                                 hash_of(model ? model : "", model ? strlen(model) + 1 : 0),
+                                 hash_of(&measurement->arch, sizeof measurement->arch)};
+    return hash_of(parts, sizeof parts);
+}
+
 /* A slot holds the number of a measurement, counting from 1, or 0 if it is empty. */
 static uint32_t *find_slot(const tc_entry *entry, const struct measurement *wanted)
 {
-    const tc_measurement_info *info = &wanted->info;
-    const char *model = info->gpu_model ? info->gpu_model : "";
-    const struct hash parts[] = {hash_of(info->point, info->point_size * sizeof *info->point),
-                                 hash_of(model, strlen(model)),
-                                 hash_of(&wanted->arch, sizeof wanted->arch)};
     size_t at;
-    memcpy(&at, hash_of(parts, sizeof parts).bytes, sizeof at);
+    memcpy(&at, hash_conditions(wanted).bytes, sizeof at);
     size_t size = table_size_for(entry->measurement_count);
     for (;; at++) {
         uint32_t *slot = &entry->measurement_table[at % size];
@@ -82,6 +87,11 @@ static struct measurement *find_measurement(const tc_entry *entry, const struct 
         }
     }
     return NULL;
+}
+
+bool entry_has_measurement(const tc_entry *entry, const struct measurement *like)
+{
+    return find_measurement(entry, like) != NULL;
 }
 
 /* Enters the newest measurement. The table is made anew whenever the count has doubled. */
@@ -153,6 +163,41 @@ tc_status entry_copy_measurements(tc_entry *to, const tc_entry *from)
     return TC_OK;
 }
 
+/* All of a parameter that has a say in a call's point. */
+static void print_layout(const tc_param_info *param, struct text *text)
+{
+    char dtype[TC_DTYPE_NAME_SIZE];
+    tc_dtype_name(param->dtype, dtype);
+    text_add(text, "%d %s %s", param->kind, dtype, param->kind == TC_PARAM_INT ? param->name : "");
+    for (int axis = 0; axis < param->ndim; axis++) {
+        text_add(text, ",%s,%s", param->shape[axis],
+                 param->strides[axis] ? param->strides[axis] : "");
+    }
+}
+
+static tc_status prepare_measurements(tc_entry *entry)
+{
+    struct measurement_groups *groups = &entry->measurement_groups;
+    TRY(nearest_prepare(entry->measurements, entry->measurement_count, &entry->arena, groups));
+
+    struct text layouts = {0};
+    for (size_t i = 0; i < entry->signature->param_count; i++) {
+        print_layout(&entry->signature->params[i].info, &layouts);
+        text_add(&layouts, entry->signature->params[i].is_workspace ? " workspace\n" : "\n");
+    }
+    struct hash parts[2] = {hash_of(text_view(&layouts), layouts.length)};
+    entry->arena.failed |= layouts.failed;
+    text_free(&layouts);
+    for (size_t group = 0; group < groups->count; group++) {
+        for (size_t i = 0; i < groups->items[group].count; i++) {
+            parts[1] = hash_conditions(groups->items[group].items[i]);
+            parts[0] = hash_of(parts, sizeof parts);
+        }
+    }
+    entry->measured_conditions = parts[0];
+    return arena_status(&entry->arena);
+}
+
 tc_status entry_seal(tc_entry *entry)
 {
     if (entry->arena.failed) {
@@ -179,6 +224,7 @@ tc_status entry_seal(tc_entry *entry)
     hash_format(&entry->id, digits);
     info->id = arena_string(&entry->arena, digits);
     TRY(implied_apply(entry->implied, &entry->arena, &entry->signature));
+    TRY(entry->measurement_count > 0 ? prepare_measurements(entry) : TC_OK);
     return fast_check_make(entry->signature, !target_is_host(&entry->target), &entry->arena,
                            &entry->fast_check);
 }

@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "model/counters.h"
 #include "model/fast_check.h"
+#include "model/nearest.h"
 #include "model/target.h"
 
 /* Where in a bundle an artifact lies. The bundle owns the digest and the descriptor. */
@@ -25,11 +26,6 @@ struct artifact {
     struct hash hash;
     const char *sha256; /* from a producer's manifest, or NULL */
     struct packing packed;
-};
-
-struct measurement {
-    tc_measurement_info info;
-    int arch; /* 0 on the host */
 };
 
 enum {
@@ -57,15 +53,26 @@ struct tc_entry {
     uint32_t *measurement_table; /* finds one by its conditions, once there are many */
     struct hash record;          /* the object that it was read from; zero for a producer's */
 
+    /*
+     * Made by sealing. Entries with the same hash take any call to the same point, and have their
+     * measurements at the same points, in the same places of their groups.
+     */
+    struct measurement_groups measurement_groups;
+    struct hash measured_conditions;
+
     const struct source *layer; /* that it came from */
 
-    /* Set when the entry is retained, which happens before a cache hands it out. */
-    tc_entry
-        *original; /* the first retained with this code, which has the kernels and the counters */
+    /*
+     * Set when the entry is retained, which happens before a cache hands it out. The original is
+     * the first that was retained with this code, and has the kernels and the counters.
+     */
+    tc_entry *original;
     tc_entry *next_retained;
 
     /* Only these change once a cache has handed the entry out. */
     tc_cache *cache;
+    _Atomic(tc_entry *) retained_code; /* what retain_entry gave for each likeness, or NULL */
+    _Atomic(tc_entry *) retained_description;
     _Atomic(tc_kernel *) kernels;
     struct counters counters;
 };
@@ -82,6 +89,9 @@ tc_status entry_check_launch(const char *launch);
 /* Copies `info`, replacing any measurement for the same model, target and point. */
 tc_status entry_add_measurement(tc_entry *entry, const tc_measurement_info *info);
 tc_status entry_copy_measurements(tc_entry *to, const tc_entry *from);
+
+/* Whether it has one for the same model, architecture and point. */
+bool entry_has_measurement(const tc_entry *entry, const struct measurement *like);
 
 /* Works out the id, and the parts of `info` that follow from the other fields. */
 tc_status entry_seal(tc_entry *entry);

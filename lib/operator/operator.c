@@ -3,7 +3,9 @@
 
 #include <string.h>
 
-#include "dispatch/choose.h"
+#include "dispatch/memo.h"
+#include "kernel/kernel.h"
+#include "state/counting.h"
 
 struct call {
     tc_arg args[MAX_CALL_ARGUMENTS];
@@ -56,23 +58,40 @@ static tc_status check_roles(const char *name, const struct signature *signature
     return TC_OK;
 }
 
-static tc_status find_operator(const struct query *query, const char *function,
-                               const tc_entry **entry)
+__attribute__((noinline)) static tc_status choose_operator(const struct query *by_name,
+                                                           struct answer *answer)
 {
-    TRY(query_check(query, function));
-    TRY(choose_any_entry(query, entry));
-    return check_roles(query->name, (*entry)->signature);
+    TRY(choose_any_entry(by_name, answer));
+    TRY(check_roles(by_name->name, answer->entry->signature));
+    memo_store(by_name, MEMO_OPERATOR_ENTRY, answer, (struct memo_outcome){TC_OK});
+    return TC_OK;
 }
 
-tc_status tc_operator_entry(tc_cache *cache, const char *name, const tc_entry **entry)
+/* The answer's entry has the kinds and roles that all the name's variants share. */
+static inline tc_status find_operator(const struct query *query, const char *function,
+                                      struct answer *answer)
+{
+    TRY(query_is_usable(query) ? TC_OK : query_check(query, function));
+    const struct query by_name = {query->cache, query->name, .purpose = MATCH_CHOOSE};
+    const struct memo_slot *slot = memo_find(&by_name, MEMO_OPERATOR_ENTRY);
+    if (!slot) {
+        return choose_operator(&by_name, answer);
+    }
+    *answer = (struct answer){name_with_text(slot->name), slot->serial, slot->entry,
+                              .context_device = CONTEXT_NOT_ASKED};
+    return TC_OK;
+}
+
+HOT __attribute__((flatten)) tc_status tc_operator_entry(tc_cache *cache, const char *name,
+                                                         const tc_entry **entry)
 {
     const struct query query = {cache, name, NULL, 0, MATCH_CHOOSE};
     if (!entry) {
         return fail(TC_ERROR_ARGUMENT, "tc_operator_entry: the place for the entry is NULL");
     }
-    const tc_entry *found = NULL;
+    struct answer found;
     tc_status status = find_operator(&query, "tc_operator_entry", &found);
-    *entry = status == TC_OK ? found : NULL;
+    *entry = status == TC_OK ? found.entry : NULL;
     return status;
 }
 
@@ -201,20 +220,45 @@ static tc_status plan_call(const struct query *query, struct call *call, tc_plan
     return tc_workspace_size(plan->entry, call->args, call->count, &plan->workspace_size);
 }
 
-tc_status tc_operator_plan(tc_cache *cache, const char *name, const tc_arg *inputs, size_t ninputs,
-                           tc_plan *plan)
+/* Only the outputs that it has are kept. */
+static size_t used_size_of(const tc_plan *plan)
+{
+    return offsetof(tc_plan, outputs) + plan->noutputs * sizeof *plan->outputs;
+}
+
+__attribute__((noinline)) static tc_status plan_and_remember(const struct query *query,
+                                                             tc_plan *plan)
+{
+    *plan = (tc_plan){0};
+    struct answer found;
+    struct call call;
+    TRY(find_operator(query, "tc_operator_plan", &found));
+    TRY(spread_inputs(query, found.entry->signature, &call));
+    TRY(find_device(query, &plan->device));
+    TRY(plan_call(query, &call, plan));
+    /* Its lookups have to be repeated if they are counted, or may depend on the context. */
+    if (!is_counting(query->cache) && plan->device.device_type != TC_DEVICE_CUDA_PINNED) {
+        memo_store(query, MEMO_OPERATOR_PLAN, &found,
+                   (struct memo_outcome){.detail = plan, .detail_size = used_size_of(plan)});
+    }
+    return TC_OK;
+}
+
+HOT __attribute__((flatten)) tc_status tc_operator_plan(tc_cache *cache, const char *name,
+                                                        const tc_arg *inputs, size_t ninputs,
+                                                        tc_plan *plan)
 {
     const struct query query = {cache, name, inputs, ninputs, MATCH_CHOOSE};
     if (!plan) {
         return fail(TC_ERROR_ARGUMENT, "tc_operator_plan: the place for the plan is NULL");
     }
-    *plan = (tc_plan){0};
-    const tc_entry *entry;
-    struct call call;
-    TRY(find_operator(&query, "tc_operator_plan", &entry));
-    TRY(spread_inputs(&query, entry->signature, &call));
-    TRY(find_device(&query, &plan->device));
-    return plan_call(&query, &call, plan);
+    const struct memo_slot *slot =
+        query_is_usable(&query) ? memo_find(&query, MEMO_OPERATOR_PLAN) : NULL;
+    if (!slot) {
+        return plan_and_remember(&query, plan);
+    }
+    memcpy(plan, slot->detail, slot->detail_size);
+    return TC_OK;
 }
 
 static tc_status settle_symbols(const struct query *query, struct call *call)
@@ -226,28 +270,82 @@ static tc_status settle_symbols(const struct query *query, struct call *call)
     return TC_OK;
 }
 
-tc_status tc_operator_run(tc_cache *cache, const char *name, const tc_arg *inputs, size_t ninputs,
-                          const tc_tensor *outputs, size_t noutputs, tc_arg workspace,
-                          tc_stream stream)
+__attribute__((noinline)) static tc_status arrange_and_dispatch(const struct query *query,
+                                                                const tc_tensor *outputs,
+                                                                size_t noutputs, tc_arg workspace,
+                                                                tc_stream stream)
+{
+    struct answer found;
+    TRY(find_operator(query, "tc_operator_run", &found));
+    const struct signature *signature = found.entry->signature;
+    if (noutputs != count_outputs(signature)) {
+        return fail(TC_ERROR_ARGUMENT, "'%s' has %zu outputs, not %zu; pass those of (%s)",
+                    query->name, count_outputs(signature), noutputs, signature->text);
+    }
+    struct call call;
+    TRY(spread_inputs(query, signature, &call));
+    if (has_following_symbols(&call, signature)) {
+        TRY(settle_symbols(query, &call));
+    }
+    place_outputs(&call, signature, outputs);
+    call.args[call.count - 1] = workspace;
+    return tc_dispatch(query->cache, query->name, call.args, call.count, stream);
+}
+
+/* Whether the inputs and then the outputs, with nothing to arrange, are the kernel's arguments. */
+static inline bool takes_outputs_last(const tc_kernel *kernel, const struct query *query,
+                                      size_t noutputs)
+{
+    const struct signature *signature = kernel->entry->signature;
+    bool does = signature->positional_count == query->nargs + noutputs;
+    for (size_t i = 0; does && i < signature->positional_count; i++) {
+        const tc_param_info *param = &signature->positional[i]->info;
+        does = i < query->nargs ? param->role != TC_ROLE_OUT && param->role != TC_ROLE_UNKNOWN &&
+                                      query->args[i].kind != TC_ARG_POINTER
+                                : param->role == TC_ROLE_OUT && param->kind == TC_PARAM_TENSOR;
+    }
+    return does;
+}
+
+/* Nearly every operator has its outputs last. Then a dispatch that is remembered says all. */
+static inline tc_kernel *recall_kernel(const struct query *query, const tc_tensor *outputs,
+                                       size_t noutputs, tc_arg workspace, struct call *call)
+{
+    if (!query_is_usable(query) || query->nargs > MAX_PARAMS || noutputs == 0 ||
+        noutputs > TC_MAX_OUTPUTS) {
+        return NULL;
+    }
+    tc_arg *arg = call->args;
+    for (size_t i = 0; i < query->nargs; i++) {
+        *arg++ = query->args[i];
+    }
+    for (size_t i = 0; i < noutputs; i++) {
+        *arg++ = tc_arg_tensor(&outputs[i]);
+    }
+    *arg = workspace;
+    call->count = query->nargs + noutputs + 1;
+    const struct query whole = {query->cache, query->name, call->args, call->count, MATCH_LAUNCH};
+    const struct memo_slot *slot = memo_find(&whole, MEMO_CHOICE);
+    tc_kernel *kernel = slot ? slot->kernel : NULL;
+    return kernel && takes_outputs_last(kernel, query, noutputs) ? kernel : NULL;
+}
+
+HOT __attribute__((flatten)) tc_status tc_operator_run(tc_cache *cache, const char *name,
+                                                       const tc_arg *inputs, size_t ninputs,
+                                                       const tc_tensor *outputs, size_t noutputs,
+                                                       tc_arg workspace, tc_stream stream)
 {
     const struct query query = {cache, name, inputs, ninputs, MATCH_LAUNCH};
     if ((!outputs && noutputs > 0) || workspace.kind != TC_ARG_WORKSPACE) {
         return fail(TC_ERROR_ARGUMENT, "tc_operator_run: the outputs are NULL, or the workspace "
                                        "was not made by tc_arg_workspace");
     }
-    const tc_entry *entry;
-    TRY(find_operator(&query, "tc_operator_run", &entry));
-    const struct signature *signature = entry->signature;
-    if (noutputs != count_outputs(signature)) {
-        return fail(TC_ERROR_ARGUMENT, "'%s' has %zu outputs, not %zu; pass those of (%s)", name,
-                    count_outputs(signature), noutputs, signature->text);
-    }
     struct call call;
-    TRY(spread_inputs(&query, signature, &call));
-    if (has_following_symbols(&call, signature)) {
-        TRY(settle_symbols(&query, &call));
+    tc_kernel *kernel = recall_kernel(&query, outputs, noutputs, workspace, &call);
+    if (!kernel) {
+        return arrange_and_dispatch(&query, outputs, noutputs, workspace, stream);
     }
-    place_outputs(&call, signature, outputs);
-    call.args[call.count - 1] = workspace;
-    return tc_dispatch(cache, name, call.args, call.count, stream);
+    /* The check is quicker without a workspace that nothing needs. */
+    return tc_launch(kernel, call.args, call.count - !kernel->entry->signature->has_workspace,
+                     stream);
 }

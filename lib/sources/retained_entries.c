@@ -89,8 +89,15 @@ static tc_entry *find_or_add(struct retained_entries *retained, enum likeness li
 
 tc_status retain_entry(struct retained_entries *retained, enum likeness likeness, tc_entry **entry)
 {
-    pthread_mutex_lock(&retained->lock);
-    *entry = find_or_add(retained, likeness, *entry);
-    pthread_mutex_unlock(&retained->lock);
+    _Atomic(tc_entry *) *known =
+        likeness == SAME_CODE ? &(*entry)->retained_code : &(*entry)->retained_description;
+    tc_entry *equal = atomic_load_explicit(known, memory_order_acquire);
+    if (!equal) {
+        pthread_mutex_lock(&retained->lock);
+        equal = find_or_add(retained, likeness, *entry);
+        atomic_store_explicit(known, equal, memory_order_release);
+        pthread_mutex_unlock(&retained->lock);
+    }
+    *entry = equal;
     return *entry ? TC_OK : fail_no_memory();
 }

@@ -45,11 +45,6 @@ struct known_name *name_table_find(struct name_table *table, const char *text)
     return name;
 }
 
-struct known_name *name_with_text(const char *text)
-{
-    return (struct known_name *)text - 1;
-}
-
 tc_status name_table_add(struct name_table *table, const char *text, struct variant_set *set,
                          struct known_name **name)
 {

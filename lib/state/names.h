@@ -41,7 +41,10 @@ void name_table_free(struct name_table *table);
 struct known_name *name_table_find(struct name_table *table, const char *text);
 
 /* Given the very pointer that is an item's `text`. */
-struct known_name *name_with_text(const char *text);
+static inline struct known_name *name_with_text(const char *text)
+{
+    return (struct known_name *)text - 1;
+}
 
 /* Takes the variant set over, whatever the result. If the name is known already, that stands. */
 tc_status name_table_add(struct name_table *table, const char *text, struct variant_set *set,

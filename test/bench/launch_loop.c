@@ -1,7 +1,7 @@
 /*
  * Repeats one call on a host kernel, for launch_cost.sh to count what that takes.
  *
- *     launch_loop CACHE launch|dispatch|miss NAME null|explicit|pointers COUNT
+ *     launch_loop CACHE launch|dispatch|miss|operator NAME null|explicit|pointers COUNT
  *
  * The fourth argument says what the tensors have for strides, or that there are only pointers.
  */
@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <tilecache.h>
+#include <tilecache/operator.h>
 
 enum { ROWS = 8, COLUMNS = 64, MAX_TENSORS = 13 };
 
@@ -79,10 +79,25 @@ static void repeat_dispatch(tc_cache *cache, const struct call *call, long count
     }
 }
 
+/* The last tensor is the output. */
+static void repeat_operator(tc_cache *cache, const struct call *call, long count)
+{
+    size_t inputs = call->nargs - 1;
+    for (long i = 0; i < count; i++) {
+        const tc_entry *entry;
+        tc_plan plan;
+        expect(tc_operator_entry(cache, call->name, &entry), TC_OK);
+        expect(tc_operator_plan(cache, call->name, call->args, inputs, &plan), TC_OK);
+        expect(tc_operator_run(cache, call->name, call->args, inputs, &call->tensors[inputs], 1,
+                               tc_arg_workspace(NULL, 0), NULL),
+               TC_OK);
+    }
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 6) {
-        fprintf(stderr, "usage: launch_loop CACHE launch|dispatch|miss NAME "
+        fprintf(stderr, "usage: launch_loop CACHE launch|dispatch|miss|operator NAME "
                         "null|explicit|pointers COUNT\n");
         return 2;
     }
@@ -97,6 +112,8 @@ int main(int argc, char **argv)
         repeat_launch(cache, &call, strcmp(argv[4], "pointers") == 0, count);
     } else if (strcmp(action, "dispatch") == 0) {
         repeat_dispatch(cache, &call, count, TC_OK);
+    } else if (strcmp(action, "operator") == 0) {
+        repeat_operator(cache, &call, count);
     } else {
         call.tensors[2].dtype = TC_I32;
         repeat_dispatch(cache, &call, count, TC_ERROR_NO_MATCH);

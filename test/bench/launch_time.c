@@ -3,6 +3,8 @@
 #include <link.h>
 #include <stdlib.h>
 
+#include <tilecache/operator.h>
+
 #include "bench/support/increment.h"
 #include "bench/support/samples.h"
 #include "gpu/support/gpu.h"
@@ -16,7 +18,17 @@ enum { LAUNCHES_PER_BATCH = 32, WARM_UP_ROUNDS = 30, ROUNDS = 200 };
  * The bare launch runs twice, and how far apart its two medians are shows the noise. GUARDED first
  * asks the driver the two things that any launcher must, to keep to the right device.
  */
-enum contender { BARE, BARE_AGAIN, GUARDED, CHECKED, CHECKED_ANEW, CONTENDERS };
+enum contender {
+    BARE,
+    BARE_AGAIN,
+    GUARDED,
+    CHECKED,
+    CHECKED_ANEW,
+    DISPATCHED,
+    NEW_SHAPE,
+    OPERATOR,
+    CONTENDERS
+};
 
 /* Far more than the library remembers tapes or tensor maps for. */
 enum { ADDRESSES = 8192, ADDRESS_STEP = 128, LARGEST_OUTPUT = 2 << 20 };
@@ -39,6 +51,7 @@ struct subject {
     const struct problem *problem;
     int (*call_bare)(const struct subject *subject);
     tc_kernel *kernel;
+    tc_cache *cache; /* if it is to be called by name too, one that has it for any width */
     union call call;
     void *function; /* for the driver, if it is the floor */
     void *data[MAX_ARGS];
@@ -105,6 +118,34 @@ static int call_checked_anew(const struct subject *subject)
     return (int)tc_launch(subject->kernel, args, last + 1, subject->stream);
 }
 
+static int call_dispatched(const struct subject *subject)
+{
+    return (int)tc_dispatch(subject->cache, "increment", subject->problem->args, 2,
+                            subject->stream);
+}
+
+/* The kernel touches the same few elements, whatever width the tensors claim. */
+static int call_with_new_shape(const struct subject *subject)
+{
+    static int64_t shape[] = {1, 32};
+    shape[1]++;
+    tc_tensor x = tc_cuda_tensor(subject->data[0], 0, TC_F32, 2, shape);
+    tc_tensor y = tc_cuda_tensor(subject->data[1], 0, TC_F32, 2, shape);
+    const tc_arg args[] = {tc_arg_tensor(&x), tc_arg_tensor(&y)};
+    return (int)tc_dispatch(subject->cache, "increment", args, 2, subject->stream);
+}
+
+static int call_as_operator(const struct subject *subject)
+{
+    const tc_arg *args = subject->problem->args;
+    const tc_entry *entry;
+    tc_plan plan;
+    return tc_operator_entry(subject->cache, "increment", &entry) ||
+           tc_operator_plan(subject->cache, "increment", args, 1, &plan) ||
+           tc_operator_run(subject->cache, "increment", args, 1, args[1].value.tensor, 1,
+                           tc_arg_workspace(NULL, 0), subject->stream);
+}
+
 /* The library keeps its handles to itself, so ask the loader for the latest one with a call(). */
 static void *latest_call(void)
 {
@@ -123,8 +164,9 @@ static void *latest_call(void)
 /* Returns nanoseconds per launch. */
 static double time_batch(const struct subject *subject, enum contender contender)
 {
-    int (*const calls[])(const struct subject *) = {subject->call_bare, subject->call_bare,
-                                                    call_guarded, call_checked, call_checked_anew};
+    int (*const calls[])(const struct subject *) = {
+        subject->call_bare, subject->call_bare, call_guarded,        call_checked,
+        call_checked_anew,  call_dispatched,    call_with_new_shape, call_as_operator};
     int (*call)(const struct subject *) = calls[contender];
     int failures = 0;
     double start = now_ns();
@@ -148,19 +190,31 @@ static void shuffle(enum contender *order, int count)
     }
 }
 
+static bool takes_part(const struct subject *subject, enum contender contender)
+{
+    return contender == CHECKED_ANEW ? subject->other_outputs != NULL
+                                     : contender <= CHECKED || subject->cache;
+}
+
 static void measure(const char *title, const struct subject *subject)
 {
-    int count = subject->other_outputs ? CONTENDERS : CHECKED_ANEW;
-    for (enum contender contender = BARE; contender <= CHECKED; contender++) {
+    enum contender order[CONTENDERS];
+    int count = 0;
+    for (enum contender contender = BARE; contender < CONTENDERS; contender++) {
+        if (!takes_part(subject, contender)) {
+            continue;
+        }
+        order[count++] = contender;
         for (int round = 0; round < WARM_UP_ROUNDS; round++) {
             time_batch(subject, contender);
         }
-        poison_outputs(subject->problem);
-        time_batch(subject, contender);
-        assert_solved(subject->problem);
+        if (contender != CHECKED_ANEW) {
+            poison_outputs(subject->problem);
+            time_batch(subject, contender);
+            assert_solved(subject->problem);
+        }
     }
 
-    enum contender order[] = {BARE, BARE_AGAIN, GUARDED, CHECKED, CHECKED_ANEW};
     double times[CONTENDERS][ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
         shuffle(order, count);
@@ -169,16 +223,20 @@ static void measure(const char *title, const struct subject *subject)
         }
     }
     const char *work = format("Launch: %s", title);
-    const char *floor = subject->function ? "cuLaunchKernel" : "TileLang's call(), from C";
+    const char *const labels[] = {subject->function ? "cuLaunchKernel"
+                                                    : "TileLang's call(), from C",
+                                  "the same again",
+                                  "after cuCtxGetCurrent and cuStreamGetCtx",
+                                  "tc_launch",
+                                  "tc_launch, another output each time",
+                                  "tc_dispatch",
+                                  "tc_dispatch, a new shape each time",
+                                  "the three operator calls"};
     print_method(work, "Host time; a process gives the median of 200 batches of 32, in turns");
-    print_sample(work, floor, median_of(times[BARE], ROUNDS), "ns");
-    print_sample(work, "the same again", median_of(times[BARE_AGAIN], ROUNDS), "ns");
-    print_sample(work, "after cuCtxGetCurrent and cuStreamGetCtx",
-                 median_of(times[GUARDED], ROUNDS), "ns");
-    print_sample(work, "tc_launch", median_of(times[CHECKED], ROUNDS), "ns");
-    if (subject->other_outputs) {
-        print_sample(work, "tc_launch, another output each time",
-                     median_of(times[CHECKED_ANEW], ROUNDS), "ns");
+    for (enum contender contender = BARE; contender < CONTENDERS; contender++) {
+        if (takes_part(subject, contender)) {
+            print_sample(work, labels[contender], median_of(times[contender], ROUNDS), "ns");
+        }
     }
 }
 
@@ -223,8 +281,14 @@ static void measure_against_driver(const char *title, struct subject subject, co
     subject.call_bare = call_driver;
 
     const char *path = scratch_path("cache");
-    publish_file(path, "increment", TC_WRITE_NEW, increment_file(abi));
+    tc_kernel_file file = increment_file(abi);
+    bool takes_any_width = file.launch != NULL;
+    if (takes_any_width) {
+        file.signature = "X: f32[1, n], out Y: f32[1, n]";
+    }
+    publish_file(path, "increment", TC_WRITE_NEW, file);
     tc_cache *cache = open_cache(path);
+    subject.cache = takes_any_width ? cache : NULL;
     subject.kernel = load_for(cache, "increment", subject.problem);
     measure(title, &subject);
     tc_close_cache(cache);

@@ -7,7 +7,7 @@
 bench_programs = $(addprefix $(BUILD)/test/bench/,$(1))
 bench_support = $(call objects_of,$(patsubst %,test/bench/support/%.c,$(1)))
 
-FILLING_BENCHMARKS := $(call bench_programs,thread_time size_time load_time)
+FILLING_BENCHMARKS := $(call bench_programs,thread_time shape_time size_time load_time)
 CHECK_TIME := $(call bench_programs,check_time)
 STARTING_PROGRAMS := $(call bench_programs,first_result only_a_context)
 LAUNCH_LOOP := $(BUILD)/test/bench/launch_loop
@@ -44,7 +44,7 @@ $(BUILD)/test/bench/kernels/%.cubin: test/bench/kernels/%.cu
 	@mkdir -p $(@D)
 	$(CUDA_HOME)/bin/nvcc -arch=sm_90a -cubin $< -o $@
 
-HOST_BENCH := $(call bench_programs,table launch_loop thread_time size_time) $(BENCH_KERNELS)
+HOST_BENCH := $(call bench_programs,table launch_loop thread_time shape_time size_time) $(BENCH_KERNELS)
 KIT_BENCH := $(FILLING_BENCHMARKS) $(STARTING_PROGRAMS) \
 	$(call bench_programs,table launch_loop start_time)
 KIT_BENCH_KERNELS := $(BENCH_KERNELS) $(call bench_programs,kernels/increment.cubin)

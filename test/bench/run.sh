@@ -31,6 +31,7 @@ python_has() {
 
 measure_dispatch() {
     "$programs/thread_time" "$scratch/cache"
+    "$programs/shape_time" "$scratch/cache"
     "$scripts/launch_cost.sh" "$build" "$scratch/cache"
 }
 

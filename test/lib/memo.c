@@ -5,6 +5,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include <tilecache/operator.h>
+
 #include "lib/harness/harness.h"
 
 static char *heap_start;
@@ -162,6 +164,62 @@ static void it_stays_small_however_many_shapes_pass(void **state)
     assert_true(heap_in_use() < before + (3 << 20));
 }
 
+static void it_grows_for_shapes_that_come_back(void **state)
+{
+    (void)state;
+    enum { SHAPES = 20000, PASSES = 4 };
+    const char *path = new_cache();
+    add_probe(path, "k", 1, "x: f32[n]");
+    tc_cache *cache = view(path);
+    float data[1];
+    for (int pass = 0; pass < PASSES; pass++) {
+        locks = 0;
+        for (int64_t n = 1; n <= SHAPES; n++) {
+            const tc_entry *entry;
+            tc_tensor x = tc_host_tensor(data, TC_F32, 1, &n);
+            tc_arg arg = tc_arg_tensor(&x);
+            assert_ok(tc_lookup(cache, "k", &arg, 1, &entry));
+        }
+        assert_true(pass > 0 || locks >= SHAPES);
+    }
+    assert_true(locks < SHAPES / 10);
+}
+
+static size_t run_operator(tc_cache *cache, struct call in, struct call out)
+{
+    const tc_entry *entry;
+    tc_plan plan;
+    assert_ok(tc_operator_entry(cache, "k", &entry));
+    assert_ok(tc_operator_plan(cache, "k", in.args, in.count, &plan));
+    assert_int_equal(plan.noutputs, 1);
+    assert_int_equal(plan.outputs[0].shape[0], 4);
+    assert_ok(tc_operator_run(cache, "k", in.args, in.count, out.args[0].value.tensor, 1,
+                              out.args[1], NULL));
+    return plan.workspace_size;
+}
+
+static void warm_operator_calls_take_no_lock_and_follow_a_refresh(void **state)
+{
+    (void)state;
+    static const char *const signatures[] = {"x: f32[n], a: f32, out y: f32[n]",
+                                             "out y: f32[n], x: f32[n], a: f32"};
+    struct call in = call_of("f32[4], 0.5");
+    struct call out = call_of("f32[4], workspace 16");
+    for (size_t i = 0; i < COUNT_OF(signatures); i++) {
+        const char *path = new_cache();
+        add_probe(path, "k", 1, signatures[i]);
+        tc_cache *cache = view(path);
+        assert_int_equal(run_operator(cache, in, out), 0);
+        locks = 0;
+        assert_int_equal(run_operator(cache, in, out), 0);
+        assert_int_equal(locks, 0);
+
+        replace_with_probe(path, "k", 2, format("%s, workspace w: f32[n]", signatures[i]));
+        assert_ok(tc_refresh(cache, NULL, NULL));
+        assert_int_equal(run_operator(cache, in, out), 16);
+    }
+}
+
 int main(void)
 {
     heap_start = sbrk(0);
@@ -171,6 +229,8 @@ int main(void)
         cmocka_unit_test(a_passing_failure_is_not_remembered),
         cmocka_unit_test(a_repetition_takes_no_lock_and_writes_nothing_shared),
         cmocka_unit_test(it_stays_small_however_many_shapes_pass),
+        cmocka_unit_test(it_grows_for_shapes_that_come_back),
+        cmocka_unit_test(warm_operator_calls_take_no_lock_and_follow_a_refresh),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

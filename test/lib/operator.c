@@ -143,6 +143,23 @@ static void a_formula_speaks_of_the_inputs_alone(void **state)
     assert_error(tc_operator_formula(entry, 1, &formula), TC_ERROR_NO_MATCH, "symbol n");
 }
 
+static void a_remembered_dispatch_does_not_excuse_a_wrong_run(void **state)
+{
+    (void)state;
+    tc_cache *cache = cache_with("out y: f32[4], x: f32[4], inout s: f32[4]");
+    struct call call = call_of("f32[4], f32[4], f32[4], workspace 0");
+    assert_ok(tc_dispatch(cache, "k", call.args, call.count, NULL));
+    assert_error(
+        tc_operator_run(cache, "k", call.args, 1, call.args[1].value.tensor, 1, call.args[3], NULL),
+        TC_ERROR_ARGUMENT, "got 1 input");
+
+    cache = cache_with("x: f32[4], y: f32[4], z: f32[4]");
+    assert_ok(tc_dispatch(cache, "k", call.args, call.count, NULL));
+    assert_error(
+        tc_operator_run(cache, "k", call.args, 2, call.args[2].value.tensor, 1, call.args[3], NULL),
+        TC_ERROR_UNSUPPORTED, "nothing says whether");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -152,6 +169,7 @@ int main(void)
         cmocka_unit_test(bad_inputs_are_explained),
         cmocka_unit_test(what_cannot_be_an_operator_says_how_to_become_one),
         cmocka_unit_test(a_formula_speaks_of_the_inputs_alone),
+        cmocka_unit_test(a_remembered_dispatch_does_not_excuse_a_wrong_run),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

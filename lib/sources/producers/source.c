@@ -64,7 +64,7 @@ static tc_status annotate(const struct scan *scan, const struct producer *produc
             log_message(scan->source->logger, TC_LOG_WARNING, "skipped %s", tc_last_error());
         }
     }
-    return entry->signature == plain ? TC_OK : entry_seal(entry);
+    return entry->signature == plain && entry->measurement_count == 0 ? TC_OK : entry_seal(entry);
 }
 
 /* Programs may know an entry by the id that release 0.1 gave it. */
