@@ -115,6 +115,5 @@ include test/robustness/limits/rules.mk
 include test/integration/deployment/rules.mk
 include test/robustness/aarch64/rules.mk
 include docs/examples/rules.mk
-include test/gpu/decode/rules.mk
 -include .ci/rules.mk
 -include $(if $(wildcard $(BUILD)/obj),$(call find_files,$(BUILD)/obj,*.d))

@@ -21,7 +21,8 @@ LINT_TOOLS := $(BUILD)/lint/venv
 own_files = $(shell find include lib src test docs \
 	-type d -path 'test/fixtures/*' -prune -o -name '$(1)' -print)
 FORMATTED = $(foreach pattern,*.[ch] *.cu *.[ch]pp,$(call own_files,$(pattern)))
-NEEDS_CUDA := test/gpu/% test/bench/launch_time.c test/bench/sequence_time.c
+NEEDS_CUDA := test/gpu/% test/bench/launch_time.c test/bench/sequence_time.c \
+	test/bench/only_weights.c docs/examples/decode/%
 TIDIED := $(filter-out $(if $(CUDA_HOME),,$(NEEDS_CUDA)),$(call own_files,*.c))
 # XLA's header comes with the producers, which lint alone does not install.
 NEEDS_JAX := docs/examples/jax/handler.c
@@ -31,8 +32,8 @@ $(BUILD)/lint/$(NEEDS_JAX).tidied: TIDY_FLAGS += -isystem $(JAX_PACKAGES)/jaxlib
 TIDY_FLAGS = $(PROJECT_CPPFLAGS) -Itest -std=c11 $(if $(CUDA_HOME),-isystem $(CUDA_HOME)/include)
 
 # The C++ that needs no headers of a framework.
-TIDIED += $(wildcard test/integration/cxx/*.cpp $(if $(CUDA_HOME),docs/examples/decode/*.cpp test/gpu/decode/*.cpp))
-$(BUILD)/lint/%.cpp.tidied: TIDY_FLAGS = -Iinclude -Itest -std=c++17 $(DECODE_FLAGS)
+TIDIED += $(wildcard test/integration/cxx/*.cpp)
+$(BUILD)/lint/%.cpp.tidied: TIDY_FLAGS = -Iinclude -Itest -std=c++17
 
 lint: lint-format lint-folders lint-python $(TIDIED:%=$(BUILD)/lint/%.tidied)
 	$(if $(CUDA_HOME),,$(SKIP) 'clang-tidy on the GPU tests needs the CUDA headers')

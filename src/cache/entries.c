@@ -69,3 +69,16 @@ const char *entry_label(const tc_entry *entry)
     return format("@%.12s%s%s", info->id, info->config ? " " : "",
                   info->config ? info->config : "");
 }
+
+tc_status entry_read_binary(const tc_entry_info *info, struct bytes *binary)
+{
+    int fd;
+    struct stat file;
+    tc_status status = os_open(info->binary_path, &fd, &file);
+    if (status == TC_OK) {
+        status =
+            os_read_part(fd, info->binary_path, info->binary_offset, info->binary_size, binary);
+    }
+    os_close(fd);
+    return status;
+}

@@ -6,6 +6,8 @@
 
 #include <tilecache/inspect.h>
 
+#include "base/os.h"
+
 /* Starts zeroed. */
 struct entries {
     const tc_entry **items;
@@ -25,6 +27,9 @@ tc_status entries_check_variants(tc_cache *cache, const char *name);
 
 /* For a message: a line for each of the first few, each after a newline. */
 const char *entries_text(const struct entries *entries);
+
+/* The caller frees the data. */
+tc_status entry_read_binary(const tc_entry_info *info, struct bytes *binary);
 
 /* The start of its id, and its config. */
 const char *entry_label(const tc_entry *entry);

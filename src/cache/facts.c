@@ -1,7 +1,12 @@
 #include "facts.h"
 
+#include <stdlib.h>
+
 #include "../cli/report.h"
 #include "../data/element.h"
+#include "abi/program/parts.h"
+#include "base/text.h"
+#include "entries.h"
 #include "params.h"
 
 /* Keeps an object that the library holds as text an object. */
@@ -104,6 +109,21 @@ static json_t *list_measurements(const tc_entry *entry)
     return rows;
 }
 
+/* Only a program whose function captured tensors has these. */
+static void add_weights(json_t *facts, const tc_entry_info *info)
+{
+    struct bytes file = {0};
+    struct arena arena = {0};
+    struct parts parts;
+    if (entry_read_binary(info, &file) != TC_OK || parts_read(&file, &arena, &parts) != TC_OK) {
+        print_message("cannot list the weights of @%.12s: %s", info->id, tc_last_error());
+    } else if (parts.weights) {
+        set_parsed(facts, "weights", parts.weights);
+    }
+    free(file.data);
+    arena_free(&arena);
+}
+
 void facts_add_details(json_t *facts, const tc_entry *entry)
 {
     const tc_entry_info *info = tc_entry_describe(entry);
@@ -117,4 +137,7 @@ void facts_add_details(json_t *facts, const tc_entry *entry)
     json_object_set_new(facts, "params", list_params(entry));
     json_object_set_new(facts, "symbols", list_symbols(entry));
     json_object_set_new(facts, "measurements", list_measurements(entry));
+    if (same_text(info->abi, "program")) {
+        add_weights(facts, info);
+    }
 }

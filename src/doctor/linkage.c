@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../cache/entries.h"
 #include "../cli/memory.h"
 #include "abi/program/parts.h"
 #include "base/elf.h"
@@ -165,15 +166,8 @@ const struct linkage *linkage_of_entry(const tc_entry_info *info)
     }
     struct linkage *linkage = allocate(1, sizeof *linkage);
     linkage->path = info->binary_path;
-    int fd;
-    struct stat bundle;
     struct bytes file;
-    tc_status status = os_open(linkage->path, &fd, &bundle);
-    if (status == TC_OK) {
-        status = os_read_part(fd, linkage->path, info->binary_offset, info->binary_size, &file);
-    }
-    os_close(fd);
-    if (status != TC_OK) {
+    if (entry_read_binary(info, &file) != TC_OK) {
         return NULL;
     }
     return (is_a_program ? read_program_linkage : read_linkage)(file, linkage) ? linkage : NULL;

@@ -65,6 +65,14 @@ static const struct field measurement_columns[] = {
     {"LATENCY", "latency_ns", show_duration}, {"DETAILS", "details", NULL}, {0},
 };
 
+static const struct field weight_columns[] = {
+    {"WEIGHT", "name", NULL},
+    {"DTYPE", "dtype", NULL},
+    {"SHAPE", "shape", NULL},
+    {"OFFSET", "offset", NULL},
+    {0},
+};
+
 static const struct field revision_columns[] = {
     {"REVISION", "revision", NULL},
     {"CREATED", "created", show_time},
@@ -105,6 +113,7 @@ static void print_entries(const json_t *all)
         print_fields(entry_fields, facts);
         print_section(param_columns, json_object_get(facts, "params"));
         print_section(symbol_columns, json_object_get(facts, "symbols"));
+        print_section(weight_columns, json_object_get(facts, "weights"));
         print_section(step_columns, steps);
         print_section(measurement_columns, json_object_get(facts, "measurements"));
     }

@@ -24,6 +24,7 @@ struct call {
 struct bare_step {
     cu_function function; /* NULL for a fill */
     struct cu_launch_config config;
+    struct cu_launch_attribute early_start;
     int64_t values[MAX_ARGUMENTS];
     void *params[MAX_ARGUMENTS];
     struct gpu_fill fill;
@@ -82,6 +83,10 @@ static tc_status note_launch(const struct gpu_launch *launch, void *context)
     struct bare_call *bare = context;
     struct bare_step *step = &bare->steps[bare->count];
     *step = (struct bare_step){launch->function, .config.stream = stream};
+    step->early_start =
+        (struct cu_launch_attribute){.id = DRIVER_LAUNCH_PROGRAMMATIC, .value.words = {1}};
+    step->config.attributes = &step->early_start;
+    step->config.attribute_count = launch->is_programmatic;
     step->config.shared_bytes = (unsigned)launch->extents[EXTENT_SHARED];
     for (size_t axis = 0; axis < 3; axis++) {
         step->config.grid[axis] = (unsigned)launch->extents[EXTENT_GRID + axis];

@@ -1,15 +1,14 @@
-"""The exported gated delta rule beside Python and the driver's own calls: bench.py EXPORT_TIME"""
+"""The exported gated delta rule beside Python and the driver's own calls."""
 
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 
 import torch
 
 import operators
-import tilecache
+import timing
 from tilecache._export import library
 
 NAME = "gated_delta_rule"
@@ -35,27 +34,25 @@ def python_scratch(function, arguments):
     return scratch
 
 
-def time_in_c(program, cache):
-    runs = [subprocess.check_output([program, cache, NAME], text=True) for _ in range(PROCESSES)]
-    rows = [line.split() for run in runs for line in run.splitlines()]
-    return {key: sorted(float(value) for name, value in rows if name == key) for key, _ in rows}
-
-
 def main():
     function, example, sizes = operators.OPERATORS[NAME]()
     with tempfile.TemporaryDirectory() as cache, torch.no_grad():
         # Autotuners settle at the first size that they see, which here is the one that is timed.
         function(*example(128))
-        tilecache.export(function, NAME, example, sizes, cache)
+        timing.export_beside_plain(function, NAME, example, sizes, cache)
         python = python_until_done(function, example(128))
-        c = time_in_c(sys.argv[1], cache)
+        command = [timing.PROGRAMS / "export_time", cache, NAME]
+        c = timing.medians([subprocess.check_output(command, text=True) for _ in range(PROCESSES)])
         print(f"{torch.cuda.get_device_name()}; medians of {PROCESSES} processes")
-        for key, values in c.items():
-            print(f"{key:16} {statistics.median(values):9.3f}   {values[0]} to {values[-1]}")
-        speedup = python / statistics.median(c["until_done_us"])
+        for key, value in c.items():
+            print(f"{key:16} {value:9.3f}")
+        speedup = python / c["until_done_us"]
         print(
             f"Python takes {python:.0f} us until done at t = 128, which is {speedup:.1f} times ours"
         )
+        for t in (128, 2048):
+            print(f"t = {t}: ", end="")
+            timing.time_replays(cache, NAME, example(t))
         with library.open_cache(cache) as opened:
             for t in (1, 128, 1000, 8192, 65536):
                 arguments = example(t)

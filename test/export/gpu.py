@@ -24,11 +24,11 @@ import runner
 import tilecache
 
 SIZES_COMPARED = 50
-REFUSALS = {}
+CHECKS = {}
 
 
-def refusal(check):
-    REFUSALS[check.__name__] = check
+def own_check(check):
+    CHECKS[check.__name__] = check
     return check
 
 
@@ -103,7 +103,7 @@ def refusal_of(cache, function, example, sizes):
     raise AssertionError("it was exported")
 
 
-@refusal
+@own_check
 def cross_entropy(cache):
     message = refusal_of(cache, *operators.cross_entropy())
     path, line, reason = message.split(":", 2)
@@ -112,7 +112,7 @@ def cross_entropy(cache):
     return f"refused at {Path(path).name}:{line}"
 
 
-@refusal
+@own_check
 def unseen_work(cache):
     driver, elsewhere = ctypes.CDLL("libcuda.so.1"), torch.ones(8, device="cuda")
     address = ctypes.c_void_p(elsewhere.data_ptr())
@@ -126,6 +126,41 @@ def unseen_work(cache):
         message = refusal_of(cache, function, lambda: operators.normal(8), None)
         assert "GPU work that the trace cannot see" in message, message
     return "refused on the current stream and on the default one"
+
+
+@own_check
+def fused_attention(cache):
+    def function(x):
+        return torch.nn.functional.scaled_dot_product_attention(x, x, x)
+
+    message = refusal_of(cache, function, lambda: operators.normal(1, 4, 128, 64), None)
+    assert re.match(r".*gpu.py:\d+: it needs aten._scaled_dot.*cannot turn.*eager", message), message
+    return "refused by name"
+
+
+@own_check
+def glue_and_weights(cache):
+    """A product, a sum and casts around a published kernel, with weights that it captures."""
+    norm = operators.OPERATORS["rms_norm"]().function
+    linear, scale = torch.nn.Linear(4096, 512).cuda().bfloat16(), operators.normal(4096)
+
+    def function(x, eps):
+        y = linear(norm(x.bfloat16(), scale, eps))
+        return y.float().relu().sum(-1), y[:, ::2].T
+
+    def example(t):
+        return torch.randn(t, 4096, device="cuda"), 1e-6
+
+    path = Path(f"{cache}.safetensors")
+    ids = tilecache.export(function, "glue", example, {"t": range(1, 2049)}, cache, weights=path)
+    check_coverage(cache, "glue", {"t": range(1, 2049)})
+    with runner.Runner(cache, "glue") as server, torch.no_grad():
+        for t in (1, 2, 16, 333, 2048):
+            arguments = example(t)
+            expected = function(*arguments)
+            actual = server.call([*arguments, runner.read_weights(path).cuda()], expected)[-2:]
+            torch.testing.assert_close(tuple(actual), expected, rtol=0.02, atol=0.02)
+    return f"{len(ids)} variants; as close to eager PyTorch as bf16 allows"
 
 
 def run_alone(directory, name):
@@ -145,11 +180,11 @@ def main():
     os.umask(0o022)
     if sys.argv[1] == "--alone":
         cache, name = sys.argv[2:]
-        print(REFUSALS[name](cache) if name in REFUSALS else check_operator(cache, name))
+        print(CHECKS[name](cache) if name in CHECKS else check_operator(cache, name))
         return
     directory = Path(sys.argv[1])
     directory.mkdir(parents=True, exist_ok=True)
-    names = sys.argv[2:] or [*operators.OPERATORS, *REFUSALS]
+    names = sys.argv[2:] or [*operators.OPERATORS, *CHECKS]
     with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
         passed = list(pool.map(lambda name: run_alone(directory, name), names))
     sys.exit(0 if all(passed) else 1)

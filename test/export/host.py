@@ -265,7 +265,7 @@ class Refusing(ExportCase):
             y = affine()(x, 1.0)
             return torch.sin(y)  # here
 
-        self.assert_refused_at_mark(function, "aten.sin.default, which export cannot record")
+        self.assert_refused_at_mark(function, "aten.sin.default, which export compiles only for a GPU")
 
     def test_a_captured_tensor_must_become_an_argument(self):
         weight = vector(4)

@@ -32,6 +32,12 @@ def variants(cache, name):
     return json.loads(tool(cache, "--json", "show", name).stdout)
 
 
+def read_weights(path):
+    """The data section of a safetensors file."""
+    data = bytearray(Path(path).read_bytes())
+    return torch.frombuffer(data, dtype=torch.uint8, offset=8 + int.from_bytes(data[:8], "little"))
+
+
 def memory_of(tensor):
     """All the bytes from the tensor's first element to its last."""
     axes = zip(tensor.shape, tensor.stride(), strict=True)

@@ -23,7 +23,7 @@ triton.runtime.driver.set_active(
 
 
 class ExporterWithoutGpu(Exporter):
-    def settle(self, arguments, point):
+    def settle(self, function, arguments, point):
         pass
 
 
@@ -32,7 +32,7 @@ def export_without_gpu(function, name, example, sizes, cache):
         with FakeTensorMode():
             return example(**point)
 
-    exporter = ExporterWithoutGpu(function, example_without_data, Sizes(sizes), name)
+    exporter = ExporterWithoutGpu(function, example_without_data, Sizes(sizes), name, None)
     exporter.cover()
     exporter.store(library.Destination(cache, name, library.REPLACE))
     return exporter

@@ -1,7 +1,11 @@
 """What export makes of Triton's launches, with a stand-in for the driver and no GPU."""
 
 import contextlib
+import dataclasses
 import io
+import math
+import re
+import subprocess
 import tempfile
 import unittest
 from pathlib import Path
@@ -15,6 +19,7 @@ import python_tests
 import runner
 import tilecache
 from stand_in import export_without_gpu
+from tilecache._export import early_starts
 
 
 @triton.jit
@@ -169,6 +174,53 @@ class Tracing(unittest.TestCase):
     def test_a_strided_copy_and_a_cast_become_kernels(self):
         (steps,) = self.variants(lambda x: x[::2].half(), t=range(3, 99)).values()
         self.assertRegex(steps, r"^elementwise_kernel<<<.*>>>\(output0, x, ")
+
+    def early_starts(self, function):
+        exporter = export_without_gpu(function, "op", vector, {"t": range(2, 1001)}, self.cache)
+        return early_starts.candidates(exporter.programs[0])
+
+    def test_only_a_kernel_that_waits_starts_early_or_follows_a_signal(self):
+        def function(x):
+            for _ in range(3):
+                x = doubled(x, BLOCK=128)
+            x.zero_()
+            return doubled(x, BLOCK=128)
+
+        waiting, signalling = (
+            [re.sub(r"(<<<|\().*\)", "", step) for step in each.outline()]
+            for each in self.early_starts(function)
+        )
+        waits, rest = "scale_any_waits programmatic", ["fill", "scale_any"]
+        self.assertEqual(waiting, ["scale_any", waits, waits, *rest])
+        signals = "scale_any_signals"
+        self.assertEqual(signalling, [signals, f"{signals} programmatic", waits, *rest])
+
+    def test_a_kernel_whose_grid_may_be_empty_is_not_relied_on_to_wait(self):
+        def function(x):
+            y = doubled(x, BLOCK=128)
+            scale_any[(len(x) // 128,)](x, y, len(x), BLOCK=128)
+            return y
+
+        self.assertEqual(self.early_starts(function), [])
+
+    def test_no_access_to_memory_comes_before_the_wait(self):
+        for program in self.early_starts(lambda x: doubled(doubled(x, BLOCK=128), BLOCK=128)):
+            cubin = self.cache.with_name("waits.cubin")
+            cubin.write_bytes(program.parts["scale_any_waits"].code)
+            code = subprocess.check_output([triton.knobs.nvidia.nvdisasm.path, cubin], text=True)
+            self.assertRegex(" ".join(re.findall(r"ACQBULK|LDG|STG", code)), "^ACQBULK LDG")
+
+    def test_early_starts_are_kept_only_if_they_gain_and_never_lose(self):
+        waiting, signalling = self.early_starts(lambda x: doubled(doubled(x, BLOCK=64), BLOCK=64))
+        plain = dataclasses.replace(waiting, steps=[])
+        for times, expected in [
+            ([[10, 9, 8], [100, 99, 98]], signalling),
+            ([[10, 9, 7], [100, 99, 109]], waiting),
+            ([[10, 9.95, math.inf]], plain),
+            ([], plain),
+        ]:
+            picked = early_starts.pick([plain, waiting, signalling], times)
+            self.assertIs(picked.steps, expected.steps)
 
     def test_a_copy_to_the_host_is_refused(self):
         self.assertIn("copies a tensor to the host", self.refusal(lambda x: doubled(x.cpu())))

@@ -62,6 +62,7 @@ static tc_status read_table(const json_t *table, struct bytes rest, struct arena
     if (!json_is_array(rows) || json_array_size(rows) > MAX_PARTS) {
         return fail(TC_ERROR_CORRUPT, "its table must list at most %d parts", MAX_PARTS);
     }
+    parts->weights = json_to_text(json_object_get(table, "weights"), arena);
     parts->items = arena_array(arena, json_array_size(rows), sizeof *parts->items);
     TRY(arena_status(arena));
     for (size_t i = 0; i < json_array_size(rows); i++) {

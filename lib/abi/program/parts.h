@@ -20,6 +20,7 @@ struct part {
 struct parts {
     struct part *items;
     size_t count;
+    const char *weights; /* a JSON array that says where each captured tensor lies, or NULL */
 };
 
 bool is_program(const struct bytes *file);

@@ -29,8 +29,9 @@ def export(
     cache: str | os.PathLike[str] | None = None,
     append: bool = False,
     replace: bool = False,
+    weights: str | os.PathLike[str] | None = None,
 ) -> list[str]:
-    """Turns a function that launches Triton or TileLang kernels into one call for C.
+    """Turns a function of Triton, TileLang and PyTorch operations into one call for C.
 
     function  takes tensors and numbers, and returns tensors
     example   takes each size by name, and returns valid arguments for the function
@@ -38,6 +39,7 @@ def export(
     cache     by default the one that the program uses
     append    keep what the name holds, as interchangeable variants
     replace   drop what the name holds
+    weights   a safetensors file to write, for tensors that the function uses besides its arguments
 
     It adds variants until every size is covered, compares each with Python, prints a report, and
     returns their ids. Raises Error if it cannot, and then the name stays as it was.
@@ -49,7 +51,8 @@ def export(
     except ModuleNotFoundError as error:
         raise Error(f"export needs PyTorch 2.11 or later: {error}") from error
     mode = library.APPEND if append else library.REPLACE if replace else library.NEW
-    return exporter.export(function, example, sizes or {}, library.Destination(cache, name, mode))
+    destination = library.Destination(cache, name, mode)
+    return exporter.export(function, example, sizes or {}, destination, weights)
 
 
 def add(

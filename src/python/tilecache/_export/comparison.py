@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
+import sys
 from collections.abc import Callable, Sequence
-from ctypes import c_void_p
 from typing import Any, NamedTuple
 
 import torch
@@ -17,10 +18,11 @@ from tilecache._export.refusals import blamed_on_user, describe
 from tilecache._export.torch_hook import ALLOCATIONS
 from tilecache._producers import Error
 
-_POISON = 0xFF  # NaN in every real type
+POISON = 0xFF  # NaN in every real type
 _MARGIN = 4096  # bytes of poison around each output and the workspace
 _REPETITIONS = 8  # of Python, to see whether it differs from itself
 _SPREAD_FACTOR = 4
+_MOST_DRIFT = 0.1  # of a compiled result from the eager one, as a share of its norm
 
 
 class Result(NamedTuple):
@@ -37,11 +39,11 @@ class _PoisonedAllocations(TorchDispatchMode):
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         result = func(*args, **(kwargs or {}))
         if func.overloadpacket.__name__ in ALLOCATIONS:
-            result.untyped_storage().fill_(_POISON)
+            result.untyped_storage().fill_(POISON)
         return result
 
 
-def _copy(argument: Any) -> Any:
+def copy_of(argument: Any) -> Any:
     """With the same strides, even if those skip or repeat elements."""
     if not isinstance(argument, torch.Tensor):
         return argument
@@ -55,7 +57,7 @@ def _bits(tensor: torch.Tensor) -> torch.Tensor:
     return tensor.unsqueeze(-1).view(torch.uint8) if tensor.numel() else tensor
 
 
-def _same_bits(a: torch.Tensor, b: torch.Tensor) -> bool:
+def same_bits(a: torch.Tensor, b: torch.Tensor) -> bool:
     return bool(a.dtype == b.dtype and _bits(a).equal(_bits(b)))
 
 
@@ -68,9 +70,21 @@ def _distance(a: torch.Tensor, b: torch.Tensor) -> float:
     return float(differences.masked_fill((a == b) | (a.isnan() & b.isnan()), 0).max())
 
 
+def _drift(a: torch.Tensor, b: torch.Tensor) -> float:
+    """Integers are not judged, since the least rounding may change an index or a token."""
+    if a.shape != b.shape or a.dtype != b.dtype:
+        return math.inf
+    if not a.is_floating_point() or same_bits(a, b):
+        return 0.0
+    a, b = a.double(), b.double()
+    differences = (a - b).masked_fill((a == b) | (a.isnan() & b.isnan()), 0)
+    drift = differences.norm() / b.nan_to_num(0, 0, 0).norm().clamp(min=sys.float_info.min)
+    return float(drift.nan_to_num(math.inf, math.inf))
+
+
 def run_python(function: Callable[..., Any], arguments: Sequence[Any], point: Point) -> Result:
     """On copies of the arguments."""
-    copies = [_copy(argument) for argument in arguments]
+    copies = [copy_of(argument) for argument in arguments]
     with torch.no_grad(), blamed_on_user(f"the function fails in Python{describe(point)}"):
         outputs = pytree.tree_leaves(function(*copies))
         if any(isinstance(each, torch.Tensor) and each.is_cuda for each in copies):
@@ -82,7 +96,7 @@ def note_writes(interface: Interface, arguments: Sequence[Any], result: Result) 
     """Marks the inputs that the call changed. Returns whether any had not been marked before."""
     is_news = False
     for spec, before, after in zip(interface.inputs, arguments, result.arguments, strict=True):
-        if isinstance(spec, TensorInput) and not spec.is_written and not _same_bits(before, after):
+        if isinstance(spec, TensorInput) and not spec.is_written and not same_bits(before, after):
             spec.is_written = is_news = True
     return is_news
 
@@ -99,23 +113,40 @@ class Comparison:
         self._point = point
         self.expected = self._run_python()
 
-    def _run_python(self) -> Result:
+    def _run_python(self, function: Callable[..., Any] | None = None) -> Result:
         with _PoisonedAllocations():
-            return run_python(self._function, self._arguments, self._point)
+            return run_python(function or self._function, self._arguments, self._point)
+
+    def _names(self) -> list[str]:
+        inputs = [spec.name for spec in self._interface.inputs if isinstance(spec, TensorInput)]
+        return inputs + [f"output {index}" for index in range(len(self.expected.outputs))]
+
+    def require_close_to(self, eager: Callable[..., Any]) -> float:
+        """Inductor sums in another order than eager PyTorch. Returns the largest drift."""
+        largest = 0.0
+        tensors = (self.expected.tensors(), self._run_python(eager).tensors())
+        for name, compiled, original in zip(self._names(), *tensors, strict=True):
+            drift = _drift(compiled, original)
+            if drift > _MOST_DRIFT:
+                raise Error(
+                    f"with Inductor's kernels, {name} differs from eager PyTorch's"
+                    f"{describe(self._point)}, by {drift:.0%} of its norm; check that the function "
+                    "does the same for every call of one shape, or let it compute in float32"
+                )
+            largest = max(largest, drift)
+        return largest
 
     def require_match(self, call: library.Call, copies: list[Any]) -> bool:
         """Returns whether the bits are equal, and not just as close as Python is to itself."""
         actual = self._run_library(call, copies)
-        inputs = [spec for spec in self._interface.inputs if isinstance(spec, TensorInput)]
-        names = [spec.name for spec in inputs] + [f"output {n}" for n in range(len(actual.outputs))]
         pairs = list(zip(actual.tensors(), self.expected.tensors(), strict=True))
-        differing = [index for index, pair in enumerate(pairs) if not _same_bits(*pair)]
+        differing = [index for index, pair in enumerate(pairs) if not same_bits(*pair)]
         spreads = self._spreads(differing)
         for index in differing:
             distance = _distance(*pairs[index])
             if not 0 < spreads[index] < float("inf") or distance > _SPREAD_FACTOR * spreads[index]:
                 raise Error(
-                    f"{names[index]} differs from Python's{describe(self._point)}, by up to "
+                    f"{self._names()[index]} differs from Python's{describe(self._point)}, by up to "
                     f"{distance:g}; check that the function does the same for every call of one "
                     "shape, and that no kernel reads memory before it is written"
                 )
@@ -142,7 +173,7 @@ class Comparison:
         sizes = [each.numel() * each.element_size() for each in expected] + [call.workspace_size]
         device = self._interface.device
         blocks = [
-            torch.full([size + 2 * _MARGIN], _POISON, dtype=torch.uint8, device=device)
+            torch.full([size + 2 * _MARGIN], POISON, dtype=torch.uint8, device=device)
             for size in sizes
         ]
         *memories, workspace = (block[_MARGIN:-_MARGIN] for block in blocks)
@@ -155,7 +186,7 @@ class Comparison:
             margins = torch.cat(
                 [end for each in blocks for end in (each[:_MARGIN], each[-_MARGIN:])]
             )
-            if not bool((margins == _POISON).all()):
+            if not bool((margins == POISON).all()):
                 raise Error(
                     f"a kernel writes outside a tensor{describe(self._point)}; mask its stores, or "
                     "leave that size out"
@@ -170,9 +201,5 @@ class Comparison:
         )
 
 
-def plan_call(
-    cache: c_void_p, name: str, arguments: Sequence[Any]
-) -> tuple[library.Call, list[Any]]:
-    """Looks the call up, on copies of the arguments, and also returns those. Raises Miss."""
-    copies = [_copy(argument) for argument in arguments]
-    return library.Call(cache, name, [each for each in copies if each is not None]), copies
+def library_inputs(arguments: Sequence[Any], weights: torch.Tensor | None) -> list[Any]:
+    return [each for each in (*arguments, weights) if each is not None]

@@ -51,6 +51,10 @@ class Region:
         """Those that mention no other size."""
         return [each for each in self.conditions if set(formulas.names_in(each)) <= names]
 
+    def ensures(self, condition: Formula) -> bool:
+        truth = _truth(sympy.sympify(condition), self)
+        return truth is not None and bool(truth.all())
+
     def contains(self, point: Point) -> bool:
         values = {name: torch.tensor(value, device="cpu") for name, value in point.items()}
         return bool(self.holds(values))

@@ -22,6 +22,7 @@ MAX_VARIANTS = 128
 # This many variants in a row for one value each show that the limit would be reached.
 _PINNED_IN_A_ROW = 8
 _RANDOM_POINTS = 2
+_TIMED_POWERS = (0.33, 0.67, 0.9)
 _CANDIDATES_AT_EACH_END = 32
 
 
@@ -90,6 +91,15 @@ class Sizes:
             {name: int(axes[name][index]) for name, index in zip(axes, places[row], strict=True)}
             for row in chosen
         ]
+
+    def points_to_time(self, region: Region) -> list[Point]:
+        """Small, middling and large sizes, on a logarithmic scale. Some may lie outside it."""
+        inside = {name: each[region.holds({name: each})] for name, each in self.values.items()}
+        points = [
+            {name: int(values[int(len(values) ** power) - 1]) for name, values in inside.items()}
+            for power in _TIMED_POWERS
+        ]
+        return [point for place, point in enumerate(points) if point not in points[:place]]
 
     def check_variant_count(self, regions: Sequence[Region]) -> None:
         """Refuses one more variant if there are too many, or plainly would be."""

@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import os
 import random
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import torch
 
-from tilecache._export import comparison, library, report
+from tilecache._export import comparison, early_starts, library, report
 from tilecache._export.coverage import Sizes
 from tilecache._export.formulas import Point
 from tilecache._export.interface import NumberInput, TensorInput, call_example, find_interface
-from tilecache._export.program import Program, share_output_shapes
-from tilecache._export.refusals import describe
+from tilecache._export.program import Program, WeightsLayout, as_kernel, share_output_shapes
+from tilecache._export.refusals import blamed_on_user, describe
+from tilecache._export.replay import CompiledFunction, Trace
 from tilecache._export.tracing import trace
+from tilecache._export.weights import Weights
 from tilecache._producers import Error
+
+_Path = str | os.PathLike[str]
 
 
 def export(
@@ -26,29 +32,44 @@ def export(
     example: Callable[..., Any],
     sizes: Mapping[str, Iterable[int]],
     destination: library.Destination,
+    weights_path: _Path | None,
 ) -> list[str]:
     library.check_writable(destination)
-    exporter = Exporter(function, example, Sizes(sizes), destination.name)
-    exporter.cover()
-    # Comparing can show a missing variant or a written input, and then it has to start again.
-    while (compared := exporter.compare()) is None:
-        exporter.cover()
-    ids = exporter.store(destination)
-    text = report.summarise(destination.name, exporter.interface, exporter.programs, compared)
-    print(text, file=sys.stderr)
-    return ids
+    return Exporter(function, example, Sizes(sizes), destination.name, weights_path).run(destination)
 
 
 class Exporter:
     def __init__(
-        self, function: Callable[..., Any], example: Callable[..., Any], sizes: Sizes, name: str
+        self,
+        function: Callable[..., Any],
+        example: Callable[..., Any],
+        sizes: Sizes,
+        name: str,
+        weights_path: _Path | None,
     ) -> None:
         self._function = function
         self._example = functools.partial(example, **sizes.constants)
         self._sizes = sizes
         self._name = name
         self.interface = find_interface(function, self._example, sizes)
+        self.weights = None
+        if weights_path is not None:
+            self.weights = Weights(weights_path, self.interface.new_name("weights"))
         self.programs: list[Program] = []
+
+    def run(self, destination: library.Destination) -> list[str]:
+        # Comparing can show a missing variant or a written input, and then it has to start again.
+        compared = None
+        while compared is None:
+            self.cover()
+            self.add_early_starts()
+            compared = self.compare()
+        may_replace = destination.mode == library.REPLACE
+        with self.weights.saving(may_replace) if self.weights else contextlib.nullcontext():
+            ids = self.store(destination)
+        text = report.summarise(self._name, self.interface, self.programs, self.weights, compared)
+        print(text, file=sys.stderr)
+        return ids
 
     def _show_progress(self, text: str) -> None:
         print(f"tilecache: {self._name!r}: {text}", file=sys.stderr, flush=True)
@@ -57,23 +78,17 @@ class Exporter:
         while (point := self._sizes.find_gap([each.region for each in self.programs])) is not None:
             self._add_variant(point, call_example(self._example, point))
 
-    def settle(self, arguments: list[Any], point: Point) -> None:
+    def settle(self, function: Callable[..., Any], arguments: list[Any], point: Point) -> None:
         """Runs the function for real, so that its kernels are compiled and its autotuners done."""
-        comparison.run_python(self._function, arguments, point)
+        comparison.run_python(function, arguments, point)
         # Tuning runs a kernel many times, so only a second call shows what one call writes.
-        result = comparison.run_python(self._function, arguments, point)
+        result = comparison.run_python(function, arguments, point)
         comparison.note_writes(self.interface, arguments, result)
 
     def _add_variant(self, point: Point, arguments: list[Any]) -> None:
         self._sizes.check_variant_count([program.region for program in self.programs])
         self._show_progress(f"tracing variant {len(self.programs) + 1}{describe(point)}")
-        self.settle(arguments, point)
-        ranges = self._sizes.ranges_around(point)
-        point = self.interface.complete(point, arguments)
-        for name, values in self.interface.free_sizes.items():
-            ranges[name] = range(max(values.stop, 2 * point[name]))
-        program = trace(self._function, self.interface, ranges, point)
-        self._check_repeats(program, trace(self._function, self.interface, ranges, point))
+        program = self._make_program(point, arguments)
         kinds = [
             [(x.dtype, len(x.shape)) for x in each.outputs] for each in (*self.programs, program)
         ]
@@ -84,26 +99,53 @@ class Exporter:
             )
         self.programs.append(program)
 
-    def _check_repeats(self, first: Program, second: Program) -> None:
-        if (first.launch_text(), first.parts) == (second.launch_text(), second.parts):
-            return
-        texts = (program.launch_text().split("; ") + ["nothing"] for program in (first, second))
-        changes = (f": {a} became {b}" for a, b in zip(*texts, strict=False) if a != b)
-        raise Error(
-            f"the function does other work in a second call{describe(first.point)}"
-            f"{next(changes, ': a kernel changed')}; it keeps state between calls, so pass that "
-            "state as an argument"
-        )
+    def _make_program(self, point: Point, arguments: list[Any]) -> Program:
+        self.settle(self._function, arguments, point)
+        ranges = self._sizes.ranges_around(point)
+        point = self.interface.complete(point, arguments)
+        for name, values in self.interface.free_sizes.items():
+            ranges[name] = range(max(values.stop, 2 * point[name]))
+        conditions = (self.interface, ranges, point, self.weights)
+        traced = trace(self._function, *conditions)
+        _check_repeats(traced, trace(self._function, *conditions), point)
+        # What Inductor has compiled is either all steps, or is refused.
+        while isinstance(traced, Trace):
+            self._show_progress("compiling its PyTorch operations with Inductor")
+            remedy = "; do that work in a Triton or TileLang kernel, or before the call"
+            with blamed_on_user(f"Inductor fails{describe(point)}", remedy):
+                compiled = CompiledFunction(traced, self.interface)
+            self.settle(compiled, arguments, point)
+            traced = trace(compiled, *conditions)
+        return traced
+
+    def _layout(self) -> WeightsLayout | None:
+        return self.weights.layout() if self.weights else None
+
+    def _gather_weights(self) -> torch.Tensor | None:
+        has_any = self._layout() is not None
+        return self.weights.gather(self.interface.device) if self.weights and has_any else None
+
+    def add_early_starts(self) -> None:
+        self._check_interface()
+        weights = self._gather_weights()
+        for index, program in enumerate(self.programs):
+            if program.early_start_speedup is None:
+                calls = self._calls_to_time(program, weights)
+                self.programs[index] = early_starts.add_where_faster(
+                    program, self.interface, self._layout(), calls
+                )
+
+    def _calls_to_time(self, program: Program, weights: torch.Tensor | None) -> Iterator[list[Any]]:
+        for point in self._sizes.points_to_time(program.region):
+            arguments = call_example(self._example, point)
+            if program.region.contains(self.interface.complete(point, arguments)):
+                yield comparison.library_inputs(list(map(comparison.copy_of, arguments)), weights)
 
     def store(self, destination: library.Destination) -> list[str]:
         self._check_interface()
         share_output_shapes(self.programs)
-        device = self.interface.device
-        kernels = [
-            library.Kernel(each.file(), each.signature(self.interface), each.launch_text())
-            for each in self.programs
-        ]
-        return library.store(destination, kernels, _target_of(device))
+        kernels = [as_kernel(each, self.interface, self._layout()) for each in self.programs]
+        return library.store(destination, kernels, _target_of(self.interface.device))
 
     def _check_interface(self) -> None:
         inputs = self.interface.inputs
@@ -127,21 +169,38 @@ class Exporter:
                 points += [] if point in points else [point]
         self._show_progress(f"comparing with Python at {len(points)} sizes")
 
-        inexact_count = 0
+        compared = report.Compared(len(points))
+        weights = self._gather_weights()
+        checksum = _checksum(weights)
         with tempfile.TemporaryDirectory() as directory:
-            self.store(library.Destination(directory, self._name, library.NEW))
+            ids = self.store(library.Destination(directory, self._name, library.NEW))
             with library.open_cache(directory) as cache:
-                for point in points:
-                    is_exact = self._compare_at(point, cache)
-                    if is_exact is None:
-                        return None
-                    inexact_count += not is_exact
-        return report.Compared(len(points), inexact_count)
+                try:
+                    for point in points:
+                        if not self._compare_at(point, cache, ids, weights, compared):
+                            return None
+                finally:
+                    # This would be the cause of any difference, so its message comes first.
+                    if _checksum(weights) != checksum:
+                        raise Error(
+                            "a kernel writes to a tensor that is not an argument, so the function "
+                            "keeps state between calls; pass that tensor as an argument"
+                        )
+        return compared
 
-    def _compare_at(self, point: Point, cache: Any) -> bool | None:
+    def _compare_at(
+        self,
+        point: Point,
+        cache: Any,
+        ids: list[str],
+        weights: torch.Tensor | None,
+        compared: report.Compared,
+    ) -> bool:
+        """False if it has changed the variants or the roles."""
         arguments = call_example(self._example, point)
+        copies = list(map(comparison.copy_of, arguments))
         try:
-            call, copies = comparison.plan_call(cache, self._name, arguments)
+            call = library.Call(cache, self._name, comparison.library_inputs(copies, weights))
         except library.Miss as miss:
             sizes = self.interface.complete(point, arguments)
             if any(program.region.contains(sizes) for program in self.programs):
@@ -150,16 +209,36 @@ class Exporter:
                     f"let each dimension be a simple formula in the sizes: {miss}"
                 ) from None
             self._add_variant(point, arguments)
-            return None
-        trial = comparison.Comparison(self._function, self.interface, arguments, point)
+            return False
+        function = self.programs[ids.index(call.entry_id)].function
+        trial = comparison.Comparison(function, self.interface, arguments, point)
         if comparison.note_writes(self.interface, arguments, trial.expected):
-            return None
+            return False
         if trial.proves_nothing():
             raise Error(
                 f"Python's results are all NaN{describe(point)}, so they cannot show that the "
                 "program is right; have the example give valid inputs"
             )
-        return trial.require_match(call, copies)
+        compared.inexact_count += not trial.require_match(call, copies)
+        if function is not self._function:
+            compared.drift = max(compared.drift or 0, trial.require_close_to(self._function))
+        return True
+
+
+def _checksum(weights: torch.Tensor | None) -> int:
+    return 0 if weights is None else int(weights.view(torch.int64).sum())
+
+
+def _check_repeats(first: Program | Trace, second: Program | Trace, point: Point) -> None:
+    outlines = [each.outline() + ["nothing"] for each in (first, second)]
+    changes = [f"{a} became {b}" for a, b in zip(*outlines, strict=False) if a != b]
+    if isinstance(first, Program) and isinstance(second, Program) and first.parts != second.parts:
+        changes.append("a kernel changed")
+    if changes:
+        raise Error(
+            f"the function does other work in a second call{describe(point)}: {changes[0]}; it "
+            "keeps state between calls, so pass that state as an argument"
+        )
 
 
 def _target_of(device: torch.device) -> str | None:

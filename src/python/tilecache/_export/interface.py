@@ -85,14 +85,24 @@ class Interface:
         self.names.add(name)
         return name
 
+    def sizes_of(self, arguments: Sequence[Any]) -> dict[str, Any]:
+        """Works each size out from a call's arguments, as the library does."""
+        sizes = {}
+        for spec, argument in zip(self.inputs, arguments, strict=True):
+            known = [(spec.formula, argument)] if isinstance(spec, SizeInput) else []
+            if isinstance(spec, TensorInput):
+                known += zip(spec.shape, argument.shape, strict=True)
+            for formula, value in known:
+                offset, term = formula.as_coeff_Add()
+                scale, size = term.as_coeff_Mul()
+                if size.is_Symbol:
+                    sizes[size.name] = (value - int(offset)) // int(scale)
+        return sizes
+
     def complete(self, point: Point, arguments: Sequence[Any]) -> Point:
         """Adds the free sizes that the example's arguments have."""
-        point = dict(point)
-        for spec, argument in zip(self.inputs, arguments, strict=True):
-            for axis, dimension in enumerate(spec.shape if isinstance(spec, TensorInput) else []):
-                if str(dimension) in self.free_sizes:
-                    point[str(dimension)] = argument.shape[axis]
-        return point
+        sizes = self.sizes_of(arguments)
+        return point | {name: sizes[name] for name in self.free_sizes}
 
 
 def call_example(example: Callable[..., Any], point: Point) -> list[Any]:

@@ -176,13 +176,19 @@ class Call:
             (c.Arg * len(inputs))(*map(_argument, inputs)),
             c_size_t(len(inputs)),
         )
-        plan = c.Plan()
+        self._plan = plan = c.Plan()
         _check(_library().tc_operator_plan(*self._arguments, byref(plan)))
+        self.entry_id: str = _library().tc_entry_describe(c_void_p(plan.entry)).contents.id.decode()
         self.workspace_size: int = plan.workspace_size
         self.output_shapes = [each.shape[: each.ndim] for each in plan.outputs[: plan.noutputs]]
+        self.output_sizes = [each.bytes for each in plan.outputs[: plan.noutputs]]
 
     def run(self, outputs: Sequence[torch.Tensor], workspace: torch.Tensor) -> None:
+        """Each output is memory of the planned size, whatever its dtype and shape."""
         tensors = (c.Tensor * len(outputs))(*map(_tensor, outputs))
+        for tensor, planned in zip(tensors, self._plan.outputs, strict=False):
+            tensor.ndim, tensor.dtype = planned.ndim, planned.dtype
+            tensor.shape, tensor.strides = planned.shape, planned.strides
         scratch = c.Arg(c.ARG_WORKSPACE, c.Value(integer=workspace.data_ptr()), workspace.numel())
         stream = torch.cuda.current_stream(workspace.device).cuda_stream if workspace.is_cuda else 0
         rest = (tensors, c_size_t(len(outputs)), scratch, c_void_p(stream))

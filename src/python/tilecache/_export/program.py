@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 
@@ -26,6 +26,12 @@ class Buffer:
     size: Formula  # in bytes
     name: str | None = None  # of the parameter that holds it; None for scratch, until planned
     alignment: int = 1  # that its kernels need
+    start: int = 0  # within that parameter, which for weights holds many
+
+
+class WeightsLayout(NamedTuple):
+    parameter: Buffer
+    tensors: dict[str, dict[str, Any]]  # as in the header of a safetensors file
 
 
 class Address(NamedTuple):
@@ -35,20 +41,32 @@ class Address(NamedTuple):
 
     def __str__(self) -> str:
         name = self.buffer.name or "scratch"
-        if self.offset == 0 and not self.is_spelled_out:
+        offset = self.buffer.start + self.offset
+        if offset == 0 and not self.is_spelled_out:
             return name
-        return f"at({name}, {formulas.to_text(self.offset)})"
+        return f"at({name}, {formulas.to_text(offset)})"
+
+
+class Launch(NamedTuple):
+    """How a step that launches a cubin begins."""
+
+    part: str
+    geometry: str
+    block_count: Formula
+
+    def __str__(self) -> str:
+        return f"{self.part}<<<{self.geometry}>>>"
 
 
 # The pieces of a step's text. An address can be printed only once memory has been planned.
-Step = list[str | Address]
+Step = list[str | Address | Launch]
 
 
-def call_of(head: str, arguments: Iterable[Step], tail: str = "") -> Step:
+def call_of(head: str | Launch, arguments: Iterable[Step], tail: str = "") -> Step:
     pieces: Step = []
     for argument in arguments:
         pieces += [", ", *argument] if pieces else argument
-    return [f"{head}(", *pieces, f"){tail}"]
+    return [head, "(", *pieces, f"){tail}"]
 
 
 @dataclass(frozen=True)
@@ -59,6 +77,7 @@ class Part:
     kernel: str | None = None
     signature: str | None = None
     launch: str | None = None
+    triton_kernel: Any = field(default=None, repr=False, compare=False)  # that the cubin is of
 
 
 @dataclass
@@ -70,6 +89,7 @@ class Output:
 
 @dataclass
 class Program:
+    function: Callable[..., Any]  # that was traced: the user's, or what Inductor made of it
     point: Point  # at which it was traced
     region: Region
     steps: list[Step]
@@ -77,12 +97,14 @@ class Program:
     outputs: list[Output]
     buffers: list[Buffer]  # of the inputs and the outputs
     workspaces: list[Buffer]
+    early_start_speedup: float | None = None  # 1 if it has none; None until that has been measured
 
-    def launch_text(self) -> str:
-        return "; ".join("".join(map(str, step)) for step in self.steps)
+    def outline(self) -> list[str]:
+        return ["".join(map(str, step)) for step in self.steps]
 
-    def signature(self, interface: Interface) -> str:
-        needs = {buffer.name: buffer.alignment for buffer in self.buffers + self.workspaces}
+    def signature(self, interface: Interface, weights: WeightsLayout | None) -> str:
+        buffers = self.buffers + self.workspaces + ([weights.parameter] if weights else [])
+        needs = {buffer.name: buffer.alignment for buffer in buffers}
 
         def align(name: str | None, dtype: torch.dtype) -> str:
             usual = GPU_ALIGNMENT if interface.device.type == "cuda" else dtype.itemsize
@@ -100,6 +122,9 @@ class Program:
                     clauses.append(f"{spec.name} == {formulas.to_text(spec.formula)}")
             else:
                 params.append(f"{spec.name}: {spec.dtype}")
+        if weights:
+            name, size = weights.parameter.name, weights.parameter.size
+            params.append(f"in {name}: u8[{size}]{align(name, torch.uint8)}")
         params += [f"out {_declare(each)}{align(each.name, each.dtype)}" for each in self.outputs]
         params += [
             f"workspace {each.name}: u8{axes_text([each.size])}{align(each.name, torch.uint8)}"
@@ -110,7 +135,7 @@ class Program:
         clauses[:0] = [f"{name}: i64" for name in self.region.ranges if name not in integers]
         return ", ".join(params) + (" where " + ", ".join(clauses) if clauses else "")
 
-    def file(self) -> bytes:
+    def file(self, weights: WeightsLayout | None) -> bytes:
         """docs/format.md, "Programs", gives the layout."""
         rows = []
         for name, part in self.parts.items():
@@ -118,9 +143,22 @@ class Program:
             rows.append(
                 {"name": name, "size": len(part.code)} | {k: v for k, v in facts.items() if v}
             )
-        table = json.dumps({"parts": rows}, sort_keys=True).encode()
+        contents: dict[str, Any] = {"parts": rows}
+        if weights:
+            contents["weights"] = [
+                {"name": name, "dtype": each["dtype"], "shape": each["shape"]}
+                | {"offset": each["data_offsets"][0]}
+                for name, each in weights.tensors.items()
+            ]
+        table = json.dumps(contents, sort_keys=True).encode()
         codes = b"".join(part.code for part in self.parts.values())
         return _MAGIC + struct.pack("<Q", len(table)) + table + codes
+
+
+def as_kernel(program: Program, interface: Interface, weights: WeightsLayout | None) -> library.Kernel:
+    return library.Kernel(
+        program.file(weights), program.signature(interface, weights), "; ".join(program.outline())
+    )
 
 
 def axes_text(axes: Sequence[Formula]) -> str:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping
-from typing import Any, NoReturn
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, NoReturn
 
 import sympy
 import torch
+from torch._subclasses.fake_tensor import FakeTensor
 
 from tilecache._export import formulas
 from tilecache._export.constraints import Guard
@@ -16,29 +17,41 @@ from tilecache._export.formulas import Formula, Point
 from tilecache._export.interface import NumberInput
 from tilecache._export.program import Address, Buffer, Part, Step
 from tilecache._export.refusals import refusal
+from tilecache._export.weights import Weights
 from tilecache._producers import Error
 
 SYMBOLIC = (torch.SymInt, torch.SymFloat, torch.SymBool)
 
 
+class Call(NamedTuple):
+    """A torch operation or a launch, as the function made it."""
+
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    keywords: dict[str, Any]
+    result: Any
+    is_launch: bool = False
+
+
 class Recording:
-    def __init__(self, device: torch.device, point: Point) -> None:
+    def __init__(self, device: torch.device, point: Point, weights: Weights | None) -> None:
         self.device = device
         self.point = point
+        self.weights = weights
         self.symbols: dict[Formula, Formula] = {}  # ours, for each of torch's
         self.guards: list[Guard] = []
         self.steps: list[Step] = []
         self.parts: dict[str, Part] = {}
         self.refusal: Error | None = None  # kept, since the function may catch it
+        self.calls: list[Call] = []
+        # The user's line for each torch operation that is no step, and so needs Inductor.
+        self.unrecorded: dict[str, str] = {}
+        self.captured: dict[int, torch.Tensor] = {}  # the real tensor, by its stand-in's identity
         self._buffers: dict[int, tuple[Buffer, torch.Tensor]] = {}
 
     def refuse(self, problem: str) -> NoReturn:
         self.refusal = refusal(problem)
         raise self.refusal
-
-    def refuse_at_end(self, problem: str) -> None:
-        """Lets the trace go on, in case it meets a deeper obstacle."""
-        self.refusal = self.refusal or refusal(problem)
 
     # Sizes
 
@@ -105,18 +118,36 @@ class Recording:
 
     def address(self, tensor: torch.Tensor, alignment: int = 1) -> Address:
         """`alignment` is what the tensor's buffer must have."""
-        known = self._buffers.get(tensor.untyped_storage()._cdata)
-        if known is None:
-            self.refuse(
-                f"it uses a tensor of shape {list(tensor.shape)} that is neither an argument nor "
-                "made by this call; pass that tensor as an argument"
-            )
         if tensor.device != self.device:
             self.refuse(f"it uses a tensor on {tensor.device}; keep them all on {self.device}")
-        buffer = known[0]
+        known = self._buffers.get(tensor.untyped_storage()._cdata)
+        buffer = known[0] if known else self._capture(tensor)
         buffer.alignment = max(buffer.alignment, alignment, tensor.element_size())
         offset = tensor.storage_offset() * tensor.element_size()
         return Address(buffer, self.formula(offset, "the offset of a view"))
+
+    def _capture(self, tensor: torch.Tensor) -> Buffer:
+        if self.weights is None or isinstance(tensor, FakeTensor):
+            self.refuse(
+                f"it uses a tensor of shape {list(tensor.shape)} that is neither an argument nor "
+                "made by this call; pass that tensor as an argument, or name a file for such "
+                "tensors with weights="
+            )
+        return self.weights.buffer_of(tensor)
+
+    def stand_in_for(self, tensor: torch.Tensor) -> torch.Tensor:
+        """A tensor with no data, for one that the function has captured."""
+        buffer = self.address(tensor).buffer
+        count = int(buffer.size) // tensor.element_size()
+        memory = torch.empty(count, dtype=tensor.dtype, device=tensor.device)
+        stand_in = memory.as_strided(tensor.shape, tensor.stride(), tensor.storage_offset())
+        self._buffers[stand_in.untyped_storage()._cdata] = (buffer, stand_in)
+        self.captured[stand_in._cdata] = tensor
+        return stand_in
+
+    def is_captured(self, tensor: torch.Tensor) -> bool:
+        known = self._buffers.get(tensor.untyped_storage()._cdata)
+        return bool(known and self.weights and self.weights.holds(known[0]))
 
     # Code
 

@@ -19,7 +19,7 @@ import torch
 
 from tilecache._export import library
 from tilecache._export.program import GPU_ALIGNMENT, Part, Step, call_of
-from tilecache._export.recording import Number, Recording, compact_strides, evaluate_symbolically
+from tilecache._export.recording import Call, Number, Recording, compact_strides, evaluate_symbolically
 from tilecache._export.refusals import user_line
 from tilecache._producers import Error, examine
 
@@ -54,7 +54,11 @@ def recording_calls(recording: Recording) -> Iterator[None]:
             callee = _read_callee(examine(kernel).directory)
         except Error as error:
             recording.refuse(str(error))
-        return _Call(recording, callee, kernel).record(inputs)
+        count = len(recording.calls)
+        result = _Call(recording, callee, kernel).record(inputs)
+        # The kernel allocates its outputs itself, whenever it is called again.
+        recording.calls[count:] = [Call(kernel, inputs, {}, result, is_launch=True)]
+        return result
 
     with mock.patch.object(sys.modules["tilelang.jit.kernel"].JITKernel, "__call__", call):
         yield

@@ -1,4 +1,7 @@
-"""Records the torch operations between launches: allocations, views, fills and copies."""
+"""Records the torch operations between launches: allocations, views, fills and copies.
+
+Of any other it only takes note, so that Inductor can compile it.
+"""
 
 from __future__ import annotations
 
@@ -11,13 +14,15 @@ from torch.utils import _pytree as pytree
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from tilecache._export.memory_steps import MemorySteps, Unsupported
-from tilecache._export.recording import Number, Recording
+from tilecache._export.recording import Call, Number, Recording
+from tilecache._export.refusals import user_line
 
 ALLOCATIONS = {"empty", "empty_like", "empty_strided", "new_empty", "new_empty_strided"}
 _CONSTANT_FILLS = {"zeros": 0, "zeros_like": 0, "new_zeros": 0, "zero_": 0}
 _CONSTANT_FILLS |= {"ones": 1, "ones_like": 1, "new_ones": 1}
 _GIVEN_FILLS = {"full", "full_like", "new_full", "fill_", "scalar_tensor"}
 _ARITHMETIC = {"add": "+", "sub": "-", "mul": "*", "floor_divide": "//", "div": "//"}
+_TAKES_ONLY_THE_TYPE = ALLOCATIONS | set(_CONSTANT_FILLS) - {"zero_"} | {"lift_fresh"}
 _READS_VALUES = {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape}
 
 
@@ -28,10 +33,31 @@ class RecordingMode(TorchDispatchMode):
         self._steps = MemorySteps(recording)
         # Torch wraps the number of `x[0] = 1` in a tensor. These are by that tensor's storage.
         self._wrapped_numbers: dict[int, tuple[Any, torch.Tensor]] = {}
+        self._stand_ins: dict[int, torch.Tensor] = {}
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        kwargs = kwargs or {}
         name = func.overloadpacket.__name__ if func.namespace == "aten" else str(func)
+        kwargs = kwargs or {}
+        if name not in _TAKES_ONLY_THE_TYPE:
+            args, kwargs = pytree.tree_map_only(torch.Tensor, self._without_data, (args, kwargs))
+        calls = self._recording.calls
+        count = len(calls)
+        result = self._run(func, name, args, kwargs)
+        # The launches that carry the operation out are no calls of the function's.
+        del calls[count:]
+        if func is not torch.ops.prim.device.default:
+            calls.append(Call(func, args, kwargs, result))
+        return result
+
+    def _without_data(self, tensor: torch.Tensor) -> torch.Tensor:
+        is_number = tensor.is_cpu and tensor.ndim == 0 and tensor.device != self._recording.device
+        if isinstance(tensor, FakeTensor) or is_number:
+            return tensor
+        if tensor._cdata not in self._stand_ins:
+            self._stand_ins[tensor._cdata] = self._recording.stand_in_for(tensor)
+        return self._stand_ins[tensor._cdata]
+
+    def _run(self, func: Any, name: str, args: Any, kwargs: Any) -> Any:
         operands = pytree.tree_leaves((args, kwargs))
         tensors = [each for each in operands if isinstance(each, torch.Tensor)]
         if name == "lift_fresh" and args[0].ndim == 0 and not isinstance(args[0], FakeTensor):
@@ -49,17 +75,20 @@ class RecordingMode(TorchDispatchMode):
             return result
         if name == "scalar_tensor" and result.device != self._recording.device:
             return self._wrap_number(args[0], result)
+        if any(self._recording.is_captured(each) for each in results):
+            self._recording.refuse(
+                "it changes a tensor that is not an argument, and so keeps state between calls; "
+                "pass that tensor as an argument"
+            )
         for tensor in new:
             self._recording.add_buffer(tensor)
         try:
-            if "out" in kwargs or any(each.device != self._recording.device for each in results):
+            is_elsewhere = any(each.device != self._recording.device for each in results)
+            if "out" in kwargs or is_elsewhere or self._recording.unrecorded:
                 raise Unsupported
             self._record(name, result, args, kwargs)
         except Unsupported:
-            self._recording.refuse_at_end(
-                f"it runs {func}, which export cannot record; do that in a Triton or TileLang "
-                "kernel, or before the call and pass the result as an argument"
-            )
+            self._recording.unrecorded.setdefault(str(func), user_line())
         return result
 
     def _wrap_number(self, number: Any, tensor: torch.Tensor) -> torch.Tensor:
@@ -75,9 +104,6 @@ class RecordingMode(TorchDispatchMode):
         for operand in operands:
             if isinstance(operand, Number):
                 operand.refuse()
-            is_captured = isinstance(operand, torch.Tensor) and not isinstance(operand, FakeTensor)
-            if is_captured and name not in ALLOCATIONS | set(_CONSTANT_FILLS) - {"zero_"}:
-                self._recording.address(operand)
 
     def _refuse_reading(self, action: str) -> None:
         self._recording.refuse(

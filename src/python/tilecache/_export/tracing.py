@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import contextlib
 import functools
+import itertools
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -15,6 +16,7 @@ from torch._dispatch.python import enable_python_dispatcher
 from torch._dynamo.source import ConstantSource
 from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode
 from torch.fx.experimental.symbolic_shapes import DimDynamic, ShapeEnv, statically_known_true
+from torch.nn.modules.module import register_module_forward_pre_hook
 from torch.utils import _pytree as pytree
 
 from tilecache._export import formulas, tilelang_hook, torch_hook
@@ -25,7 +27,9 @@ from tilecache._export.planning import plan_workspace
 from tilecache._export.program import GPU_ALIGNMENT, Buffer, Output, Program
 from tilecache._export.recording import Number, Recording, compact_strides, evaluate_symbolically
 from tilecache._export.refusals import blamed_on_user, describe, user_line
+from tilecache._export.replay import CompiledFunction, Trace
 from tilecache._export.unseen_work import refusing_gpu_work
+from tilecache._export.weights import Weights
 from tilecache._producers import Error
 
 # Torch assumes that no symbolic size is 0 or 1, so each of those is traced as a plain number.
@@ -33,15 +37,23 @@ _LEAST_SYMBOLIC = 2
 
 
 def trace(
-    function: Callable[..., Any], interface: Interface, ranges: Mapping[str, range], point: Point
-) -> Program:
-    """The program for `point`, with the part of `ranges` for which it is right."""
-    recording = Recording(interface.device, point)
+    function: Callable[..., Any],
+    interface: Interface,
+    ranges: Mapping[str, range],
+    point: Point,
+    weights: Weights | None,
+) -> Program | Trace:
+    """The program for `point`, with the part of `ranges` for which it is right.
+
+    If the function has torch operations that are no steps, it gives the bare trace, for Inductor.
+    """
+    recording = Recording(interface.device, point, weights)
     shapes = ShapeEnv(duck_shape=False)
     shapes.guards = _GuardList(recording)
     sizes = {name: _make_size(name, shapes, recording) for name in point}
     fake_mode = FakeTensorMode(shape_env=shapes, allow_non_fake_inputs=True)
     fake_mode.cache_enabled = False
+    earlier = function.trace.recording if isinstance(function, CompiledFunction) else None
 
     with _modes(fake_mode, recording), refusing_gpu_work(interface.device):
         arguments = [_make_argument(spec, sizes, recording) for spec in interface.inputs]
@@ -53,17 +65,43 @@ def trace(
         remedy = "; it may use only the shapes of tensors, not their memory"
         with _hooks(recording), blamed_on_user(f"tracing fails{describe(point)}", remedy):
             try:
-                outputs = _take_outputs(function(*arguments), interface, recording, buffers)
+                result = function(*arguments)
+                calls = list(recording.calls)
+                outputs = _take_outputs(result, interface, recording, buffers)
             finally:
                 if recording.refusal:
                     raise recording.refusal
+                if recording.unrecorded:
+                    _check_can_compile(recording, earlier)
+    if recording.unrecorded:
+        recording.calls = calls
+        return Trace(recording, sizes, arguments, result)
     if not recording.steps:
         raise Error(f"the function launches nothing{describe(point)}; leave that size out")
 
-    region = find_region(recording.guards, ranges, point)
-    prefix = _unused_name("scratch", interface)
-    workspaces = plan_workspace(recording.steps, region, prefix)
-    return Program(point, region, recording.steps, recording.parts, outputs, buffers, workspaces)
+    region = find_region(recording.guards + (earlier.guards if earlier else []), ranges, point)
+    steps = recording.steps
+    workspaces = plan_workspace(steps, region, _unused_name("scratch", interface))
+    return Program(function, point, region, steps, recording.parts, outputs, buffers, workspaces)
+
+
+def _check_can_compile(recording: Recording, earlier: Recording | None) -> None:
+    """`earlier` is of the user's own function, if this recording is of what Inductor made of it."""
+    operation, line = next(iter(recording.unrecorded.items()))
+    remedy = "do that in a Triton or TileLang kernel, or before the call and pass the result"
+    if recording.device.type != "cuda":
+        raise Error(f"{line}: it runs {operation}, which export compiles only for a GPU; {remedy}")
+    if earlier is None:
+        return
+    family = operation.rpartition(".")[0]
+    lines = (at for name, at in earlier.unrecorded.items() if name.rpartition(".")[0] == family)
+    if "attention" in operation:
+        remedy = (
+            'use attn_implementation="eager" or sdpa_kernel(SDPBackend.MATH), or an attention '
+            "kernel in Triton or TileLang"
+        )
+    place = "".join(f"{at}: " for at in itertools.islice(lines, 1))
+    raise Error(f"{place}it needs {operation}, which Inductor cannot turn into Triton; {remedy}")
 
 
 class _GuardList(list[Any]):
@@ -135,7 +173,13 @@ def _modes(fake_mode: FakeTensorMode, recording: Recording) -> Iterator[None]:
         mock.patch.object(torch.SymInt, "bit_length", bit_length, create=True),
         mock.patch.object(FakeTensor, "data_ptr", data_ptr),
     ):
-        yield
+        # Otherwise `torch.tensor(0, device="cuda")` would really copy to the GPU.
+        did_lift_on_host = torch._C._only_lift_cpu_tensors()
+        torch._C._set_only_lift_cpu_tensors(True)
+        try:
+            yield
+        finally:
+            torch._C._set_only_lift_cpu_tensors(did_lift_on_host)
 
 
 class _Pointer:
@@ -165,11 +209,14 @@ def _hooks(recording: Recording) -> Iterator[None]:
     with contextlib.ExitStack() as hooks:
         if recording.device.type == "cuda":
             # Only here, since work on the host does not need Triton to be installed.
-            from tilecache._export import triton_hook
+            from tilecache._export import inductor, triton_hook
 
+            hooks.enter_context(inductor.recording_launches(recording))
             hooks.enter_context(triton_hook.recording_launches(recording))
         if "tilelang" in sys.modules:
             hooks.enter_context(tilelang_hook.recording_calls(recording))
+        if recording.weights:
+            hooks.enter_context(register_module_forward_pre_hook(recording.weights.learn_names))
         hooks.enter_context(torch_hook.RecordingMode(recording))
         yield
 

@@ -12,7 +12,7 @@ import copy
 import inspect
 import math
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NoReturn
 from unittest import mock
@@ -24,8 +24,8 @@ from triton.runtime.autotuner import Autotuner
 from triton.runtime.jit import JITFunction
 
 from tilecache._export import formulas, library
-from tilecache._export.program import Address, Buffer, Part, Step, axes_text, call_of
-from tilecache._export.recording import SYMBOLIC, Number, Recording
+from tilecache._export.program import Address, Buffer, Launch, Part, Step, axes_text, call_of
+from tilecache._export.recording import SYMBOLIC, Call, Number, Recording
 from tilecache._export.refusals import user_line
 
 _DIVISOR = 16
@@ -63,11 +63,14 @@ def recording_launches(recording: Recording) -> Iterator[None]:
             recording.refuse(f"export needs Triton 3.4 or later, not {triton.__version__}")
         for hook in function.pre_run_hooks:
             hook(*args, **kwargs)
-        launch = _Launch(recording, function, args, kwargs)
+        launch = _JitCall(recording, function, args, kwargs)
         with mock.patch.object(function, "pre_run_hooks", []):
             kernel = plain_run(function, grid=None, warmup=True, **launch.concrete_arguments())
         if not warmup:
-            launch.record(kernel, grid)
+            extents = grid(launch.arguments) if callable(grid) else grid
+            record_launch(recording, kernel, extents, launch.arguments, launch.place)
+            keywords = kwargs | {"grid": tuple(extents), "warmup": False}
+            recording.calls.append(Call(_run_again, (function, *args), keywords, None, True))
         return kernel
 
     def refuse_tuning(*_: Any, **__: Any) -> NoReturn:
@@ -83,6 +86,12 @@ def recording_launches(recording: Recording) -> Iterator[None]:
         yield
 
 
+def _run_again(function: Any, *args: Any, **kwargs: Any) -> None:
+    """The work of its hooks is among the calls already."""
+    with mock.patch.object(function, "pre_run_hooks", []):
+        function.run(*args, **kwargs)
+
+
 def _cut_to_bf16(number: float) -> float:
     """Triton's launcher passes the upper half of a float, where the library would round."""
     return float(struct.unpack("<f", bytes(2) + struct.pack("<f", number)[2:])[0])
@@ -92,7 +101,7 @@ def _is_descriptor(value: Any) -> bool:
     return type(value).__name__ == "TensorDescriptor"
 
 
-class _Launch:
+class _JitCall:
     def __init__(self, recording: Recording, function: Any, args: Any, kwargs: Any) -> None:
         self._recording = recording
         self._params = {param.name: param for param in function.params}
@@ -100,23 +109,23 @@ class _Launch:
         named = {key: value for key, value in kwargs.items() if key in self._params}
         bound = inspect.signature(function.fn).bind(*args, **named)
         bound.apply_defaults()
-        self._arguments = dict(bound.arguments)
-        self._place = f"of {function.fn.__name__} at {user_line()}"
+        self.arguments = dict(bound.arguments)
+        self.place = f"of {function.fn.__name__} at {user_line()}"
 
     def concrete_arguments(self) -> dict[str, Any]:
         """Values for which Triton picks the same kernel as it would in a real call."""
         concrete = {
-            name: self._recording.constant(value, f"the option {name} {self._place}")
+            name: self._recording.constant(value, f"the option {name} {self.place}")
             for name, value in self._options.items()
         }
-        for name, value in self._arguments.items():
+        for name, value in self.arguments.items():
             concrete[name] = self._concrete(value, self._params[name])
         return concrete
 
     def _concrete(self, value: Any, param: Any, is_in_tuple: bool = False) -> Any:
         recording = self._recording
         reason = (
-            f"the {'constant' if param.is_constexpr else 'argument'} {param.name} {self._place}"
+            f"the {'constant' if param.is_constexpr else 'argument'} {param.name} {self.place}"
         )
         if isinstance(value, tuple):
             items = [self._concrete(item, param, is_in_tuple=True) for item in value]
@@ -159,73 +168,73 @@ class _Launch:
         is_multiple = size % _DIVISOR == 0
         return (_DIVISOR if is_multiple else _UNREMARKABLE) + (0 if is_narrow else 1 << 32)
 
-    def record(self, kernel: Any, grid: Any) -> None:
-        recording, metadata = self._recording, kernel.metadata
-        if metadata.target.backend != "cuda" or getattr(metadata, "profile_scratch_size", 0):
-            recording.refuse("its kernel is for another GPU than NVIDIA's, or for a profiler")
-        reason = f"the grid {self._place}"
-        extents = grid(self._arguments) if callable(grid) else grid
-        axes = [recording.formula(self._plain(each), reason) for each in (*extents, 1, 1)[:3]]
-        cluster = [metadata.num_ctas, 1, 1]
-        if metadata.num_ctas > 1 and getattr(metadata, "cluster_dims", None):
-            cluster = list(metadata.cluster_dims)
-        blocks = [cells * each for cells, each in zip(axes, cluster, strict=True)]
 
-        maps = iter(getattr(metadata, "tensordesc_meta", None) or [])
-        arguments: list[Step] = []
-        for name, dtype in kernel.src.signature.items():
-            arguments += self._pass(self._arguments[name], dtype, maps, f"{name} {self._place}")
-        arguments += _hidden_pointers(metadata, math.prod(blocks))
+def record_launch(
+    recording: Recording, kernel: Any, grid: Any, values: Mapping[str, Any], place: str
+) -> None:
+    """Adds the step for a compiled kernel. `values` has each of its parameters, by name."""
+    metadata = kernel.metadata
+    if metadata.target.backend != "cuda" or getattr(metadata, "profile_scratch_size", 0):
+        recording.refuse("its kernel is for another GPU than NVIDIA's, or for a profiler")
+    reason = f"the grid {place}"
+    axes = [recording.formula(_plain(each), reason) for each in (*grid, 1, 1)[:3]]
+    cluster = [metadata.num_ctas, 1, 1]
+    if metadata.num_ctas > 1 and getattr(metadata, "cluster_dims", None):
+        cluster = list(metadata.cluster_dims)
+    blocks = [cells * each for cells, each in zip(axes, cluster, strict=True)]
 
-        part = recording.add_part(metadata.name, Part(kernel.asm["cubin"], kernel=metadata.name))
-        geometry = f"{axes_text(blocks)}, {_WARP_SIZE * metadata.num_warps}, {metadata.shared}"
-        tail = f" cluster {cluster}" if metadata.num_ctas > 1 else ""
-        tail += " cooperative" if metadata.launch_cooperative_grid else ""
-        tail += " programmatic" if getattr(metadata, "launch_pdl", False) else ""
-        recording.steps.append(call_of(f"{part}<<<{geometry}>>>", arguments, tail))
+    maps = iter(getattr(metadata, "tensordesc_meta", None) or [])
+    arguments: list[Step] = []
+    for name, dtype in kernel.src.signature.items():
+        arguments += _pass(recording, values[name], dtype, maps, f"{name} {place}")
+    arguments += _hidden_pointers(metadata, math.prod(blocks))
 
-    @staticmethod
-    def _plain(value: Any) -> Any:
-        if isinstance(value, Number):
-            value.refuse()
-        return value.value if isinstance(value, triton.language.constexpr | AnySize) else value
+    part = recording.add_part(metadata.name, Part(kernel.asm["cubin"], kernel=metadata.name, triton_kernel=kernel))
+    geometry = f"{axes_text(blocks)}, {_WARP_SIZE * metadata.num_warps}, {metadata.shared}"
+    tail = f" cluster {cluster}" if metadata.num_ctas > 1 else ""
+    tail += " cooperative" if metadata.launch_cooperative_grid else ""
+    tail += " programmatic" if getattr(metadata, "launch_pdl", False) else ""
+    recording.steps.append(call_of(Launch(part, geometry, math.prod(blocks)), arguments, tail))
 
-    def _pass(self, value: Any, dtype: Any, maps: Iterator[Any], reason: str) -> list[Step]:
-        recording = self._recording
-        if isinstance(dtype, tuple):
-            pairs = zip(value, dtype, strict=True)
-            return [each for item, kind in pairs for each in self._pass(item, kind, maps, reason)]
-        if dtype == "constexpr":
-            return []
-        if _is_descriptor(value):
-            return self._pass_descriptor(value, next(maps, None), reason)
-        if dtype.startswith("*"):
-            if not isinstance(value, torch.Tensor):
-                recording.refuse(f"{reason} is a pointer but no tensor; pass a tensor")
-            return [[recording.address(value)]]
-        scalar = value.value if isinstance(value, AnySize) else value
-        if dtype == "bf16":
-            scalar = _cut_to_bf16(recording.constant(scalar, reason))
-        return [[recording.scalar(scalar, _SCALAR_DTYPES.get(dtype, dtype), reason)]]
+def _plain(value: Any) -> Any:
+    if isinstance(value, Number):
+        value.refuse()
+    return value.value if isinstance(value, triton.language.constexpr | AnySize) else value
 
-    def _pass_descriptor(self, descriptor: Any, facts: Any, reason: str) -> list[Step]:
-        recording = self._recording
-        is_plain = facts and not facts["fp4_padded"] and not facts.get("is_im2col")
-        has_options = getattr(descriptor, "round_f32_to_tf32", False)
-        if not is_plain or has_options or getattr(descriptor, "padding", "zero") != "zero":
-            recording.refuse(
-                f"the tensor descriptor {reason} is of a kind that the library cannot make; make "
-                "it in the kernel, with tl.make_tensor_descriptor"
-            )
-        shape = [recording.formula(each, reason) for each in descriptor.shape]
-        strides = [recording.formula(each, reason) for each in descriptor.strides]
-        view = f"{library.dtype_name(descriptor.base.dtype)}{axes_text(shape)}"
-        box = f"{list(facts['block_size'])}, {_SWIZZLE_BYTES[facts['swizzle']]}"
-        address = recording.address(descriptor.base)._replace(is_spelled_out=True)
-        sizes = [f"i32({formulas.to_text(each)})" for each in shape]
-        sizes += [f"i64({formulas.to_text(each)})" for each in strides]
-        tensor_map: Step = ["tensormap(", address, f": {view} strides {axes_text(strides)}, {box})"]
-        return [tensor_map] + [[size] for size in sizes]
+def _pass(recording: Recording, value: Any, dtype: Any, maps: Iterator[Any], reason: str) -> list[Step]:
+    if isinstance(dtype, tuple):
+        pairs = zip(value, dtype, strict=True)
+        return [each for item, kind in pairs for each in _pass(recording, item, kind, maps, reason)]
+    if dtype == "constexpr":
+        return []
+    if _is_descriptor(value):
+        return _pass_descriptor(recording, value, next(maps, None), reason)
+    if dtype.startswith("*"):
+        if not isinstance(value, torch.Tensor):
+            recording.refuse(f"{reason} is a pointer but no tensor; pass a tensor")
+        return [[recording.address(value)]]
+    scalar = value.value if isinstance(value, AnySize) else value
+    if dtype == "bf16":
+        scalar = _cut_to_bf16(recording.constant(scalar, reason))
+    return [[recording.scalar(scalar, _SCALAR_DTYPES.get(dtype, dtype), reason)]]
+
+def _pass_descriptor(recording: Recording, descriptor: Any, facts: Any, reason: str) -> list[Step]:
+    is_plain = facts and not facts["fp4_padded"] and not facts.get("is_im2col")
+    has_options = getattr(descriptor, "round_f32_to_tf32", False)
+    if not is_plain or has_options or getattr(descriptor, "padding", "zero") != "zero":
+        recording.refuse(
+            f"the tensor descriptor {reason} is of a kind that the library cannot make; make "
+            "it in the kernel, with tl.make_tensor_descriptor"
+        )
+    shape = [recording.formula(each, reason) for each in descriptor.shape]
+    strides = [recording.formula(each, reason) for each in descriptor.strides]
+    view = f"{library.dtype_name(descriptor.base.dtype)}{axes_text(shape)}"
+    box = f"{list(facts['block_size'])}, {_SWIZZLE_BYTES[facts['swizzle']]}"
+    address = recording.address(descriptor.base)._replace(is_spelled_out=True)
+    sizes = [f"i32({formulas.to_text(each)})" for each in shape]
+    sizes += [f"i64({formulas.to_text(each)})" for each in strides]
+    tensor_map: Step = ["tensormap(", address, f": {view} strides {axes_text(strides)}, {box})"]
+    return [tensor_map] + [[size] for size in sizes]
 
 
 def _hidden_pointers(metadata: Any, block_count: formulas.Formula) -> list[Step]:
