@@ -1,7 +1,6 @@
 """What export makes of Triton's launches, with a stand-in for the driver and no GPU."""
 
 import contextlib
-import dataclasses
 import io
 import math
 import re
@@ -19,7 +18,7 @@ import python_tests
 import runner
 import tilecache
 from stand_in import export_without_gpu
-from tilecache._export import early_starts
+from tilecache._export import early_starts, waiting_kernels
 
 
 @triton.jit
@@ -177,23 +176,23 @@ class Tracing(unittest.TestCase):
 
     def early_starts(self, function):
         exporter = export_without_gpu(function, "op", vector, {"t": range(2, 1001)}, self.cache)
-        return early_starts.candidates(exporter.programs[0])
+        return waiting_kernels.candidates(exporter.programs[0])
 
     def test_only_a_kernel_that_waits_starts_early_or_follows_a_signal(self):
         def function(x):
-            for _ in range(3):
+            x = torch.zeros_like(x)
+            for _ in range(2):
                 x = doubled(x, BLOCK=128)
-            x.zero_()
-            return doubled(x, BLOCK=128)
+            return x.zero_()
 
-        waiting, signalling = (
+        waiting, signalling, _ = (
             [re.sub(r"(<<<|\().*\)", "", step) for step in each.outline()]
             for each in self.early_starts(function)
         )
-        waits, rest = "scale_any_waits programmatic", ["fill", "scale_any"]
-        self.assertEqual(waiting, ["scale_any", waits, waits, *rest])
+        last = "elementwise_kernel_waits programmatic"
+        self.assertEqual(waiting, ["fill", "scale_any", "scale_any_waits programmatic", last])
         signals = "scale_any_signals"
-        self.assertEqual(signalling, [signals, f"{signals} programmatic", waits, *rest])
+        self.assertEqual(signalling, ["fill", signals, f"{signals} programmatic", last])
 
     def test_a_kernel_whose_grid_may_be_empty_is_not_relied_on_to_wait(self):
         def function(x):
@@ -210,17 +209,18 @@ class Tracing(unittest.TestCase):
             code = subprocess.check_output([triton.knobs.nvidia.nvdisasm.path, cubin], text=True)
             self.assertRegex(" ".join(re.findall(r"ACQBULK|LDG|STG", code)), "^ACQBULK LDG")
 
-    def test_early_starts_are_kept_only_if_they_gain_and_never_lose(self):
-        waiting, signalling = self.early_starts(lambda x: doubled(doubled(x, BLOCK=64), BLOCK=64))
-        plain = dataclasses.replace(waiting, steps=[])
+    def test_each_part_of_the_range_gets_its_fastest_form(self):
+        programs = self.early_starts(lambda x: doubled(doubled(x, BLOCK=64), BLOCK=64))
+        forms = [id(each.steps) for each in programs]
+        points = [{"t": 10}, {"t": 40}, {"t": 250}]
         for times, expected in [
-            ([[10, 9, 8], [100, 99, 98]], signalling),
-            ([[10, 9, 7], [100, 99, 109]], waiting),
-            ([[10, 9.95, math.inf]], plain),
-            ([], plain),
+            ([[10, 9, 8], [20, 19, 18], [90, 89, 88]], [(2, 2, 1000)]),
+            ([[10, 9, 8], [20, 19, 21], [90, 90, 99]], [(2, 2, 20), (1, 21, 100), (0, 101, 1000)]),
+            ([[10, 9.95, math.inf]] * 3, [(0, 2, 1000)]),
         ]:
-            picked = early_starts.pick([plain, waiting, signalling], times)
-            self.assertIs(picked.steps, expected.steps)
+            divided = early_starts.divide(programs, points, times)
+            lengths = [(forms.index(id(each.steps)), each.region.ranges["t"]) for each in divided]
+            self.assertEqual([(form, t[0], t[-1]) for form, t in lengths], expected)
 
     def test_a_copy_to_the_host_is_refused(self):
         self.assertIn("copies a tensor to the host", self.refusal(lambda x: doubled(x.cpu())))

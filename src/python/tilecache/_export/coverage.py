@@ -110,7 +110,7 @@ class Sizes:
                 taken = torch.stack([region.holds({name: values}) for region in regions]).any(0)
                 if len(regions) + int((~taken).sum()) > MAX_VARIANTS:
                     raise _too_many_variants(name, latest)
-        if len(regions) == MAX_VARIANTS:
+        if len(regions) >= MAX_VARIANTS:
             name = max(self.values, key=lambda name: len({each.ranges[name] for each in regions}))
             raise _too_many_variants(name, regions)
 

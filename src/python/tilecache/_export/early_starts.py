@@ -1,17 +1,11 @@
-"""Lets each Triton kernel start while the one before it is still finishing.
-
-This is CUDA's programmatic dependent launch. The kernel gets an instruction at its very start that
-waits until all earlier work is done and visible, so only its launch overlaps. A kernel may also
-signal at once that the next can be launched. That helps short kernels and slows long ones, so both
-ways are measured.
-"""
+"""Measures which of a program's forms from waiting_kernels.py is the fastest, at which sizes."""
 
 from __future__ import annotations
 
 import dataclasses
 import functools
+import itertools
 import math
-import re
 import statistics
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
@@ -19,89 +13,36 @@ from typing import Any
 
 import torch
 
-from tilecache._export import library
+from tilecache._export import library, waiting_kernels
 from tilecache._export.comparison import POISON, same_bits
+from tilecache._export.formulas import Point
 from tilecache._export.interface import Interface, TensorInput
-from tilecache._export.program import Launch, Part, Program, WeightsLayout, as_kernel
+from tilecache._export.program import Program, WeightsLayout, as_kernel
 
-_FIRST_ARCH = 90
-_WAIT, _SIGNAL = "griddepcontrol.wait;", "griddepcontrol.launch_dependents;"
-_ENTRY = re.compile(r"^\.visible \.entry [^{]*\{", re.MULTILINE)
-_LEAST_GAIN, _MOST_LOSS = 1.02, 1.01
+_NOISE = 1.01  # A smaller ratio of times is neither a gain nor a loss.
 _ROUNDS = 41
-
-
-def _can_wait(part: Part) -> bool:
-    """A kernel that orders itself, or that needs the whole GPU at once, is left as it is."""
-    kernel = part.triton_kernel
-    return bool(
-        kernel
-        and kernel.metadata.target.arch >= _FIRST_ARCH
-        and not (kernel.metadata.launch_cooperative_grid or kernel.metadata.launch_pdl)
-        and "griddepcontrol" not in kernel.asm["ptx"]
-        and len(_ENTRY.findall(kernel.asm["ptx"])) == 1
-    )
-
-
-def _assemble(part: Part, signals: bool) -> Part:
-    from triton.compiler import make_backend
-
-    metadata = part.triton_kernel.metadata
-    start = f"\n\t{_WAIT}" + f"\n\t{_SIGNAL}" * signals
-    ptx = _ENTRY.sub(lambda entry: entry[0] + start, part.triton_kernel.asm["ptx"])
-    # The assembler may move a load of what it takes to be constant above the wait.
-    ptx = re.sub(r"\b(ld\.global(?:\.\w+)*?)\.nc\b", r"\1", ptx)
-    cubin = make_backend(metadata.target).make_cubin(ptx, {}, metadata, metadata.target.arch)
-    return Part(cubin, part.kernel)
-
-
-def candidates(program: Program) -> list[Program]:
-    """The program with waits, and with signals too. Neither, if no kernel could start early."""
-    able = {name for name, part in program.parts.items() if _can_wait(part)}
-    # An empty grid is not launched, and so would not wait.
-    runs = functools.cache(lambda block_count: program.region.ensures(block_count > 0))
-    heads = [step[0] for step in program.steps]
-    waits = [isinstance(x, Launch) and x.part in able and runs(x.block_count) for x in heads]
-    # A kernel that signals must be followed by one that waits, so the last never signals.
-    leads = [a and b for a, b in zip(waits, [*waits[1:], False], strict=True)]
-    return [_rewrite(program, leads, may_signal) for may_signal in (False, True) if any(leads)]
-
-
-def _rewrite(program: Program, leads: list[bool], may_signal: bool) -> Program:
-    """`leads` says of each step whether the next is to start early."""
-    steps, parts = [], dict(program.parts)
-    for (head, *rest), is_leading, is_early in zip(program.steps, leads, [False, *leads], strict=False):
-        signals = may_signal and is_leading
-        if isinstance(head, Launch) and (is_early or signals):
-            name = f"{head.part}_{'signals' if signals else 'waits'}"
-            while name in program.parts:
-                name += "_"
-            if name not in parts:
-                parts[name] = _assemble(parts[head.part], signals)
-            head = head._replace(part=name)
-        steps.append([head, *rest, " programmatic" * is_early])
-    used = {head.part if isinstance(head, Launch) else head for head, *_ in steps}
-    parts = {name: part for name, part in parts.items() if name in used}
-    return dataclasses.replace(program, steps=steps, parts=parts)
 
 
 def add_where_faster(
     program: Program,
     interface: Interface,
     weights: WeightsLayout | None,
-    calls: Iterable[list[Any]],
-) -> Program:
-    """`calls` are inputs for the library, at a few sizes that the program takes."""
-    programs = [program, *candidates(program)]
+    calls: Iterable[tuple[Point, list[Any]]],
+) -> list[Program]:
+    """`calls` has inputs for the library at a few ascending sizes. The results share the region."""
+    programs = [program, *waiting_kernels.candidates(program)]
     if len(programs) == 1:
-        return dataclasses.replace(program, early_start_speedup=1.0)
+        return divide(programs, [], [])
+    points, times = [], []
     with tempfile.TemporaryDirectory() as directory:
         for index, each in enumerate(programs):
             destination = library.Destination(directory, f"candidate{index}", library.NEW)
             library.store(destination, [as_kernel(each, interface, weights)], None)
         with library.open_cache(directory) as cache:
-            times = [_time_candidates(cache, len(programs), interface, each) for each in calls]
-    return pick(programs, times)
+            for point, inputs in calls:
+                points.append(point)
+                times.append(_time_candidates(cache, len(programs), interface, inputs))
+    return divide(programs, points, times)
 
 
 def _time_candidates(cache: Any, count: int, interface: Interface, inputs: list[Any]) -> list[float]:
@@ -155,13 +96,41 @@ def _time_as_graphs(runs: Sequence[Callable[[], None]], reset: Callable[[], None
     return [statistics.median(start.elapsed_time(end) for start, end in own) for own in events]
 
 
-def pick(programs: Sequence[Program], times: Sequence[Sequence[float]]) -> Program:
-    """`times` has a row for each size, with a time for each program. The first is the plain one."""
-    best, best_speedup = programs[0], 1.0
-    for index, program in enumerate(programs):
-        speedups = [row[0] / row[index] for row in times]
-        if speedups and min(speedups) * _MOST_LOSS >= 1:
+def _pick(times: Sequence[Sequence[float]]) -> tuple[int, float]:
+    """The candidate that gains most and never loses, and its gain."""
+    best, best_speedup = 0, 1.0
+    for index, own in enumerate(zip(*times, strict=True)):
+        speedups = [row[0] / time for row, time in zip(times, own, strict=True)]
+        if min(speedups) * _NOISE >= 1:
             speedup = statistics.geometric_mean(speedups)
-            if speedup >= max(_LEAST_GAIN, best_speedup):
-                best, best_speedup = program, speedup
-    return dataclasses.replace(best, early_start_speedup=best_speedup)
+            if speedup >= best_speedup * _NOISE:
+                best, best_speedup = index, speedup
+    return best, best_speedup
+
+
+def divide(
+    programs: Sequence[Program], points: Sequence[Point], times: Sequence[Sequence[float]]
+) -> list[Program]:
+    """`times` has a row for each point, with a time for each program. The first is the plain one.
+
+    A signal helps short kernels and slows long ones. So if just one size varies, its range is cut
+    between points that have different winners.
+    """
+    region = programs[0].region
+    varying = [name for name, values in region.ranges.items() if len(values) > 1]
+    if len(varying) != 1 or len(points) < 2:
+        index, speedup = _pick(times)
+        return [dataclasses.replace(programs[index], early_start_speedup=speedup)]
+
+    (name,) = varying
+    rest, results = region.ranges[name], []
+    for _, group in itertools.groupby(range(len(points)), lambda at: _pick([times[at]])[0]):
+        places = list(group)
+        sizes = [point[name] for point in points[places[-1] :][:2]]
+        last = math.isqrt(math.prod(sizes)) if len(sizes) == 2 else rest[-1]
+        count = (last - rest[0]) // rest.step + 1
+        own = dataclasses.replace(region, ranges=region.ranges | {name: rest[:count]})
+        index, speedup = _pick([times[at] for at in places])
+        results.append(dataclasses.replace(programs[index], region=own, early_start_speedup=speedup))
+        rest = rest[count:]
+    return results

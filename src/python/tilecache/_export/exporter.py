@@ -128,18 +128,21 @@ class Exporter:
     def add_early_starts(self) -> None:
         self._check_interface()
         weights = self._gather_weights()
-        for index, program in enumerate(self.programs):
-            if program.early_start_speedup is None:
-                calls = self._calls_to_time(program, weights)
-                self.programs[index] = early_starts.add_where_faster(
-                    program, self.interface, self._layout(), calls
-                )
+        for program in [each for each in self.programs if each.early_start_speedup is None]:
+            calls = self._calls_to_time(program, weights)
+            index = self.programs.index(program)
+            self.programs[index : index + 1] = early_starts.add_where_faster(
+                program, self.interface, self._layout(), calls
+            )
 
-    def _calls_to_time(self, program: Program, weights: torch.Tensor | None) -> Iterator[list[Any]]:
-        for point in self._sizes.points_to_time(program.region):
-            arguments = call_example(self._example, point)
-            if program.region.contains(self.interface.complete(point, arguments)):
-                yield comparison.library_inputs(list(map(comparison.copy_of, arguments)), weights)
+    def _calls_to_time(
+        self, program: Program, weights: torch.Tensor | None
+    ) -> Iterator[tuple[Point, list[Any]]]:
+        for stated in self._sizes.points_to_time(program.region):
+            arguments = list(map(comparison.copy_of, call_example(self._example, stated)))
+            point = self.interface.complete(stated, arguments)
+            if program.region.contains(point):
+                yield point, comparison.library_inputs(arguments, weights)
 
     def store(self, destination: library.Destination) -> list[str]:
         self._check_interface()

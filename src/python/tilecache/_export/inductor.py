@@ -21,6 +21,7 @@ from torch._inductor.runtime.triton_heuristics import CachingAutotuner
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
+from tilecache._export.program import TritonSource
 from tilecache._export.recording import Recording
 from tilecache._export.triton_hook import record_launch
 
@@ -136,7 +137,8 @@ def recording_launches(recording: Recording) -> Iterator[None]:
             for (index,), attributes in kernel.src.attrs.items():
                 if attributes and isinstance(values[index], torch.Tensor):
                     _require_alignment(recording, values[index], place)
-            record_launch(recording, kernel, launch[:3], dict(zip(names, values, strict=True)), place)
+            source = TritonSource(kernel, is_inductors=True)
+            record_launch(recording, source, launch[:3], dict(zip(names, values, strict=True)), place)
 
         scope = launcher.__globals__ | {"runner": record}
         types.FunctionType(launcher.__code__, scope)(*arguments, stream=stream, **keywords)

@@ -12,7 +12,7 @@ import torch
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 from torch.utils._python_dispatch import _disable_current_modes
 
-from tilecache._export.program import Step, call_of
+from tilecache._export.program import Launch, Step, call_of
 from tilecache._export.recording import Recording
 
 _INDEX_DTYPES = {torch.int32, torch.int64}
@@ -68,7 +68,10 @@ class MemorySteps:
                 element.view(torch.uint8).tolist(),
             )
         loops = loops_over(target)
-        if len(set(each_byte)) == 1 and len(loops) == 1 and _is_dense(loops[0]):
+        is_bytes = len(set(each_byte)) == 1 and len(loops) == 1 and _is_dense(loops[0])
+        # Among Triton's kernels it is one too, since only a kernel can start early.
+        steps = self._recording.steps
+        if is_bytes and not (steps and isinstance(steps[-1][0], Launch)):
             byte_count = self._integer(loops[0].length * size)
             self._add("fill", [target], [f"u8({each_byte[0]})"], byte_count)
         elif self._on_gpu:

@@ -69,6 +69,13 @@ def call_of(head: str | Launch, arguments: Iterable[Step], tail: str = "") -> St
     return [head, "(", *pieces, f"){tail}"]
 
 
+class TritonSource(NamedTuple):
+    """What it takes to assemble a cubin again."""
+
+    kernel: Any  # as Triton compiled it
+    is_inductors: bool
+
+
 @dataclass(frozen=True)
 class Part:
     """A kernel's binary. A cubin has a `kernel`, and a library a `signature` and a `launch`."""
@@ -77,7 +84,7 @@ class Part:
     kernel: str | None = None
     signature: str | None = None
     launch: str | None = None
-    triton_kernel: Any = field(default=None, repr=False, compare=False)  # that the cubin is of
+    source: TritonSource | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass
@@ -87,7 +94,7 @@ class Output:
     shape: list[Formula]
 
 
-@dataclass
+@dataclass(eq=False)
 class Program:
     function: Callable[..., Any]  # that was traced: the user's, or what Inductor made of it
     point: Point  # at which it was traced

@@ -24,7 +24,7 @@ from triton.runtime.autotuner import Autotuner
 from triton.runtime.jit import JITFunction
 
 from tilecache._export import formulas, library
-from tilecache._export.program import Address, Buffer, Launch, Part, Step, axes_text, call_of
+from tilecache._export.program import Address, Buffer, Launch, Part, Step, TritonSource, axes_text, call_of
 from tilecache._export.recording import SYMBOLIC, Call, Number, Recording
 from tilecache._export.refusals import user_line
 
@@ -68,7 +68,8 @@ def recording_launches(recording: Recording) -> Iterator[None]:
             kernel = plain_run(function, grid=None, warmup=True, **launch.concrete_arguments())
         if not warmup:
             extents = grid(launch.arguments) if callable(grid) else grid
-            record_launch(recording, kernel, extents, launch.arguments, launch.place)
+            source = TritonSource(kernel, is_inductors=False)
+            record_launch(recording, source, extents, launch.arguments, launch.place)
             keywords = kwargs | {"grid": tuple(extents), "warmup": False}
             recording.calls.append(Call(_run_again, (function, *args), keywords, None, True))
         return kernel
@@ -170,10 +171,10 @@ class _JitCall:
 
 
 def record_launch(
-    recording: Recording, kernel: Any, grid: Any, values: Mapping[str, Any], place: str
+    recording: Recording, source: TritonSource, grid: Any, values: Mapping[str, Any], place: str
 ) -> None:
     """Adds the step for a compiled kernel. `values` has each of its parameters, by name."""
-    metadata = kernel.metadata
+    kernel, metadata = source.kernel, source.kernel.metadata
     if metadata.target.backend != "cuda" or getattr(metadata, "profile_scratch_size", 0):
         recording.refuse("its kernel is for another GPU than NVIDIA's, or for a profiler")
     reason = f"the grid {place}"
@@ -189,7 +190,7 @@ def record_launch(
         arguments += _pass(recording, values[name], dtype, maps, f"{name} {place}")
     arguments += _hidden_pointers(metadata, math.prod(blocks))
 
-    part = recording.add_part(metadata.name, Part(kernel.asm["cubin"], kernel=metadata.name, triton_kernel=kernel))
+    part = recording.add_part(metadata.name, Part(kernel.asm["cubin"], kernel=metadata.name, source=source))
     geometry = f"{axes_text(blocks)}, {_WARP_SIZE * metadata.num_warps}, {metadata.shared}"
     tail = f" cluster {cluster}" if metadata.num_ctas > 1 else ""
     tail += " cooperative" if metadata.launch_cooperative_grid else ""
