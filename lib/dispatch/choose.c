@@ -152,7 +152,8 @@ static const char *reason_to_tune(const struct choosing *choosing, tc_status sta
     }
 }
 
-static void log_borrowed_timings(const struct choosing *choosing)
+/* Returns whether it did. */
+static bool log_borrowed_timings(const struct choosing *choosing)
 {
     const struct logger *logger = &choosing->query->cache->logger;
     const struct choice_request *request = &choosing->request;
@@ -164,6 +165,17 @@ static void log_borrowed_timings(const struct choosing *choosing)
                     "tune it there",
                     request->name, chosen->info.id, model, request->placement.gpu_model);
     }
+    return model != NULL;
+}
+
+/* A launch checks all that a choice does, but for shared memory. */
+static bool has_fixed_shared_memory(const struct signature *signature)
+{
+    bool is_fixed = true;
+    for (size_t i = 0; i < signature->shared_memory.count; i++) {
+        is_fixed &= signature->shared_memory.items[i].test->operation == EXPR_NUMBER;
+    }
+    return is_fixed;
 }
 
 tc_status choose_entry_for(const struct query *query, int device, struct answer *answer)
@@ -188,7 +200,9 @@ tc_status choose_entry_for(const struct query *query, int device, struct answer 
         recorder_note(&query->cache->recorder, &choosing.request, why);
     }
     if (status == TC_OK) {
-        log_borrowed_timings(&choosing);
+        answer->is_only_choice = !log_borrowed_timings(&choosing) && !is_recording &&
+                                 choosing.set->variants.count == 1 &&
+                                 has_fixed_shared_memory(answer->entry->signature);
         enum likeness likeness = query->purpose == MATCH_LAUNCH ? SAME_CODE : SAME_DESCRIPTION;
         status = retain_entry(choosing.set->retained, likeness, &answer->entry);
         answer->is_lasting = status == TC_OK;

@@ -42,6 +42,15 @@ static bool is_worth_remembering(const struct query *query, tc_status status)
            status == TC_ERROR_UNSUPPORTED;
 }
 
+static void remember_only_kernel(const struct query *query, struct answer answer, tc_kernel *kernel)
+{
+    const struct query by_name = {query->cache, query->name, .purpose = MATCH_LAUNCH};
+    answer.context_device = CONTEXT_NOT_ASKED;
+    if (!memo_find(&by_name, MEMO_ONLY_KERNEL)) {
+        memo_store(&by_name, MEMO_ONLY_KERNEL, &answer, (struct memo_outcome){.kernel = kernel});
+    }
+}
+
 /* Only a query for a launch gets a kernel. */
 static tc_status choose_and_remember(const struct query *query, enum memo_question question,
                                      struct answer *answer, tc_kernel **kernel)
@@ -61,6 +70,9 @@ static tc_status choose_and_remember(const struct query *query, enum memo_questi
         const struct memo_outcome outcome = {status, *kernel, message,
                                              message ? strlen(message) + 1 : 0};
         memo_store(query, question, answer, outcome);
+    }
+    if (*kernel && answer->is_only_choice && question == MEMO_CHOICE) {
+        remember_only_kernel(query, *answer, *kernel);
     }
     return status;
 }
@@ -157,13 +169,48 @@ __attribute__((noinline)) static tc_status dispatch_otherwise(tc_cache *cache, c
     return tc_launch(kernel, args, nargs, stream);
 }
 
+static bool is_where_tensors_are(const tc_kernel *kernel, const tc_arg *args, size_t nargs)
+{
+    tc_device device;
+    return find_tensor_device(args, nargs, &device) &&
+           device.device_type == kernel->place.device_type &&
+           device.device_id == kernel->place.device_id;
+}
+
+/* With only one variant there is nothing to choose, and its launch checks the arguments. */
+HOT __attribute__((noinline)) static tc_status dispatch_new(tc_cache *cache, const char *name,
+                                                            const tc_arg *args, size_t nargs,
+                                                            tc_stream stream, uint64_t key)
+{
+    const struct query by_name = {cache, name, .purpose = MATCH_LAUNCH};
+    const struct memo_slot *found = memo_find(&by_name, MEMO_ONLY_KERNEL);
+    if (found && is_where_tensors_are(found->kernel, args, nargs)) {
+        const struct memo_slot only = *found;
+        tc_status status = tc_launch(only.kernel, args, nargs, stream);
+        if (status == TC_OK) {
+            memo_copy(only, key);
+        }
+        /* These launch nothing, and a choice has its own status and message for them. */
+        if (status != TC_ERROR_ARGUMENT && status != TC_ERROR_LAYOUT) {
+            return status;
+        }
+    }
+    return dispatch_otherwise(cache, name, args, nargs, stream, NULL);
+}
+
 HOT __attribute__((flatten)) tc_status
 tc_dispatch(tc_cache *cache, const char *name, const tc_arg *args, size_t nargs, tc_stream stream)
 {
     const struct query query = {cache, name, args, nargs, MATCH_LAUNCH};
-    const struct memo_slot *slot = query_is_usable(&query) ? memo_find(&query, MEMO_CHOICE) : NULL;
+    if (!query_is_usable(&query)) {
+        return dispatch_otherwise(cache, name, args, nargs, stream, NULL);
+    }
+    size_t name_length = strlen(name);
+    uint64_t key = memo_key(&query, name_length, MEMO_CHOICE);
+    const struct memo_slot *slot = memo_find_key(&query, name_length, key);
     if (__builtin_expect(slot && slot->kernel, true)) {
         return tc_launch(slot->kernel, args, nargs, stream);
     }
-    return dispatch_otherwise(cache, name, args, nargs, stream, slot);
+    return slot ? dispatch_otherwise(cache, name, args, nargs, stream, slot)
+                : dispatch_new(cache, name, args, nargs, stream, key);
 }

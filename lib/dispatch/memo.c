@@ -131,7 +131,7 @@ static void grow(struct memo *memo)
     memo->set_mask = set_count - 1;
 }
 
-static struct memo_slot *make_room(struct memo *memo, uint64_t key)
+HOT static struct memo_slot *make_room(struct memo *memo, uint64_t key)
 {
     const uint64_t *sampled = place_in_sample(memo, key);
     if (sampled && *sampled == key && ++memo->returns >= RETURNS_TO_GROW &&
@@ -153,6 +153,12 @@ static struct memo_slot *make_room(struct memo *memo, uint64_t key)
     return slot;
 }
 
+HOT void memo_copy(struct memo_slot slot, uint64_t key)
+{
+    slot.key = key;
+    *make_room(own_memo, key) = slot;
+}
+
 void memo_store(const struct query *query, enum memo_question question, const struct answer *answer,
                 struct memo_outcome outcome)
 {
@@ -171,7 +177,7 @@ void memo_store(const struct query *query, enum memo_question question, const st
         forget_details(memo);
     }
     memo->detail_bytes += outcome.detail_size;
-    uint64_t key = memo_key(query, question);
+    uint64_t key = memo_key(query, strlen(query->name), question);
     *make_room(memo, key) = (struct memo_slot){
         .key = key,
         .serial = answer->serial,

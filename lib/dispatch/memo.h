@@ -44,10 +44,9 @@ extern _Thread_local struct memo *own_memo;
 bool memo_context_is_on(int device);
 
 /* NULL if there is none. The result is valid until this thread next stores something. */
-static inline const struct memo_slot *memo_find(const struct query *query,
-                                                enum memo_question question)
+static inline const struct memo_slot *memo_find_key(const struct query *query, size_t name_length,
+                                                    uint64_t key)
 {
-    uint64_t key = memo_key(query, question);
     const struct memo *memo = own_memo;
     if (!memo) {
         return NULL;
@@ -55,7 +54,8 @@ static inline const struct memo_slot *memo_find(const struct query *query,
     const struct memo_slot *slot = memo->sets[key & memo->set_mask];
     for (const struct memo_slot *end = slot + MEMO_WAYS; slot < end; slot++) {
         if (__builtin_expect(slot->key == key, true) &&
-            slot->serial == cache_serial(query->cache) && strcmp(slot->name, query->name) == 0 &&
+            slot->serial == cache_serial(query->cache) &&
+            is_same_name(slot->name, query->name, name_length) &&
             (slot->context_device == CONTEXT_NOT_ASKED ||
              memo_context_is_on(slot->context_device))) {
             return slot;
@@ -63,6 +63,16 @@ static inline const struct memo_slot *memo_find(const struct query *query,
     }
     return NULL;
 }
+
+static inline const struct memo_slot *memo_find(const struct query *query,
+                                                enum memo_question question)
+{
+    size_t length = strlen(query->name);
+    return memo_find_key(query, length, memo_key(query, length, question));
+}
+
+/* Stores a slot that has no detail once more, under that key. */
+void memo_copy(struct memo_slot slot, uint64_t key);
 
 /* Forgets a failure to obtain the entry's kernel if it is time to try again, and says so. */
 bool memo_expire(const struct memo_slot *slot);

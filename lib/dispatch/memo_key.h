@@ -15,8 +15,9 @@ enum memo_question {
      * of whether to count.
      */
     MEMO_COUNTED_CHOICE = 0x100,
-    MEMO_OPERATOR_ENTRY = 0x200,
-    MEMO_OPERATOR_PLAN = 0x300
+    MEMO_ONLY_KERNEL = 0x200,    /* of a name alone, if it has just one variant */
+    MEMO_OPERATOR_ENTRY = 0x300, /* of a name alone too */
+    MEMO_OPERATOR_PLAN = 0x400
 };
 
 __extension__ typedef unsigned __int128 wide_product;
@@ -111,11 +112,24 @@ static inline uint64_t mix_other(uint64_t hash, const tc_arg *arg)
     }
 }
 
-/* The name is compared in full afterwards, so it need only spread the keys. */
-static inline uint64_t mix_name(uint64_t hash, const char *name)
+enum { WORD = sizeof(uint64_t), HALF = sizeof(uint32_t) };
+
+/* Two loads of each cover the usual name, where strcmp would be a call. */
+static inline bool is_same_name(const char *known, const char *name, size_t length)
 {
-    enum { WORD = sizeof(uint64_t), HALF = sizeof(uint32_t) };
-    size_t length = strlen(name);
+    if (name_with_text(known)->length != length) {
+        return false;
+    }
+    if (length >= WORD && length <= 2UL * WORD) {
+        return load_word(known) == load_word(name) &&
+               load_word(known + length - WORD) == load_word(name + length - WORD);
+    }
+    return memcmp(known, name, length) == 0;
+}
+
+/* The name is compared in full afterwards, so it need only spread the keys. */
+static inline uint64_t mix_name(uint64_t hash, const char *name, size_t length)
+{
     const char *end = name + length;
     if (length >= WORD) {
         for (; __builtin_expect(length > 2UL * WORD, false); length -= WORD, name += WORD) {
@@ -130,10 +144,11 @@ static inline uint64_t mix_name(uint64_t hash, const char *name)
 }
 
 /* A hash of everything in the query that can sway its answer. */
-static inline uint64_t memo_key(const struct query *query, enum memo_question question)
+static inline uint64_t memo_key(const struct query *query, size_t name_length,
+                                enum memo_question question)
 {
     uint64_t asked = (uint64_t)query->purpose + question;
-    uint64_t hash = mix_name(~(2 * cache_serial(query->cache) + asked), query->name);
+    uint64_t hash = mix_name(~(2 * cache_serial(query->cache) + asked), query->name, name_length);
     const tc_arg *arg = query->args;
     for (size_t left = query->nargs; left > 0; left--, arg++) {
         bool is_tensor = __builtin_expect(arg->kind == TC_ARG_TENSOR, true);

@@ -2,16 +2,12 @@
 
 #include "device/device.h"
 
-/*
- * Pinned memory suits any kernel, and so says nothing. Managed memory suits any GPU, and DLPack
- * gives it the id 0, so it decides only if no tensor is on a GPU.
- */
-static bool find_tensor_device(const struct choice_request *request, tc_device *device)
+HOT bool find_tensor_device(const tc_arg *args, size_t nargs, tc_device *device)
 {
     bool found = false;
     *device = (tc_device){TC_DEVICE_HOST, 0};
-    for (size_t i = 0; i < request->nargs; i++) {
-        const tc_arg *arg = &request->args[i];
+    for (size_t i = 0; i < nargs; i++) {
+        const tc_arg *arg = &args[i];
         if (arg->kind != TC_ARG_TENSOR || !arg->value.tensor) {
             continue;
         }
@@ -104,7 +100,7 @@ tc_status place_request(const tc_cache *cache, struct choice_request *request, i
 {
     struct placement *placement = &request->placement;
     tc_status status = TC_OK;
-    if (!find_tensor_device(request, &placement->device)) {
+    if (!find_tensor_device(request->args, request->nargs, &placement->device)) {
         status = infer_device(cache, request, &placement->device, context_device);
     }
     if (status != TC_OK || placement->device.device_type == TC_DEVICE_HOST) {

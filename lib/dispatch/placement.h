@@ -8,6 +8,12 @@
 enum { NO_CONTEXT = -1, CONTEXT_NOT_ASKED = -2 };
 
 /*
+ * False if no tensor says. Pinned memory suits any kernel, and so says nothing. Managed memory
+ * suits any GPU, and DLPack gives it the id 0, so it decides only if no tensor is on a GPU.
+ */
+bool find_tensor_device(const tc_arg *args, size_t nargs, tc_device *device);
+
+/*
  * Sets the request's placement, and `context_device` if the thread's context had a say in it.
  * Unless that comes as CONTEXT_NOT_ASKED, it is a device, or TC_NO_GPU, to use in its place.
  */

@@ -76,6 +76,8 @@ struct signature {
     size_t constraint_count;
     bool has_workspace;
     bool has_zeroed;
+    size_t
+        final_output_count; /* if all roles are known and just the last tensors are out; else 0 */
 
     /* What the code implies. None of it is in the text. */
     struct limits limits;

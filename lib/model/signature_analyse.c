@@ -35,6 +35,20 @@ static const char *contradiction_in(const struct param *param)
     return NULL;
 }
 
+static size_t count_final_outputs(const struct signature *signature)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < signature->positional_count; i++) {
+        const tc_param_info *param = &signature->positional[i]->info;
+        if (param->role == TC_ROLE_OUT && param->kind == TC_PARAM_TENSOR) {
+            count++;
+        } else if (count > 0 || param->role == TC_ROLE_OUT || param->role == TC_ROLE_UNKNOWN) {
+            return 0;
+        }
+    }
+    return count;
+}
+
 static tc_status settle_params(struct signature *signature, struct arena *arena)
 {
     signature->positional = arena_array(arena, signature->param_count, sizeof(struct param *));
@@ -59,6 +73,7 @@ static tc_status settle_params(struct signature *signature, struct arena *arena)
         signature->has_workspace |= param->is_workspace;
         signature->has_zeroed |= param->info.is_zeroed != 0;
     }
+    signature->final_output_count = count_final_outputs(signature);
     return TC_OK;
 }
 

@@ -292,21 +292,6 @@ __attribute__((noinline)) static tc_status arrange_and_dispatch(const struct que
     return tc_dispatch(query->cache, query->name, call.args, call.count, stream);
 }
 
-/* Whether the inputs and then the outputs, with nothing to arrange, are the kernel's arguments. */
-static inline bool takes_outputs_last(const tc_kernel *kernel, const struct query *query,
-                                      size_t noutputs)
-{
-    const struct signature *signature = kernel->entry->signature;
-    bool does = signature->positional_count == query->nargs + noutputs;
-    for (size_t i = 0; does && i < signature->positional_count; i++) {
-        const tc_param_info *param = &signature->positional[i]->info;
-        does = i < query->nargs ? param->role != TC_ROLE_OUT && param->role != TC_ROLE_UNKNOWN &&
-                                      query->args[i].kind != TC_ARG_POINTER
-                                : param->role == TC_ROLE_OUT && param->kind == TC_PARAM_TENSOR;
-    }
-    return does;
-}
-
 /* Nearly every operator has its outputs last. Then a dispatch that is remembered says all. */
 static inline tc_kernel *recall_kernel(const struct query *query, const tc_tensor *outputs,
                                        size_t noutputs, tc_arg workspace, struct call *call)
@@ -317,6 +302,9 @@ static inline tc_kernel *recall_kernel(const struct query *query, const tc_tenso
     }
     tc_arg *arg = call->args;
     for (size_t i = 0; i < query->nargs; i++) {
+        if (query->args[i].kind == TC_ARG_POINTER) {
+            return NULL;
+        }
         *arg++ = query->args[i];
     }
     for (size_t i = 0; i < noutputs; i++) {
@@ -326,8 +314,13 @@ static inline tc_kernel *recall_kernel(const struct query *query, const tc_tenso
     call->count = query->nargs + noutputs + 1;
     const struct query whole = {query->cache, query->name, call->args, call->count, MATCH_LAUNCH};
     const struct memo_slot *slot = memo_find(&whole, MEMO_CHOICE);
-    tc_kernel *kernel = slot ? slot->kernel : NULL;
-    return kernel && takes_outputs_last(kernel, query, noutputs) ? kernel : NULL;
+    if (!slot || !slot->kernel) {
+        return NULL;
+    }
+    const struct signature *signature = slot->entry->signature;
+    bool is_in_order = signature->final_output_count == noutputs &&
+                       signature->positional_count == query->nargs + noutputs;
+    return is_in_order ? slot->kernel : NULL;
 }
 
 HOT __attribute__((flatten)) tc_status tc_operator_run(tc_cache *cache, const char *name,

@@ -54,7 +54,8 @@ tc_status name_table_add(struct name_table *table, const char *text, struct vari
         variant_set_free(set);
         return fail_no_memory();
     }
-    *added = (struct known_name){.text = memcpy(added + 1, text, size), .set = set};
+    *added =
+        (struct known_name){.text = memcpy(added + 1, text, size), .set = set, .length = size - 1};
     retained_entries_start(&added->retained);
     if (set) {
         set->retained = &added->retained;

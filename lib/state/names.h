@@ -14,7 +14,7 @@
 #include "sources/variant_set.h"
 
 struct known_name {
-    const char *text;
+    const char *text;         /* which follows the struct */
     struct known_name *older; /* in the table */
     struct retained_entries retained;
     struct counters counters;          /* of misses; the entries count the rest */
@@ -23,6 +23,8 @@ struct known_name {
     /* The table's lock guards these. */
     struct variant_set *set; /* NULL if there was no such name */
     uint64_t ticket;         /* of the reading that gave it */
+
+    size_t length; /* of the text, and next to it */
 };
 
 struct name_table {

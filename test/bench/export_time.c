@@ -106,6 +106,15 @@ static tc_status note_fill(const struct gpu_fill *fill, void *context)
     return TC_OK;
 }
 
+static tc_kernel *load_for(tc_cache *cache, const struct call *call)
+{
+    const tc_entry *entry;
+    tc_kernel *kernel;
+    require(tc_lookup(cache, name, call->args, TENSORS + 1, &entry) == TC_OK &&
+            tc_load(entry, 0, &kernel) == TC_OK);
+    return kernel;
+}
+
 static void work_out_ahead(const tc_kernel *kernel, const struct call *call, struct bare_call *bare)
 {
     static size_t counts[MAX_STEPS];
@@ -151,7 +160,8 @@ static double time_calls(tc_cache *cache, const struct call *calls, struct bare_
     return each;
 }
 
-static void time_new_lengths(tc_cache *cache, const tc_kernel *kernel)
+/* The floor finds its kernels in `other`, so that `cache` sees each length for the first time. */
+static void time_new_lengths(tc_cache *cache, tc_cache *other)
 {
     static struct call calls[CALLS];
     static struct bare_call bare[CALLS];
@@ -160,7 +170,7 @@ static void time_new_lengths(tc_cache *cache, const tc_kernel *kernel)
     for (size_t round = 0; round < ROUNDS; round++) {
         for (size_t i = 0; i < CALLS; i++) {
             describe_call((int64_t)(FIRST_LENGTH + i * ROUNDS + round), &calls[i]);
-            work_out_ahead(kernel, &calls[i], &bare[i]);
+            work_out_ahead(load_for(other, &calls[i]), &calls[i], &bare[i]);
         }
         /* They take turns at going first. */
         for (size_t turn = round; turn < round + 2; turn++) {
@@ -194,16 +204,16 @@ int main(int argc, char **argv)
     describe_call(128, &call);
 
     tc_cache *cache;
-    const tc_entry *entry;
-    tc_kernel *kernel;
+    tc_cache *other;
     double start = now_ns();
-    require(tc_open_cache(argv[1], NULL, &cache) == TC_OK &&
-            tc_lookup(cache, name, call.args, TENSORS + 1, &entry) == TC_OK &&
-            tc_load(entry, 0, &kernel) == TC_OK);
+    require(tc_open_cache(argv[1], NULL, &cache) == TC_OK);
+    load_for(cache, &call);
     printf("load_ms %.2f\n", (now_ns() - start) / 1e6);
 
     time_until_done(cache, &call);
-    time_new_lengths(cache, kernel);
+    require(tc_open_cache(argv[1], NULL, &other) == TC_OK);
+    time_new_lengths(cache, other);
+    tc_close_cache(other);
     tc_close_cache(cache);
     return EXIT_SUCCESS;
 }

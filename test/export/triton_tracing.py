@@ -176,7 +176,7 @@ class Tracing(unittest.TestCase):
 
     def early_starts(self, function):
         exporter = export_without_gpu(function, "op", vector, {"t": range(2, 1001)}, self.cache)
-        return waiting_kernels.candidates(exporter.programs[0])
+        return waiting_kernels.candidates(exporter.programs[0], exporter.interface)
 
     def test_only_a_kernel_that_waits_starts_early_or_follows_a_signal(self):
         def function(x):
@@ -185,7 +185,7 @@ class Tracing(unittest.TestCase):
                 x = doubled(x, BLOCK=128)
             return x.zero_()
 
-        waiting, signalling, _ = (
+        waiting, signalling, *_ = (
             [re.sub(r"(<<<|\().*\)", "", step) for step in each.outline()]
             for each in self.early_starts(function)
         )
@@ -193,6 +193,16 @@ class Tracing(unittest.TestCase):
         self.assertEqual(waiting, ["fill", "scale_any", "scale_any_waits programmatic", last])
         signals = "scale_any_signals"
         self.assertEqual(signalling, ["fill", signals, f"{signals} programmatic", last])
+
+    def test_only_a_kernel_that_needs_no_earlier_step_overlaps(self):
+        def function(x):
+            first, second = doubled(x, BLOCK=128), doubled(x, BLOCK=128)
+            return doubled(first, BLOCK=128), doubled(second, BLOCK=128)
+
+        overlapping = self.early_starts(function)[2]
+        forms = [step[0].part.removeprefix("scale_any_") for step in overlapping.steps]
+        self.assertEqual(forms, ["signals", "overlaps", "signals", "waits"])
+        self.assertRegex(self.accesses(overlapping.parts["scale_any_overlaps"]), "STG ACQBULK$")
 
     def test_a_kernel_whose_grid_may_be_empty_is_not_relied_on_to_wait(self):
         def function(x):
@@ -202,15 +212,20 @@ class Tracing(unittest.TestCase):
 
         self.assertEqual(self.early_starts(function), [])
 
+    def accesses(self, part):
+        """Its loads, stores and waits, in the order of the machine code."""
+        cubin = self.cache.with_name("part.cubin")
+        cubin.write_bytes(part.code)
+        code = subprocess.check_output([triton.knobs.nvidia.nvdisasm.path, cubin], text=True)
+        return " ".join(re.findall(r"ACQBULK|LDG|STG", code))
+
     def test_no_access_to_memory_comes_before_the_wait(self):
         for program in self.early_starts(lambda x: doubled(doubled(x, BLOCK=128), BLOCK=128)):
-            cubin = self.cache.with_name("waits.cubin")
-            cubin.write_bytes(program.parts["scale_any_waits"].code)
-            code = subprocess.check_output([triton.knobs.nvidia.nvdisasm.path, cubin], text=True)
-            self.assertRegex(" ".join(re.findall(r"ACQBULK|LDG|STG", code)), "^ACQBULK LDG")
+            self.assertRegex(self.accesses(program.parts["scale_any_waits"]), "^ACQBULK LDG")
 
     def test_each_part_of_the_range_gets_its_fastest_form(self):
         programs = self.early_starts(lambda x: doubled(doubled(x, BLOCK=64), BLOCK=64))
+        programs = programs[:3]
         forms = [id(each.steps) for each in programs]
         points = [{"t": 10}, {"t": 40}, {"t": 250}]
         for times, expected in [

@@ -35,14 +35,13 @@ static void with_unknown_roles_an_empty_grid_does_no_harm(void **state)
     require_gpu();
     tc_cache *cache = open_tilelang_cache();
     const struct problem *empty = affine_problem(0);
-    tc_kernel *kernel = load_for(cache, "affine", empty);
+    const struct problem *next = affine_problem(3);
+    tc_kernel *kernel = load_for(cache, "affine", next);
     if (backend_is("cython")) { /* its own code launches, so we cannot leave that out */
-        assert_error(launch(kernel, empty, NULL), TC_ERROR_KERNEL, "affine");
+        assert_error(launch(kernel, empty, NULL), TC_ERROR_ARGUMENT, "must be at least 1");
     } else {
         assert_ok(launch(kernel, empty, NULL));
     }
-
-    const struct problem *next = affine_problem(3);
     assert_ok(launch(kernel, next, NULL));
     assert_solved(next);
     tc_close_cache(cache);

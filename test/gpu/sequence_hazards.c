@@ -103,29 +103,29 @@ static void any_way_to_launch_can_follow_a_patch_of_all_nodes(void **state)
     }
 }
 
-static void check_grid_is_refused(const char *name, int cluster, int64_t length)
-{
-    struct replay *replay = open_adders();
-    set_step(replay, 0, name, fresh_sum(LENGTH, cluster));
-    assert_rebuilt(replay);
-    set_step(replay, 0, name, fresh_sum(length, cluster));
-    assert_error(tc_sequence_launch(replay->sequence, replay->stream), TC_ERROR_KERNEL, "step 0");
-    set_step(replay, 0, name, fresh_sum(LENGTH, cluster));
-    assert_rebuilt(replay);
-    close_replay(replay);
-}
-
 static void a_cooperative_grid_must_be_resident(void **state)
 {
     (void)state;
-    check_grid_is_refused("cooperative", 1, 1 << 20);
+    struct replay *replay = open_adders();
+    set_step(replay, 0, "cooperative", fresh_sum(LENGTH, 1));
+    assert_rebuilt(replay);
+    set_step(replay, 0, "cooperative", fresh_sum(1 << 20, 1));
+    assert_error(tc_sequence_launch(replay->sequence, replay->stream), TC_ERROR_KERNEL, "step 0");
+    set_step(replay, 0, "cooperative", fresh_sum(LENGTH, 1));
+    assert_rebuilt(replay);
+    close_replay(replay);
 }
 
 static void a_grid_must_be_whole_clusters(void **state)
 {
     (void)state;
-    check_grid_is_refused("rank of 2", 2, 96);
-    check_grid_is_refused("rank of 4", 4, 96);
+    struct replay *replay = open_adders();
+    set_step(replay, 0, "rank of 2", fresh_sum(LENGTH, 2));
+    const struct problem *odd = fresh_sum(96, 2);
+    assert_error(tc_sequence_set(replay->sequence, 0, "rank of 2", odd->args, odd->nargs),
+                 TC_ERROR_NO_MATCH, "a multiple of 2");
+    assert_rebuilt(replay);
+    close_replay(replay);
 }
 
 static void check_replays_in_flight(const char *last_name)

@@ -164,6 +164,25 @@ static void it_stays_small_however_many_shapes_pass(void **state)
     assert_true(heap_in_use() < before + (3 << 20));
 }
 
+static void a_new_shape_of_an_only_variant_needs_no_choice(void **state)
+{
+    (void)state;
+    const char *path = new_cache();
+    add_probe(path, "k", 1, "x: f32[n] where n <= 8");
+    tc_cache *cache = view(path);
+    assert_ok(dispatch(cache, "k", "f32[1]"));
+    struct call call = call_of("f32[2]");
+    locks = 0;
+    assert_ok(tc_dispatch(cache, "k", call.args, call.count, NULL));
+    assert_int_equal(locks, 0);
+    assert_error(dispatch(cache, "k", "f32[9]"), TC_ERROR_NO_MATCH, "n <= 8");
+    assert_status(dispatch(cache, "k", "f32[3] strides [2]"), TC_ERROR_LAYOUT);
+
+    replace_with_probe(path, "k", 2, "x: f32[n] where n <= 2");
+    assert_ok(tc_refresh(cache, NULL, NULL));
+    assert_error(dispatch(cache, "k", "f32[4]"), TC_ERROR_NO_MATCH, "n <= 2");
+}
+
 static void it_grows_for_shapes_that_come_back(void **state)
 {
     (void)state;
@@ -229,6 +248,7 @@ int main(void)
         cmocka_unit_test(a_passing_failure_is_not_remembered),
         cmocka_unit_test(a_repetition_takes_no_lock_and_writes_nothing_shared),
         cmocka_unit_test(it_stays_small_however_many_shapes_pass),
+        cmocka_unit_test(a_new_shape_of_an_only_variant_needs_no_choice),
         cmocka_unit_test(it_grows_for_shapes_that_come_back),
         cmocka_unit_test(warm_operator_calls_take_no_lock_and_follow_a_refresh),
     };

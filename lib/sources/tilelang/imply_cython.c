@@ -17,6 +17,7 @@ struct body {
     struct c_scope scope;
     struct launch_outline launch; /* being filled in */
     struct map_outline map;       /* likewise */
+    bool ignores_failures;        /* as early releases do, so that an empty grid is harmless */
 };
 
 static const char *resolve(struct token name, void *findings)
@@ -58,6 +59,7 @@ static const char *read_list(struct body *body, const char *text, const char **i
 static void finish_launch(struct body *body, struct token kernel)
 {
     body->launch.kernel = arena_substring(body->scope.arena, kernel.text, (size_t)kernel.length);
+    body->launch.skips_empty_grid = body->ignores_failures;
     if (body->launch.kernel && kernel.kind == TOKEN_WORD) {
         findings_add_launch(body->findings, &body->launch);
     }
@@ -108,6 +110,7 @@ void imply_cython_launches(const char *source, struct findings *findings)
 {
     const char *text = prototype_find(source);
     struct body body = {findings, .scope = {&findings->arena, resolve, note_product, findings}};
+    body.ignores_failures = text && !strstr(text, "TILELANG_CHECK");
     if (text && strstr(text, "cudaDeviceSetLimit(")) {
         findings_note(findings, IMPLIED_NO_CAPTURE, NULL, json_string(CHANGES_DEVICE_LIMIT));
     }

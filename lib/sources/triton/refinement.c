@@ -11,7 +11,7 @@ struct examination {
     struct arena arena;
     struct ir_function function;
     struct ir_body body;
-    const struct expr *const *grid;
+    const struct launch_step *step;
 };
 
 /* NULL unless it is one of the kernel's arguments. */
@@ -60,8 +60,8 @@ static bool grid_divides(const struct examination *examination, struct symbol *s
 {
     bool divides = false;
     for (int axis = 0; axis < GRID_AXES; axis++) {
-        divides |= is_under(examination->grid[axis], EXPR_CEILDIV, symbol) ||
-                   is_under(examination->grid[axis], EXPR_DIVIDE, symbol);
+        divides |= is_under(examination->step->extents[EXTENT_GRID + axis], EXPR_CEILDIV, symbol) ||
+                   is_under(examination->step->extents[EXTENT_GRID + axis], EXPR_DIVIDE, symbol);
     }
     return divides;
 }
@@ -79,6 +79,19 @@ static bool is_settled(const struct signature *signature, struct symbol *symbol,
     return false;
 }
 
+/* The dimensions of a tensor descriptor are no parameters, but the kernel gets them all the same.
+ */
+static bool is_passed(const struct launch_step *step, struct symbol *symbol)
+{
+    bool is_passed = symbol->info.is_param;
+    for (size_t i = 0; i < step->argument_count; i++) {
+        const struct kernel_argument *argument = &step->arguments[i];
+        is_passed |= argument->kind == ARGUMENT_WORD && argument->slot == symbol->slot;
+        is_passed |= argument->value && expr_any_symbol(argument->value, is_same_symbol, symbol);
+    }
+    return is_passed;
+}
+
 static tc_status check_size(const struct examination *examination, struct symbol *symbol)
 {
     const char *name = symbol->info.name;
@@ -91,7 +104,7 @@ static tc_status check_size(const struct examination *examination, struct symbol
                     "dimension another name",
                     name, name);
     }
-    if (!symbol->info.is_param && grid_divides(examination, symbol) &&
+    if (!is_passed(examination->step, symbol) && grid_divides(examination, symbol) &&
         !is_settled(examination->signature, symbol, true)) {
         return fail(TC_ERROR_ARGUMENT,
                     "the grid rounds %s to whole blocks, but the kernel is not told %s, and may "
@@ -155,7 +168,7 @@ static tc_status examine(struct examination *examination)
     }
     TRY(description_parse(import->entry->info.launch, DESCRIBES_CUBIN, signature,
                           &examination->arena, &description));
-    examination->grid = &description.steps[0].extents[EXTENT_GRID];
+    examination->step = &description.steps[0];
     for (size_t i = 0; i < signature->param_count; i++) {
         TRY(check_role(examination, &signature->params[i]));
     }

@@ -12,6 +12,7 @@ import triton
 import triton.language as tl
 from triton.backends.compiler import GPUTarget
 from triton.runtime.jit import MockTensor
+from triton.tools.tensor_descriptor import TensorDescriptor
 
 import python_tests
 import tilecache
@@ -58,6 +59,11 @@ def write_either(x, y, n, BLOCK: tl.constexpr):
 def by_rows(x, y, n, BLOCK: tl.constexpr):
     index = tl.program_id(1) * n + tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     tl.atomic_add(y + index, tl.load(x + index))
+
+
+def copy_tiles(source, target):
+    row = tl.program_id(0) * 32
+    target.store([row, 0], source.load([row, 0]))
 
 
 def seeded(y, alpha: tl.bfloat16, seed: tl.uint32):
@@ -111,6 +117,12 @@ class Importing(unittest.TestCase):
         self.compile(twice, n=1)
         self.assertRegex(self.import_all("ceildiv(n, 256)").stderr, "is not told n.*tilecache.export")
         self.assertEqual(self.import_all("ceildiv(n, 256)", f"{VECTORS} where n == 1").stderr, "")
+
+    def test_a_descriptor_tells_the_kernel_its_sizes(self):
+        base = SimpleNamespace(dtype=tl.float16, data_ptr=lambda: 0, element_size=lambda: 2)
+        tiles = TensorDescriptor(base, [64, 64], [64, 1], [32, 64])
+        kernel = triton.jit(copy_tiles).warmup(tiles, tiles, grid=(1,))
+        self.add(kernel, "out target", "ceildiv(target_dim0, 32)")
 
     def import_all(self, grid, refine=VECTORS):
         arguments = ["--all", "--name=k", f"--refine={refine}", f"--grid={grid}", "--replace"]

@@ -143,6 +143,17 @@ static void cythons_host_code_implies_limits(void **state)
     tc_close_cache(cache);
 }
 
+static void an_empty_grid_is_refused_only_where_tilelang_fails_on_it(void **state)
+{
+    (void)state;
+    tc_cache *failing = open_cache(rebuild("test/fixtures/tilelang-0.1.16-cython")->path);
+    tc_cache *ignoring = open_cache(rebuild("test/fixtures/tilelang-0.1.4-cython")->path);
+    assert_contains(only_entry(failing, "affine")->implied, "must be at least 1");
+    assert_null(strstr(only_entry(ignoring, "affine")->implied, "must be at least 1"));
+    tc_close_cache(failing);
+    tc_close_cache(ignoring);
+}
+
 int main(void)
 {
     const char **fixtures = find_files("test/fixtures/tilelang-*");
@@ -151,6 +162,7 @@ int main(void)
         cmocka_unit_test(what_the_host_code_assumes_becomes_a_constraint),
         cmocka_unit_test(a_parameter_yields_its_name_to_a_symbol_or_the_scratch),
         cmocka_unit_test(cythons_host_code_implies_limits),
+        cmocka_unit_test(an_empty_grid_is_refused_only_where_tilelang_fails_on_it),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     for (size_t i = 0; fixtures[i]; i++) {

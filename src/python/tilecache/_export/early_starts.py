@@ -30,7 +30,7 @@ def add_where_faster(
     calls: Iterable[tuple[Point, list[Any]]],
 ) -> list[Program]:
     """`calls` has inputs for the library at a few ascending sizes. The results share the region."""
-    programs = [program, *waiting_kernels.candidates(program)]
+    programs = [program, *waiting_kernels.candidates(program, interface)]
     if len(programs) == 1:
         return divide(programs, [], [])
     points, times = [], []
@@ -86,8 +86,11 @@ def _time_as_graphs(runs: Sequence[Callable[[], None]], reset: Callable[[], None
     for _ in range(_ROUNDS):
         for graph, own in zip(graphs, events, strict=True):
             start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+            torch.cuda._sleep(400_000)  # so that the GPU never waits for the host
+            # A server replays one graph again and again, so it is the second turn that counts.
             reset()
-            torch.cuda._sleep(200_000)  # so that the GPU never waits for the host
+            graph.replay()
+            reset()
             start.record()
             graph.replay()
             end.record()

@@ -10,7 +10,7 @@ import sympy
 from tilecache._export import formulas
 from tilecache._export.constraints import Region
 from tilecache._export.formulas import Formula
-from tilecache._export.program import Address, Buffer, Step
+from tilecache._export.program import Address, Buffer, Launch, Step
 
 
 @dataclass
@@ -26,6 +26,11 @@ def plan_workspace(steps: Sequence[Step], region: Region, prefix: str) -> list[B
         for buffer in (piece.buffer for piece in step if isinstance(piece, Address)):
             if buffer.name is None:
                 lifetimes[buffer] = range(lifetimes.get(buffer, [index])[0], index + 1)
+
+    # Two launches can overlap only if they have no piece in common.
+    for buffer, lifetime in lifetimes.items():
+        if len(lifetime) == 1 and isinstance(steps[lifetime[0]][0], Launch):
+            lifetimes[buffer] = range(lifetime.start, lifetime.stop + 1)
 
     # Placing the largest first lets the smaller ones fit into pieces that exist already.
     largest = {name: values[-1] for name, values in region.ranges.items()}
