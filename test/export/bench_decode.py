@@ -1,8 +1,8 @@
 """The decode example beside its peers. DIRECTORY holds what decode.py left there.
 
-    bench_decode.py peer DIRECTORY             compiles the same step with AOTInductor
-    bench_decode.py time DIRECTORY GENERATE    times a step, and the start of a process
-    bench_decode.py grow LAYERS                gives the time and memory that an export takes
+bench_decode.py peer DIRECTORY             compiles the same step with AOTInductor
+bench_decode.py time DIRECTORY GENERATE    times a step, and the start of a process
+bench_decode.py grow LAYERS                gives the time and memory that an export takes
 """
 
 import os
@@ -14,10 +14,10 @@ import tempfile
 import time
 from pathlib import Path
 
-import export as llama
 import torch
 import torch.utils.cpp_extension
 
+import export as llama
 import runner
 import tilecache
 import timing

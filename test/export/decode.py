@@ -9,10 +9,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-import export as llama
 import safetensors.torch
 import torch
 
+import export as llama
 import runner
 import timing
 
@@ -32,7 +32,11 @@ def generate(step, prompt, kv):
     """Yields the arguments of each step as they were before it, and its logits."""
     tokens, start = prompt, 0
     for _ in range(COUNT):
-        arguments = [torch.tensor(tokens).cuda(), torch.arange(start, start + len(tokens)).cuda(), *kv]
+        arguments = [
+            torch.tensor(tokens).cuda(),
+            torch.arange(start, start + len(tokens)).cuda(),
+            *kv,
+        ]
         before = list(map(runner.copy_of, arguments))
         logits = step(*arguments)
         yield before, logits
@@ -47,7 +51,9 @@ def main():
     cache, path = directory / "cache", directory / "llama.safetensors"
     model = llama.make_model()
     example, sizes = llama.make_example(model.config), {"t": range(1, llama.MAX_PROMPT + 1)}
-    exporter = timing.export_beside_plain(llama.make_step(model), "llama", example, sizes, cache, path)
+    exporter = timing.export_beside_plain(
+        llama.make_step(model), "llama", example, sizes, cache, path
+    )
     check_file(path, model, runner.variants(cache, "llama")[0])
     weights = runner.read_weights(path).cuda()
 
@@ -66,7 +72,9 @@ def main():
             for arguments, logits in (steps[0], steps[-1]):
                 assert runner.same_bits(server.call([*arguments, weights], [logits])[-1], logits)
             distinct = len({line.split()[0] for line in printed})
-            print(f"ok   a prompt of {length}: the same logits and {COUNT} tokens, {distinct} distinct")
+            print(
+                f"ok   prompt of {length}: the same logits and {COUNT} tokens, {distinct} distinct"
+            )
 
 
 if __name__ == "__main__":

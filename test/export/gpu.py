@@ -134,7 +134,9 @@ def fused_attention(cache):
         return torch.nn.functional.scaled_dot_product_attention(x, x, x)
 
     message = refusal_of(cache, function, lambda: operators.normal(1, 4, 128, 64), None)
-    assert re.match(r".*gpu.py:\d+: it needs aten._scaled_dot.*cannot turn.*eager", message), message
+    assert re.match(r".*gpu.py:\d+: it needs aten._scaled_dot.*cannot turn.*eager", message), (
+        message
+    )
     return "refused by name"
 
 

@@ -265,7 +265,9 @@ class Refusing(ExportCase):
             y = affine()(x, 1.0)
             return torch.sin(y)  # here
 
-        self.assert_refused_at_mark(function, "aten.sin.default, which export compiles only for a GPU")
+        self.assert_refused_at_mark(
+            function, "aten.sin.default, which export compiles only for a GPU"
+        )
 
     def test_a_captured_tensor_must_become_an_argument(self):
         weight = vector(4)

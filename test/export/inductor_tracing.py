@@ -43,7 +43,10 @@ HOPPER = SimpleNamespace(
 )
 ANSWERS = [
     (torch.cuda, {"get_device_properties": HOPPER, "get_device_capability": (9, 0)}),
-    (torch.cuda, dict.fromkeys(["current_device", "_exchange_device", "_maybe_exchange_device"], 0)),
+    (
+        torch.cuda,
+        dict.fromkeys(["current_device", "_exchange_device", "_maybe_exchange_device"], 0),
+    ),
     (torch.cuda, {"set_device": None}),
     (torch._C, {"_cuda_getCurrentRawStream": 0}),
     (CudaInterface, {"exchange_device": 0, "maybe_exchange_device": 0, "is_available": True}),
@@ -71,12 +74,18 @@ def stand_in_for_the_gpu(enter):
     enter(mock.patch.object(CompiledKernel, "run", None))
     enter(mock.patch.object(CachingAutotuner, "__init__", keep_first_config))
     enter(mock.patch.object(AlgorithmSelectorCache, "__call__", select_first))
-    enter(config.patch(compile_threads=1, dynamic_scale_rblock=False, joint_graph_constant_folding=False))
+    enter(
+        config.patch(
+            compile_threads=1, dynamic_scale_rblock=False, joint_graph_constant_folding=False
+        )
+    )
 
 
 def setUpModule():
     enter = unittest.enterModuleContext
-    enter(mock.patch.dict("os.environ", TORCHINDUCTOR_CACHE_DIR=enter(tempfile.TemporaryDirectory())))
+    enter(
+        mock.patch.dict("os.environ", TORCHINDUCTOR_CACHE_DIR=enter(tempfile.TemporaryDirectory()))
+    )
     enter(contextlib.redirect_stderr(io.StringIO()))
     stand_in_for_the_gpu(enter)
 
@@ -133,7 +142,9 @@ class Compiling(unittest.TestCase):
             return torch.sort(x.exp()).values
 
         line = function.__code__.co_firstlineno + 1
-        with self.assertRaisesRegex(tilecache.Error, f"tracing.py:{line}: it needs aten.sort.*Triton"):
+        with self.assertRaisesRegex(
+            tilecache.Error, f"tracing.py:{line}: it needs aten.sort.*Triton"
+        ):
             self.steps(function, vector)
         self.assertFalse(self.cache.exists())
 

@@ -32,7 +32,9 @@ def export_beside_plain(function, name, example, sizes, cache, weights=None):
 def medians(outputs):
     """Each line of the outputs has a label and a figure."""
     rows = [line.split() for output in outputs for line in output.splitlines()]
-    return {key: statistics.median(float(x) for label, x in rows if label == key) for key, _ in rows}
+    return {
+        key: statistics.median(float(x) for label, x in rows if label == key) for key, _ in rows
+    }
 
 
 def time_replays(cache, name, inputs):

@@ -1,4 +1,4 @@
-"""Tensors that a function captures, and the file that takes them to C. The kernels are the CPU's."""
+"""Tensors that a function captures, and the file that takes them to C, with CPU kernels."""
 
 import contextlib
 import io
@@ -39,7 +39,9 @@ class Weights(ExportCase):
         self.path = self.directory / "the weights.safetensors"
 
     def export_module(self, module, name="op", **options):
-        return self.export(module, lambda t: torch.randn(t), LENGTHS, name, weights=self.path, **options)
+        return self.export(
+            module, lambda t: torch.randn(t), LENGTHS, name, weights=self.path, **options
+        )
 
     def header(self):
         data = self.path.read_bytes()
@@ -60,14 +62,18 @@ class Weights(ExportCase):
         del header["__metadata__"]
         shapes = {name: each["shape"] for name, each in header.items() if "padding" not in name}
         self.assertEqual(shapes, {"table": [2, 12], "odd": [3], "tensor1": [40]})
-        edges = [edge for each in sorted(x["data_offsets"] for x in header.values()) for edge in each]
+        edges = [
+            edge for each in sorted(x["data_offsets"] for x in header.values()) for edge in each
+        ]
         self.assertEqual([0, *edges[1::2]], [*edges[::2], len(runner.read_weights(self.path))])
 
     def test_show_gives_the_offsets(self):
         self.export_module(Shifted())
         for entry in runner.variants(self.cache, "op"):
             self.assertIn("weights: u8[768]", entry["signature"])
-            self.assertIn({"name": "odd", "dtype": "F32", "shape": [3], "offset": 512}, entry["weights"])
+            self.assertIn(
+                {"name": "odd", "dtype": "F32", "shape": [3], "offset": 512}, entry["weights"]
+            )
         self.assertRegex(runner.tool(self.cache, "show", "op").stdout, r"odd +F32 +\S+ +512")
 
     def test_a_file_of_the_users_is_never_overwritten(self):
@@ -95,7 +101,10 @@ class Weights(ExportCase):
 
     def test_a_captured_tensor_that_changes_is_refused(self):
         state = torch.zeros(10)
-        for function in (lambda x: state[: len(x)].copy_(x), lambda x: sum_blocks(16)(x, state[:1])):
+        for function in (
+            lambda x: state[: len(x)].copy_(x),
+            lambda x: sum_blocks(16)(x, state[:1]),
+        ):
             with self.assertRaisesRegex(tilecache.Error, "keeps state between calls"):
                 self.export_module(lambda x, change=function: [change(x), x.clone()][1])
 

@@ -103,7 +103,8 @@ class OnTheGpu(unittest.TestCase):
 
         @T.prim_func
         def widen(
-            X: T.StridedTensor((n, 256), (pitch, 1), "float4_e2m1fn"), Y: T.Tensor((n, 256), "float32")
+            X: T.StridedTensor((n, 256), (pitch, 1), "float4_e2m1fn"),
+            Y: T.Tensor((n, 256), "float32"),
         ):
             with T.Kernel(n, threads=128) as row:
                 for i in T.Parallel(256):
@@ -140,14 +141,18 @@ class OnTheGpu(unittest.TestCase):
                 for i in T.Parallel(128):
                     Host[i] = X[i] + 1
 
-        self.assert_matches(report, [torch.randn(128, device="cuda")], torch.zeros(128).pin_memory())
+        self.assert_matches(
+            report, [torch.randn(128, device="cuda")], torch.zeros(128).pin_memory()
+        )
 
     def test_a_tensor_of_more_than_32_bits_of_elements(self):
         n = T.dynamic("n")
 
         @T.prim_func
         def gather(
-            X: T.Tensor((n, 1024), "int8"), Rows: T.Tensor((4,), "int32"), Y: T.Tensor((4, 1024), "int8")
+            X: T.Tensor((n, 1024), "int8"),
+            Rows: T.Tensor((4,), "int32"),
+            Y: T.Tensor((4, 1024), "int8"),
         ):
             with T.Kernel(4, threads=128) as x:
                 for i in T.Parallel(1024):
@@ -184,9 +189,9 @@ class OnTheGpu(unittest.TestCase):
             try:
                 with self.subTest(backend, stream="the current one"):
                     self.assert_runs_in_order()
-                with self.subTest(backend, stream="the default one"):
-                    with torch.cuda.stream(torch.cuda.default_stream()):
-                        self.assert_runs_in_order()
+                default = torch.cuda.default_stream()
+                with self.subTest(backend, stream="the default one"), torch.cuda.stream(default):
+                    self.assert_runs_in_order()
             finally:
                 green.pop_context()
 
@@ -226,7 +231,16 @@ class OnTheGpu(unittest.TestCase):
         for name in ("stated", "required", "paired", "tiled", "crowded"):
             launch = f"--launch={name}<<<g, [a, b], s>>>(y)"
             signature = "--signature=inout y: f32[128], g: i32, a: i32, b: i32, s: i32"
-            add = [PROGRAM, "--cache", self.cache, "add", cubin, f"--name={name}", signature, launch]
+            add = [
+                PROGRAM,
+                "--cache",
+                self.cache,
+                "add",
+                cubin,
+                f"--name={name}",
+                signature,
+                launch,
+            ]
             subprocess.run(add, check=True, stdout=subprocess.DEVNULL)
             self.opened = self.enterContext(library.open_cache(self.cache))
             function, static = ctypes.c_void_p(), ctypes.c_int()
@@ -235,7 +249,10 @@ class OnTheGpu(unittest.TestCase):
             self.assertEqual(driver.cuFuncSetAttribute(function, 8, 232448 - static.value), 0)
             for g, a, b, s in shapes:
                 with self.subTest(name, launch=(g, a, b, s)):
-                    if driver.cuLaunchKernel(function, g, 1, 1, a, b, 1, s, None, params, None) == 0:
+                    if (
+                        driver.cuLaunchKernel(function, g, 1, 1, a, b, 1, s, None, params, None)
+                        == 0
+                    ):
                         self.dispatch(y, g, a, b, s, name=name.encode())
                     else:
                         with self.assertRaises(library.Miss):

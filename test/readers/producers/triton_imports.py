@@ -115,7 +115,9 @@ class Importing(unittest.TestCase):
 
     def test_a_size_that_is_built_in_must_be_stated(self):
         self.compile(twice, n=1)
-        self.assertRegex(self.import_all("ceildiv(n, 256)").stderr, "is not told n.*tilecache.export")
+        self.assertRegex(
+            self.import_all("ceildiv(n, 256)").stderr, "is not told n.*tilecache.export"
+        )
         self.assertEqual(self.import_all("ceildiv(n, 256)", f"{VECTORS} where n == 1").stderr, "")
 
     def test_a_descriptor_tells_the_kernel_its_sizes(self):
@@ -133,7 +135,9 @@ class Importing(unittest.TestCase):
             self.compile(twice, num_warps=warps)
         self.assertEqual(self.import_all("ceildiv(n, 256)").stderr, "")
         self.compile(twice, BLOCK=64)
-        self.assertRegex(self.import_all("ceildiv(n, 256)").stderr, "(64.*256|256.*64); import each")
+        self.assertRegex(
+            self.import_all("ceildiv(n, 256)").stderr, "(64.*256|256.*64); import each"
+        )
 
     def test_a_kernel_that_loops_over_its_blocks_takes_any_grid(self):
         for block in (64, 256):
@@ -157,7 +161,9 @@ class Importing(unittest.TestCase):
         tuner = triton.autotune(configs, key=["n"], cache_results=True)(triton.jit(twice))
 
         def run_benchmarks():
-            tuner.configs_timings = {a: [b] * 3 for a, b in zip(configs, times.values(), strict=True)}
+            tuner.configs_timings = {
+                a: [b] * 3 for a, b in zip(configs, times.values(), strict=True)
+            }
 
         tuner.check_disk_cache((1000,), configs, run_benchmarks)
         for block, warps in times:

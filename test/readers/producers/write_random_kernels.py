@@ -53,7 +53,9 @@ class Numbers:
 def use_empty_cubin(arch):
     Path("empty.ptx").write_text(f".version 8.6\n.target {arch}\n.address_size 64\n")
     subprocess.run(["ptxas", f"-arch={arch}", "empty.ptx", "-o", "empty.cubin"], check=True)
-    tilelang.contrib.nvcc.compile_cuda = lambda *_, **__: bytearray(Path("empty.cubin").read_bytes())
+    tilelang.contrib.nvcc.compile_cuda = lambda *_, **__: bytearray(
+        Path("empty.cubin").read_bytes()
+    )
 
 
 def make_plain(strides, grid, scratch, dtype, has_twin, branch):

@@ -130,8 +130,8 @@ class Comparison:
             if drift > _MOST_DRIFT:
                 raise Error(
                     f"with Inductor's kernels, {name} differs from eager PyTorch's"
-                    f"{describe(self._point)}, by {drift:.0%} of its norm; check that the function "
-                    "does the same for every call of one shape, or let it compute in float32"
+                    f"{describe(self._point)}, by {drift:.0%} of its norm; check that the "
+                    "function does the same for every call of one shape, or compute in float32"
                 )
             largest = max(largest, drift)
         return largest

@@ -45,7 +45,9 @@ def add_where_faster(
     return divide(programs, points, times)
 
 
-def _time_candidates(cache: Any, count: int, interface: Interface, inputs: list[Any]) -> list[float]:
+def _time_candidates(
+    cache: Any, count: int, interface: Interface, inputs: list[Any]
+) -> list[float]:
     """A candidate that gives other bits than the first takes for ever."""
     specs = filter(None, interface.inputs)
     written = [
@@ -55,7 +57,9 @@ def _time_candidates(cache: Any, count: int, interface: Interface, inputs: list[
     ]
     calls = [library.Call(cache, f"candidate{index}", inputs) for index in range(count)]
     device = interface.device
-    outputs = [torch.empty(size, dtype=torch.uint8, device=device) for size in calls[0].output_sizes]
+    outputs = [
+        torch.empty(size, dtype=torch.uint8, device=device) for size in calls[0].output_sizes
+    ]
     workspace = torch.empty(calls[0].workspace_size, dtype=torch.uint8, device=device)
     runs = [functools.partial(call.run, outputs, workspace) for call in calls]
 
@@ -134,6 +138,8 @@ def divide(
         count = (last - rest[0]) // rest.step + 1
         own = dataclasses.replace(region, ranges=region.ranges | {name: rest[:count]})
         index, speedup = _pick([times[at] for at in places])
-        results.append(dataclasses.replace(programs[index], region=own, early_start_speedup=speedup))
+        results.append(
+            dataclasses.replace(programs[index], region=own, early_start_speedup=speedup)
+        )
         rest = rest[count:]
     return results

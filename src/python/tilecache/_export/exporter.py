@@ -35,7 +35,9 @@ def export(
     weights_path: _Path | None,
 ) -> list[str]:
     library.check_writable(destination)
-    return Exporter(function, example, Sizes(sizes), destination.name, weights_path).run(destination)
+    return Exporter(function, example, Sizes(sizes), destination.name, weights_path).run(
+        destination
+    )
 
 
 class Exporter:

@@ -57,7 +57,9 @@ def _multiply_one_row(a: torch.Tensor, b: torch.Tensor) -> Any:
     return (a.to(wide).unsqueeze(-1) * b.to(wide).unsqueeze(-3)).sum(-2).to(a.dtype)
 
 
-_DECOMPOSITIONS = dict.fromkeys((torch.ops.aten.mm.default, torch.ops.aten.bmm.default), _multiply_one_row)
+_DECOMPOSITIONS = dict.fromkeys(
+    (torch.ops.aten.mm.default, torch.ops.aten.bmm.default), _multiply_one_row
+)
 
 
 def compile_function(function: Callable[..., Any], examples: Sequence[Any]) -> Callable[..., Any]:
@@ -71,7 +73,9 @@ def compile_function(function: Callable[..., Any], examples: Sequence[Any]) -> C
         return compiled
 
     with torch.no_grad(), torch._functorch.config.patch(enable_autograd_cache=False):
-        graph = make_fx(function, _DECOMPOSITIONS, "symbolic", _allow_non_fake_inputs=True)(*examples)
+        graph = make_fx(function, _DECOMPOSITIONS, "symbolic", _allow_non_fake_inputs=True)(
+            *examples
+        )
         compiled: Any = compile_fx.compile_fx(graph, examples, compile_graph, dict(_OPTIONS))
     return lambda *arguments: compiled(*arguments)
 
@@ -118,7 +122,10 @@ def _replace_helpers(scope: dict[str, Any]) -> None:
         raise NotImplementedError(f"export does not know Inductor's {name}")
 
     for name, value in scope.items():
-        if isinstance(value, types.BuiltinFunctionType) and value.__self__ is torch._C._dynamo.guards:
+        if (
+            isinstance(value, types.BuiltinFunctionType)
+            and value.__self__ is torch._C._dynamo.guards
+        ):
             scope[name] = functools.partial(refuse, name)
     scope.update(_HELPERS)
 
@@ -138,7 +145,9 @@ def recording_launches(recording: Recording) -> Iterator[None]:
                 if attributes and isinstance(values[index], torch.Tensor):
                     _require_alignment(recording, values[index], place)
             source = TritonSource(kernel, is_inductors=True)
-            record_launch(recording, source, launch[:3], dict(zip(names, values, strict=True)), place)
+            record_launch(
+                recording, source, launch[:3], dict(zip(names, values, strict=True)), place
+            )
 
         scope = launcher.__globals__ | {"runner": record}
         types.FunctionType(launcher.__code__, scope)(*arguments, stream=stream, **keywords)

@@ -27,6 +27,7 @@ class Buffer:
     name: str | None = None  # of the parameter that holds it; None for scratch, until planned
     alignment: int = 1  # that its kernels need
     start: int = 0  # within that parameter, which for weights holds many
+    is_read_whole: bool = False  # as the weights of a matrix product are
 
 
 class WeightsLayout(NamedTuple):
@@ -162,7 +163,9 @@ class Program:
         return _MAGIC + struct.pack("<Q", len(table)) + table + codes
 
 
-def as_kernel(program: Program, interface: Interface, weights: WeightsLayout | None) -> library.Kernel:
+def as_kernel(
+    program: Program, interface: Interface, weights: WeightsLayout | None
+) -> library.Kernel:
     return library.Kernel(
         program.file(weights), program.signature(interface, weights), "; ".join(program.outline())
     )

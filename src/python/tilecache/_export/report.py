@@ -22,9 +22,13 @@ class Compared:
 
 
 def summarise(
-    name: str, interface: Interface, programs: Sequence[Program], weights: Weights | None, compared: Compared
+    name: str,
+    interface: Interface,
+    programs: Sequence[Program],
+    weights: Weights | None,
+    compared: Compared,
 ) -> str:
-    layout = weights and weights.layout()
+    layout = weights.layout() if weights else None
     signature = programs[0].signature(interface, layout)
     parameters = signature.partition(" where ")[0].partition(", workspace ")[0]
     lines = [f"tilecache: exported {name!r}: {parameters}"]

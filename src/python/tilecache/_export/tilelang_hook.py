@@ -19,7 +19,13 @@ import torch
 
 from tilecache._export import library
 from tilecache._export.program import GPU_ALIGNMENT, Part, Step, call_of
-from tilecache._export.recording import Call, Number, Recording, compact_strides, evaluate_symbolically
+from tilecache._export.recording import (
+    Call,
+    Number,
+    Recording,
+    compact_strides,
+    evaluate_symbolically,
+)
 from tilecache._export.refusals import user_line
 from tilecache._producers import Error, examine
 

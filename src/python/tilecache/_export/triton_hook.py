@@ -24,7 +24,16 @@ from triton.runtime.autotuner import Autotuner
 from triton.runtime.jit import JITFunction
 
 from tilecache._export import formulas, library
-from tilecache._export.program import Address, Buffer, Launch, Part, Step, TritonSource, axes_text, call_of
+from tilecache._export.program import (
+    Address,
+    Buffer,
+    Launch,
+    Part,
+    Step,
+    TritonSource,
+    axes_text,
+    call_of,
+)
 from tilecache._export.recording import SYMBOLIC, Call, Number, Recording
 from tilecache._export.refusals import user_line
 
@@ -125,9 +134,7 @@ class _JitCall:
 
     def _concrete(self, value: Any, param: Any, is_in_tuple: bool = False) -> Any:
         recording = self._recording
-        reason = (
-            f"the {'constant' if param.is_constexpr else 'argument'} {param.name} {self.place}"
-        )
+        reason = f"the {'constant' if param.is_constexpr else 'argument'} {param.name} {self.place}"
         if isinstance(value, tuple):
             items = [self._concrete(item, param, is_in_tuple=True) for item in value]
             return type(value)(*items) if hasattr(value, "_fields") else tuple(items)
@@ -190,19 +197,25 @@ def record_launch(
         arguments += _pass(recording, values[name], dtype, maps, f"{name} {place}")
     arguments += _hidden_pointers(metadata, math.prod(blocks))
 
-    part = recording.add_part(metadata.name, Part(kernel.asm["cubin"], kernel=metadata.name, source=source))
+    part = recording.add_part(
+        metadata.name, Part(kernel.asm["cubin"], kernel=metadata.name, source=source)
+    )
     geometry = f"{axes_text(blocks)}, {_WARP_SIZE * metadata.num_warps}, {metadata.shared}"
     tail = f" cluster {cluster}" if metadata.num_ctas > 1 else ""
     tail += " cooperative" if metadata.launch_cooperative_grid else ""
     tail += " programmatic" if getattr(metadata, "launch_pdl", False) else ""
     recording.steps.append(call_of(Launch(part, geometry, math.prod(blocks)), arguments, tail))
 
+
 def _plain(value: Any) -> Any:
     if isinstance(value, Number):
         value.refuse()
     return value.value if isinstance(value, triton.language.constexpr | AnySize) else value
 
-def _pass(recording: Recording, value: Any, dtype: Any, maps: Iterator[Any], reason: str) -> list[Step]:
+
+def _pass(
+    recording: Recording, value: Any, dtype: Any, maps: Iterator[Any], reason: str
+) -> list[Step]:
     if isinstance(dtype, tuple):
         pairs = zip(value, dtype, strict=True)
         return [each for item, kind in pairs for each in _pass(recording, item, kind, maps, reason)]
@@ -218,6 +231,7 @@ def _pass(recording: Recording, value: Any, dtype: Any, maps: Iterator[Any], rea
     if dtype == "bf16":
         scalar = _cut_to_bf16(recording.constant(scalar, reason))
     return [[recording.scalar(scalar, _SCALAR_DTYPES.get(dtype, dtype), reason)]]
+
 
 def _pass_descriptor(recording: Recording, descriptor: Any, facts: Any, reason: str) -> list[Step]:
     is_plain = facts and not facts["fp4_padded"] and not facts.get("is_im2col")
