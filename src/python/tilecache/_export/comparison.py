@@ -146,8 +146,8 @@ class Comparison:
             distance = _distance(*pairs[index])
             if not 0 < spreads[index] < float("inf") or distance > _SPREAD_FACTOR * spreads[index]:
                 raise Error(
-                    f"{self._names()[index]} differs from Python's{describe(self._point)}, by up to "
-                    f"{distance:g}; check that the function does the same for every call of one "
+                    f"{self._names()[index]} differs from Python's{describe(self._point)}, by up "
+                    f"to {distance:g}; check that the function does the same for every call of one "
                     "shape, and that no kernel reads memory before it is written"
                 )
         return not differing
