@@ -218,26 +218,11 @@ class Tracing(unittest.TestCase):
         cubin = self.cache.with_name("part.cubin")
         cubin.write_bytes(part.code)
         code = subprocess.check_output([triton.knobs.nvidia.nvdisasm.path, cubin], text=True)
-        return " ".join(re.findall(r"ACQBULK|LDG|STG|UBLKPF", code))
+        return " ".join(re.findall(r"ACQBULK|LDG|STG", code))
 
     def test_no_access_to_memory_comes_before_the_wait(self):
         for program in self.early_starts(lambda x: doubled(doubled(x, BLOCK=128), BLOCK=128)):
             self.assertRegex(self.accesses(program.parts["scale_any_waits"]), "^ACQBULK LDG")
-
-    def test_weights_are_prefetched_before_the_wait(self):
-        exporter = export_without_gpu(
-            lambda x: doubled(doubled(x, BLOCK=128), BLOCK=128),
-            "op",
-            lambda: vector(5000),
-            {},
-            self.cache,
-        )
-        (program,) = exporter.programs
-        program.steps[1][2].buffer.is_read_whole = True
-        prefetching = waiting_kernels.candidates(program, exporter.interface)[-1]
-        self.assertRegex(
-            self.accesses(prefetching.parts["scale_any_waits"]), "^(UBLKPF )+ACQBULK LDG"
-        )
 
     def test_each_part_of_the_range_gets_its_fastest_form(self):
         programs = self.early_starts(lambda x: doubled(doubled(x, BLOCK=64), BLOCK=64))

@@ -10,7 +10,6 @@ from typing import Any
 
 import torch
 from torch._subclasses.fake_tensor import FakeTensor
-from torch.fx.experimental.symbolic_shapes import statically_known_true
 from torch.utils import _pytree as pytree
 from torch.utils._python_dispatch import TorchDispatchMode
 
@@ -24,7 +23,6 @@ _CONSTANT_FILLS |= {"ones": 1, "ones_like": 1, "new_ones": 1}
 _GIVEN_FILLS = {"full", "full_like", "new_full", "fill_", "scalar_tensor"}
 _ARITHMETIC = {"add": "+", "sub": "-", "mul": "*", "floor_divide": "//", "div": "//"}
 _TAKES_ONLY_THE_TYPE = ALLOCATIONS | set(_CONSTANT_FILLS) - {"zero_"} | {"lift_fresh"}
-_PRODUCTS = {"mm", "bmm", "addmm", "mv"}
 _READS_VALUES = {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape}
 
 
@@ -77,11 +75,6 @@ class RecordingMode(TorchDispatchMode):
             return result
         if name == "scalar_tensor" and result.device != self._recording.device:
             return self._wrap_number(args[0], result)
-        for tensor in filter(self._recording.is_captured, tensors if name in _PRODUCTS else []):
-            buffer = self._recording.address(tensor).buffer
-            buffer.is_read_whole |= statically_known_true(
-                tensor.numel() * tensor.element_size() == buffer.size
-            )
         if any(self._recording.is_captured(each) for each in results):
             self._recording.refuse(
                 "it changes a tensor that is not an argument, and so keeps state between calls; "

@@ -1,8 +1,8 @@
 """Rewrites a program so that each Triton kernel can start before the last one has finished.
 
 This is CUDA's programmatic dependent launch. A kernel that starts early waits at once until all
-earlier work is done, so only its launch overlaps, and perhaps the fetching of its weights. One that
-needs nothing from the steps before it may instead do its work first, and wait before it ends.
+earlier work is done, so only its launch overlaps. One that needs nothing from the steps before it
+may instead do its work first, and wait before it ends.
 """
 
 from __future__ import annotations
@@ -12,10 +12,8 @@ import functools
 
 from tilecache._export import kernel_forms
 from tilecache._export.interface import Interface, TensorInput
-from tilecache._export.kernel_forms import OVERLAPS, PREFETCH_PIECE, SIGNALS, WAITS, Form
-from tilecache._export.program import Address, Buffer, Launch, Part, Program, Step
-
-_MAX_PREFETCH = 8 << 20  # bytes of one tensor, so that it stays in the L2 cache until it is read
+from tilecache._export.kernel_forms import OVERLAPS, SIGNALS, WAITS, Form
+from tilecache._export.program import Address, Buffer, Launch, Part, Program
 
 _Plan = list[Form | None]  # for each step
 
@@ -36,7 +34,6 @@ def candidates(program: Program, interface: Interface) -> list[Program]:
     plans: list[_Plan] = [[WAITS if each else None for each in is_early]]
     plans.append([SIGNALS if lead else form for lead, form in zip(leads, plans[0], strict=True)])
     plans.append(_add_overlaps(program, interface, plans[-1], is_early))
-    plans.append(list(map(_add_prefetches, program.steps, plans[-1], is_early)))
     plans = [plan for index, plan in enumerate(plans) if plan not in plans[:index]]
     wanted = {
         (head.part, form)
@@ -71,18 +68,6 @@ def _add_overlaps(
         else:
             running = used
     return forms
-
-
-def _add_prefetches(step: Step, form: Form | None, is_early: bool) -> Form | None:
-    if form is None or form is OVERLAPS or not is_early:
-        return form
-    prefetches = []
-    for index, piece in enumerate(step):
-        if isinstance(piece, Address) and piece.buffer.is_read_whole and piece.offset == 0:
-            size = min(int(piece.buffer.size), _MAX_PREFETCH) // PREFETCH_PIECE * PREFETCH_PIECE
-            if size > 0 and not piece.is_spelled_out:  # as it is in a tensor map
-                prefetches.append((step[:index].count(", "), size))
-    return form._replace(prefetches=tuple(prefetches))
 
 
 def _rewrite(
