@@ -306,8 +306,9 @@ typedef void (*tc_refresh_visitor)(const char *name, tc_status status, const cha
  * Picks up what has been published, removed or rolled back, while other threads go on launching.
  * It reads again each name that the cache has been asked for, and shows those that changed to
  * `visit`, which may be NULL. Entries, kernels, graphs and sequence steps keep their old code.
- * In a TC_OPEN_PREPARED_ONLY cache, a name's new variants are first loaded wherever its old ones
- * were. Blocks. It goes on past a name that it cannot update, then fails as the first did.
+ * A name's new variants are first loaded wherever its old ones were, and if one fails to load the
+ * name stays as it was. Blocks. It goes on past a name that it cannot update, then fails as the
+ * first did.
  */
 TC_API tc_status tc_refresh(tc_cache *cache, tc_refresh_visitor visit, void *context);
 

@@ -32,8 +32,9 @@ typedef enum tc_write_mode {
 
 /*
  * Starts a change to one name. `path` is as for tc_open_cache; of several layers, the first is
- * written. The cache is created when something is first stored, unless the directory holds other
- * files. A name is up to 200 bytes of UTF-8 with no control character, and does not start with '@'.
+ * written, and the others must exist. The cache is created when something is first stored, unless
+ * the directory holds other files. A name is up to 200 bytes of UTF-8 with no control character,
+ * and does not start with '@'.
  */
 TC_API tc_status tc_begin_change(const char *path, const char *name, tc_write_mode mode,
                                  tc_change **change);

@@ -95,10 +95,38 @@ tc_status paths_for_reading(const char *path, struct arena *arena, struct layer_
     return status == TC_OK && paths->count == 0 ? fail_empty() : status;
 }
 
+/* A colon may have been meant as part of a name, and then the first layer is another cache. */
+static tc_status check_is_list(const char *list)
+{
+    char layer[PATH_MAX];
+    struct stat info;
+    const char *rest = list;
+    TRY(take_layer(&rest, layer));
+    if (!strchr(list, ':')) {
+        return TC_OK;
+    }
+    if (strlen(list) < PATH_MAX && os_stat(list, &info) == TC_OK) {
+        return fail(TC_ERROR_ARGUMENT,
+                    "%s exists, but ':' separates layers; rename it, or reach it through a link",
+                    list);
+    }
+    tc_status status = take_layer(&rest, layer);
+    for (; status == TC_OK && layer[0] != '\0'; status = take_layer(&rest, layer)) {
+        if (os_is_absence(os_stat(layer, &info))) {
+            return fail(TC_ERROR_ARGUMENT,
+                        "':' separates layers, and in %s the layer %s does not exist; create it, "
+                        "or use a path with no ':'",
+                        list, layer);
+        }
+    }
+    return status;
+}
+
 tc_status path_for_writing(const char *path, char root[PATH_MAX])
 {
     char layer[PATH_MAX];
     const char *list = path ? path : variable("TILECACHE_DIR");
+    TRY(list ? check_is_list(list) : TC_OK);
     TRY(list ? take_layer(&list, layer) : path_in_home(layer));
     return layer[0] == '\0' ? fail_empty() : make_absolute(layer, root);
 }

@@ -13,7 +13,7 @@ struct layer_paths {
 /* Every layer must exist, but for the cache in the user's home. */
 tc_status paths_for_reading(const char *path, struct arena *arena, struct layer_paths *paths);
 
-/* The first layer, which need not exist. */
+/* The first layer, which need not exist. Any others must. */
 tc_status path_for_writing(const char *path, char root[PATH_MAX]);
 
 #endif

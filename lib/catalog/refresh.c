@@ -40,13 +40,20 @@ static int next_device_in_use(struct retained_entries *retained, int after)
     return next;
 }
 
-/* An old variant may win now, so it is loaded too. If it fails to load, the refresh goes on. */
-static tc_status load_where_used(const struct variant_set *old, struct variant_set *set)
+/*
+ * New code must load wherever the name's old code did. Where no dispatch may load, an old variant
+ * is loaded too, since it may win now; if that fails, the refresh goes on.
+ */
+static tc_status load_where_used(const tc_cache *cache, const struct variant_set *old,
+                                 struct variant_set *set)
 {
     int device = next_device_in_use(set->retained, TC_NO_GPU - 1);
     for (; device != NO_MORE_DEVICES; device = next_device_in_use(set->retained, device)) {
         for (size_t i = 0; i < set->variants.count; i++) {
-            tc_status status = variant_load(set, i, device);
+            bool is_new_code =
+                !old || !variant_list_find(&old->variants, &set->variants.refs[i].id);
+            tc_status status =
+                is_new_code || is_prepared_only(cache) ? variant_load(set, i, device) : TC_OK;
             if (error_is_transient(status) || (status != TC_OK && is_new_variant(old, set, i))) {
                 return status;
             }
@@ -72,7 +79,7 @@ static tc_status try_out(const tc_cache *cache, const struct variant_set *old,
     for (size_t i = 0; status == TC_OK && old && i < set->variants.count; i++) {
         status = is_new_variant(old, set, i) ? check_variant(set, i) : TC_OK;
     }
-    return status == TC_OK && is_prepared_only(cache) ? load_where_used(old, set) : status;
+    return status == TC_OK ? load_where_used(cache, old, set) : status;
 }
 
 /* `revision` is that of the variant set found, if one was. */
@@ -148,7 +155,7 @@ bool retry_if_collected(struct retry *retry, const char *text, tc_status *status
     if (!could_be_collected(*status)) {
         return false;
     }
-    /* There, reading a name again loads code, which only a refresh or a preload may do. */
+    /* Reading a name again loads code, which there only a refresh or a preload may do. */
     if (!is_prepared_only(retry->cache)) {
         *status = cache_catch_up(retry->cache, text, *status);
     }

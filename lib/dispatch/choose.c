@@ -142,7 +142,7 @@ static const char *reason_to_tune(const struct choosing *choosing, tc_status sta
 {
     switch (status) {
     case TC_OK:
-        return choice_is_guess(&choosing->request, choosing->answer->entry) ? "unmeasured" : NULL;
+        return choice_is_guess(&choosing->request, choosing->answer->entry) ? RECORDED_HIT : NULL;
     case TC_ERROR_NO_MATCH:
         return choosing->set ? "no match" : "unknown name";
     case TC_ERROR_LAYOUT:

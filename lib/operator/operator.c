@@ -71,7 +71,10 @@ __attribute__((noinline)) static tc_status choose_operator(const struct query *b
 static inline tc_status find_operator(const struct query *query, const char *function,
                                       struct answer *answer)
 {
-    TRY(query_is_usable(query) ? TC_OK : query_check(query, function));
+    if (!query_is_usable(query)) {
+        (void)query_check(query, function);
+        return TC_ERROR_ARGUMENT;
+    }
     const struct query by_name = {query->cache, query->name, .purpose = MATCH_CHOOSE};
     const struct memo_slot *slot = memo_find(&by_name, MEMO_OPERATOR_ENTRY);
     if (!slot) {

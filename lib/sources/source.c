@@ -36,6 +36,9 @@ tc_status source_renew(struct source *source)
     }
     enum root_kind kind;
     tc_status status = root_examine(source->path, &kind);
+    if (status == TC_OK && kind == ROOT_OURS) {
+        source->was_vacant = false;
+    }
     if (status != TC_OK || source->was_vacant) {
         return status;
     }

@@ -2,6 +2,8 @@
 #ifndef TC_SOURCES_SOURCE_H
 #define TC_SOURCES_SOURCE_H
 
+#include <stdatomic.h>
+
 #include "base/log.h"
 #include "base/minisign.h"
 #include "sources/search.h"
@@ -23,8 +25,8 @@ struct source {
     const char *path; /* absolute */
     const struct logger *logger;
     tc_cache *cache;
-    struct bundle *bundle; /* if it is one */
-    bool was_vacant; /* when opened, so that any cache made there since is yet to be checked */
+    struct bundle *bundle;  /* if it is one */
+    atomic_bool was_vacant; /* when opened, and no cache of ours has been seen there since */
 };
 
 extern const struct source_type store_source;

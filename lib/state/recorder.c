@@ -12,7 +12,7 @@
 
 void recorder_start(struct recorder *recorder)
 {
-    *recorder = (struct recorder){PTHREAD_MUTEX_INITIALIZER, NULL, 0};
+    *recorder = (struct recorder){PTHREAD_MUTEX_INITIALIZER, NULL, 0, 0};
 }
 
 void recorder_free(struct recorder *recorder)
@@ -37,6 +37,26 @@ static bool make_key(const struct choice_request *request, const char *why,
     return is_made;
 }
 
+static bool is_hit(const char *why)
+{
+    return same_text(why, RECORDED_HIT);
+}
+
+/* A call that found no kernel matters more than one that ran unmeasured. */
+static void drop_oldest_hit(struct recorder *recorder)
+{
+    const char *key;
+    json_t *call;
+    json_object_foreach (recorder->calls, key, call) {
+        if (is_hit(json_get_string(call, "why"))) {
+            json_object_del(recorder->calls, key);
+            recorder->hit_count--;
+            recorder->overflow++;
+            return;
+        }
+    }
+}
+
 static bool keep(struct recorder *recorder, const char *key, const struct choice_request *request,
                  const char *why)
 {
@@ -48,8 +68,16 @@ static bool keep(struct recorder *recorder, const char *key, const struct choice
     if (!recorder->calls) {
         recorder->calls = json_object();
     }
-    return json_object_size(recorder->calls) < MAX_RECORDED_CALLS &&
-           json_object_set_new(recorder->calls, key, call_to_json(request, why, true)) == 0;
+    bool is_full = json_object_size(recorder->calls) == MAX_RECORDED_CALLS;
+    if ((is_full && (is_hit(why) || recorder->hit_count == 0)) ||
+        json_object_set_new(recorder->calls, key, call_to_json(request, why, true)) != 0) {
+        return false;
+    }
+    recorder->hit_count += is_hit(why);
+    if (is_full) {
+        drop_oldest_hit(recorder);
+    }
+    return true;
 }
 
 void recorder_note(struct recorder *recorder, const struct choice_request *request, const char *why)

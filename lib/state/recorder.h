@@ -9,9 +9,13 @@
 
 enum { MAX_RECORDED_CALLS = 4096 };
 
+/* The reason that is given for a call that did find a kernel. */
+#define RECORDED_HIT "unmeasured"
+
 struct recorder {
     pthread_mutex_t lock;
     json_t *calls;     /* by a hash of what makes them distinct; NULL until there is one */
+    size_t hit_count;  /* of those calls */
     uint64_t overflow; /* how often a call could not be kept */
 };
 

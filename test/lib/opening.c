@@ -180,6 +180,19 @@ static void null_handles_are_refused(void **state)
     assert_error(dispatch(NULL, "k", ""), TC_ERROR_ARGUMENT, "NULL");
 }
 
+static void a_colon_in_a_name_never_sends_a_writer_to_another_cache(void **state)
+{
+    (void)state;
+    const char *live = new_cache();
+    const char *copy = format("%s:old", live);
+    tc_change *change;
+    assert_error(tc_begin_change(format("%s:03:22", live), "k", TC_WRITE_NEW, &change),
+                 TC_ERROR_ARGUMENT, "the layer 03 does not exist");
+    make_directories(copy);
+    assert_error(tc_begin_change(copy, "k", TC_WRITE_NEW, &change), TC_ERROR_ARGUMENT,
+                 "exists, but ':' separates layers");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -194,6 +207,7 @@ int main(void)
         cmocka_unit_test(bad_options_are_refused),
         cmocka_unit_test(options_are_copied),
         cmocka_unit_test(null_handles_are_refused),
+        cmocka_unit_test(a_colon_in_a_name_never_sends_a_writer_to_another_cache),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -160,6 +160,23 @@ static void saving_replaces_a_file_and_nothing_else(void **state)
     assert_string_equal(shell_output(format("ls -AF '%s'", directory)), "file\nlink@\n");
 }
 
+static void a_miss_takes_the_place_of_a_hit(void **state)
+{
+    (void)state;
+    tc_cache *cache = recording(cache_with_kernel());
+    for (int64_t n = 100; n <= 100 + CAPACITY; n++) {
+        const tc_entry *entry;
+        tc_tensor x = tc_host_tensor(NULL, TC_F32, 1, &n);
+        tc_arg arg = tc_arg_tensor(&x);
+        assert_ok(tc_lookup(cache, "k", &arg, 1, &entry));
+    }
+    assert_status(dispatch(cache, "new", "1"), TC_ERROR_NO_MATCH);
+    const char *record = saved(cache);
+    assert_int_equal(count_calls(record), CAPACITY);
+    assert_contains(record, "\"overflow\":2}", "\"name\":\"new\"", "[101]");
+    assert_null(strstr(record, "[100]"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -170,6 +187,7 @@ int main(void)
         cmocka_unit_test(threads_share_a_bounded_set),
         cmocka_unit_test(malformed_calls_are_only_counted),
         cmocka_unit_test(saving_replaces_a_file_and_nothing_else),
+        cmocka_unit_test(a_miss_takes_the_place_of_a_hit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -272,6 +272,40 @@ static void the_record_of_shapes_goes_on(void **state)
     assert_error(tc_refresh(NULL, NULL, NULL), TC_ERROR_ARGUMENT, "NULL");
 }
 
+static void a_layer_that_was_filled_after_opening_must_stay(void **state)
+{
+    (void)state;
+    const char *hotfix = new_cache();
+    make_directories(hotfix);
+    const char *layers = format("%s:%s", hotfix, cache_with(1));
+    tc_cache *refreshed = view(layers);
+    tc_cache *asked_late = view(layers);
+    assert_runs(dispatch(refreshed, "k", ARGS), 1);
+    add_probe(hotfix, "k", 2, SIGNATURE);
+    assert_ok(tc_refresh(refreshed, NULL, NULL));
+    assert_runs(dispatch(asked_late, "k", ARGS), 2);
+
+    assert_int_equal(rename(hotfix, scratch_path("volume")), 0);
+    make_directories(hotfix);
+    assert_error(tc_refresh(refreshed, NULL, NULL), TC_ERROR_IO, "has gone");
+    assert_error(tc_refresh(asked_late, NULL, NULL), TC_ERROR_IO, "has gone");
+    assert_runs(dispatch(refreshed, "k", ARGS), 2);
+    assert_runs(dispatch(asked_late, "k", ARGS), 2);
+}
+
+static void code_that_fails_to_start_does_not_replace_dispatched_code(void **state)
+{
+    (void)state;
+    const char *path = cache_with(1);
+    tc_cache *cache = view(path);
+    assert_runs(dispatch(cache, "k", ARGS), 1);
+    replace_with_probe(path, "k", fresh_tag(), SIGNATURE);
+    probe.init_result = -1;
+    refresh(cache, TC_ERROR_KERNEL);
+    probe.init_result = 0;
+    assert_runs(dispatch(cache, "k", ARGS), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -286,6 +320,8 @@ int main(void)
         cmocka_unit_test(code_that_fails_to_start_does_not_replace_prepared_code),
         cmocka_unit_test(a_name_whose_files_were_collected_is_read_again),
         cmocka_unit_test(the_record_of_shapes_goes_on),
+        cmocka_unit_test(a_layer_that_was_filled_after_opening_must_stay),
+        cmocka_unit_test(code_that_fails_to_start_does_not_replace_dispatched_code),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

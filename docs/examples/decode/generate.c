@@ -102,7 +102,8 @@ int main(int argc, char **argv)
         size_t size = sizeof(uint16_t) * KV_HEADS * MAX_POSITIONS * HEAD_WIDTH;
         tensors[i] = tc_cuda_tensor(allocate(size), 0, TC_BF16, 4, kv_shape);
     }
-    tensors[WEIGHTS] = tc_cuda_tensor(load_weights(argv[2], &weights_size), 0, TC_U8, 1, &weights_size);
+    tensors[WEIGHTS] =
+        tc_cuda_tensor(load_weights(argv[2], &weights_size), 0, TC_U8, 1, &weights_size);
     tensors[LOGITS] = tc_cuda_tensor(allocate(sizeof logits), 0, TC_F32, 1, logits_shape);
     tc_arg args[ARGUMENTS];
     for (int i = 0; i < WORKSPACE; i++) {

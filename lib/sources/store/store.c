@@ -63,6 +63,10 @@ static tc_status search_store(const struct source *source, struct search *search
     if (kind == ROOT_FOREIGN) {
         return producer_source.search(source, search);
     }
+    /* From now on an empty directory means that the cache has gone. */
+    if (source->was_vacant) {
+        ((struct source *)source)->was_vacant = false;
+    }
     if (!search->name) {
         return search_every_name(source, search);
     }

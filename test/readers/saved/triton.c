@@ -218,7 +218,8 @@ static void a_bf16_number_is_truncated_as_triton_does(void **state)
     (void)state;
     const struct edit edit = {"affine", "ttir", "%negate: i1", "%negate: bf16", NULL};
     struct written_cache *written = edited(&edit);
-    copy_file(stand_in_cubin("sm_90a", "affine(8, 8, 4, 2, 8, 4, 8, 8)"), file_of(written, "affine", "cubin"));
+    copy_file(stand_in_cubin("sm_90a", "affine(8, 8, 4, 2, 8, 4, 8, 8)"),
+              file_of(written, "affine", "cubin"));
     const char *arguments = "bf16[4] cuda 0, f32[4] cuda 0, 0.5, 0.1, 1, 100, 1, 1, 1";
     assert_ok(launch_recorded(load(entry_of(written, "affine"), 0), "ppfhli", arguments));
     assert_contains(recorded_launches(), "0.5, 0x3dcc, 1");
