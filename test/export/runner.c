@@ -141,7 +141,7 @@ static tc_status call(tc_cache *cache, tc_sequence *sequence, const char *name, 
 static void serve(tc_cache *cache, tc_sequence *sequence, const char *name, size_t count)
 {
     struct request requests[MAX_ARGUMENTS];
-    tc_tensor tensors[MAX_ARGUMENTS];
+    tc_tensor tensors[MAX_ARGUMENTS] = {0};
     tc_arg args[MAX_ARGUMENTS + 1];
     for (size_t i = 0; i < count; i++) {
         args[i] = read_argument(&requests[i], &tensors[i]);

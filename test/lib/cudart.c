@@ -51,8 +51,9 @@ static void a_stripped_library_and_a_host_kernel_are_left_alone(void **state)
 static void a_runtime_that_is_newer_than_the_driver_fails_the_load(void **state)
 {
     (void)state;
-    const char *linked_in = format("%s", source);
-    memcpy(strstr(linked_in, "= 1000) :"), "=   35) :", strlen("=   35) :"));
+    const char *result = strstr(source, "= 1000) :");
+    const char *linked_in =
+        format("%.*s= 35%s", (int)(result - source), source, result + strlen("= 1000"));
     const char *shared = "int cudaGetDeviceCount(int *count) { return 35; } void call(void) {}";
     const char *const sources[] = {linked_in, shared};
     for (size_t i = 0; i < COUNT_OF(sources); i++) {

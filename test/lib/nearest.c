@@ -19,9 +19,9 @@ struct timed {
 };
 
 struct variant {
-    char id[TC_ID_SIZE];
     struct timed timings[MAX_TIMINGS];
     size_t count;
+    char id[TC_ID_SIZE];
     bool has_shapeless_output; /* so its points lack the last axis */
 };
 
