@@ -55,3 +55,17 @@ tc_status abi_describe(tc_entry *entry, const struct bytes *file, const char *la
     }
     return explain_unrecognised(file);
 }
+
+tc_status abi_check(const struct abi *abi, const tc_entry *entry, const struct binary *binary)
+{
+    tc_entry again = {.signature = entry->signature, .target = entry->target};
+    tc_status status = abi->recognises(&binary->bytes)
+                           ? abi->describe(&again, &binary->bytes, entry->info.launch)
+                           : explain_unrecognised(&binary->bytes);
+    arena_free(&again.arena);
+    if (status == TC_OK && abi->check_host_code) {
+        status = abi->check_host_code(&binary->bytes);
+    }
+    status = status == TC_ERROR_ARGUMENT ? TC_ERROR_CORRUPT : status;
+    return status == TC_OK ? TC_OK : fail_within(status, "%s", binary->artifact->path);
+}

@@ -25,6 +25,9 @@ struct abi {
      */
     tc_status (*describe)(tc_entry *entry, const struct bytes *file, const char *launch);
 
+    /* Refuses host code that would harm the process. NULL if there is never any. */
+    tc_status (*check_host_code)(const struct bytes *file);
+
     /* For an entry that has been described. NULL if the launches are hidden in the code. */
     tc_status (*imply)(const struct bytes *file, struct findings *findings);
 
@@ -51,5 +54,8 @@ tc_status abi_find(const char *name, const struct abi **abi);
 
 /* Describes the entry by the ABI that its binary follows. */
 tc_status abi_describe(tc_entry *entry, const struct bytes *file, const char *launch);
+
+/* Finds what `load` would refuse in the binary itself, and runs none of it. */
+tc_status abi_check(const struct abi *abi, const tc_entry *entry, const struct binary *binary);
 
 #endif

@@ -3,12 +3,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/aside.h"
 
 #define REPAIR "add or compile the kernel again to restore it"
-#define OPT_IN "or open the cache with TC_OPEN_TRUST_WORLD_WRITABLE"
 
 static tc_status check_content(const struct binary *binary)
 {
@@ -50,13 +48,13 @@ static tc_status open_packed(struct binary *binary)
                     " is not the one %s; " BUNDLE_REPAIR,
                     artifact->path, packed->offset, packed->is_signed ? "signed" : "recorded");
     }
-    /* Loaded code is shared under this hash, so a bundle must not claim another binary's. */
+    /* Unsigned code is shared under this hash, so a bundle must not claim another binary's. */
     return check_content(binary);
 }
 
 tc_status binary_open(const struct artifact *artifact, struct binary *binary)
 {
-    *binary = (struct binary){.artifact = artifact};
+    *binary = (struct binary){.artifact = artifact, .fd = -1};
     if (artifact->packed.digest) {
         return open_packed(binary);
     }
@@ -124,76 +122,4 @@ tc_status entry_read_source(const tc_entry *entry, struct bytes *bytes)
         *bytes = (struct bytes){0};
     }
     return status;
-}
-
-static tc_status fail_world_writable(const char *path)
-{
-    return fail(TC_ERROR_UNTRUSTED,
-                "%s is writable by everyone, so anyone could have put code there; run chmod o-w "
-                "on it, " OPT_IN,
-                path);
-}
-
-/* In a sticky directory such as /tmp anyone may create a name, but only its owner can change it. */
-static tc_status check_directory(const char *path, const struct stat *directory,
-                                 const char *child_path, uid_t child_owner)
-{
-    if (!(directory->st_mode & S_IWOTH)) {
-        return TC_OK;
-    }
-    if (!(directory->st_mode & S_ISVTX)) {
-        return fail_world_writable(path);
-    }
-    if (child_owner != 0 && child_owner != geteuid() && child_owner != directory->st_uid) {
-        return fail(TC_ERROR_UNTRUSTED,
-                    "%s belongs to user %u, and anyone could have created it in %s; move the cache "
-                    "out of there, " OPT_IN,
-                    child_path, (unsigned)child_owner, path);
-    }
-    return TC_OK;
-}
-
-static tc_status check_ancestors(const char *path, bool *has_link)
-{
-    struct stat child;
-    char child_path[PATH_MAX];
-    tc_status status = os_path(child_path, "%s", path);
-    if (status == TC_OK) {
-        status = os_stat_noting_link(path, &child, has_link);
-    }
-    while (status == TC_OK && strcmp(child_path, "/") != 0) {
-        struct stat parent;
-        char parent_path[PATH_MAX];
-        os_parent(child_path, parent_path);
-        status = os_stat_noting_link(parent_path, &parent, has_link);
-        if (status == TC_OK) {
-            status = check_directory(parent_path, &parent, child_path, child.st_uid);
-            child = parent;
-            memcpy(child_path, parent_path, strlen(parent_path) + 1);
-        }
-    }
-    return status;
-}
-
-static tc_status check_place(const char *path, void *context)
-{
-    (void)context;
-    bool has_link = false;
-    tc_status status = check_ancestors(path, &has_link);
-    if (status != TC_OK || !has_link) {
-        return status;
-    }
-    /* With a symbolic link on the way, both where it stands and where it leads matter. */
-    char resolved[PATH_MAX];
-    status = os_resolve(path, resolved);
-    return status == TC_OK ? check_ancestors(resolved, &has_link) : status;
-}
-
-tc_status binary_check_trust(const struct binary *binary)
-{
-    const char *path = binary->artifact->path;
-    if (binary->file.st_mode & S_IWOTH) {
-        return fail_world_writable(path);
-    }
-    return aside_follow(path, check_place, NULL);
 }

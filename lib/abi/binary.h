@@ -31,7 +31,4 @@ tc_status artifact_read(const struct artifact *artifact, struct bytes *bytes);
 /* The whole source of an entry that has one, as one text. */
 tc_status entry_read_source(const tc_entry *entry, struct bytes *bytes);
 
-/* Refuses a file that anyone on the machine could have written or put in its place. */
-tc_status binary_check_trust(const struct binary *binary);
-
 #endif

@@ -20,7 +20,10 @@ struct code_site {
 };
 
 struct code {
+    /* XXH3 can be forged, so code that a signature vouches for is known by its BLAKE2b. */
     struct hash hash;
+    bool is_signed;
+
     dev_t file_device; /* of the file that it came from */
     ino_t file_inode;
     bool inode_is_reused; /* other code came from that file, before it was rewritten in place */
@@ -29,6 +32,7 @@ struct code {
 
     struct slow_lock lock; /* guards the rest */
     void *library;         /* from dlopen, or NULL */
+    char *loader_name;     /* what the loader called it, before it was named for debuggers */
     void *abi_state;
     struct code_site *sites;
     struct code_site *here; /* the site of the request that holds the lock */

@@ -2,9 +2,11 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "abi/cudart.h"
+#include "abi/debug_name.h"
 #include "base/os_loader.h"
 
 #if !__GLIBC_PREREQ(2, 28)
@@ -96,14 +98,22 @@ static bool bind_imports(const struct elf *elf, const struct library_import *imp
 
 /*
  * glibc takes a name that it has seen for the library that it loaded then, and descriptors get
- * reused. So the path spells out the content's hash, each bit as "/" or "./".
+ * reused. So the path spells out which code it is, each bit as "/" or "./". Another copy of
+ * libtilecache binds other addresses, so the hash of what is loaded counts too.
  */
-static tc_status spell_path(int fd, const struct hash *hash, char path[PATH_MAX])
+static tc_status spell_path(int fd, const struct code *code, const struct hash *loaded,
+                            char path[PATH_MAX])
 {
-    char spelling[HASH_SIZE * 8 * 2 + 1];
+    const struct {
+        struct hash loaded;
+        struct hash signed_code;
+    } identity = {*loaded, code->hash};
+    const unsigned char *bytes = (const unsigned char *)&identity;
+    size_t size = code->is_signed ? sizeof identity : sizeof identity.loaded;
+    char spelling[sizeof identity * 8 * 2 + 1];
     size_t length = 0;
-    for (size_t bit = 0; bit < (size_t)HASH_SIZE * 8; bit++) {
-        if (hash->bytes[bit / 8] >> bit % 8 & 1) {
+    for (size_t bit = 0; bit < size * 8; bit++) {
+        if (bytes[bit / 8] >> bit % 8 & 1) {
             spelling[length++] = '.';
         }
         spelling[length++] = '/';
@@ -137,14 +147,33 @@ static tc_status explain_loader_failure(tc_status status, const char *spelled_pa
                 length, reason);
 }
 
-static tc_status open_descriptor(struct code *code, int fd, const struct hash *hash,
-                                 const char *path)
+/* `fd` holds the binary, or a copy of it whose hash is `loaded`. */
+static tc_status open_descriptor(struct code *code, const struct binary *binary, int fd,
+                                 const struct hash *loaded)
 {
     char spelled_path[PATH_MAX];
-    TRY(spell_path(fd, hash, spelled_path));
+    char *name;
+    TRY(spell_path(fd, code, loaded, spelled_path));
+    TRY(debug_name_reserve(binary, &name));
     tc_status status =
         os_load_library(spelled_path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE, &code->library);
-    return status == TC_OK ? TC_OK : explain_loader_failure(status, spelled_path, path);
+    if (status != TC_OK) {
+        free(name);
+        return explain_loader_failure(status, spelled_path, binary->artifact->path);
+    }
+    debug_name_give(code, binary, fd, name);
+    return TC_OK;
+}
+
+tc_status library_check_stack(const struct bytes *file)
+{
+    struct elf elf;
+    TRY(elf_parse(file, &elf));
+    if (elf_needs_executable_stack(&elf)) {
+        return fail(TC_ERROR_UNSUPPORTED, "it would make every stack of this process executable; "
+                                          "link it with -Wl,-z,noexecstack");
+    }
+    return TC_OK;
 }
 
 tc_status library_check_mount(const struct binary *binary, bool copy_if_noexec, bool *is_noexec)
@@ -175,27 +204,23 @@ tc_status library_load(struct code *code, const struct load_request *request,
         return TC_OK;
     }
     struct elf elf;
-    status = elf_parse(&binary->bytes, &elf);
+    status = library_check_stack(&binary->bytes);
     if (status != TC_OK) {
         return fail_within(status, "%s", path);
     }
-    if (elf_needs_executable_stack(&elf)) {
-        return fail(TC_ERROR_UNSUPPORTED,
-                    "%s would make every stack of this process executable; link it with "
-                    "-Wl,-z,noexecstack",
-                    path);
-    }
+    TRY(elf_parse(&binary->bytes, &elf));
     bool is_patched = protect_own_symbols(&elf);
     is_patched |= bind_imports(&elf, imports);
     if (!is_patched && !binary->is_part_of_file && !is_noexec && !code->inode_is_reused) {
-        return open_descriptor(code, binary->fd, &code->hash, path);
+        return open_descriptor(code, binary, binary->fd, &code->hash);
     }
-    /* Another copy of libtilecache binds other addresses, and must get a library of its own. */
     struct hash hash = hash_of(elf.data, elf.size);
     int copy = -1;
-    status = os_memory_file(elf.data, elf.size, &copy);
+    char label[HASH_TEXT_SIZE];
+    hash_format(&binary->artifact->hash, label);
+    status = os_memory_file(label, elf.data, elf.size, &copy);
     if (status == TC_OK) {
-        status = open_descriptor(code, copy, &hash, path);
+        status = open_descriptor(code, binary, copy, &hash);
     }
     os_close(copy);
     return status;

@@ -10,6 +10,9 @@ bool library_exports(const struct bytes *file, const char *symbol);
 /* Refuses a file on a noexec mount, unless it may be copied. */
 tc_status library_check_mount(const struct binary *binary, bool copy_if_noexec, bool *is_noexec);
 
+/* Refuses a library that needs an executable stack. */
+tc_status library_check_stack(const struct bytes *file);
+
 typedef void (*any_function)(void);
 
 /* A function of ours that stands in for one that a library leaves undefined. */

@@ -32,3 +32,10 @@ void digest_format(const struct digest *digest, char text[DIGEST_TEXT_SIZE])
 {
     sodium_bin2hex(text, DIGEST_TEXT_SIZE, digest->bytes, DIGEST_SIZE);
 }
+
+struct hash digest_shorten(const struct digest *digest)
+{
+    struct hash hash;
+    memcpy(hash.bytes, digest->bytes, HASH_SIZE);
+    return hash;
+}

@@ -285,6 +285,17 @@ bool directory_has(const struct directory *directory, const char *name)
                                            sizeof *directory->names, compare_names) != NULL;
 }
 
+void directory_keep(struct directory *directory, bool (*is_wanted)(const char *name))
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < directory->count; i++) {
+        if (is_wanted(basename(directory->names[i]))) {
+            directory->names[kept++] = directory->names[i];
+        }
+    }
+    directory->count = kept;
+}
+
 void os_parent(const char *path, char parent[PATH_MAX])
 {
     const char *slash = strrchr(path, '/');
@@ -535,10 +546,12 @@ tc_status os_descriptor_directory(char path[PATH_MAX])
     return os_path(path, "/proc/%s/fd", thread);
 }
 
-tc_status os_memory_file(const void *data, size_t size, int *fd)
+tc_status os_memory_file(const char *label, const void *data, size_t size, int *fd)
 {
+    char name[64];
+    snprintf(name, sizeof name, "tilecache-%s", label);
     const int seals = F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE;
-    *fd = avoid_standard_streams(memfd_create("tilecache", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+    *fd = avoid_standard_streams(memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING));
     if (*fd < 0 || !write_all(*fd, data, size) || fcntl(*fd, F_ADD_SEALS, seals) != 0) {
         os_close(*fd);
         *fd = -1;

@@ -65,6 +65,9 @@ bool directory_has(const struct directory *directory, const char *name);
 tc_status os_list_paths(const char *parent, const char *name, struct arena *arena,
                         struct directory *directory);
 
+/* Drops from those paths the ones whose last part is not wanted. */
+void directory_keep(struct directory *directory, bool (*is_wanted)(const char *name));
+
 /* Creates whatever is missing of `path`, durably. */
 tc_status os_make_directories(const char *path);
 tc_status os_sync_directory(const char *path);
@@ -97,6 +100,7 @@ tc_status os_find_noexec_mount(int fd, const char *path, char mount_point[PATH_M
 /* The directory in which this thread's descriptors appear as files. */
 tc_status os_descriptor_directory(char path[PATH_MAX]);
 
-tc_status os_memory_file(const void *data, size_t size, int *fd);
+/* A sealed file in memory. Lists of mappings show it as "memfd:tilecache-" and the label. */
+tc_status os_memory_file(const char *label, const void *data, size_t size, int *fd);
 
 #endif

@@ -11,6 +11,7 @@ enum { LOCK_MODE = 0664 };
 struct tree_walk {
     tc_status (*visit_file)(const char *path, const struct stat *info, void *context);
     void *context;
+    bool passes_over_closed; /* directories that we may not read */
     struct arena arena;
     const char **directories; /* each after its parent */
     size_t directory_count;
@@ -49,7 +50,8 @@ static tc_status meet_children(struct tree_walk *walk, const char *path)
         }
     }
     arena_free(&arena);
-    return os_is_absence(status) ? TC_OK : status;
+    bool is_closed = status == TC_ERROR_IO && errno == EACCES && walk->passes_over_closed;
+    return os_is_absence(status) || is_closed ? TC_OK : status;
 }
 
 /* Free the walk's arena, whatever the result. */
@@ -76,7 +78,8 @@ static tc_status measure_file(const char *path, const struct stat *info, void *c
 tc_status os_measure_tree(const char *path, struct tree_usage *usage)
 {
     *usage = (struct tree_usage){0};
-    struct tree_walk walk = {.visit_file = measure_file, .context = usage};
+    struct tree_walk walk = {
+        .visit_file = measure_file, .context = usage, .passes_over_closed = true};
     tc_status status = walk_from(&walk, path);
     arena_free(&walk.arena);
     return status;

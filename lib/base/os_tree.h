@@ -14,7 +14,8 @@ struct tree_usage {
     int64_t newest; /* when one that is not empty was last written */
 };
 
-/* For both, what is missing or vanishes meanwhile is no error. */
+/* What is missing or vanishes meanwhile is no error. Nor, for the first, is what we may not read.
+ */
 tc_status os_measure_tree(const char *path, struct tree_usage *usage);
 tc_status os_remove_tree(const char *path);
 

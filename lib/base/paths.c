@@ -41,58 +41,59 @@ static tc_status fail_empty(void)
     return fail(TC_ERROR_ARGUMENT, "the cache's path is empty; leave it out for the default");
 }
 
-/* Resolves as much of the path as exists. */
+/* Follows no link. */
 static tc_status make_absolute(const char *path, char absolute[PATH_MAX])
 {
-    tc_status status = os_resolve(path, absolute);
-    if (status == TC_OK || !os_was_missing()) {
-        return status;
-    }
     char directory[PATH_MAX] = "";
-    status = path[0] == '/' ? TC_OK : os_resolve(".", directory);
-    if (status == TC_OK) {
-        status = os_path(absolute, "%s%s%s", directory, path[0] == '/' ? "" : "/", path);
-    }
-    return status;
+    TRY(path[0] == '/' ? TC_OK : os_resolve(".", directory));
+    return os_path(absolute, "%s%s%s", directory,
+                   ends_with(directory, "/") || path[0] == '/' ? "" : "/", path);
 }
 
-static tc_status add_layer(const char *path, struct arena *arena, struct layer_paths *paths)
+/* Follows the links, if the path exists. */
+static tc_status resolve_if_there(const char *path, char resolved[PATH_MAX])
+{
+    tc_status status = os_resolve(path, resolved);
+    return os_is_absence(status) ? make_absolute(path, resolved) : status;
+}
+
+static tc_status add_layer(const char *given, const char *resolved, struct arena *arena,
+                           struct layer_paths *paths)
 {
     if (paths->count == MAX_LAYERS) {
         return fail(TC_ERROR_ARGUMENT, "the cache's path has more than %d layers", MAX_LAYERS);
     }
+    char absolute[PATH_MAX];
+    TRY(make_absolute(given, absolute));
     const char **items = arena_grow(arena, paths->items, paths->count, sizeof *items);
     if (!items) {
         return fail_no_memory();
     }
-    items[paths->count++] = arena_string(arena, path);
+    items[paths->count++] = arena_string(arena, absolute);
     paths->items = items;
-    paths->joined = paths->joined ? arena_format(arena, "%s:%s", paths->joined, path)
-                                  : arena_string(arena, path);
+    paths->joined = paths->joined ? arena_format(arena, "%s:%s", paths->joined, resolved)
+                                  : arena_string(arena, resolved);
     return arena_status(arena);
 }
 
 tc_status paths_for_reading(const char *path, struct arena *arena, struct layer_paths *paths)
 {
     char layer[PATH_MAX];
-    char absolute[PATH_MAX];
+    char resolved[PATH_MAX];
     *paths = (struct layer_paths){0};
     const char *list = path ? path : variable("TILECACHE_DIR");
     if (!list) {
-        TRY(path_for_writing(NULL, absolute));
-        return add_layer(absolute, arena, paths);
+        TRY(path_in_home(layer));
+        TRY(resolve_if_there(layer, resolved));
+        return add_layer(layer, resolved, arena, paths);
     }
-    tc_status status = take_layer(&list, layer);
-    while (status == TC_OK && layer[0] != '\0') {
-        status = os_resolve(layer, absolute);
-        if (status == TC_OK) {
-            status = add_layer(absolute, arena, paths);
-        }
-        if (status == TC_OK) {
-            status = take_layer(&list, layer);
-        }
+    TRY(take_layer(&list, layer));
+    while (layer[0] != '\0') {
+        TRY(os_resolve(layer, resolved));
+        TRY(add_layer(layer, resolved, arena, paths));
+        TRY(take_layer(&list, layer));
     }
-    return status == TC_OK && paths->count == 0 ? fail_empty() : status;
+    return paths->count == 0 ? fail_empty() : TC_OK;
 }
 
 /* A colon may have been meant as part of a name, and then the first layer is another cache. */
@@ -128,5 +129,5 @@ tc_status path_for_writing(const char *path, char root[PATH_MAX])
     const char *list = path ? path : variable("TILECACHE_DIR");
     TRY(list ? check_is_list(list) : TC_OK);
     TRY(list ? take_layer(&list, layer) : path_in_home(layer));
-    return layer[0] == '\0' ? fail_empty() : make_absolute(layer, root);
+    return layer[0] == '\0' ? fail_empty() : resolve_if_there(layer, root);
 }

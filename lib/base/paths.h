@@ -5,7 +5,7 @@
 #include "base/os.h"
 
 struct layer_paths {
-    const char **items;
+    const char **items; /* with their links not followed, since a refresh follows them anew */
     size_t count;
     const char *joined; /* for messages */
 };

@@ -15,7 +15,7 @@ struct listing {
     size_t count;
     variant_set_visitor visit_at_once; /* if set, no names are collected */
     void *visit_context;
-    const struct source *layer; /* being searched */
+    struct source *source; /* being searched */
     bool saw_damage;
     bool damage_lies_above; /* so a name found now may belong to an upper layer after all */
     struct kept_error failure;
@@ -34,14 +34,14 @@ static void note_damage(struct search *search, const char *subject, tc_status st
     struct listing *listing = search->context;
     (void)subject;
     listing->saw_damage = true;
-    note_problem(listing, status, listing->layer->type->is_ours);
+    note_problem(listing, status, listing->source->type->is_ours);
 }
 
 static tc_status add_name(struct listing *listing, const struct known_name *name)
 {
     if (listing->visit_at_once) {
         struct variant_set *set = name_table_hold(&listing->cache->names, name);
-        if (set && set->source == listing->layer) {
+        if (set && set->source->layer == listing->source->layer) {
             listing->visit_at_once(set, listing->visit_context);
         }
         variant_set_release(set);
@@ -86,9 +86,12 @@ static tc_status find_every_name(struct listing *listing)
     listing->refresh_count = atomic_load(&listing->cache->refresh_count);
     tc_status status = TC_OK;
     for (size_t i = 0; status == TC_OK && i < listing->cache->layer_count; i++) {
-        listing->layer = &listing->cache->layers[i];
         listing->damage_lies_above = listing->saw_damage;
-        status = listing->layer->type->search(listing->layer, &search);
+        status = layer_hold_newest(&listing->cache->layers[i], &listing->source);
+        if (status == TC_OK) {
+            status = listing->source->type->search(listing->source, &search);
+            source_release(listing->source);
+        }
     }
     if (listing->count > 1) {
         qsort(listing->names, listing->count, sizeof(const struct known_name *), compare_names);
@@ -187,10 +190,12 @@ tc_status tc_list_revisions(tc_cache *cache, const char *name, tc_revision_visit
         return fail(TC_ERROR_ARGUMENT, "tc_list_revisions: the cache, name or visitor is NULL");
     }
     for (size_t i = 0; i < cache->layer_count; i++) {
-        const struct source *layer = &cache->layers[i];
+        struct source *source;
         bool found = false;
+        TRY(layer_hold_newest(&cache->layers[i], &source));
         tc_status status =
-            layer->type->is_ours ? history_visit(layer->path, name, visit, context, &found) : TC_OK;
+            source->store ? history_visit(source->path, name, visit, context, &found) : TC_OK;
+        source_release(source);
         if (status != TC_OK || found) {
             return status;
         }

@@ -52,9 +52,11 @@ static tc_status open_layers(tc_cache *cache, const char *path)
         return fail_no_memory();
     }
     for (size_t i = 0; i < paths.count; i++) {
-        struct source *layer = &cache->layers[i];
-        *layer = (struct source){.path = paths.items[i], .logger = &cache->logger, .cache = cache};
-        TRY(source_open(layer, &cache->trusted));
+        cache->layers[i] = (struct layer){.path = paths.items[i],
+                                          .cache = cache,
+                                          .logger = &cache->logger,
+                                          .trusted = &cache->trusted};
+        TRY(layer_open(&cache->layers[i]));
     }
     return arena_status(&cache->arena);
 }
@@ -99,7 +101,7 @@ void tc_close_cache(tc_cache *cache)
     name_table_free(&cache->names);
     recorder_free(&cache->recorder);
     for (size_t i = 0; cache->layers && i < cache->layer_count; i++) {
-        source_close(&cache->layers[i]);
+        layer_close(&cache->layers[i]);
     }
     arena_free(&cache->arena);
 }

@@ -1,100 +1,25 @@
 #include "catalog/refresh.h"
 
-#include <limits.h>
 #include <stdio.h>
 
-#include "catalog/search_layers.h"
-#include "kernel/kernel.h"
-#include "kernel/variant.h"
+#include "catalog/survey.h"
+#include "catalog/update_check.h"
 
 /* Only a name that is replaced and collected during every one of them could use these up. */
 enum { MAX_ATTEMPTS = 16 };
 
-enum { NO_MORE_DEVICES = INT_MAX };
-
-static bool is_prepared_only(const tc_cache *cache)
-{
-    return cache->flags & TC_OPEN_PREPARED_ONLY;
-}
-
-static bool is_new_variant(const struct variant_set *old, const struct variant_set *set,
-                           size_t index)
-{
-    const struct variant_ref *ref = &set->variants.refs[index];
-    const struct variant_ref *before = old ? variant_list_find(&old->variants, &ref->id) : NULL;
-    return !before || old->source != set->source || !hash_equal(&before->record, &ref->record);
-}
-
-/* The lowest ordinal above `after` on which something is loaded, the host's being TC_NO_GPU. */
-static int next_device_in_use(struct retained_entries *retained, int after)
-{
-    int next = NO_MORE_DEVICES;
-    for (tc_entry *entry = retained->newest; entry; entry = entry->next_retained) {
-        for (const tc_kernel *kernel = entry->kernels; kernel; kernel = kernel->next_of_entry) {
-            int device = kernel->device ? kernel->device->ordinal : TC_NO_GPU;
-            if (device > after && device < next) {
-                next = device;
-            }
-        }
-    }
-    return next;
-}
-
-/*
- * New code must load wherever the name's old code did. Where no dispatch may load, an old variant
- * is loaded too, since it may win now; if that fails, the refresh goes on.
- */
-static tc_status load_where_used(const tc_cache *cache, const struct variant_set *old,
-                                 struct variant_set *set)
-{
-    int device = next_device_in_use(set->retained, TC_NO_GPU - 1);
-    for (; device != NO_MORE_DEVICES; device = next_device_in_use(set->retained, device)) {
-        for (size_t i = 0; i < set->variants.count; i++) {
-            bool is_new_code =
-                !old || !variant_list_find(&old->variants, &set->variants.refs[i].id);
-            tc_status status =
-                is_new_code || is_prepared_only(cache) ? variant_load(set, i, device) : TC_OK;
-            if (error_is_transient(status) || (status != TC_OK && is_new_variant(old, set, i))) {
-                return status;
-            }
-        }
-    }
-    return TC_OK;
-}
-
-/* A variant that is sound, but meant for other machines, is no obstacle. */
-static tc_status check_variant(struct variant_set *set, size_t index)
-{
-    tc_entry *entry;
-    TRY(variant_set_entry(set, index, &entry));
-    tc_status status = tc_check_load(entry);
-    return status == TC_ERROR_UNSUPPORTED ? TC_OK : status;
-}
-
-/* Finds what is wrong with new variants while the old ones, if there are any, can still serve. */
-static tc_status try_out(const tc_cache *cache, const struct variant_set *old,
-                         struct variant_set *set)
-{
-    tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && old && i < set->variants.count; i++) {
-        status = is_new_variant(old, set, i) ? check_variant(set, i) : TC_OK;
-    }
-    return status == TC_OK ? load_where_used(cache, old, set) : status;
-}
-
 /* `revision` is that of the variant set found, if one was. */
-static tc_status read_once(tc_cache *cache, struct known_name *name, int64_t *revision)
+static tc_status read_once(struct survey *survey, struct known_name *name, int64_t *revision)
 {
+    tc_cache *cache = survey->cache;
     uint64_t ticket = name_table_ticket(&cache->names);
     struct variant_set *old = name_table_hold(&cache->names, name);
     struct variant_set *set;
-    tc_status status = cache_search(cache, name->text, &set);
+    tc_status status = survey_search(survey, name->text, old, &set);
     if (set) {
         set->retained = &name->retained;
         *revision = set->revision;
-    }
-    if (status == TC_OK && set && !variant_set_equal(old, set)) {
-        status = try_out(cache, old, set);
+        status = update_check(cache, old, set);
     }
     if (status == TC_OK) {
         name_table_replace(&cache->names, name, ticket, set);
@@ -105,23 +30,31 @@ static tc_status read_once(tc_cache *cache, struct known_name *name, int64_t *re
     return status;
 }
 
-tc_status cache_read_again(tc_cache *cache, struct known_name *name)
+static tc_status read_again(struct survey *survey, struct known_name *name)
 {
     int64_t revision = 0;
     for (int attempt = 1;; attempt++) {
         int64_t previous = revision;
-        tc_status status = read_once(cache, name, &revision);
+        tc_status status = read_once(survey, name, &revision);
         if (!could_be_collected(status) || revision == previous || attempt == MAX_ATTEMPTS) {
             return status;
         }
     }
 }
 
+tc_status cache_read_again(tc_cache *cache, struct known_name *name)
+{
+    struct survey survey = {.cache = cache};
+    tc_status status = read_again(&survey, name);
+    survey_free(&survey);
+    return status;
+}
+
 /* A layer that is gone must not pass for one whose names were all removed. */
 static tc_status check_layers(tc_cache *cache)
 {
     for (size_t i = 0; i < cache->layer_count; i++) {
-        TRY(source_renew(&cache->layers[i]));
+        TRY(layer_renew(&cache->layers[i]));
     }
     return TC_OK;
 }
@@ -156,7 +89,7 @@ bool retry_if_collected(struct retry *retry, const char *text, tc_status *status
         return false;
     }
     /* Reading a name again loads code, which there only a refresh or a preload may do. */
-    if (!is_prepared_only(retry->cache)) {
+    if (!(retry->cache->flags & TC_OPEN_PREPARED_ONLY)) {
         *status = cache_catch_up(retry->cache, text, *status);
     }
     return retry_if_changed(retry);
@@ -204,8 +137,9 @@ tc_status tc_refresh(tc_cache *cache, tc_refresh_visitor visit, void *context)
     }
     atomic_fetch_add(&cache->refresh_count, 1);
     struct refresh refresh = {.cache = cache, .visit = visit, .context = context};
+    struct survey survey = {.cache = cache};
     for (struct known_name *name = atomic_load(&cache->names.newest); name; name = name->older) {
-        status = cache_read_again(cache, name);
+        status = read_again(&survey, name);
         if (status != TC_OK) {
             report_failure(&refresh, name->text, status);
         }
@@ -213,5 +147,6 @@ tc_status tc_refresh(tc_cache *cache, tc_refresh_visitor visit, void *context)
             report_change(&refresh, name);
         }
     }
+    survey_free(&survey);
     return error_restore(&refresh.first_failure);
 }

@@ -34,11 +34,7 @@ tc_status cache_resolve(tc_cache *cache, const char *text, struct known_name **n
     }
     uint64_t refresh_count = atomic_load(&cache->refresh_count);
     struct variant_set *set;
-    tc_status status = cache_search(cache, text, &set);
-    if (status != TC_OK) {
-        variant_set_free(set);
-        return status;
-    }
+    TRY(cache_search(cache, text, &set));
     return cache_add_name(cache, refresh_count, text, set, name);
 }
 

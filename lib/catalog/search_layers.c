@@ -63,20 +63,22 @@ static tc_status conclude(struct resolution *resolution, const char *text)
     return is_sure ? TC_OK : error_restore(&resolution->damage);
 }
 
-tc_status cache_search(tc_cache *cache, const char *text, struct variant_set **set)
+tc_status cache_search_within(tc_cache *cache, const char *text, struct search_bounds bounds,
+                              struct variant_set **set)
 {
     struct resolution resolution = {.cache = cache};
     struct search search = {
-        .found = take_variant_set, .damaged = note_damage, .context = &resolution};
-    if (text[0] == '@') {
-        search.prefix = text + 1;
-    } else {
-        search.name = text;
-    }
+        .name = text[0] == '@' ? bounds.name : text,
+        .prefix = text[0] == '@' ? text + 1 : NULL,
+        .folders = bounds.folders,
+        .found = take_variant_set,
+        .damaged = note_damage,
+        .context = &resolution,
+    };
     tc_status status = TC_OK;
     bool is_settled = false;
     for (size_t i = 0; status == TC_OK && !is_settled && i < cache->layer_count; i++) {
-        status = cache->layers[i].type->search(&cache->layers[i], &search);
+        status = layer_search(&cache->layers[i], &search);
         /* A layer that has a name owns it even when damaged: what lies below is older code. */
         is_settled = search.name ? resolution.set || resolution.damage.status != TC_OK
                                  : resolution.set && strlen(search.prefix) >= HASH_DIGITS;
@@ -85,6 +87,14 @@ tc_status cache_search(tc_cache *cache, const char *text, struct variant_set **s
         status = conclude(&resolution, text);
     }
     text_free(&resolution.rivals);
-    *set = resolution.set;
+    if (status != TC_OK) {
+        variant_set_free(resolution.set);
+    }
+    *set = status == TC_OK ? resolution.set : NULL;
     return status;
+}
+
+tc_status cache_search(tc_cache *cache, const char *text, struct variant_set **set)
+{
+    return cache_search_within(cache, text, (struct search_bounds){0}, set);
 }

@@ -4,7 +4,17 @@
 
 #include "state/cache.h"
 
-/* What `text`, a name or '@' and a prefix, stands for on disk. Free it, whatever the result. */
+/* `text` is a name, or '@' and a prefix. The set is NULL if no layer has it, and after a failure.
+ */
 tc_status cache_search(tc_cache *cache, const char *text, struct variant_set **set);
+
+/* What spares a search from reading everything. Either may be NULL. */
+struct search_bounds {
+    const char *name; /* the only one under which to look for a prefix */
+    json_t *folders;  /* see struct search */
+};
+
+tc_status cache_search_within(tc_cache *cache, const char *text, struct search_bounds bounds,
+                              struct variant_set **set);
 
 #endif

@@ -63,8 +63,8 @@ tc_status tc_verify(tc_cache *cache, tc_verify_visitor visit, void *context)
     struct search search = {
         .is_thorough = true, .found = check_variant_set, .damaged = report, .context = &inspection};
     for (size_t i = 0; i < cache->layer_count; i++) {
-        const struct source *layer = &cache->layers[i];
-        tc_status status = layer->type->search(layer, &search);
+        struct layer *layer = &cache->layers[i];
+        tc_status status = layer_search(layer, &search);
         if (status != TC_OK) {
             report(&search, layer->path, status);
         }

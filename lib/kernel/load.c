@@ -1,6 +1,7 @@
 #include "abi/library.h"
 #include "base/elf.h"
 #include "base/float_modes.h"
+#include "kernel/entry_binary.h"
 #include "kernel/kernel.h"
 #include "model/overlap.h"
 #include "state/counting.h"
@@ -71,26 +72,17 @@ static tc_status load_on_device(const struct abi *abi, const struct load_request
     return status;
 }
 
-static tc_status open_trusted(const tc_entry *entry, struct binary *binary)
+static tc_status load_code(tc_kernel *kernel, const tc_entry *entry, const struct abi *abi,
+                           int ordinal)
 {
-    TRY(binary_open(&entry->binary, binary));
-    if (!(entry->cache->flags & TC_OPEN_TRUST_WORLD_WRITABLE)) {
-        TRY(binary_check_trust(binary));
-    }
-    return TC_OK;
-}
-
-static tc_status load_code(tc_kernel *kernel, const struct abi *abi, int ordinal)
-{
-    const tc_entry *entry = kernel->entry;
     uint32_t flags = entry->cache->flags;
-    struct binary binary;
-    tc_status status = open_trusted(entry, &binary);
+    struct entry_binary found;
+    tc_status status = entry_binary_open_any(entry, &found);
     if (status == TC_OK && !target_is_host(&entry->target)) {
         status = device_open(ordinal, &kernel->device);
     }
     if (status == TC_OK) {
-        const struct load_request request = {entry, kernel->device, &binary,
+        const struct load_request request = {kernel->entry, kernel->device, &found.binary,
                                              (flags & TC_OPEN_COPY_IF_NOEXEC) != 0, &kernel->arena};
         /* Up to GCC 12, -ffast-math gives a library a constructor that changes these. */
         struct float_modes modes = float_modes_get();
@@ -98,11 +90,12 @@ static tc_status load_code(tc_kernel *kernel, const struct abi *abi, int ordinal
                                 : abi->load(&request, &kernel->state);
         float_modes_set(modes);
     }
-    binary_close(&binary);
+    entry_binary_close(&found);
     return status;
 }
 
-static tc_status prepare(tc_kernel *kernel, int ordinal)
+/* `asked` has the same code as the kernel's entry, but may have come from a newer record. */
+static tc_status prepare(tc_kernel *kernel, const tc_entry *asked, int ordinal)
 {
     const tc_entry *entry = kernel->entry;
     const struct abi *abi;
@@ -112,7 +105,7 @@ static tc_status prepare(tc_kernel *kernel, int ordinal)
     kernel->has_zeroed = entry->signature->has_zeroed;
     kernel->has_extra_steps = signature_forbids_overlap(entry->signature) ||
                               entry->signature->no_capture || is_counting(entry->cache);
-    TRY(load_code(kernel, abi, ordinal));
+    TRY(load_code(kernel, asked, abi, ordinal));
     if (!abi->can_launch_into || abi->can_launch_into(kernel->state)) {
         kernel->launch_into = abi->launch_into;
     }
@@ -154,7 +147,7 @@ tc_status tc_load(const tc_entry *entry, int device, tc_kernel **kernel)
         return fail_no_memory();
     }
     *made = (tc_kernel){.entry = entry->original, .arena = arena};
-    tc_status status = prepare(made, device);
+    tc_status status = prepare(made, entry, device);
     if (status != TC_OK) {
         arena_free(&made->arena);
         return fail_within(status, "cannot load '%s' @%.12s", entry->info.name, entry->info.id);
@@ -165,17 +158,20 @@ tc_status tc_load(const tc_entry *entry, int device, tc_kernel **kernel)
     return TC_OK;
 }
 
-static tc_status check_file(const tc_entry *entry)
+static tc_status check_file(const tc_entry *entry, const struct abi *abi)
 {
-    struct binary binary;
-    tc_status status = open_trusted(entry, &binary);
+    struct entry_binary found;
+    tc_status status = entry_binary_open_own(entry, &found);
     bool has_host_code = entry->info.cpu != NULL;
     if (status == TC_OK && has_host_code) {
         bool may_copy = (entry->cache->flags & TC_OPEN_COPY_IF_NOEXEC) != 0;
         bool is_noexec;
-        status = library_check_mount(&binary, may_copy, &is_noexec);
+        status = library_check_mount(&found.binary, may_copy, &is_noexec);
     }
-    binary_close(&binary);
+    if (status == TC_OK) {
+        status = abi_check(abi, entry, &found.binary);
+    }
+    entry_binary_close(&found);
     return status;
 }
 
@@ -187,5 +183,5 @@ tc_status tc_check_load(const tc_entry *entry)
     const struct abi *abi;
     TRY(check_runs_on_cpu(entry));
     TRY(abi_find(entry->info.abi, &abi));
-    return check_file(entry);
+    return check_file(entry, abi);
 }

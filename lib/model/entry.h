@@ -60,7 +60,12 @@ struct tc_entry {
     struct measurement_groups measurement_groups;
     struct hash measured_conditions;
 
-    const struct source *layer; /* that it came from */
+    /*
+     * Where it came from. The source stays open while the entry's variant set lasts, and for good
+     * once the entry is handed out. Otherwise neither it nor the artifacts' packing may be used.
+     */
+    struct layer *layer;
+    struct source *origin;
 
     /*
      * Set when the entry is retained, which happens before a cache hands it out. The original is

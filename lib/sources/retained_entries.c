@@ -3,12 +3,15 @@
 #include <search.h>
 #include <string.h>
 
+#include "sources/layer.h"
+
 static int compare_texts(const char *a, const char *b)
 {
     return strcmp(a ? a : "", b ? b : "");
 }
 
-/* The same id at another path is kept apart: the first file may be gone before it is loaded. */
+/* A filed entry is loaded from wherever its layer has its binary, but a producer's from its path.
+ */
 static int compare_code(const void *a_pointer, const void *b_pointer)
 {
     const tc_entry *a = a_pointer;
@@ -17,7 +20,18 @@ static int compare_code(const void *a_pointer, const void *b_pointer)
     if (order == 0) {
         order = compare_texts(a->info.target, b->info.target);
     }
-    return order != 0 ? order : compare_texts(a->binary.path, b->binary.path);
+    if (order == 0) {
+        order = (a->layer > b->layer) - (a->layer < b->layer);
+    }
+    return order != 0 ? order
+                      : compare_texts(a->info.is_filed ? NULL : a->binary.path,
+                                      b->info.is_filed ? NULL : b->binary.path);
+}
+
+/* An open bundle can be read whatever becomes of its path. */
+static const char *needed_path(const tc_entry *entry)
+{
+    return entry->binary.packed.digest ? NULL : entry->binary.path;
 }
 
 static int compare_descriptions(const void *a_pointer, const void *b_pointer)
@@ -31,12 +45,20 @@ static int compare_descriptions(const void *a_pointer, const void *b_pointer)
     if (order == 0) {
         order = compare_texts(a->info.name, b->info.name);
     }
+    if (order == 0) {
+        order = compare_texts(needed_path(a), needed_path(b));
+    }
     return order != 0 ? order : a->info.is_default - b->info.is_default;
 }
 
 static void leave_entry(void *entry)
 {
     (void)entry;
+}
+
+static void release_origin(void *entry)
+{
+    source_release(((tc_entry *)entry)->origin);
 }
 
 void retained_entries_start(struct retained_entries *retained)
@@ -47,7 +69,7 @@ void retained_entries_start(struct retained_entries *retained)
 void retained_entries_free(struct retained_entries *retained)
 {
     tdestroy(retained->by_code, leave_entry);
-    tdestroy(retained->by_description, leave_entry);
+    tdestroy(retained->by_description, release_origin);
     tc_entry *entry = retained->newest;
     while (entry) {
         tc_entry *next = entry->next_retained;
@@ -76,15 +98,19 @@ static tc_entry *find_or_add(struct retained_entries *retained, enum likeness li
     }
     tc_entry *original = *found;
     take_over(retained, original, original);
-    if (likeness == SAME_CODE || compare_descriptions(entry, original) == 0) {
+    if (likeness == SAME_CODE) {
         return original;
     }
-    found = tsearch(entry, &retained->by_description, compare_descriptions);
-    if (!found) {
+    found = tfind(entry, &retained->by_description, compare_descriptions);
+    if (found) {
+        return *found;
+    }
+    if (!tsearch(entry, &retained->by_description, compare_descriptions)) {
         return NULL;
     }
-    take_over(retained, *found, original);
-    return *found;
+    source_hold(entry->origin);
+    take_over(retained, entry, original);
+    return entry;
 }
 
 tc_status retain_entry(struct retained_entries *retained, enum likeness likeness, tc_entry **entry)

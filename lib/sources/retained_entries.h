@@ -5,6 +5,7 @@
  * A refresh makes a new variant set, with new copies of entries that have not changed. So before an
  * entry is handed out, it is exchanged for an equal one that was retained earlier, if there is one.
  * Thus memory grows with the number of distinct entries, and not with the number of refreshes.
+ * Only an entry that is handed out keeps its source open.
  */
 #ifndef TC_SOURCES_RETAINED_ENTRIES_H
 #define TC_SOURCES_RETAINED_ENTRIES_H

@@ -2,6 +2,8 @@
 #ifndef TC_SOURCES_SEARCH_H
 #define TC_SOURCES_SEARCH_H
 
+#include <jansson.h>
+
 #include "sources/variant_set.h"
 
 /* With neither a name nor a prefix, it asks for everything. */
@@ -9,6 +11,7 @@ struct search {
     const char *name;
     const char *prefix; /* of an id or a key; the variant sets hold only such entries */
     bool is_thorough;   /* trust no index */
+    json_t *folders; /* NULL, or where a producer's source may note which folders bear which name */
 
     /* Takes the variant set over, whatever the result. It is never empty. Failure ends the search.
      */

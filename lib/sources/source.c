@@ -1,63 +1,107 @@
 #include "sources/source.h"
 
-#include "base/os.h"
-#include "sources/bundle/bundle.h"
-#include "sources/store/root.h"
+#include <stdlib.h>
+#include <string.h>
 
-tc_status source_open(struct source *source, const struct keyring *trusted)
+#include "sources/bundle/bundle.h"
+#include "sources/layer.h"
+#include "sources/store/root.h"
+#include "sources/store/store.h"
+
+static tc_status find_nothing(struct source *source, struct search *search)
 {
-    struct stat file;
+    (void)source;
+    (void)search;
+    return TC_OK;
+}
+
+const struct source_type vacant_source = {.search = find_nothing};
+
+/* A directory is known by its path, and by a file that would differ in another put there. */
+static struct hash identify(const char *path, const struct stat *file, struct timespec written)
+{
+    const struct {
+        struct hash path;
+        int64_t facts[4];
+    } identity = {hash_of(path, strlen(path)),
+                  {(int64_t)file->st_dev, (int64_t)file->st_ino, written.tv_sec, written.tv_nsec}};
+    return hash_of(&identity, sizeof identity);
+}
+
+static tc_status open_directory(struct source *source, const struct stat *directory)
+{
+    enum root_kind kind;
+    TRY(root_examine(source->path, &kind));
+    if (kind != ROOT_OURS) {
+        source->type = kind == ROOT_FOREIGN ? &producer_source : &vacant_source;
+        source->identity = identify(source->path, directory, (struct timespec){0});
+        return TC_OK;
+    }
+    struct stat marker;
+    TRY(root_find_marker(source->path, &marker));
+    source->identity = identify(source->path, &marker, marker.st_mtim);
+    return store_open(source);
+}
+
+static tc_status open_by_kind(struct source *source)
+{
+    struct stat file = {0};
     tc_status status = os_stat(source->path, &file);
     if (error_is_transient(status)) {
         return status;
     }
     if (status == TC_OK && S_ISREG(file.st_mode)) {
-        return bundle_open(source, trusted);
+        return bundle_open(source);
     }
-    if (trusted->count > 0) {
+    if (source->layer->trusted->count > 0) {
         return fail(TC_ERROR_UNTRUSTED,
                     "%s is not a bundle, so no trusted key covers it; pack it with --sign, or "
                     "leave it out of the layers",
                     source->path);
     }
-    enum root_kind kind;
-    status = root_examine(source->path, &kind);
+    return open_directory(source, &file);
+}
+
+tc_status source_open(struct layer *layer, bool may_be_missing, struct source **source)
+{
+    char resolved[PATH_MAX];
+    *source = NULL;
+    tc_status status = os_resolve(layer->path, resolved);
+    bool is_missing = may_be_missing && os_is_absence(status);
+    if (status != TC_OK && !is_missing) {
+        return status;
+    }
+    const char *path = is_missing ? layer->path : resolved;
+    size_t size = strlen(path) + 1;
+    struct source *opened = malloc(sizeof *opened + size);
+    if (!opened) {
+        return fail_no_memory();
+    }
+    *opened = (struct source){.layer = layer,
+                              .path = memcpy(opened + 1, path, size),
+                              .is_missing = is_missing,
+                              .holder_count = 1};
+    status = open_by_kind(opened);
     if (status == TC_OK) {
-        source->type = kind == ROOT_FOREIGN ? &producer_source : &store_source;
-        source->was_vacant = kind == ROOT_VACANT;
+        *source = opened;
+    } else {
+        source_close(opened);
     }
     return status;
 }
 
-tc_status source_renew(struct source *source)
-{
-    if (source->bundle) {
-        return bundle_renew(source);
-    }
-    enum root_kind kind;
-    tc_status status = root_examine(source->path, &kind);
-    if (status == TC_OK && kind == ROOT_OURS) {
-        source->was_vacant = false;
-    }
-    if (status != TC_OK || source->was_vacant) {
-        return status;
-    }
-    if (kind == ROOT_VACANT) {
-        struct stat info;
-        return source->type->is_ours ? root_check_present(source->path)
-                                     : os_stat(source->path, &info);
-    }
-    if ((kind == ROOT_OURS) != source->type->is_ours) {
-        return fail(TC_ERROR_UNSUPPORTED,
-                    "%s has become another kind of cache; put it back, or open the cache again",
-                    source->path);
-    }
-    return TC_OK;
-}
-
 void source_close(struct source *source)
 {
-    if (source->type && source->type->close) {
+    if (source && source->type && source->type->close) {
         source->type->close(source);
     }
+    free(source);
+}
+
+tc_status source_note_outcome(struct source *source, tc_status status)
+{
+    if (source->bundle && status != TC_OK && status != TC_ERROR_UNSUPPORTED) {
+        source->has_failed = true;
+    }
+    return status;
 }

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "sources/implications.h"
-#include "sources/source.h"
+#include "sources/layer.h"
 
-tc_status variant_set_new(const struct source *source, const char *name,
-                          struct variant_list *variants, struct variant_set **set)
+tc_status variant_set_new(struct source *source, const char *name, struct variant_list *variants,
+                          struct variant_set **set)
 {
     struct arena arena = {0};
     struct variant_set made = {
@@ -25,6 +25,7 @@ tc_status variant_set_new(const struct source *source, const char *name,
         return fail_no_memory();
     }
     (*set)->arena = arena;
+    source_hold(source);
     return TC_OK;
 }
 
@@ -40,6 +41,7 @@ void variant_set_free(struct variant_set *set)
         }
     }
     variant_list_free(&set->variants);
+    source_release(set->source);
     arena_free(&set->arena);
 }
 
@@ -74,7 +76,7 @@ bool variant_set_equal(const struct variant_set *a, const struct variant_set *b)
     if (!a || !b) {
         return a == b;
     }
-    bool is_equal = a->source == b->source && a->is_filed == b->is_filed &&
+    bool is_equal = a->source->layer == b->source->layer && a->is_filed == b->is_filed &&
                     a->variants.count == b->variants.count &&
                     hash_equal(&a->variants.default_id, &b->variants.default_id) &&
                     same_text(a->name, b->name) && same_text(a->unreadable, b->unreadable);
@@ -84,24 +86,30 @@ bool variant_set_equal(const struct variant_set *a, const struct variant_set *b)
     return is_equal;
 }
 
+void variant_set_adopt(const struct variant_set *set, tc_entry *entry)
+{
+    entry->origin = set->source;
+    entry->layer = set->source->layer;
+    entry->cache = entry->layer->cache;
+}
+
 tc_status variant_set_entry(struct variant_set *set, size_t index, tc_entry **entry)
 {
     *entry = atomic_load_explicit(&set->entries[index], memory_order_acquire);
     if (*entry) {
         return TC_OK;
     }
-    const struct source *source = set->source;
+    struct source *source = set->source;
     const struct variant_ref *ref = &set->variants.refs[index];
     tc_entry *read;
-    TRY(source->type->read_entry(source, ref, &read));
+    TRY(source_note_outcome(source, source->type->read_entry(source, ref, &read)));
     read->info.name = arena_string(&read->arena, set->name);
     tc_status status = read->info.name ? implications_supply(read) : fail_no_memory();
     if (status != TC_OK) {
         entry_free(read);
         return status;
     }
-    read->cache = source->cache;
-    read->layer = source;
+    variant_set_adopt(set, read);
     read->record = ref->record;
     read->info.is_filed = set->is_filed;
     read->info.is_default = hash_equal(&ref->id, &set->variants.default_id);

@@ -17,7 +17,7 @@ struct source;
 struct variant_set {
     struct arena arena;
     const char *name;
-    const struct source *source;
+    struct source *source; /* held */
     struct variant_list variants;
     _Atomic(tc_entry *) *entries; /* one per variant, NULL until it is read */
     bool is_filed;                /* a person chose the name, so the entries are variants */
@@ -28,8 +28,8 @@ struct variant_set {
 };
 
 /* Takes the variant list over, whatever the result. */
-tc_status variant_set_new(const struct source *source, const char *name,
-                          struct variant_list *variants, struct variant_set **set);
+tc_status variant_set_new(struct source *source, const char *name, struct variant_list *variants,
+                          struct variant_set **set);
 
 /* Frees its entries too, but for those that are retained. Accepts NULL. */
 void variant_set_free(struct variant_set *set);
@@ -40,6 +40,9 @@ void variant_set_release(struct variant_set *set);
 
 /* Whether the two would give the same answers. Either may be NULL. */
 bool variant_set_equal(const struct variant_set *a, const struct variant_set *b);
+
+/* Tells an entry of the set where it came from. */
+void variant_set_adopt(const struct variant_set *set, tc_entry *entry);
 
 /* Reads the variant's entry unless that has been done. Thread-safe. */
 tc_status variant_set_entry(struct variant_set *set, size_t index, tc_entry **entry);

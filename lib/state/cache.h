@@ -1,15 +1,15 @@
 /*
  * An open cache: its layers, its options, and the names that it has read.
  *
- * The layers and the options are fixed when it is opened, so threads read them freely. Each name is
- * read from disk once, and changes only when it is read again. Whenever one does, the cache gets a
- * new serial, which makes every thread's remembered lookups lapse. docs/maintaining.md draws who
- * owns what.
+ * The list of layers and the options are fixed when it is opened, so threads read them freely. Each
+ * name is read from disk once, and changes only when it is read again. Whenever one does, the cache
+ * gets a new serial, which makes every thread's remembered lookups lapse. docs/maintaining.md draws
+ * who owns what.
  */
 #ifndef TC_STATE_CACHE_H
 #define TC_STATE_CACHE_H
 
-#include "sources/source.h"
+#include "sources/layer.h"
 #include "state/names.h"
 #include "state/recorder.h"
 
@@ -18,7 +18,7 @@ struct tc_cache {
     _Atomic(uint64_t) serial;
     struct arena arena;
     const char *path;
-    struct source *layers;
+    struct layer *layers;
     size_t layer_count;
     uint32_t flags;
     bool has_target;

@@ -97,8 +97,12 @@ void name_table_replace(struct name_table *table, struct known_name *name, uint6
     if (ticket > name->ticket) {
         name->ticket = ticket;
         bool is_news = !variant_set_equal(name->set, set);
-        /* A change that was undone is no news, but a call that fell between must try again. */
-        if (is_news || (set && set->revision != name->set->revision)) {
+        /*
+         * A change that was undone is no news, but a call that fell between must try again. Nor are
+         * the same variants in a newer source, but the older one must be let go.
+         */
+        if (is_news ||
+            (set && (set->revision != name->set->revision || set->source != name->set->source))) {
             spare = name->set;
             name->set = set;
             *table->serial = new_serial();

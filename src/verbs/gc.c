@@ -89,6 +89,9 @@ static void print_outcome(const struct command *command, json_t *rows, const tc_
     printf("The cache %s from %s to %s.\n", is_dry ? "would go" : "went",
            show_size(json_object_get(facts, "size_before")),
            show_size(json_object_get(facts, "size_after")));
+    if (result->size_after < result->size_before) {
+        puts("A running server keeps the disk space of the libraries that it has loaded.");
+    }
 }
 
 static tc_status collect(struct command *command)
@@ -113,7 +116,8 @@ const struct verb gc_verb = {
     .description =
         "Deletes dead writers' files, the tuner's builds, and then the files of old\n"
         "revisions, oldest first. Current entries go only with --evict. It is safe beside\n"
-        "readers and writers, and exits with 1 if the cache stays over --max-size.\n",
+        "readers and writers, and exits with 1 if the cache stays over --max-size.\n"
+        "A running server keeps the disk space of the libraries that it has loaded.\n",
     .examples = "  tilecache gc --max-size 20G --keep 1h\n"
                 "  tilecache gc --older 30d --dry-run\n",
     .run = collect,

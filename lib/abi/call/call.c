@@ -147,6 +147,7 @@ const struct abi call_abi = {
     .name = "call",
     .recognises = recognises,
     .describe = describe,
+    .check_host_code = library_check_stack,
     .load = load,
     .launch = launch,
 };

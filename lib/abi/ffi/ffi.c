@@ -203,6 +203,7 @@ const struct abi ffi_abi = {
     .name = "tvm-ffi",
     .recognises = recognises,
     .describe = describe,
+    .check_host_code = library_check_stack,
     .load = load,
     .launch = invoke_or_replay,
     .launch_into = launch_into,

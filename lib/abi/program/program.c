@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "abi/code.h"
+#include "abi/library.h"
 #include "abi/program/memory_steps.h"
 #include "abi/program/parts.h"
 #include "base/cubin.h"
@@ -42,6 +42,7 @@ static tc_status note_place(struct linker *linker, const struct target *target, 
 /* A part is loaded as a binary of its own, so that all programs with that part share its code. */
 struct part_request {
     struct artifact artifact;
+    struct digest digest;
     struct binary binary;
     struct load_request load;
 };
@@ -52,6 +53,10 @@ static void request_part(const struct load_request *whole, struct bytes bytes,
     part->artifact = *whole->binary->artifact;
     part->artifact.size = bytes.size;
     part->artifact.hash = hash_of(bytes.data, bytes.size);
+    if (part->artifact.packed.is_signed) {
+        part->digest = digest_of(bytes.data, bytes.size);
+        part->artifact.packed.digest = &part->digest;
+    }
     part->binary = *whole->binary;
     part->binary.artifact = &part->artifact;
     part->binary.bytes = bytes;
@@ -246,6 +251,23 @@ static tc_status describe(tc_entry *entry, const struct bytes *file, const char 
     return status;
 }
 
+static tc_status check_host_code(const struct bytes *file)
+{
+    struct arena scratch = {0};
+    struct parts parts;
+    tc_status status = parts_read(file, &scratch, &parts);
+    for (size_t i = 0; status == TC_OK && i < parts.count; i++) {
+        struct bytes library = {0};
+        status = parts.items[i].kernel ? TC_OK : part_copy(&parts.items[i], &library);
+        if (library.data) {
+            status = library_check_stack(&library);
+        }
+        free(library.data);
+    }
+    arena_free(&scratch);
+    return status;
+}
+
 /* Python made each output anew, so any step may write one while the inputs are still needed. */
 static tc_status imply(const struct bytes *file, struct findings *findings)
 {
@@ -272,6 +294,7 @@ const struct abi program_abi = {
     .loads_one_at_a_time = true,
     .recognises = is_program,
     .describe = describe,
+    .check_host_code = check_host_code,
     .imply = imply,
     .load = load,
     .launch = program_launch,

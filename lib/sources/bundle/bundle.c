@@ -4,18 +4,19 @@
 #include <string.h>
 
 #include "abi/binary.h"
-#include "base/slow_lock.h"
-#include "sources/bundle/bundle_file.h"
+#include "sources/bundle/table.h"
+#include "sources/layer.h"
 #include "sources/store/record.h"
 
-/* Older bundle files stay open, since entries that were handed out may yet be loaded from them. */
+enum { MAX_SIGNATURE_FILE_SIZE = 16 << 10 };
+
 struct bundle {
-    const struct keyring *trusted;
-    struct slow_lock renewal; /* so that an older file cannot overtake a newer one */
-    _Atomic(struct bundle_file *) newest;
+    int fd;
+    bool is_signed; /* by a trusted key */
+    struct table table;
 };
 
-static tc_status offer_name(const struct source *source, const struct table *table,
+static tc_status offer_name(struct source *source, const struct table *table,
                             const struct name_row *row, struct search *search)
 {
     const char *name = table->text + row->text_offset;
@@ -31,9 +32,9 @@ static tc_status offer_name(const struct source *source, const struct table *tab
     return search_offer(search, set, name);
 }
 
-static tc_status search_bundle(const struct source *source, struct search *search)
+static tc_status search_bundle(struct source *source, struct search *search)
 {
-    const struct table *table = &atomic_load(&source->bundle->newest)->table;
+    const struct table *table = &source->bundle->table;
     if (search->name) {
         const struct name_row *row = table_find_name(table, search->name);
         return row ? offer_name(source, table, row, search) : TC_OK;
@@ -44,11 +45,10 @@ static tc_status search_bundle(const struct source *source, struct search *searc
     return TC_OK;
 }
 
-/* Given an artifact with its hash, finds where it lies. */
-static tc_status locate(const struct source *source, const struct bundle_file *bundle_file,
-                        struct artifact *artifact)
+static tc_status find_object(const struct source *source, struct artifact *artifact)
 {
-    const struct object_row *row = table_find_object(&bundle_file->table, &artifact->hash);
+    const struct bundle *bundle = source->bundle;
+    const struct object_row *row = table_find_object(&bundle->table, &artifact->hash);
     if (!row) {
         char digits[HASH_TEXT_SIZE];
         hash_format(&artifact->hash, digits);
@@ -57,32 +57,36 @@ static tc_status locate(const struct source *source, const struct bundle_file *b
     }
     artifact->path = source->path;
     artifact->size = row->size;
-    artifact->packed =
-        (struct packing){&row->digest, row->offset, bundle_file->fd, bundle_file->is_signed};
+    artifact->packed = (struct packing){&row->digest, row->offset, bundle->fd, bundle->is_signed};
     return TC_OK;
 }
 
-static tc_status locate_files(const struct source *source, const struct bundle_file *bundle_file,
-                              tc_entry *entry)
+/* NOLINTNEXTLINE(readability-non-const-parameter): a directory writes to it. */
+static tc_status locate(const struct source *source, struct artifact *artifact, char path[PATH_MAX])
 {
-    TRY(locate(source, bundle_file, &entry->binary));
+    (void)path;
+    return find_object(source, artifact);
+}
+
+static tc_status locate_files(const struct source *source, tc_entry *entry)
+{
+    TRY(find_object(source, &entry->binary));
     if (entry->source.path) {
-        TRY(locate(source, bundle_file, &entry->source));
+        TRY(find_object(source, &entry->source));
     }
+    /* An entry that has been loaded may outlast the source, and is then still named in messages. */
+    entry->binary.path = arena_string(&entry->arena, source->path);
+    TRY(arena_status(&entry->arena));
     return entry_seal(entry);
 }
 
 static tc_status read_entry(const struct source *source, const struct variant_ref *ref,
                             tc_entry **entry)
 {
-    const struct bundle_file *bundle_file = atomic_load(&source->bundle->newest);
-    while (bundle_file->older && !table_find_object(&bundle_file->table, &ref->record)) {
-        bundle_file = bundle_file->older;
-    }
     struct artifact record = {.hash = ref->record};
     struct bytes text = {0};
     *entry = NULL;
-    tc_status status = locate(source, bundle_file, &record);
+    tc_status status = find_object(source, &record);
     if (status == TC_OK && record.size > MAX_RECORD_SIZE) {
         status = fail(TC_ERROR_CORRUPT,
                       "%s is corrupt: a record is over the limit of %d bytes; " BUNDLE_REPAIR,
@@ -96,7 +100,7 @@ static tc_status read_entry(const struct source *source, const struct variant_re
     }
     free(text.data);
     if (status == TC_OK) {
-        status = locate_files(source, bundle_file, *entry);
+        status = locate_files(source, *entry);
     }
     if (status != TC_OK) {
         entry_free(*entry);
@@ -107,7 +111,8 @@ static tc_status read_entry(const struct source *source, const struct variant_re
 
 static void close_bundle(struct source *source)
 {
-    bundle_file_close(atomic_load(&source->bundle->newest));
+    os_close(source->bundle->fd);
+    free(source->bundle->table.header);
     free(source->bundle);
 }
 
@@ -115,34 +120,56 @@ static const struct source_type bundle_source = {
     .is_ours = true,
     .search = search_bundle,
     .read_entry = read_entry,
+    .locate = locate,
     .close = close_bundle,
 };
 
-tc_status bundle_renew(struct source *source)
+static tc_status check_signature(const char *bundle_path, const struct table *table,
+                                 const struct keyring *trusted)
 {
-    struct bundle *bundle = source->bundle;
-    slow_lock_take(&bundle->renewal);
-    struct bundle_file *current = atomic_load(&bundle->newest);
-    struct bundle_file *found;
-    tc_status status = bundle_file_open(source->path, bundle->trusted, &found);
-    if (status == TC_OK && current && bundle_file_equal(current, found)) {
-        bundle_file_close(found);
-    } else if (status == TC_OK) {
-        found->older = current;
-        atomic_store(&bundle->newest, found);
+    char path[PATH_MAX];
+    struct bytes signature = {0};
+    tc_status status = os_path(path, "%s" SIGNATURE_SUFFIX, bundle_path);
+    if (status == TC_OK) {
+        status = os_read_file(path, MAX_SIGNATURE_FILE_SIZE, &signature);
     }
-    slow_lock_release(&bundle->renewal);
+    if (os_is_absence(status)) {
+        return fail(TC_ERROR_UNTRUSTED,
+                    "%s is missing; put the bundle's signature there, or pack it with --sign",
+                    path);
+    }
+    if (status != TC_OK) {
+        return status == TC_ERROR_UNSUPPORTED ? TC_ERROR_UNTRUSTED : status;
+    }
+    char comment[TABLE_COMMENT_SIZE];
+    table_comment(table, comment);
+    status = keyring_check_comment(trusted, signature.data, comment);
+    free(signature.data);
+    if (status != TC_OK) {
+        error_prefix("%s", path);
+        error_append("; fetch the bundle and its signature again, or sign it with a trusted key");
+    }
     return status;
 }
 
-tc_status bundle_open(struct source *source, const struct keyring *trusted)
+tc_status bundle_open(struct source *source)
 {
+    const struct keyring *trusted = source->layer->trusted;
     struct bundle *bundle = malloc(sizeof *bundle);
     if (!bundle) {
         return fail_no_memory();
     }
-    *bundle = (struct bundle){trusted, .renewal.mutex = PTHREAD_MUTEX_INITIALIZER};
+    *bundle = (struct bundle){.fd = -1, .is_signed = trusted->count > 0};
     source->type = &bundle_source;
     source->bundle = bundle;
-    return bundle_renew(source);
+
+    struct stat file;
+    TRY(digest_setup());
+    TRY(os_open(source->path, &bundle->fd, &file));
+    tc_status status = table_read(bundle->fd, source->path, (uint64_t)file.st_size, &bundle->table);
+    if (status != TC_OK) {
+        return bundle->is_signed && status == TC_ERROR_CORRUPT ? TC_ERROR_UNTRUSTED : status;
+    }
+    source->identity = digest_shorten(bundle->table.digest);
+    return bundle->is_signed ? check_signature(source->path, &bundle->table, trusted) : TC_OK;
 }

@@ -4,10 +4,7 @@
 
 #include "sources/source.h"
 
-/* With any trusted keys, one must have signed it. Close the source whatever the result. */
-tc_status bundle_open(struct source *source, const struct keyring *trusted);
-
-/* Takes up another file at the path, checked likewise. If that fails, the old one stands. */
-tc_status bundle_renew(struct source *source);
+/* If its layer has trusted keys, one must have signed it. Close the source whatever the result. */
+tc_status bundle_open(struct source *source);
 
 #endif

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/utf8.h"
+#include "sources/layer.h"
 #include "sources/producers/walk.h"
-#include "sources/source.h"
 
 struct found_entry {
     tc_entry *entry;  /* NULL once a variant set has taken it */
@@ -12,7 +12,7 @@ struct found_entry {
 };
 
 struct scan {
-    const struct source *source;
+    struct source *source;
     struct search *search;
     struct arena arena;
     struct found_entry *found;
@@ -20,7 +20,8 @@ struct scan {
 
     /* By name, what is wrong with an entry whose files are all there. It still has the name. */
     json_t *unreadable;
-    json_t *notes; /* by name, an array of what other folders say of its entries */
+    json_t *notes;   /* by name, an array of what other folders say of its entries */
+    json_t *folders; /* NULL, or gets for each name an array of the paths that bear it */
 };
 
 static tc_status describe(const struct producer *producer, const struct folder *folder,
@@ -61,7 +62,7 @@ static tc_status annotate(const struct scan *scan, const struct producer *produc
         if (search->is_thorough) {
             search->damaged(search, folder->path, TC_ERROR_CORRUPT);
         } else {
-            log_message(scan->source->logger, TC_LOG_WARNING, "skipped %s", tc_last_error());
+            log_message(scan->source->layer->logger, TC_LOG_WARNING, "skipped %s", tc_last_error());
         }
     }
     return entry->signature == plain && entry->measurement_count == 0 ? TC_OK : entry_seal(entry);
@@ -104,7 +105,7 @@ static tc_status collect(struct scan *scan, const struct producer *producer,
         status = annotate(scan, producer, folder, entry);
     }
     if (status == TC_OK && prefix && entry->may_have_former_id &&
-        !entry_answers_to(entry, prefix)) {
+        (prefix[0] == '\0' || !entry_answers_to(entry, prefix))) {
         status = find_former_id(producer, folder, entry);
     }
     if (status == TC_OK && (!prefix || entry_answers_to(entry, prefix))) {
@@ -131,11 +132,11 @@ static tc_status note_failure(struct scan *scan, const struct folder *folder, co
         return status;
     }
     bool is_whole = status != TC_ERROR_NO_MATCH;
-    bool was_asked_for = search->name     ? is_whole && name
-                         : search->prefix ? starts_with(folder->key, search->prefix)
-                                          : true;
+    bool was_asked_for = search->prefix ? starts_with(folder->key, search->prefix)
+                         : search->name ? is_whole && name
+                                        : true;
     if (!was_asked_for) {
-        log_message(scan->source->logger, TC_LOG_WARNING, "skipped %s", tc_last_error());
+        log_message(scan->source->layer->logger, TC_LOG_WARNING, "skipped %s", tc_last_error());
         return TC_OK;
     }
     const char *group = group_of(search, name);
@@ -158,21 +159,27 @@ static tc_status note_unlisted(const struct folder *folder, void *scan)
 static tc_status pass_over_note(const struct scan *scan, tc_status status, const char *path)
 {
     if (status != TC_OK && !error_is_transient(status)) {
-        log_message(scan->source->logger, TC_LOG_WARNING, "skipped a note for %s: %s", path,
+        log_message(scan->source->layer->logger, TC_LOG_WARNING, "skipped a note for %s: %s", path,
                     tc_last_error());
         return TC_OK;
     }
     return status;
 }
 
-/* Takes the note over. */
-static tc_status keep_note(struct scan *scan, const char *name, json_t *note)
+/* Adds to the array that `groups` has for the name. Takes the item over. */
+static tc_status add_to_group(json_t *groups, const char *name, json_t *item)
 {
-    if (!json_object_get(scan->notes, name)) {
-        json_object_set_new_nocheck(scan->notes, name, json_array());
+    if (!json_object_get(groups, name)) {
+        json_object_set_new_nocheck(groups, name, json_array());
     }
-    return json_array_append_new(json_object_get(scan->notes, name), note) == 0 ? TC_OK
-                                                                                : fail_no_memory();
+    return json_array_append_new(json_object_get(groups, name), item) == 0 ? TC_OK
+                                                                           : fail_no_memory();
+}
+
+static tc_status note_folder(const struct scan *scan, const char *name, const struct folder *folder)
+{
+    return scan->folders ? add_to_group(scan->folders, name, json_string_nocheck(folder->path))
+                         : TC_OK;
 }
 
 static tc_status hand_out_notes(const struct scan *scan)
@@ -196,10 +203,17 @@ static tc_status visit_folder(const struct producer *producer, const struct fold
     const char *name = NULL;
     json_t *note = NULL;
     tc_status status = producer->read_note ? producer->read_note(folder, &name, &note) : TC_OK;
-    if (note || status != TC_OK) {
-        return note ? keep_note(scan, name, note) : pass_over_note(scan, status, folder->path);
+    if (note) {
+        TRY(add_to_group(scan->notes, name, note));
+        return note_folder(scan, name, folder);
+    }
+    if (status != TC_OK) {
+        return pass_over_note(scan, status, folder->path);
     }
     status = producer->read_name(folder, &name);
+    if (status == TC_OK) {
+        status = note_folder(scan, name, folder);
+    }
     if (status == TC_OK && (!wanted || strcmp(name, wanted) == 0)) {
         status = collect(scan, producer, folder, name);
     }
@@ -258,8 +272,7 @@ static tc_status yield_variant_set(struct scan *scan, struct found_entry *found,
         tc_entry *entry = found[i].entry;
         set->variants.refs[i].id = entry->id;
         variant_ref_summarise(&set->variants.refs[i], entry);
-        entry->cache = scan->source->cache;
-        entry->layer = scan->source;
+        variant_set_adopt(set, entry);
         set->entries[i] = entry;
         found[i].entry = NULL;
     }
@@ -300,12 +313,35 @@ static bool could_start_id(const char *prefix)
     return length <= HASH_DIGITS && strspn(prefix, "0123456789abcdef") == length;
 }
 
-static tc_status search_tree(const struct source *source, struct search *search)
+/* Of searches that share what they learn, only the first walks the whole tree. */
+static tc_status visit_folders(struct scan *scan, const struct walk *walk)
+{
+    const char *root = scan->source->path;
+    json_t *shared = scan->search->name && !walk->key_prefix ? scan->search->folders : NULL;
+    const json_t *known = json_object_get(shared, root);
+    if (known) {
+        const json_t *paths = json_object_get(known, scan->search->name);
+        for (size_t i = 0; i < json_array_size(paths); i++) {
+            tc_status status = walk_tree(json_string_value(json_array_get(paths, i)), walk);
+            TRY(os_is_absence(status) ? TC_OK : status);
+        }
+        return TC_OK;
+    }
+    scan->folders = shared ? json_object() : NULL;
+    tc_status status = shared && !scan->folders ? fail_no_memory() : walk_tree(root, walk);
+    if (status == TC_OK && shared && json_object_set_nocheck(shared, root, scan->folders) != 0) {
+        status = fail_no_memory();
+    }
+    json_decref(scan->folders);
+    return status;
+}
+
+static tc_status search_tree(struct source *source, struct search *search)
 {
     struct scan scan = {
         .source = source, .search = search, .unreadable = json_object(), .notes = json_object()};
     struct walk walk = {
-        .logger = source->logger,
+        .logger = source->layer->logger,
         .visit = visit_folder,
         .stumble = note_unlisted,
         .context = &scan,
@@ -314,7 +350,7 @@ static tc_status search_tree(const struct source *source, struct search *search)
         walk.key_prefix = search->prefix;
     }
     tc_status status =
-        scan.unreadable && scan.notes ? walk_tree(source->path, &walk) : fail_no_memory();
+        scan.unreadable && scan.notes ? visit_folders(&scan, &walk) : fail_no_memory();
     if (status == TC_OK) {
         status = hand_out_notes(&scan);
     }

@@ -44,13 +44,18 @@ static size_t list_unneeded(struct collection *collection, const struct object_i
     return count;
 }
 
+static bool has_gone(const struct collection *collection, const struct stored_file *file)
+{
+    return collection_is_dry(collection) ? file->will_be_deleted : file->is_gone;
+}
+
 static void report_unneeded(const struct collection *collection, struct stored_file *const *queue,
                             size_t count)
 {
     uint64_t size = 0;
     for (size_t i = 0; i < count; i++) {
         const struct stored_file *file = queue[i];
-        size += file->will_be_deleted ? file->size : 0;
+        size += has_gone(collection, file) ? file->size : 0;
         if (size > 0 && (i + 1 == count || compare_turns(&queue[i], &queue[i + 1]) != 0)) {
             collection_report(collection, &(tc_gc_item){.kind = file->name ? "revision" : "unused",
                                                         .name = file->name,
@@ -79,9 +84,10 @@ static tc_status collect_unneeded(struct collection *collection, struct object_i
             doom(collection, queue[i]);
         }
     }
-    TRY(collection_is_dry(collection) ? TC_OK : inventory_sweep(inventory));
+    struct kept_error outcome;
+    error_keep(&outcome, collection_is_dry(collection) ? TC_OK : inventory_sweep(inventory));
     report_unneeded(collection, queue, count);
-    return TC_OK;
+    return error_restore(&outcome);
 }
 
 static int compare_live_entries(const void *a, const void *b)
@@ -90,33 +96,52 @@ static int compare_live_entries(const void *a, const void *b)
                           &((const struct live_entry *)b)->created);
 }
 
-static void release(struct collection *collection, const struct object_inventory *inventory,
-                    const struct hash *hash)
+enum { OBJECTS_PER_ENTRY = 3 };
+
+static const struct hash *object_of(const struct live_entry *live_entry, size_t index)
 {
-    for (struct stored_file *file = NULL; (file = inventory_find(inventory, hash, file));) {
-        if (--file->users == 0 && !file->is_pinned && !file->is_gone) {
-            doom(collection, file);
-        }
-    }
+    const struct hash *hashes[OBJECTS_PER_ENTRY] = {
+        &live_entry->ref.record, &live_entry->references.binary, &live_entry->references.source};
+    return hashes[index];
 }
 
 static void choose_live_entry(struct collection *collection,
                               const struct object_inventory *inventory,
                               struct live_entry *live_entry)
 {
-    uint64_t before = collection->size;
-    live_entry->is_evicted = true;
-    release(collection, inventory, &live_entry->ref.record);
-    release(collection, inventory, &live_entry->references.binary);
-    release(collection, inventory, &live_entry->references.source);
+    live_entry->fate = ENTRY_IS_CHOSEN;
+    for (size_t i = 0; i < OBJECTS_PER_ENTRY; i++) {
+        const struct hash *hash = object_of(live_entry, i);
+        for (struct stored_file *file = NULL; (file = inventory_find(inventory, hash, file));) {
+            if (--file->users == 0 && !file->is_pinned && !file->is_gone) {
+                file->last_user = live_entry;
+                doom(collection, file);
+            }
+        }
+    }
+}
 
+static void report_live_entry(const struct collection *collection,
+                              const struct object_inventory *inventory,
+                              const struct live_entry *live_entry)
+{
     char id[HASH_TEXT_SIZE];
     hash_format(&live_entry->ref.id, id);
-    collection_report(collection, &(tc_gc_item){.kind = "entry",
-                                                .name = live_entry->name,
-                                                .id = id,
-                                                .size = before - collection->size,
-                                                .time = live_entry->created.time});
+    tc_gc_item item = {
+        .kind = "entry", .name = live_entry->name, .id = id, .time = live_entry->created.time};
+    for (size_t i = 0; i < OBJECTS_PER_ENTRY; i++) {
+        const struct hash *hash = object_of(live_entry, i);
+        for (struct stored_file *file = NULL; (file = inventory_find(inventory, hash, file));) {
+            item.size +=
+                file->last_user == live_entry && has_gone(collection, file) ? file->size : 0;
+        }
+    }
+    collection_report(collection, &item);
+}
+
+static bool is_chosen_from(const struct live_entry *live_entry, const char *name)
+{
+    return live_entry->fate == ENTRY_IS_CHOSEN && same_text(live_entry->name, name);
 }
 
 /* Removes the chosen entries of one name, as one revision. */
@@ -125,11 +150,9 @@ static tc_status evict_from(const struct object_inventory *inventory, const char
     struct proposal proposal = {inventory->root, name, .mode = TC_WRITE_APPEND};
     tc_status status = TC_OK;
     for (size_t i = 0; status == TC_OK && i < inventory->live_entry_count; i++) {
-        struct live_entry *live_entry = &inventory->live_entries[i];
         struct proposed *item;
-        if (live_entry->is_evicted && same_text(live_entry->name, name)) {
-            live_entry->is_evicted = false;
-            status = proposal_item(&proposal, &live_entry->ref.id, &item);
+        if (is_chosen_from(&inventory->live_entries[i], name)) {
+            status = proposal_item(&proposal, &inventory->live_entries[i].ref.id, &item);
             if (status == TC_OK) {
                 item->is_removed = true;
             }
@@ -139,35 +162,59 @@ static tc_status evict_from(const struct object_inventory *inventory, const char
     if (status == TC_OK) {
         status = proposal_commit(&proposal, &revision);
     }
+    if (status == TC_ERROR_IO && (errno == ENOSPC || errno == EDQUOT)) {
+        error_append("; removing an entry writes a revision, so free a few kilobytes first");
+    }
     proposal_free(&proposal);
+    for (size_t i = 0; i < inventory->live_entry_count; i++) {
+        if (is_chosen_from(&inventory->live_entries[i], name)) {
+            inventory->live_entries[i].fate = status == TC_OK ? ENTRY_IS_REMOVED : ENTRY_STAYS;
+        }
+    }
     /* If a writer has removed one first, the sweep keeps the rest. */
     return status == TC_ERROR_NO_MATCH ? TC_OK : status;
+}
+
+/* After a failure it still deletes the files of the entries that it has removed. */
+static tc_status evict_chosen(struct object_inventory *inventory)
+{
+    struct kept_error failure = {0};
+    for (size_t i = 0; failure.status == TC_OK && i < inventory->live_entry_count; i++) {
+        if (inventory->live_entries[i].fate == ENTRY_IS_CHOSEN) {
+            error_keep_first(&failure, evict_from(inventory, inventory->live_entries[i].name));
+        }
+    }
+    error_keep_first(&failure, inventory_sweep(inventory));
+    return error_restore(&failure);
 }
 
 static tc_status collect_live_entries(struct collection *collection,
                                       struct object_inventory *inventory)
 {
-    qsort(inventory->live_entries, inventory->live_entry_count, sizeof *inventory->live_entries,
-          compare_live_entries);
+    /* The sweep gives the inventory a new list. */
+    struct live_entry *live_entries = inventory->live_entries;
+    size_t count = inventory->live_entry_count;
+    qsort(live_entries, count, sizeof *live_entries, compare_live_entries);
 
     /* No current entry goes to make room for what is held only for a while. */
     uint64_t held = collection->busy_bytes + collection->kept_bytes;
     collection_deduct(collection, held);
-    for (size_t i = 0; i < inventory->live_entry_count; i++) {
-        if (collection_wants(collection, inventory->live_entries[i].created.time)) {
-            choose_live_entry(collection, inventory, &inventory->live_entries[i]);
+    for (size_t i = 0; i < count; i++) {
+        if (collection_wants(collection, live_entries[i].created.time)) {
+            choose_live_entry(collection, inventory, &live_entries[i]);
         }
     }
     collection->size += held;
-    if (collection_is_dry(collection)) {
-        return TC_OK;
-    }
-    for (size_t i = 0; i < inventory->live_entry_count; i++) {
-        if (inventory->live_entries[i].is_evicted) {
-            TRY(evict_from(inventory, inventory->live_entries[i].name));
+
+    bool is_dry = collection_is_dry(collection);
+    struct kept_error outcome;
+    error_keep(&outcome, is_dry ? TC_OK : evict_chosen(inventory));
+    for (size_t i = 0; i < count; i++) {
+        if (live_entries[i].fate == (is_dry ? ENTRY_IS_CHOSEN : ENTRY_IS_REMOVED)) {
+            report_live_entry(collection, inventory, &live_entries[i]);
         }
     }
-    return inventory_sweep(inventory);
+    return error_restore(&outcome);
 }
 
 tc_status collect_objects(struct collection *collection)

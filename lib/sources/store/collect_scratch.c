@@ -22,7 +22,7 @@ static tc_status collect_if_stale(struct collection *collection, const char *pat
 {
     struct stat info;
     tc_status status = os_stat(path, &info);
-    if (status != TC_OK) {
+    if (status != TC_OK || S_ISDIR(info.st_mode)) {
         return os_is_absence(status) ? TC_OK : status;
     }
     const struct tree_usage usage = {(uint64_t)info.st_size, info.st_mtime};

@@ -4,6 +4,7 @@
 
 #include "base/os_tree.h"
 #include "sources/store/repair.h"
+#include "sources/store/root.h"
 
 /* Removing entries writes revisions, which may take the cache over its budget again. */
 enum { MAX_ROUNDS = 3 };
@@ -49,6 +50,22 @@ static tc_status measure(const char *root, const char *part, uint64_t *bytes)
     return status;
 }
 
+/* What other programs keep here, such as snapshots, is not ours to count or even to read. */
+static tc_status measure_cache(struct collection *collection)
+{
+    static const char *const parts[] = {
+        MARKER,         "names",           "objects", STAGING_DIRECTORY,
+        PINS_DIRECTORY, DAMAGED_DIRECTORY, ".tuning", ".tuning.old"};
+    uint64_t total = 0;
+    for (size_t i = 0; i < sizeof parts / sizeof parts[0]; i++) {
+        uint64_t bytes;
+        TRY(measure(collection->root, parts[i], &bytes));
+        total += bytes;
+    }
+    collection->size = total;
+    return TC_OK;
+}
+
 static void explain_part(uint64_t bytes, const char *what)
 {
     if (bytes > 0) {
@@ -86,18 +103,20 @@ static tc_status run_round(struct collection *collection)
 
 tc_status collection_run(struct collection *collection, tc_gc_result *result)
 {
-    tc_status status = measure(collection->root, ".", &collection->size);
+    TRY(measure_cache(collection));
     result->size_before = collection->size;
-    for (int round = 0; status == TC_OK && round < MAX_ROUNDS; round++) {
-        status = run_round(collection);
-        if (status != TC_OK || collection_is_dry(collection)) {
+    struct kept_error failure = {0};
+    for (int round = 0; failure.status == TC_OK && round < MAX_ROUNDS; round++) {
+        error_keep_first(&failure, run_round(collection));
+        if (collection_is_dry(collection)) {
             break;
         }
-        status = measure(collection->root, ".", &collection->size);
+        error_keep_first(&failure, measure_cache(collection));
         if (!is_over_budget(collection) || !(collection->options.flags & TC_GC_EVICT)) {
             break;
         }
     }
     result->size_after = collection->size;
-    return status == TC_OK && is_over_budget(collection) ? fail_over_budget(collection) : status;
+    TRY(error_restore(&failure));
+    return is_over_budget(collection) ? fail_over_budget(collection) : TC_OK;
 }

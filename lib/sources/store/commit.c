@@ -58,6 +58,9 @@ static tc_status make_revision(const struct draft *draft, struct arena *arena,
         .undo = draft->undo,
         .default_id = draft->next.default_id,
     };
+    if (!draft->is_damaged) {
+        revision->previous = draft->current->checksum;
+    }
     TRY(variant_list_fingerprint(&draft->next, &revision->fingerprint));
     if (!draft->restores) {
         TRY(list_edits(draft->from == 0 ? &empty : current, &draft->next, arena, revision));

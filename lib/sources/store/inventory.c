@@ -83,10 +83,17 @@ static tc_status list_file(struct object_inventory *inventory, const char *path)
     return TC_OK;
 }
 
+static bool is_object_directory(const char *name)
+{
+    return strlen(name) == 2 && strspn(name, "0123456789abcdef") == 2;
+}
+
 tc_status inventory_list(struct object_inventory *inventory)
 {
     struct directory groups;
-    tc_status status = os_list_paths(inventory->root, "objects", &inventory->arena, &groups);
+    TRY(os_list_paths(inventory->root, "objects", &inventory->arena, &groups));
+    directory_keep(&groups, is_object_directory);
+    tc_status status = TC_OK;
     for (size_t i = 0; status == TC_OK && i < groups.count; i++) {
         char parent[PATH_MAX];
         struct directory files;
@@ -174,7 +181,7 @@ tc_status inventory_mark(struct object_inventory *inventory)
     struct directory names = {0};
     tc_status status = pins_visit(inventory->root, mark_pinned, inventory);
     if (status == TC_OK) {
-        status = os_list_paths(inventory->root, "names", &inventory->arena, &names);
+        status = name_list_directories(inventory->root, &inventory->arena, &names);
     }
     for (size_t i = 0; status == TC_OK && i < names.count; i++) {
         status = read_name(inventory, names.names[i]);

@@ -30,6 +30,7 @@ struct stored_file {
     int64_t revision;      /* the last of that name to need it */
     struct moment retired; /* when that revision ended; with no name, when the file was written */
 
+    const struct live_entry *last_user; /* whose eviction frees it, or NULL */
     bool will_be_deleted;
     bool is_gone;
 };
@@ -40,7 +41,7 @@ struct live_entry {
     struct variant_ref ref;
     struct references references;
     struct moment created;
-    bool is_evicted;
+    enum { ENTRY_STAYS, ENTRY_IS_CHOSEN, ENTRY_IS_REMOVED } fate;
 };
 
 /* It starts zeroed, but for its root. Free its arena. */

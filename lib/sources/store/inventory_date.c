@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "sources/store/inventory.h"
+#include "sources/store/name.h"
 #include "sources/store/revision.h"
 
 /* What a name held at one revision. It is kept only while a later revision needs it. */
@@ -166,7 +167,7 @@ static tc_status date_name(struct object_inventory *inventory, const char *direc
 tc_status inventory_date(struct object_inventory *inventory)
 {
     struct directory names;
-    TRY(os_list_paths(inventory->root, "names", &inventory->arena, &names));
+    TRY(name_list_directories(inventory->root, &inventory->arena, &names));
     for (size_t i = 0; i < names.count; i++) {
         TRY(date_name(inventory, names.names[i]));
     }

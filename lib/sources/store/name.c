@@ -42,3 +42,18 @@ tc_status name_directory(const char *root, const char *name, char path[PATH_MAX]
     hash_format(&hash, digits);
     return os_path(path, "%s/names/%s-%s", root, label, digits);
 }
+
+static bool is_name_directory(const char *file)
+{
+    const char *dash = strchr(file, '-');
+    struct hash hash;
+    return dash && hash_parse(dash + 1, &hash);
+}
+
+tc_status name_list_directories(const char *root, struct arena *arena,
+                                struct directory *directories)
+{
+    TRY(os_list_paths(root, "names", arena, directories));
+    directory_keep(directories, is_name_directory);
+    return TC_OK;
+}

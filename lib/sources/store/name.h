@@ -13,4 +13,8 @@ tc_status name_check(const char *name);
 
 tc_status name_directory(const char *root, const char *name, char path[PATH_MAX]);
 
+/* The path of each. Whatever else lies among them was left there by another program. */
+tc_status name_list_directories(const char *root, struct arena *arena,
+                                struct directory *directories);
+
 #endif

@@ -38,8 +38,12 @@ tc_status pins_visit(const char *root, void (*visit)(const struct hash *hash, vo
     struct directory files;
     tc_status status = os_list_paths(root, PINS_DIRECTORY, &arena, &files);
     for (size_t i = 0; status == TC_OK && i < files.count; i++) {
-        struct bytes pin;
-        status = os_read_file(files.names[i], MAX_PIN_SIZE, &pin);
+        struct stat info;
+        struct bytes pin = {0};
+        status = os_stat(files.names[i], &info);
+        if (status == TC_OK && S_ISREG(info.st_mode)) {
+            status = os_read_file(files.names[i], MAX_PIN_SIZE, &pin);
+        }
         for (size_t j = 0; j < pin.size / HASH_SIZE; j++) {
             visit((const struct hash *)pin.data + j, context);
         }

@@ -244,7 +244,7 @@ tc_status repair_cache(const char *root, tc_repair_visitor visit, void *context)
     struct arena arena = {0};
     struct directory names = {0};
     struct kept_error first_failure = {0};
-    tc_status listed = os_list_paths(root, "names", &arena, &names);
+    tc_status listed = name_list_directories(root, &arena, &names);
     for (size_t i = 0; listed == TC_OK && i < names.count; i++) {
         error_keep_first(&first_failure, repair_name(root, names.names[i], visit, context));
     }

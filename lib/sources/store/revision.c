@@ -26,9 +26,21 @@ _Static_assert(2 * MAX_VARIANTS * (2 * HASH_DIGITS + 8) < MAX_REVISION_SIZE - 40
                    2 * MAX_VARIANTS < MAX_JSON_VALUES - 100,
                "every revision that can be written can be read");
 
-static tc_status revision_path(const char *directory, int64_t number, char path[PATH_MAX])
+tc_status revision_path(const char *directory, int64_t number, char path[PATH_MAX])
 {
     return os_path(path, "%s/%" PRId64 ".json", directory, number);
+}
+
+tc_status revision_written_ns(const char *directory, int64_t number, int64_t *written_ns)
+{
+    enum { NS_PER_SECOND = 1000000000 };
+    char path[PATH_MAX];
+    struct stat file;
+    TRY(revision_path(directory, number, path));
+    TRY(os_stat(path, &file));
+    *written_ns =
+        (int64_t)((uint64_t)file.st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)file.st_mtim.tv_nsec);
+    return TC_OK;
 }
 
 static bool parse_checksum(const struct bytes *file, struct hash *checksum)
@@ -82,11 +94,14 @@ static bool parse_fields(json_t *body, int64_t number, struct arena *arena,
     info->removed = (size_t)get_integer(body, "removed", 0);
 
     const char *default_id = json_get_string(body, "default");
+    const char *previous = json_get_string(body, "previous");
+    revision->names_previous = json_object_get(body, "previous") != NULL;
     json_t *entries = json_object_get(body, "entries");
     bool numbers_agree = info->number == number && revision->from >= 0 && revision->from < number &&
                          revision->undo >= NOTHING_TO_UNDO && revision->undo < number;
     return numbers_agree && info->action && name_check(revision->name) == TC_OK &&
            (!default_id || hash_parse(default_id, &revision->default_id)) &&
+           (!previous || hash_parse(previous, &revision->previous)) &&
            hash_parse(json_get_string(body, "state"), &revision->fingerprint) &&
            json_is_object(entries) && parse_edits(entries, arena, revision);
 }
@@ -219,11 +234,12 @@ static const char *print_body(const struct revision *revision, struct arena *are
 {
     const tc_revision_info *info = &revision->info;
     json_t *body = json_pack(
-        "{s:s, s:I, s:I, s:s, s:I, s:I, s:I, s:I, s:o, s:o, s:{}}", "name", revision->name,
+        "{s:s, s:I, s:I, s:s, s:I, s:I, s:I, s:I, s:o, s:o, s:o, s:{}}", "name", revision->name,
         "number", (json_int_t)info->number, "created", (json_int_t)info->created, "action",
         info->action, "added", (json_int_t)info->added, "removed", (json_int_t)info->removed,
         "from", (json_int_t)revision->from, "undo", (json_int_t)revision->undo, "default",
-        hash_json(&revision->default_id), "state", hash_json(&revision->fingerprint), "entries");
+        hash_json(&revision->default_id), "state", hash_json(&revision->fingerprint), "previous",
+        hash_json(&revision->previous), "entries");
     json_t *entries = json_object_get(body, "entries");
     bool succeeded = body != NULL;
     for (size_t i = 0; succeeded && i < revision->edit_count; i++) {

@@ -2,6 +2,7 @@
 #ifndef TC_SOURCES_STORE_REVISION_H
 #define TC_SOURCES_STORE_REVISION_H
 
+#include "base/os.h"
 #include "sources/variant_list.h"
 
 enum { NOTHING_TO_UNDO = -1 };
@@ -15,8 +16,15 @@ struct revision {
     size_t edit_count;
     struct hash default_id;
     struct hash fingerprint; /* of the variant list that results */
+    bool names_previous;     /* release 0.1 did not */
+    struct hash previous;    /* the checksum of the revision before; zero if that was damaged */
     struct hash checksum;    /* of all the above, as written */
 };
+
+tc_status revision_path(const char *directory, int64_t number, char path[PATH_MAX]);
+
+/* When the file was written, by the file system's clock. */
+tc_status revision_written_ns(const char *directory, int64_t number, int64_t *written_ns);
 
 /* A missing or altered revision is TC_ERROR_CORRUPT. */
 tc_status revision_read(const char *directory, int64_t number, struct arena *arena,

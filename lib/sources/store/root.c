@@ -6,10 +6,15 @@
 #include "base/json.h"
 #include "base/text.h"
 
-#define MARKER "tilecache.json"
 #define MARKER_TEXT "{\"format\": \"tilecache\", \"version\": 1, \"requires\": []}\n"
 
 enum { FORMAT_VERSION = 1, MAX_MARKER_SIZE = 64 * 1024 };
+
+/* What file systems, file servers and desktops put in a directory without being asked. */
+static const char *const clutter[] = {"lost+found", "@eaDir", "#recycle", "Thumbs.db",
+                                      "desktop.ini"};
+
+enum { CLUTTER_COUNT = sizeof clutter / sizeof clutter[0] };
 
 static tc_status check_marker(const json_t *marker, const char *root)
 {
@@ -56,7 +61,7 @@ static tc_status read_marker(const char *root, bool *exists)
     return *exists ? status : TC_OK;
 }
 
-static tc_status look_for_child(const char *root, const char *name, bool *exists)
+tc_status root_has_child(const char *root, const char *name, bool *exists)
 {
     char path[PATH_MAX];
     struct stat info;
@@ -73,9 +78,9 @@ static tc_status judge_contents(const char *root, const struct directory *conten
 {
     bool has_our_directories = false;
     tc_status status =
-        contents->count > 0 ? look_for_child(root, "names", &has_our_directories) : TC_OK;
+        contents->count > 0 ? root_has_child(root, "names", &has_our_directories) : TC_OK;
     if (has_our_directories) {
-        status = look_for_child(root, "objects", &has_our_directories);
+        status = root_has_child(root, "objects", &has_our_directories);
     }
 
     /* A writer may have made the cache since we looked. */
@@ -93,7 +98,10 @@ static tc_status judge_contents(const char *root, const struct directory *conten
                     "version",
                     root);
     }
-    size_t harmless = directory_has(contents, "lost+found") ? 1 : 0;
+    size_t harmless = 0;
+    for (size_t i = 0; i < CLUTTER_COUNT; i++) {
+        harmless += directory_has(contents, clutter[i]);
+    }
     *kind = contents->count > harmless ? ROOT_FOREIGN : ROOT_VACANT;
     return TC_OK;
 }
@@ -108,8 +116,8 @@ tc_status root_examine(const char *root, enum root_kind *kind)
     }
     struct arena arena = {0};
     struct directory contents;
-    /* Two names show that it is not vacant, and a producer may keep thousands here. */
-    status = os_list_some(root, 2, &arena, &contents);
+    /* A few names show that it is not vacant, and a producer may keep thousands here. */
+    status = os_list_some(root, CLUTTER_COUNT + 1, &arena, &contents);
     if (status == TC_OK || (status == TC_ERROR_IO && errno == ENOENT)) {
         status = judge_contents(root, &contents, kind);
     } else if (status == TC_ERROR_IO && errno == ENOTDIR) {
@@ -131,14 +139,11 @@ static tc_status examine_for_writing(const char *root, enum root_kind *kind)
     return TC_OK;
 }
 
-tc_status root_check_present(const char *root)
+tc_status root_find_marker(const char *root, struct stat *marker)
 {
     char path[PATH_MAX];
-    struct stat info;
-    tc_status status = os_path(path, "%s/" MARKER, root);
-    if (status == TC_OK) {
-        status = os_stat(path, &info);
-    }
+    TRY(os_path(path, "%s/" MARKER, root));
+    tc_status status = os_stat(path, marker);
     if (os_is_absence(status)) {
         return fail(TC_ERROR_IO,
                     "the cache in %s has gone since it was opened; mount it or put it back", root);

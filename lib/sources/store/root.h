@@ -4,6 +4,7 @@
 
 #include "base/os.h"
 
+#define MARKER "tilecache.json"
 #define STAGING_DIRECTORY ".staging"
 
 enum root_kind {
@@ -16,7 +17,10 @@ enum root_kind {
 tc_status root_examine(const char *root, enum root_kind *kind);
 
 /* For a cache that was there: an unmounted volume must not pass for one that holds nothing. */
-tc_status root_check_present(const char *root);
+tc_status root_find_marker(const char *root, struct stat *marker);
+
+/* Only a transient error fails. */
+tc_status root_has_child(const char *root, const char *name, bool *exists);
 
 /* Fails unless there is a cache of ours, or room for one. Writes nothing. */
 tc_status root_check_writable(const char *root);

@@ -7,6 +7,8 @@
 #include "sources/store/index.h"
 #include "sources/store/revision.h"
 
+#define REMEDY "; roll the name back, or file its kernels again with --replace"
+
 struct edit_list {
     struct arena arena;
     struct variant_edit *edits;
@@ -27,18 +29,79 @@ static tc_status collect_edits(struct edit_list *pending, const struct revision 
     return TC_OK;
 }
 
+static tc_status fail_two_histories(const char *directory, int64_t number)
+{
+    return fail(TC_ERROR_CORRUPT,
+                "revision %" PRId64 " in %s does not follow from those before it, as happens when "
+                "two caches are copied over each other",
+                number, directory);
+}
+
 static tc_status check_fingerprint(const char *directory, const struct revision *revision,
                                    const struct variant_list *variants)
 {
     struct hash fingerprint;
     TRY(variant_list_fingerprint(variants, &fingerprint));
-    if (!hash_equal(&fingerprint, &revision->fingerprint)) {
-        return fail(TC_ERROR_CORRUPT,
-                    "revision %" PRId64 " in %s does not follow from those before it, as happens "
-                    "when two caches are copied over each other",
-                    revision->info.number, directory);
+    return hash_equal(&fingerprint, &revision->fingerprint)
+               ? TC_OK
+               : fail_two_histories(directory, revision->info.number);
+}
+
+/* All that is kept of a revision, to compare it with its neighbour. */
+struct link {
+    int64_t created;
+    bool names_previous;
+    struct hash previous;
+    struct hash checksum;
+};
+
+static tc_status read_link(const char *directory, int64_t number, struct link *link)
+{
+    struct arena arena = {0};
+    struct revision revision;
+    tc_status status = revision_read(directory, number, &arena, &revision);
+    *link = (struct link){revision.info.created, revision.names_previous, revision.previous,
+                          revision.checksum};
+    arena_free(&arena);
+    return status;
+}
+
+/*
+ * A revision that release 0.1 wrote has only its date to go by, and clocks can differ. So that
+ * counts only if the index has stopped at the earlier revision too, and a later release wrote that.
+ */
+static bool follows(const struct link *later, const struct link *earlier, bool earlier_is_indexed)
+{
+    if (later->names_previous) {
+        return hash_equal(&later->previous, &earlier->checksum);
     }
-    return TC_OK;
+    return !earlier_is_indexed || !earlier->names_previous || later->created >= earlier->created;
+}
+
+/*
+ * Checks that the revisions from `first` to `latest` are of one history. It stops at damage, which
+ * matters only if the state is built on it, and at a revision that was written to mend damage.
+ */
+static tc_status check_history(const char *directory, int64_t first, int64_t latest,
+                               int64_t indexed)
+{
+    struct link later;
+    tc_status status = first < latest ? read_link(directory, latest, &later) : TC_OK;
+    for (int64_t number = latest; status == TC_OK && number > first; number--) {
+        if (later.names_previous && hash_is_zero(&later.previous)) {
+            break;
+        }
+        struct link earlier;
+        status = read_link(directory, number - 1, &earlier);
+        if (status == TC_OK && !follows(&later, &earlier, number - 1 == indexed)) {
+            tc_status failure = fail_two_histories(directory, number);
+            error_append("; copy a cache only into an empty directory, and mend this one by filing "
+                         "the name's kernels again with --replace");
+            return failure;
+        }
+        later = earlier;
+    }
+    return error_is_transient(status) ? status : TC_OK;
 }
 
 /* Follows the revisions back from `state->number`, to the empty name or to `known`. */
@@ -67,7 +130,7 @@ static tc_status replay_onto(const char *directory, const struct state *known, s
         status = check_fingerprint(directory, &newest, &state->variants);
     }
     if (status == TC_ERROR_CORRUPT) {
-        error_append("; roll the name back, or file its kernels again with --replace");
+        error_append(REMEDY);
     }
     arena_free(&pending.arena);
     return status;
@@ -149,6 +212,10 @@ tc_status state_read_latest(const char *directory, enum index_use index_use, str
     state->number = latest;
     if (status == TC_OK && latest < committed) {
         status = fail_lost(directory, committed);
+    }
+    if (status == TC_OK && latest != 0) {
+        status =
+            check_history(directory, indexed.number > 0 ? indexed.number : 1, latest, committed);
     }
     if (status == TC_OK && latest != 0) {
         status = replay_onto(directory, &indexed, state);

@@ -1,0 +1,149 @@
+#include "catalog/update_check.h"
+
+#include <limits.h>
+
+#include "kernel/kernel.h"
+#include "kernel/variant.h"
+
+enum { NO_MORE_DEVICES = INT_MAX };
+
+struct update {
+    const tc_cache *cache;
+    struct variant_set *old; /* may be NULL */
+    struct variant_set *set;
+};
+
+static const struct variant_ref *find_old(const struct update *update, size_t index)
+{
+    const struct hash *id = &update->set->variants.refs[index].id;
+    return update->old ? variant_list_find(&update->old->variants, id) : NULL;
+}
+
+static bool is_new_variant(const struct update *update, size_t index)
+{
+    const struct variant_ref *before = find_old(update, index);
+    return !before || update->old->source->layer != update->set->source->layer ||
+           !hash_equal(&before->record, &update->set->variants.refs[index].record);
+}
+
+/* The lowest ordinal above `after` on which something is loaded, the host's being TC_NO_GPU. */
+static int next_device_in_use(struct retained_entries *retained, int after)
+{
+    int next = NO_MORE_DEVICES;
+    for (tc_entry *entry = retained->newest; entry; entry = entry->next_retained) {
+        for (const tc_kernel *kernel = entry->kernels; kernel; kernel = kernel->next_of_entry) {
+            int device = kernel->device ? kernel->device->ordinal : TC_NO_GPU;
+            if (device > after && device < next) {
+                next = device;
+            }
+        }
+    }
+    return next;
+}
+
+/* A variant that cannot be read counts as one that runs elsewhere. */
+static tc_status find_one_that_runs(struct variant_set *set, int device, bool *runs)
+{
+    *runs = false;
+    for (size_t i = 0; set && !*runs && i < set->variants.count; i++) {
+        tc_entry *entry = NULL;
+        tc_status status = variant_for_device(set, i, device, &entry);
+        TRY(error_is_transient(status) ? status : TC_OK);
+        *runs = entry != NULL;
+    }
+    return TC_OK;
+}
+
+/* Code for other machines may join what runs here, but not take its place. */
+static tc_status check_still_runs(const struct update *update, int device)
+{
+    bool runs;
+    TRY(find_one_that_runs(update->set, device, &runs));
+    if (runs) {
+        return TC_OK;
+    }
+    TRY(find_one_that_runs(update->old, device, &runs));
+    if (runs) {
+        return fail(TC_ERROR_UNSUPPORTED,
+                    "none of its new variants runs on the %s where it is loaded; add one that "
+                    "does, or remove the name first",
+                    device == TC_NO_GPU ? "CPU" : "GPU");
+    }
+    return TC_OK;
+}
+
+/*
+ * Where no dispatch may load, an old variant is loaded too, since it may win now. If that fails,
+ * the refresh goes on.
+ */
+static tc_status load_on(const struct update *update, int device)
+{
+    bool loads_all = update->cache->flags & TC_OPEN_PREPARED_ONLY;
+    bool has_new_code = false;
+    for (size_t i = 0; i < update->set->variants.count; i++) {
+        bool is_new_code = !find_old(update, i);
+        has_new_code |= is_new_code;
+        tc_status status = is_new_code || loads_all ? variant_load(update->set, i, device) : TC_OK;
+        if (error_is_transient(status) || (status != TC_OK && is_new_variant(update, i))) {
+            return status;
+        }
+    }
+    return has_new_code ? check_still_runs(update, device) : TC_OK;
+}
+
+/* A variant that is sound, but meant for other machines, is no obstacle. */
+static tc_status check_variant(struct variant_set *set, size_t index)
+{
+    tc_entry *entry;
+    TRY(variant_set_entry(set, index, &entry));
+    tc_status status = tc_check_load(entry);
+    return status == TC_ERROR_UNSUPPORTED ? TC_OK : status;
+}
+
+/* A producer's cache keeps no record of a removal, so an entry that has gone may have been lost. */
+static tc_status check_not_uncovered(const struct update *update)
+{
+    struct source *upper = update->old->source;
+    if (update->old->is_filed || upper->layer >= update->set->source->layer ||
+        variant_list_find(&update->old->variants, &update->set->variants.refs[0].id)) {
+        return TC_OK;
+    }
+    struct source *newest = layer_next_source(upper->layer, NULL);
+    bool was_replaced = newest != upper;
+    source_release(newest);
+    return was_replaced ? TC_OK
+                        : fail(TC_ERROR_IO,
+                               "its entry in %s has gone, and %s may hold older code; restore the "
+                               "entry, or open the cache again",
+                               upper->path, update->set->source->path);
+}
+
+static tc_status check_files(const struct update *update)
+{
+    struct variant_set *set = update->set;
+    struct source *source = set->source;
+    TRY(check_not_uncovered(update));
+    for (size_t i = 0; i < set->variants.count; i++) {
+        bool is_unchecked = source != update->old->source || is_new_variant(update, i);
+        TRY(is_unchecked ? check_variant(set, i) : TC_OK);
+    }
+    /* Even with no new variant, a revision decides which of the old ones runs. */
+    bool is_trusting = update->cache->flags & TC_OPEN_TRUST_WORLD_WRITABLE;
+    return is_trusting || !source->type->check_permissions
+               ? TC_OK
+               : source->type->check_permissions(source, set->name, NULL);
+}
+
+tc_status update_check(const tc_cache *cache, struct variant_set *old, struct variant_set *set)
+{
+    const struct update update = {cache, old, set};
+    if (variant_set_equal(old, set) && old->source == set->source) {
+        return TC_OK;
+    }
+    TRY(old ? check_files(&update) : TC_OK);
+    int device = next_device_in_use(set->retained, TC_NO_GPU - 1);
+    for (; device != NO_MORE_DEVICES; device = next_device_in_use(set->retained, device)) {
+        TRY(load_on(&update, device));
+    }
+    return TC_OK;
+}

@@ -1,0 +1,10 @@
+/* A cache of ours as a source of entries. */
+#ifndef TC_SOURCES_STORE_STORE_H
+#define TC_SOURCES_STORE_STORE_H
+
+#include "sources/source.h"
+
+/* Close the source whatever the result. */
+tc_status store_open(struct source *source);
+
+#endif
