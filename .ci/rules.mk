@@ -11,7 +11,7 @@ deps:
 
 deps-all: deps
 	.ci/install-packages clang clang-format clang-tidy lld valgrind python3-venv libxml2-utils \
-		cmake groff-base zsh abigail-tools locales time gcovr libclang-rt-dev
+		cmake groff-base zsh abigail-tools locales time gcovr libclang-rt-dev gdb
 
 CLANG_FORMAT ?= clang-format
 CLANG_TIDY ?= clang-tidy

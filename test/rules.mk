@@ -46,7 +46,9 @@ $(FAKE_DRIVER_TESTS): $(call objects_of,$(HARNESS)) $(FAKE_DRIVER) | $(PROBE_KER
 $(FAKE_DRIVER_TESTS): TEST_LDFLAGS += -rdynamic $(LINK_FAKE_DRIVER)
 
 wrap = $(foreach function,$(1),-Wl,--wrap=$(function))
-$(addprefix $(BUILD)/test/lib/,capacity gaps live): TEST_LDFLAGS += $(call wrap,fsync)
+$(addprefix $(BUILD)/test/lib/,capacity gaps live deployment_model refresh_cost): \
+	TEST_LDFLAGS += $(call wrap,fsync)
+$(BUILD)/test/lib/refresh_cost: TEST_LDFLAGS += $(call wrap,open)
 $(BUILD)/test/lib/native_call: TEST_LDFLAGS += $(shell $(PKG_CONFIG) --libs libffi)
 $(BUILD)/test/lib/no_driver: TEST_LDFLAGS += $(call wrap,dlopen)
 $(BUILD)/test/lib/preload: TEST_LDFLAGS += $(call wrap,pthread_create pthread_join sched_getaffinity)
@@ -63,8 +65,10 @@ test: test-lib test-install test-tool test-fixtures
 test-lib: $(LIB_TESTS) $(SHARED)
 	$(RUN_TESTS) $(LIB_TESTS)
 
-test-live: $(BUILD)/test/lib/live
-	$< 1000
+test-live: $(addprefix $(BUILD)/test/lib/,live long_running deployment_model)
+	$(BUILD)/test/lib/live 1000
+	$(BUILD)/test/lib/long_running 100000
+	$(BUILD)/test/lib/deployment_model 100
 
 ifneq ($(filter --coverage,$(CFLAGS)),)
 test-install:

@@ -70,7 +70,7 @@ static tc_status check_succession(const struct source *current, const struct sou
 static bool is_same(const struct source *current, const struct source *found)
 {
     return current->type == found->type && hash_equal(&current->identity, &found->identity) &&
-           !current->has_failed;
+           (!current->has_failed || hash_equal(&current->file_identity, &found->file_identity));
 }
 
 /* Only the holder of the renewal lock changes the newest source, so it may read that freely. */

@@ -17,7 +17,7 @@ static tc_status find_nothing(struct source *source, struct search *search)
 
 const struct source_type vacant_source = {.search = find_nothing};
 
-/* A directory is known by its path, and by a file that would differ in another put there. */
+/* Of a path, and of a file that would differ if something else were put there. */
 static struct hash identify(const char *path, const struct stat *file, struct timespec written)
 {
     const struct {
@@ -51,6 +51,7 @@ static tc_status open_by_kind(struct source *source)
         return status;
     }
     if (status == TC_OK && S_ISREG(file.st_mode)) {
+        source->file_identity = identify(source->path, &file, (struct timespec){0});
         return bundle_open(source);
     }
     if (source->layer->trusted->count > 0) {

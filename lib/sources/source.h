@@ -45,7 +45,8 @@ struct source {
     struct bundle *bundle;
     struct store *store;
 
-    /* A bundle could not be read, so even an equal file is worth taking in its place. */
+    /* If a bundle could not be read, another file is worth taking, even with the same table. */
+    struct hash file_identity;
     atomic_bool has_failed;
 
     /* The layer's lock guards these. */

@@ -1,5 +1,8 @@
 #include "libraries.h"
 
+#include <dlfcn.h>
+#include <string.h>
+
 #include "../cli/memory.h"
 #include "search.h"
 
@@ -37,11 +40,16 @@ static void report(struct library_walk *walk, const char *problem, const char *r
     walk->is_whole = false;
 }
 
+static const char *name_of(const struct dependent *dependent)
+{
+    return dependent->parent ? dependent->linkage->path : "the kernel";
+}
+
 static void check_need(struct library_walk *walk, const struct dependent *dependent,
                        struct need need)
 {
     const struct linkage *library = resolve(walk, dependent, need.library);
-    const char *needer = dependent->parent ? dependent->linkage->path : "the kernel";
+    const char *needer = name_of(dependent);
     if (!library) {
         report(walk, format("%s needs %s, which is not found", needer, need.library),
                "install it, or add its directory to LD_LIBRARY_PATH");
@@ -49,6 +57,34 @@ static void check_need(struct library_walk *walk, const struct dependent *depend
         report(walk,
                format("%s needs version %s, which %s lacks", needer, need.version, library->path),
                format("install a newer %s, or build on a system as old as this one", need.library));
+    }
+}
+
+/* What this program has, such as the C library, any other has too. */
+static bool is_defined(const struct library_walk *walk, const char *symbol)
+{
+    for (const struct resolved *next = &walk->kernel; next; next = next->next) {
+        if (next->library.linkage && json_object_get(next->library.linkage->exports, symbol)) {
+            return true;
+        }
+    }
+    return dlsym(RTLD_DEFAULT, symbol) != NULL;
+}
+
+/* The library supplies TVM's functions itself, and tc_check_load has named any that it lacks. */
+static void check_imports(struct library_walk *walk, const struct dependent *dependent,
+                          bool may_use_tvm)
+{
+    const char *symbol;
+    const json_t *unused;
+    json_object_foreach (dependent->linkage->imports, symbol, unused) {
+        if (!(may_use_tvm && starts_with(symbol, "TVM")) && !is_defined(walk, symbol)) {
+            report(walk,
+                   format("%s needs the symbol %s, which none of its libraries defines",
+                          name_of(dependent), symbol),
+                   "link it with the library that has that, unless your program exports it");
+            return;
+        }
     }
 }
 
@@ -61,6 +97,12 @@ bool libraries_check(const tc_entry *entry, json_t *findings)
         const struct linkage *linkage = next->library.linkage;
         for (size_t i = 0; linkage && i < linkage->need_count; i++) {
             check_need(&walk, &next->library, linkage->needs[i]);
+        }
+    }
+    bool may_use_tvm = !same_text(tc_entry_describe(entry)->abi, "call");
+    for (const struct resolved *next = &walk.kernel; next && walk.is_whole; next = next->next) {
+        if (next->library.linkage) {
+            check_imports(&walk, &next->library, may_use_tvm && next == &walk.kernel);
         }
     }
     return walk.is_whole;

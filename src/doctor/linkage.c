@@ -6,6 +6,7 @@
 
 #include "../cache/entries.h"
 #include "../cli/memory.h"
+#include "../cli/values.h"
 #include "abi/program/parts.h"
 #include "base/elf.h"
 
@@ -98,6 +99,21 @@ static void read_offered_versions(struct reader *reader, const Elf64_Shdr *secti
     }
 }
 
+static void read_symbols(const struct elf *elf, struct linkage *linkage)
+{
+    linkage->exports = linkage->exports ? linkage->exports : new_object();
+    linkage->imports = linkage->imports ? linkage->imports : new_object();
+    for (size_t i = 0; i < elf->symbol_count; i++) {
+        const Elf64_Sym *symbol = &elf->symbols[i];
+        const char *name = elf_symbol_name(elf, symbol);
+        if (symbol->st_shndx != SHN_UNDEF) {
+            json_object_set_new_nocheck(linkage->exports, name, json_true());
+        } else if (ELF64_ST_BIND(symbol->st_info) == STB_GLOBAL) {
+            json_object_set_new_nocheck(linkage->imports, name, json_true());
+        }
+    }
+}
+
 /* Frees the file. */
 static bool read_linkage(struct bytes file, struct linkage *linkage)
 {
@@ -113,6 +129,9 @@ static bool read_linkage(struct bytes file, struct linkage *linkage)
         } else if (section->sh_type == SHT_GNU_verdef) {
             read_offered_versions(&reader, section, linkage);
         }
+    }
+    if (is_usable) {
+        read_symbols(elf, linkage);
     }
     free(file.data);
     return is_usable;

@@ -1,7 +1,8 @@
-/* What a shared library asks of the dynamic loader, and the symbol versions that it offers. */
+/* What a shared library asks of the dynamic loader, and the symbols and versions that it offers. */
 #ifndef TOOL_DOCTOR_LINKAGE_H
 #define TOOL_DOCTOR_LINKAGE_H
 
+#include <jansson.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -20,6 +21,8 @@ struct linkage {
     size_t need_count;
     const char **versions;
     size_t version_count;
+    json_t *exports; /* each has a key for each symbol */
+    json_t *imports; /* but for those that may stay undefined */
 };
 
 /* NULL unless the file is a readable library for this CPU. Each path is read only once. */

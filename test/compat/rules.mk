@@ -35,3 +35,8 @@ $(RELEASED_TOOL): | $(AFTER_DEPS)
 	$(call announce,BUILD,$@)mkdir -p $(BUILD)/released
 	git archive $(RELEASED_COMMIT) | tar -x -C $(BUILD)/released
 	$(MAKE) --silent -C $(BUILD)/released BUILD=build CFLAGS=-O0 WERROR= build/tilecache
+
+.PHONY: test-released-cache
+test-producers: test-released-cache
+test-released-cache: $(TOOL) $(RELEASED_TOOL)
+	$(PYTHON) test/compat/released_cache.py $^

@@ -1,6 +1,5 @@
 /* Many kernels, and many rounds, within ordinary limits. */
 #include <malloc.h>
-#include <stdio.h>
 #include <sys/resource.h>
 
 #include "lib/harness/harness.h"
@@ -13,18 +12,6 @@ static int set_up(void **state)
     (void)state;
     struct rlimit limit = {DESCRIPTOR_LIMIT, DESCRIPTOR_LIMIT};
     return setrlimit(RLIMIT_NOFILE, &limit);
-}
-
-static size_t count_mappings(void)
-{
-    FILE *maps = fopen("/proc/self/maps", "re");
-    assert_non_null(maps);
-    size_t count = 0;
-    for (int byte; (byte = getc(maps)) != EOF;) {
-        count += byte == '\n';
-    }
-    fclose(maps);
-    return count;
 }
 
 static void reopening_takes_no_more_memory(void **state)
@@ -74,11 +61,25 @@ static void a_loaded_kernel_holds_no_descriptor(void **state)
     }
 }
 
+static void a_bundles_kernels_keep_few_descriptors_for_debuggers(void **state)
+{
+    (void)state;
+    const char *path = new_cache();
+    for (int tag = 0; tag < 2 * DESCRIPTOR_LIMIT; tag++) {
+        add_probe(path, format("k%d", tag), KERNEL_COUNT + tag, "");
+    }
+    tc_cache *cache = view(pack_cache(path));
+    const size_t descriptors = count_descriptors();
+    assert_ok(tc_preload(cache, NULL, 0, TC_NO_GPU));
+    assert_int_equal(count_descriptors(), descriptors + DESCRIPTOR_LIMIT / 16);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reopening_takes_no_more_memory),
         cmocka_unit_test(a_loaded_kernel_holds_no_descriptor),
+        cmocka_unit_test(a_bundles_kernels_keep_few_descriptors_for_debuggers),
     };
     return cmocka_run_group_tests(tests, set_up, NULL);
 }

@@ -283,6 +283,44 @@ static void a_disk_that_really_fills_harms_no_reader_and_can_be_collected(void *
     run_mounting_child(outgrow_a_small_disk, scratch_directory());
 }
 
+static void count_evicted(const tc_gc_item *item, void *count)
+{
+    *(size_t *)count += item->id != NULL;
+}
+
+static void evict_on_a_full_disk(void *directory)
+{
+    enter_own_namespace();
+    if (mount("tmpfs", directory, "tmpfs", 0, "size=1M,mode=755") != 0) {
+        _exit(CANNOT_MOUNT);
+    }
+    const char *path = format("%s/cache", (const char *)directory);
+    const char *log = format("%s/log", (const char *)directory);
+    add_probe(path, "one", 1, VECTOR);
+    add_probe(path, "two", 2, VECTOR);
+    run_shell(format("cat /dev/zero >'%s'", log));
+
+    size_t evicted = 0;
+    tc_gc_result sizes;
+    const tc_gc_options options = {sizeof options, TC_GC_BY_AGE | TC_GC_EVICT,
+                                   .visit = count_evicted, .context = &evicted};
+    assert_error(tc_gc(path, &options, &sizes), TC_ERROR_IO, strerror(ENOSPC), "free a few");
+    assert_int_equal(evicted, 0);
+    assert_int_equal(sizes.size_after, sizes.size_before);
+    assert_int_equal(count_entries(view(path), NULL), 2);
+
+    assert_int_equal(unlink(log), 0);
+    assert_ok(tc_gc(path, &options, &sizes));
+    assert_int_equal(evicted, 2);
+    assert_int_equal(count_entries(view(path), NULL), 0);
+}
+
+static void gc_on_a_full_disk_reports_only_what_it_did(void **state)
+{
+    (void)state;
+    run_mounting_child(evict_on_a_full_disk, scratch_directory());
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -292,6 +330,7 @@ int main(void)
         cmocka_unit_test(a_noexec_mount_is_named_and_respected),
         cmocka_unit_test(a_bundle_is_no_way_round_a_noexec_mount),
         cmocka_unit_test(a_disk_that_really_fills_harms_no_reader_and_can_be_collected),
+        cmocka_unit_test(gc_on_a_full_disk_reports_only_what_it_did),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

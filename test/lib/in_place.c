@@ -1,5 +1,4 @@
 /* A producer's entries, read where they lie: their names prove nothing, and their files change. */
-#include <libgen.h>
 #include <string.h>
 
 #include "lib/harness/harness.h"
@@ -21,16 +20,9 @@ static void put_probe(const char *directory, int tag)
     record_in_manifest(library_in(directory));
 }
 
-/* What TileLang wrote for a CPU kernel called main, of two f32[4], around a probe. */
 static const char *add_main(const char *producer, int tag)
 {
-    const char *saved =
-        shell_output("grep -rl 'int32_t main_kernel' test/fixtures/tilelang-0.1.16-cython | sort");
-    char *first = format("%.*s", (int)strcspn(saved, "\n"), saved);
-    const char *directory = format("%s/%064d", producer, tag);
-    copy_tree(dirname(first), directory);
-    put_probe(directory, tag);
-    return directory;
+    return add_tilelang_probe(producer, "main", tag);
 }
 
 static const char *key_of(int tag)
@@ -115,6 +107,23 @@ static void a_library_cut_short_at_any_page_is_corrupt_even_with_no_manifest(voi
     assert_every_cut_is_corrupt(false);
 }
 
+static void a_lost_entry_does_not_uncover_other_code(void **state)
+{
+    (void)state;
+    const char *upper = scratch_directory();
+    const char *lower = scratch_directory();
+    const char *entry = add_main(upper, 2);
+    const char *other = add_tilelang_probe(upper, "other", 3);
+    add_main(lower, 1);
+    tc_cache *cache = view(format("%s:%s", upper, lower));
+    assert_runs(dispatch(cache, "main", FOUR), 2);
+    remove_tree(entry);
+    assert_error(tc_refresh(cache, NULL, NULL), TC_ERROR_IO, "may hold older code");
+    remove_tree(other);
+    assert_error(tc_refresh(cache, NULL, NULL), TC_ERROR_IO, "has gone since it was opened");
+    assert_runs(dispatch(cache, "main", FOUR), 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -122,6 +131,7 @@ int main(void)
         cmocka_unit_test(a_shared_name_is_ambiguous_though_only_one_entry_fits),
         cmocka_unit_test(a_library_replaced_at_a_loaded_path_is_other_code),
         cmocka_unit_test(a_library_cut_short_at_any_page_is_corrupt_even_with_no_manifest),
+        cmocka_unit_test(a_lost_entry_does_not_uncover_other_code),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

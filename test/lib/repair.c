@@ -167,7 +167,7 @@ static void what_cannot_be_repaired_does_not_stop_the_rest(void **state)
 {
     (void)state;
     const char *path = cache_with_two_entries();
-    const char *hopeless = format("%s/names/a-0", path);
+    const char *hopeless = format("%s/names/a-%032d", path, 0);
     write_text(format("%s/1.json", hopeless), "garbled");
     remove_tree(object_with(path, "the source"));
     assert_error(repair(path), TC_ERROR_CORRUPT, hopeless, "move that directory");

@@ -1,4 +1,5 @@
 /* Code that anyone on the machine could have written is not loaded, unless the caller says so. */
+#include <libgen.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -92,6 +93,53 @@ static void a_cache_written_under_any_umask_is_trusted(void **state)
     assert_string_equal(shell_output(format("find '%s' -perm -o+w", path)), "");
 }
 
+static const char *record_in(const char *path)
+{
+    return shell_output(format("printf %%s $(grep -rl '\"signature\"' '%s/objects')", path));
+}
+
+static void what_decides_which_code_runs_is_checked_too(void **state)
+{
+    (void)state;
+    const char *path = cache_in(scratch_directory());
+    const char *const parts[] = {record_in(path),
+                                 dirname(format("%s", record_in(path))),
+                                 file_of_name(path, "k", "1.json"),
+                                 file_of_name(path, "k", "index"),
+                                 directory_of_name(path, "k"),
+                                 format("%s/names", path)};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        shell_output(format("chmod o+w '%s'", parts[i]));
+        assert_untrusted(path, format("%s is writable by everyone", parts[i]));
+        shell_output(format("chmod o-w '%s'", parts[i]));
+    }
+    assert_runs(dispatch(view(path), "k", ""), 1);
+}
+
+static void an_open_revision_cannot_choose_among_loaded_variants(void **state)
+{
+    (void)state;
+    const char *path = cache_in(scratch_directory());
+    make_default(path, "k", chosen_id(view(path), "k", ""));
+    const char *other = add_probe(path, "k", 2, "");
+    tc_cache *cache = view(path);
+    assert_ok(tc_preload(cache, NULL, 0, TC_NO_GPU));
+    make_default(path, "k", other);
+    assert_int_equal(chmod(file_of_name(path, "k", "4.json"), 0666), 0);
+    assert_error(tc_refresh(cache, NULL, NULL), TC_ERROR_UNTRUSTED, "4.json");
+    assert_runs(dispatch(cache, "k", ""), 1);
+}
+
+static void a_link_that_anyone_could_swap(void **state)
+{
+    (void)state;
+    const char *parent = scratch_directory();
+    const char *link = format("%s/current", parent);
+    point_link(link, cache_in(scratch_directory()));
+    assert_int_equal(chmod(parent, 0777), 0);
+    assert_untrusted(link, format("%s is writable by everyone", parent));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -102,6 +150,9 @@ int main(void)
         cmocka_unit_test(our_own_cache_in_a_sticky_directory_is_trusted),
         cmocka_unit_test(a_strangers_cache_in_a_sticky_directory),
         cmocka_unit_test(a_cache_written_under_any_umask_is_trusted),
+        cmocka_unit_test(what_decides_which_code_runs_is_checked_too),
+        cmocka_unit_test(an_open_revision_cannot_choose_among_loaded_variants),
+        cmocka_unit_test(a_link_that_anyone_could_swap),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 #include "support/process.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -105,4 +106,28 @@ void drop_privileges(void)
         /* As after an exec: changing users has made /proc/self unreadable. */
         assert_int_equal(prctl(PR_SET_DUMPABLE, 1), 0);
     }
+}
+
+size_t count_mappings(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    assert_non_null(maps);
+    size_t count = 0;
+    for (int byte; (byte = getc(maps)) != EOF;) {
+        count += byte == '\n';
+    }
+    fclose(maps);
+    return count;
+}
+
+size_t count_descriptors(void)
+{
+    DIR *descriptors = opendir("/proc/self/fd");
+    assert_non_null(descriptors);
+    size_t count = 0;
+    while (readdir(descriptors)) {
+        count++;
+    }
+    closedir(descriptors);
+    return count;
 }

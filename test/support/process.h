@@ -30,6 +30,10 @@ void run_in_child(void (*body)(void *context), void *context);
 /* Zeroed memory that children forked later share with this process. It is never freed. */
 void *shared_memory(size_t size);
 
+/* Of this process. */
+size_t count_mappings(void);
+size_t count_descriptors(void);
+
 /* For a child: root, whom permissions do not bind, becomes "nobody". Others stay as they are. */
 void drop_privileges(void);
 

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "support/cubin.h"
+#include "support/ffi_library.h"
+#include "support/program.h"
 #include "tool/support/tool.h"
 
 #define IN_OWN_NAMESPACE "unshare --map-root-user --mount "
@@ -138,6 +140,27 @@ static void missing_libraries_and_versions_are_named(void **state)
     assert_contains(tool_fails("run k n=1"), "INNER_2");
 }
 
+static void what_the_loader_would_refuse_is_found_without_loading(void **state)
+{
+    (void)state;
+    const char *stack = compile_kernel_with("int call(void) { return 0; }", "-Wl,-z,execstack");
+    const char *lacking = compile_kernel("int helper(void); int call(void) { return helper(); }");
+    tool_add(stack, "k", "n: i32", "");
+    assert_contains(finding_in(report_with_findings(""), "support"), "-Wl,-z,noexecstack");
+    tool_add(lacking, "k", "n: i32", "--replace");
+    assert_contains(finding_in(report_with_findings(""), "library"), "needs the symbol helper");
+    assert_contains(tool_fails("run k n=1"), "helper");
+
+    tool_add(PROGRAM_OF({"part", stack, ""}), "k", "n: i32", "--replace --launch 'part()'");
+    assert_contains(finding_in(report_with_findings(""), "support"), "-Wl,-z,noexecstack");
+    tool_add(PROGRAM_OF({"part", lacking, ""}), "k", "n: i32", "--replace --launch 'part()'");
+    assert_contains(finding_in(report_with_findings(""), "library"), "needs the symbol helper");
+
+    const char *body = "TVMFFIErrorSetRaisedFromCStr(\"\", \"\"); return -1;";
+    tool_add(ffi_library((struct ffi_module){0}, body), "k", "n: i32", "--replace");
+    tool_succeeds("doctor");
+}
+
 static void code_runs_only_if_asked_and_then_in_a_child(void **state)
 {
     (void)state;
@@ -257,6 +280,7 @@ int main(void)
         tool_test(a_name_for_another_cpu_is_a_finding),
         tool_test(only_gpu_kernels_need_the_driver),
         tool_test(missing_libraries_and_versions_are_named),
+        tool_test(what_the_loader_would_refuse_is_found_without_loading),
         tool_test(code_runs_only_if_asked_and_then_in_a_child),
         tool_test(damage_is_reported_once),
         tool_test(refused_entries_are_findings),

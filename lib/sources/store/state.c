@@ -80,7 +80,8 @@ static bool follows(const struct link *later, const struct link *earlier, bool e
 
 /*
  * Checks that the revisions from `first` to `latest` are of one history. It stops at damage, which
- * matters only if the state is built on it, and at a revision that was written to mend damage.
+ * matters only if the state is built on it, and at a revision that repaired damage. But a repair
+ * removes the index, so an index from before it has been copied here since.
  */
 static tc_status check_history(const char *directory, int64_t first, int64_t latest,
                                int64_t indexed)
@@ -88,15 +89,17 @@ static tc_status check_history(const char *directory, int64_t first, int64_t lat
     struct link later;
     tc_status status = first < latest ? read_link(directory, latest, &later) : TC_OK;
     for (int64_t number = latest; status == TC_OK && number > first; number--) {
-        if (later.names_previous && hash_is_zero(&later.previous)) {
+        bool is_repair = later.names_previous && hash_is_zero(&later.previous);
+        if (is_repair && (indexed == 0 || indexed >= number)) {
             break;
         }
         struct link earlier;
         status = read_link(directory, number - 1, &earlier);
         if (status == TC_OK && !follows(&later, &earlier, number - 1 == indexed)) {
             tc_status failure = fail_two_histories(directory, number);
-            error_append("; copy a cache only into an empty directory, and mend this one by filing "
-                         "the name's kernels again with --replace");
+            error_append(
+                "; copy a cache only into an empty directory, and repair this one by filing "
+                "the name's kernels again with --replace");
             return failure;
         }
         later = earlier;

@@ -7,6 +7,7 @@
 #undef fail
 
 #include "lib/harness/calls.h"
+#include "lib/harness/deploying.h"
 #include "lib/harness/launches.h"
 #include "lib/harness/probe.h"
 #include "lib/harness/random.h"

@@ -1,6 +1,9 @@
+#include <libgen.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "lib/harness/harness.h"
+#include "support/tilelang_entry.h"
 
 struct view {
     tc_cache *cache;
@@ -58,6 +61,29 @@ const char *replace_with_probe(const char *path, const char *name, int tag, cons
 {
     tc_kernel_file file = {.path = probe_library(tag), .signature = signature};
     return publish_file(path, name, TC_WRITE_REPLACE, file);
+}
+
+const char *add_tilelang_probe(const char *producer, const char *name, int tag)
+{
+    static const char *saved;
+    if (!saved) {
+        const char *files = shell_output(
+            "grep -rl 'int32_t main_kernel' test/fixtures/tilelang-0.1.16-cython | sort");
+        saved = dirname(format("%.*s", (int)strcspn(files, "\n"), files));
+    }
+    const char *directory = format("%s/%064d", producer, tag);
+    const char *library = format("%s/kernel_lib.so", directory);
+    copy_tree(saved, directory);
+    copy_file(probe_library(tag), library);
+    record_in_manifest(library);
+    for (const char **source = find_files(format("%s/*.cu", directory));
+         *source && strcmp(name, "main") != 0; source++) {
+        while (strstr(read_file(*source, NULL), "main_kernel")) {
+            replace_in_file(*source, "main_kernel", format("%s_kernel", name));
+        }
+        record_in_manifest(*source);
+    }
+    return directory;
 }
 
 const tc_entry *host_entry(const char *signature)

@@ -21,6 +21,9 @@ const char *add_gpu_probe(const char *path, const char *name, int tag, const cha
                           const char *target);
 const char *replace_with_probe(const char *path, const char *name, int tag, const char *signature);
 
+/* What TileLang wrote for a CPU kernel of two f32[4], around a probe. Returns its directory. */
+const char *add_tilelang_probe(const char *producer, const char *name, int tag);
+
 /* A probe alone in a new cache. GPU ones are for sm_90, and loaded on device 0. */
 const tc_entry *host_entry(const char *signature);
 const tc_entry *gpu_entry(const char *signature);

@@ -21,9 +21,9 @@ struct tally {
 
 static const char *const kind_names[] = {"allocation", "system call", "driver call", "kill"};
 
-static const struct operation *const tables[] = {reading_operations, running_operations,
-                                                 producer_operations, sequence_operations,
-                                                 writing_operations};
+static const struct operation *const tables[] = {reading_operations,   running_operations,
+                                                 deploying_operations, producer_operations,
+                                                 sequence_operations,  writing_operations};
 
 static long stride = USUAL_STRIDE;
 static const char *wanted = "";

@@ -25,6 +25,7 @@ struct operation {
 /* Each ends with an unnamed row. */
 extern const struct operation reading_operations[];
 extern const struct operation running_operations[];
+extern const struct operation deploying_operations[];
 extern const struct operation producer_operations[];
 extern const struct operation sequence_operations[];
 extern const struct operation writing_operations[];

@@ -20,6 +20,7 @@ enum { DRIVER_ERROR_UNKNOWN = 999 };
 struct holdings {
     size_t allocations;
     int descriptors;
+    int sealed_copies; /* descriptors of loaded code, which are kept for debuggers */
     long driver_objects;
 };
 
@@ -215,9 +216,11 @@ void assert_as_rehearsed(const char *text)
 
 static struct holdings count_holdings(void)
 {
-    struct holdings holdings = {live_allocations(), 0, fake_live_objects()};
+    struct holdings holdings = {live_allocations(), .driver_objects = fake_live_objects()};
     for (int fd = 0; fd <= MAX_DESCRIPTOR; fd++) {
-        holdings.descriptors += fcntl(fd, F_GETFD) >= 0;
+        bool is_sealed = fcntl(fd, F_GET_SEALS) > F_SEAL_SEAL;
+        holdings.sealed_copies += is_sealed;
+        holdings.descriptors += !is_sealed && fcntl(fd, F_GETFD) >= 0;
     }
     return holdings;
 }
@@ -245,7 +248,9 @@ static void be_trial(void *plan)
     assert_int_equal(after.driver_objects, before.driver_objects);
     if (is_rehearsal()) {
         board->holdings = after;
-    } else if (after.allocations > board->holdings.allocations) {
+    }
+    assert_true(after.sealed_copies <= board->holdings.sealed_copies);
+    if (after.allocations > board->holdings.allocations) {
         fail_test("%zu allocations are left, and with no fault %zu", after.allocations,
                   board->holdings.allocations);
     }

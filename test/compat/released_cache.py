@@ -1,0 +1,59 @@
+"""The released tool and this one share a cache, and their histories are told apart.
+
+released_cache.py TOOL RELEASED_TOOL
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+
+def run(tool, cache, *arguments, check=True):
+    command = [tool, "--json", "--cache", cache, *arguments]
+    return subprocess.run(command, capture_output=True, text=True, check=check)
+
+
+def replace(tool, cache, number):
+    library = cache.parent / f"{number}.so"
+    source = f"int call(void) {{ return {number}; }}"
+    subprocess.run(
+        ["cc", "-xc", "-shared", "-fPIC", "-", "-o", library], input=source, text=True, check=True
+    )
+    run(tool, cache, "add", library, "--name", "k", "--signature", "", "--replace")
+
+
+def ids(tool, cache):
+    return [entry["id"] for entry in json.loads(run(tool, cache, "ls").stdout)]
+
+
+def each_reads_what_the_other_wrote(tool, released_tool, cache):
+    for number, writer in enumerate([released_tool, tool, tool, released_tool, tool]):
+        replace(writer, cache, number)
+        for reader in tool, released_tool:
+            run(reader, cache, "verify")
+        assert ids(tool, cache) == ids(released_tool, cache) != []
+
+
+def a_copy_over_a_released_cache_is_detected(tool, released_tool, image, release):
+    replace(released_tool, image, 1)
+    replace(released_tool, image, 2)
+    time.sleep(1.1)  # The released revisions have only their dates, in seconds, to go by.
+    replace(tool, release, 3)
+    subprocess.run(["cp", "-rf", f"{release}/.", image], check=True)
+    assert "copied over each other" in run(tool, image, "show", "k", check=False).stderr
+
+
+def main():
+    tool, released_tool = sys.argv[1:]
+    with tempfile.TemporaryDirectory() as directory:
+        shared, image, release = (Path(directory, name) for name in ("shared", "image", "release"))
+        each_reads_what_the_other_wrote(tool, released_tool, shared)
+        a_copy_over_a_released_cache_is_detected(tool, released_tool, image, release)
+    print("ok   the released tool shares a cache with this one")
+
+
+if __name__ == "__main__":
+    main()
