@@ -1,6 +1,7 @@
 #include "abi/library.h"
 
 #include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,11 +14,74 @@
 #error "glibc before 2.28 relocates absolute symbols, so bind_imports would bind wild addresses"
 #endif
 
+/* Linkers list the needed libraries first, and no real library comes near this many. */
+enum { MAX_NEEDED = 4096 };
+
 bool library_exports(const struct bytes *file, const char *symbol)
 {
     struct elf elf;
     return elf_parse(file, &elf) == TC_OK && elf.header->e_type == ET_DYN &&
            elf_find_export(&elf, symbol) != NULL;
+}
+
+/* Where the file spells that name among the libraries that it needs, or NULL. */
+static const char *find_needed(const struct elf *elf, const char *name)
+{
+    const Elf64_Shdr *section = elf->sections;
+    const Elf64_Shdr *end = section + elf->header->e_shnum;
+    while (section < end && section->sh_type != SHT_DYNAMIC) {
+        section++;
+    }
+    Elf64_Dyn item;
+    for (size_t i = 0; section < end && i < section->sh_size / sizeof item && i < MAX_NEEDED; i++) {
+        memcpy(&item, elf->data + section->sh_offset + i * sizeof item, sizeof item);
+        if (item.d_tag == DT_NEEDED) {
+            const char *needed = elf_linked_string(elf, section, (uint32_t)item.d_un.d_val);
+            if (strcmp(needed, name) == 0) {
+                return needed;
+            }
+        }
+    }
+    return NULL;
+}
+
+bool library_needs(const struct elf *elf, const char *name)
+{
+    return find_needed(elf, name) != NULL;
+}
+
+static bool has_cute_kernels(const struct elf *elf)
+{
+    const struct elf whole = elf_with_all_symbols(elf);
+    for (size_t i = 0; i < whole.symbol_count; i++) {
+        if (ends_with(elf_symbol_name(&whole, &whole.symbols[i]), "_cuda_load_to_device")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/*
+ * CuTe DSL keeps its fat binaries among the constants, which on x86-64 are in .lrodata. They come
+ * first, because nvcc gives even a wrapper without kernels a fat binary for its default target.
+ */
+tc_status library_read_target(const struct elf *elf, struct target *target)
+{
+    struct target found = {0};
+    struct elf_section section = elf_find_section(elf, ".lrodata");
+    TRY(fatbin_search(section.data, section.size, target_add_image, &found));
+    if (target_is_host(&found) && has_cute_kernels(elf)) {
+        section = elf_find_section(elf, ".rodata");
+        TRY(fatbin_search(section.data, section.size, target_add_image, &found));
+    }
+    if (target_is_host(&found)) {
+        section = elf_find_section(elf, ".nv_fatbin");
+        TRY(fatbin_visit(section.data, section.size, target_add_image, &found));
+    }
+    if (!target_is_host(&found)) {
+        *target = found;
+    }
+    return TC_OK;
 }
 
 /* The C++ library's templates and type information are meant to be shared, and equal anyway. */
@@ -68,10 +132,10 @@ static bool protect_own_symbols(const struct elf *elf)
 const struct library_import *library_find_import(const struct library_import *imports,
                                                  const char *name)
 {
-    while (imports && imports->name && strcmp(imports->name, name) != 0) {
+    while (imports->name && strcmp(imports->name, name) != 0) {
         imports++;
     }
-    return imports && imports->name ? imports : NULL;
+    return imports->name ? imports : NULL;
 }
 
 /*
@@ -81,7 +145,7 @@ const struct library_import *library_find_import(const struct library_import *im
 static bool bind_imports(const struct elf *elf, const struct library_import *imports)
 {
     bool patched = false;
-    for (size_t i = 0; imports && i < elf->symbol_count; i++) {
+    for (size_t i = 0; i < elf->symbol_count; i++) {
         Elf64_Sym *symbol = &elf->symbols[i];
         const struct library_import *import =
             library_find_import(imports, elf_symbol_name(elf, symbol));
@@ -94,6 +158,16 @@ static bool bind_imports(const struct elf *elf, const struct library_import *imp
         }
     }
     return patched;
+}
+
+/* Has the library ask for the C library in place of the runtime. Returns whether it asked. */
+static bool drop_needed(const struct elf *elf, const char *runtime)
+{
+    const char *needed = strlen(runtime) >= strlen(LIBC_SO) ? find_needed(elf, runtime) : NULL;
+    if (needed) {
+        memcpy(elf->data + (needed - elf->data), LIBC_SO, sizeof LIBC_SO);
+    }
+    return needed != NULL;
 }
 
 /*
@@ -191,7 +265,7 @@ tc_status library_check_mount(const struct binary *binary, bool copy_if_noexec, 
 }
 
 tc_status library_load(struct code *code, const struct load_request *request,
-                       const struct library_import *imports)
+                       const struct library_runtime *runtime)
 {
     const struct binary *binary = request->binary;
     const char *path = binary->artifact->path;
@@ -210,7 +284,10 @@ tc_status library_load(struct code *code, const struct load_request *request,
     }
     TRY(elf_parse(&binary->bytes, &elf));
     bool is_patched = protect_own_symbols(&elf);
-    is_patched |= bind_imports(&elf, imports);
+    if (runtime) {
+        is_patched |= bind_imports(&elf, runtime->imports);
+        is_patched |= drop_needed(&elf, runtime->name);
+    }
     if (!is_patched && !binary->is_part_of_file && !is_noexec && !code->inode_is_reused) {
         return open_descriptor(code, binary, binary->fd, &code->hash);
     }

@@ -1,6 +1,7 @@
 /* NVIDIA does not document this format. The layout is as nvcc 13 writes it. */
 #include "base/fatbin.h"
 
+#include <stddef.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -85,6 +86,27 @@ tc_status fatbin_visit(const char *data, size_t size, gpu_image_visitor visit, v
         offset += header.header_size;
         TRY(visit_images(data + offset, header.images_size, visit, context));
         offset += header.images_size;
+    }
+    return TC_OK;
+}
+
+tc_status fatbin_search(const char *data, size_t size, gpu_image_visitor visit, void *context)
+{
+    struct fatbin_header header = {FATBIN_MAGIC, 1, sizeof header, 0};
+    const size_t fixed_size = offsetof(struct fatbin_header, images_size);
+    while (size >= sizeof header) {
+        const char *found = memmem(data, size - sizeof header + fixed_size, &header, fixed_size);
+        if (!found) {
+            break;
+        }
+        memcpy(&header, found, sizeof header);
+        size -= (size_t)(found - data) + sizeof header;
+        data = found + sizeof header;
+        if (header.images_size <= size) {
+            TRY(visit_images(data, header.images_size, visit, context));
+            data += header.images_size;
+            size -= header.images_size;
+        }
     }
     return TC_OK;
 }

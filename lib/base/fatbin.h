@@ -17,4 +17,7 @@ typedef tc_status (*gpu_image_visitor)(struct gpu_image image, void *context);
 /* `data` is one fat binary or, as in a .nv_fatbin section, several in a row. */
 tc_status fatbin_visit(const char *data, size_t size, gpu_image_visitor visit, void *context);
 
+/* The same for the fat binaries that lie among other data. */
+tc_status fatbin_search(const char *data, size_t size, gpu_image_visitor visit, void *context);
+
 #endif

@@ -4,7 +4,13 @@
 #include <string.h>
 
 #include "../cli/memory.h"
+#include "abi/ffi/names.h"
 #include "search.h"
+
+#define CUTE_REMEDY                                                                                \
+    "run `pip install --no-deps --target DIR nvidia-cutlass-dsl-libs-cu13==RELEASE` with the "     \
+    "release of CuTe DSL that compiled it, and add DIR/nvidia_cutlass_dsl/cu13/lib to "            \
+    "LD_LIBRARY_PATH"
 
 /* As in the loader, a name is looked for once, on behalf of the first library that needs it. */
 struct resolved {
@@ -52,7 +58,9 @@ static void check_need(struct library_walk *walk, const struct dependent *depend
     const char *needer = name_of(dependent);
     if (!library) {
         report(walk, format("%s needs %s, which is not found", needer, need.library),
-               "install it, or add its directory to LD_LIBRARY_PATH");
+               same_text(need.library, CUTE_RUNTIME)
+                   ? CUTE_REMEDY
+                   : "install it, or add its directory to LD_LIBRARY_PATH");
     } else if (need.version && !linkage_offers(library, need.version)) {
         report(walk,
                format("%s needs version %s, which %s lacks", needer, need.version, library->path),
@@ -92,14 +100,18 @@ bool libraries_check(const tc_entry *entry, json_t *findings)
 {
     struct library_walk walk = {
         .subject = entry_subject(entry), .findings = findings, .is_whole = true};
+    bool may_use_tvm = !same_text(tc_entry_describe(entry)->abi, "call");
     walk.kernel.library.linkage = linkage_of_entry(tc_entry_describe(entry));
     for (const struct resolved *next = &walk.kernel; next; next = next->next) {
         const struct linkage *linkage = next->library.linkage;
         for (size_t i = 0; linkage && i < linkage->need_count; i++) {
-            check_need(&walk, &next->library, linkage->needs[i]);
+            bool is_supplied = may_use_tvm && next == &walk.kernel &&
+                               same_text(linkage->needs[i].library, FFI_RUNTIME);
+            if (!is_supplied) {
+                check_need(&walk, &next->library, linkage->needs[i]);
+            }
         }
     }
-    bool may_use_tvm = !same_text(tc_entry_describe(entry)->abi, "call");
     for (const struct resolved *next = &walk.kernel; next && walk.is_whole; next = next->next) {
         if (next->library.linkage) {
             check_imports(&walk, &next->library, may_use_tvm && next == &walk.kernel);

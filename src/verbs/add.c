@@ -1,4 +1,8 @@
+#include <string.h>
+
 #include "../cache/writing.h"
+#include "../process/link_object.h"
+#include "base/text.h"
 #include "verbs.h"
 
 static const struct option name_option = {
@@ -16,7 +20,7 @@ static const struct option signature_option = {
 static const struct option launch_option = {
     .name = "--launch",
     .value_name = "TEXT",
-    .help = "how to launch a cubin, or an unusual prototype of call()",
+    .help = "how to launch a cubin, a tvm-ffi export or an unusual call()",
 };
 static const struct option target_option = {
     .name = "--target",
@@ -45,13 +49,21 @@ static const struct option *const options[] = {
 static tc_status add_file(const struct command *command, tc_change *change, char id[TC_ID_SIZE])
 {
     tc_kernel_file file = TC_KERNEL_FILE_INIT;
-    file.path = command->operands[0];
+    const char *path = command->operands[0];
+    TRY(link_if_object(path, &file.path));
     file.signature = command_value(command, &signature_option);
     file.launch = command_value(command, &launch_option);
     file.target = command_value(command, &target_option);
     file.source_path = command_value(command, &source_option);
     file.config = command_value(command, &config_option);
-    TRY(tc_change_add_file(change, &file, id));
+    tc_status status = tc_change_add_file(change, &file, id);
+    if (status != TC_OK) {
+        /* The message should name the user's file, and not a library that we have made of it. */
+        const char *reason = tc_last_error();
+        return starts_with(reason, file.path)
+                   ? fail(status, "%s%s", path, reason + strlen(file.path))
+                   : status;
+    }
     if (command_has(command, &default_option)) {
         TRY(tc_change_set_default(change, id));
     }
@@ -90,15 +102,18 @@ const struct verb add_verb = {
     .options = options,
     .summary = "store a compiled kernel under a name",
     .description =
-        "Stores a shared library that exports call(), or a cubin, creating the cache if\n"
-        "need be. By default call() receives the parameters, the symbols that are a\n"
-        "whole dimension, those that are a whole stride, and then the stream. A name\n"
-        "that holds other code needs --append or --replace.\n",
+        "Stores a shared library that exports call() or tvm-ffi functions, an object file\n"
+        "of CuTe DSL, or a cubin, creating the cache if need be. By default call()\n"
+        "receives the parameters, the symbols that are a whole dimension, those that are\n"
+        "a whole stride, and then the stream. A name that holds other code needs --append\n"
+        "or --replace.\n",
     .examples =
         "  tilecache add scale.so --name scale --signature 'x: f32[n], out y: f32[n]'\n"
         "  tilecache add fixed.so --name scale --signature 'x: f32[n], out y: f32[n]' \\\n"
         "      --launch 'int call(int64_t n, float *y, const float *x)' --replace\n"
         "  tilecache add scale.cubin --name scale --signature 'x: f32[n], out y: f32[n]' \\\n"
-        "      --launch 'scale<<<ceildiv(n, 256), 256>>>(x, y, n)'\n",
+        "      --launch 'scale<<<ceildiv(n, 256), 256>>>(x, y, n)'\n"
+        "  tilecache add norm.o --name norm --signature 'x: f32[n], out y: f32[n]' \\\n"
+        "      --launch 'func(x, none, y, 1e-5)'\n",
     .run = add,
 };

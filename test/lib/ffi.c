@@ -170,7 +170,7 @@ static void what_we_do_not_know_is_refused_by_name(void **state)
         const char *body;
         const char *name;
     } cases[] = {
-        {on_host, "int TVMFFIEnvGetStream(void); TVMFFIEnvGetStream();", "TVMFFIEnvGetStream"},
+        {on_host, "int TVMFFIErrorCreate(void); TVMFFIErrorCreate();", "TVMFFIErrorCreate"},
         {one_pointer, "static void *volatile slot __asm__(\"my_call_packed\"); slot = 0;",
          "my_call"},
         {{"metal", "k", "", "", NULL}, "", "'metal'"},

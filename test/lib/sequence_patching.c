@@ -296,6 +296,14 @@ static void random_edits_do_what_dispatching_does(void **state)
     close_steps(steps);
 }
 
+static void an_export_that_launches_for_itself_is_captured(void **state)
+{
+    (void)state;
+    struct cost cost = cost_of_change(STEP("export", .n = 8), STEP("export", .n = 9, .buffer = 1));
+    assert_patches_only(cost, 1);
+    assert_int_equal(cost.captures, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -314,6 +322,7 @@ int main(void)
         cmocka_unit_test(as_many_nodes_shared_out_anew_are_built),
         cmocka_unit_test(nodes_listed_out_of_order_are_never_mixed_up),
         cmocka_unit_test(random_edits_do_what_dispatching_does),
+        cmocka_unit_test(an_export_that_launches_for_itself_is_captured),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -169,7 +169,8 @@ static tc_status read_kernel(struct cursor *payload, struct arena *arena,
 
 static tc_status read_payload(struct cursor payload, struct arena *arena, struct blob *blob)
 {
-    take_vector(&payload, 1); /* the format, which says "cubin" of a fat binary too */
+    /* The format tells no more than this: it says "cubin" of a fat binary too. */
+    blob->is_source = spells(take_vector(&payload, 1), "cuda");
     tc_status status = TC_OK;
     for (uint64_t count = take_length(&payload); status == TC_OK && count > 0; count--) {
         if (blob->kernel_count == MAX_BLOB_KERNELS) {

@@ -22,7 +22,8 @@ struct blob_kernel {
 struct blob {
     struct blob_kernel *kernels;
     size_t kernel_count;
-    struct bytes image; /* an aligned copy to free; its data is NULL in a library for the host */
+    struct bytes image; /* an aligned copy to free; its data is NULL if there is none */
+    bool is_source;     /* TVM has not compiled the image */
 };
 
 /* What we do not know is TC_ERROR_UNSUPPORTED. Free the image whatever the result. */

@@ -101,7 +101,7 @@ static tc_status finish_map(struct ffi_call *call, struct tensor_map_spec *spec,
     spec->swizzle = (int32_t)values[count - 3].integer;
     spec->l2_promotion = (int32_t)values[count - 2].integer;
     spec->out_of_bounds_fill = (int32_t)values[count - 1].integer;
-    spec->device = call->device;
+    spec->device = call->device.device_id;
 
     /* Before 0.1.9, the host code's own place is not aligned enough for the driver. */
     struct cu_tensor_map map;
@@ -165,7 +165,7 @@ static tc_status tell_device(struct ffi_call *call, const struct ffi_function *f
                              const struct ffi_value *values, size_t count)
 {
     (void)values;
-    *call->result = (struct ffi_value){FFI_INT, .integer = call->device};
+    *call->result = (struct ffi_value){FFI_INT, .integer = call->device.device_id};
     return count == 0 ? TC_OK : fail_count(function, count);
 }
 

@@ -1,34 +1,53 @@
-/* TileLang's default backend: a library of host code for TVM's runtime, with a cubin inside. */
+/*
+ * A library that exports functions through tvm-ffi. TVM and TileLang embed a module of kernels in
+ * it, which we launch. Other producers' host code launches for itself.
+ */
+#include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "abi/ffi/exports.h"
 #include "abi/ffi/launch_replay.h"
-#include "abi/ffi/needs.h"
 #include "base/cubin.h"
-
-#define ENTRY_POINT "__tvm_ffi_main"
 
 /* All that can be read from the file. Free the blob's image whatever the result. */
 struct library_facts {
+    struct elf elf;
     struct blob blob;
+    struct ffi_needs needs;
     struct convention convention;
-    const char *cpu;
+    const char *symbol; /* of the function that the convention names */
 };
 
 static bool recognises(const struct bytes *file)
 {
-    return library_exports(file, ENTRY_POINT);
+    struct elf elf;
+    return elf_parse(file, &elf) == TC_OK && elf.header->e_type == ET_DYN && ffi_has_exports(&elf);
 }
 
-static tc_status read_convention(const tc_entry *entry, const char *launch, struct ffi_needs needs,
-                                 struct convention *convention)
+static tc_status choose_function(const tc_entry *entry, const char *launch,
+                                 struct library_facts *facts)
 {
+    struct convention *convention = &facts->convention;
     if (launch) {
         TRY(convention_parse(launch, entry->signature, convention));
     } else {
-        convention_default(entry->signature, needs.allocates_results, needs.allocates_scratch,
-                           convention);
+        convention_default(entry->signature, facts->needs.allocates_results,
+                           facts->needs.allocates_scratch, convention);
     }
+    facts->symbol = ffi_find_export(&facts->elf, convention->function);
+    if (facts->symbol) {
+        return TC_OK;
+    }
+    return launch ? fail(TC_ERROR_ARGUMENT, "launch: it has no function '%.*s'",
+                         convention->function.length, convention->function.text)
+                  : fail(TC_ERROR_ARGUMENT, "say which function to call and how, as in --launch "
+                                            "'NAME(x, y, none, 1e-5)'");
+}
+
+static tc_status check_allocations(struct ffi_needs needs, const struct convention *convention)
+{
     if (needs.allocates_results != (convention->results.count > 0)) {
         return fail(TC_ERROR_ARGUMENT, "launch: its host code %s",
                     needs.allocates_results
@@ -54,22 +73,22 @@ static tc_status read_convention(const tc_entry *entry, const char *launch, stru
 static tc_status survey_file(const tc_entry *entry, const struct bytes *file, const char *launch,
                              struct arena *arena, struct library_facts *facts)
 {
-    struct elf elf;
-    struct ffi_needs needs;
     facts->blob = (struct blob){0};
-    TRY(elf_parse(file, &elf));
-    facts->cpu = elf_cpu(&elf);
-    TRY(blob_read(&elf, arena, &facts->blob));
-    TRY(ffi_read_needs(&elf, &facts->blob, &needs));
-    return read_convention(entry, launch, needs, &facts->convention);
+    TRY(elf_parse(file, &facts->elf));
+    TRY(blob_read(&facts->elf, arena, &facts->blob));
+    TRY(ffi_read_needs(&facts->elf, &facts->blob, &facts->needs));
+    tc_status status = choose_function(entry, launch, facts);
+    if (status != TC_OK) {
+        ffi_list_exports(&facts->elf);
+        return status;
+    }
+    return check_allocations(facts->needs, &facts->convention);
 }
 
-static tc_status read_target(const struct bytes *image, struct target *target)
+static tc_status read_blob_target(const struct blob *blob, struct target *target)
 {
+    const struct bytes *image = &blob->image;
     *target = (struct target){0};
-    if (!image->data) {
-        return TC_OK;
-    }
     if (elf_has_magic(image)) {
         struct elf elf;
         TRY(elf_parse(image, &elf));
@@ -77,7 +96,42 @@ static tc_status read_target(const struct bytes *image, struct target *target)
     }
     if (fatbin_visit(image->data, image->size, target_add_image, target) != TC_OK ||
         target_is_host(target)) {
-        return fail(TC_ERROR_UNSUPPORTED, "its device code is neither a cubin nor a fat binary");
+        return fail(
+            TC_ERROR_UNSUPPORTED, "%s",
+            !blob->is_source
+                ? "its device code is neither a cubin nor a fat binary"
+                : "it holds only CUDA source, as TVM writes when it finds no driver; "
+                  "compile it again inside `with target:`, with TVM_CUDA_COMPILE_MODE=nvcc, "
+                  "and with the toolkit's stubs/libcuda.so on LD_LIBRARY_PATH under the "
+                  "name libcuda.so.1");
+    }
+    return TC_OK;
+}
+
+static bool takes_stream(const struct library_facts *facts)
+{
+    return facts->needs.gets_stream || convention_has_stream(&facts->convention);
+}
+
+/* A library with no device code keeps the target that it was given, if it could use a GPU. */
+static tc_status read_target(const struct library_facts *facts, struct target *target)
+{
+    struct target own = {0};
+    TRY(library_read_target(&facts->elf, &own));
+    if (facts->blob.image.data) {
+        TRY(read_blob_target(&facts->blob, target));
+        return target_is_host(&own) || target_intersect(target, &own)
+                   ? TC_OK
+                   : fail(TC_ERROR_UNSUPPORTED, "its kernels are built for different GPUs; build "
+                                                "them all for one");
+    }
+    if (!target_is_host(&own) && !takes_stream(facts)) {
+        return fail(TC_ERROR_ARGUMENT,
+                    "launch: it never asks for the stream, so it would race with the caller's "
+                    "work; pass it `stream`, or have it call " FFI_GETS_STREAM);
+    }
+    if (!target_is_host(&own) || !takes_stream(facts)) {
+        *target = own;
     }
     return TC_OK;
 }
@@ -88,10 +142,10 @@ static tc_status describe(tc_entry *entry, const struct bytes *file, const char 
     struct library_facts facts;
     tc_status status = survey_file(entry, file, launch, &scratch, &facts);
     if (status == TC_OK) {
-        status = read_target(&facts.blob.image, &entry->target);
+        status = read_target(&facts, &entry->target);
     }
     if (status == TC_OK) {
-        entry->info.cpu = facts.cpu;
+        entry->info.cpu = elf_cpu(&facts.elf);
         entry->info.launch = convention_print(&facts.convention, &entry->arena);
         status = arena_status(&entry->arena);
     }
@@ -100,26 +154,35 @@ static tc_status describe(tc_entry *entry, const struct bytes *file, const char 
     return status;
 }
 
-/* On success the program has taken over the arena, which holds the blob's kernels. */
-static tc_status make_program(struct code *code, const struct load_request *request,
-                              const struct blob *blob, struct arena *arena)
+/* Points the slots of host code from LLVM at our functions, as TVM's loader would. */
+static void fill_slots(const struct code *code, const struct elf *elf)
 {
+    for (const struct library_import *import = ffi_runtime.imports; import->name; import++) {
+        char name[64];
+        snprintf(name, sizeof name, FFI_SLOT_PREFIX "%s", import->name);
+        any_function *slot = elf_find_export(elf, name) ? dlsym(code->library, name) : NULL;
+        if (slot) {
+            *slot = import->function;
+        }
+    }
+}
+
+/* On success the program has taken over the arena, which holds the blob's kernels. */
+static tc_status make_program(struct code *code, const struct library_facts *facts,
+                              struct arena *arena)
+{
+    const struct blob *blob = &facts->blob;
     struct ffi_program *program = arena_array(arena, 1, sizeof *program);
     struct ffi_function *kernels = arena_array(arena, blob->kernel_count, sizeof *kernels);
     if (!program || !kernels) {
         return fail_no_memory();
     }
-    void *main = library_own_symbol(code, request->binary, ENTRY_POINT);
-    if (!main) {
-        return fail(TC_ERROR_CORRUPT, "%s does not export " ENTRY_POINT "; add it again",
-                    request->binary->artifact->path);
-    }
     for (size_t i = 0; i < blob->kernel_count; i++) {
         const struct blob_kernel *kernel = &blob->kernels[i];
         kernels[i] = (struct ffi_function){kernel->launch.name, ffi_launch_kernel, kernel, i};
     }
-    *program = (struct ffi_program){NULL, kernels, blob->kernel_count, *arena};
-    memcpy(&program->main, &main, sizeof main);
+    fill_slots(code, &facts->elf);
+    *program = (struct ffi_program){facts->needs, kernels, blob->kernel_count, *arena};
     *arena = (struct arena){0};
     code->abi_state = program;
     return TC_OK;
@@ -137,27 +200,50 @@ static tc_status load_kernels(struct code *code, const struct load_request *requ
                                  &functions[i]);
     }
     invocation->functions = functions;
-    invocation->device = (tc_device){TC_DEVICE_CUDA, request->device->ordinal};
     return status;
 }
 
-static tc_status load_code(const struct load_request *request, const struct blob *blob,
+static tc_status prepare_device(struct code *code, const struct load_request *request,
+                                const struct library_facts *facts, struct invocation *invocation)
+{
+    invocation->device = (tc_device){TC_DEVICE_CUDA, request->device->ordinal};
+    invocation->sees_all_launches =
+        facts->blob.image.data && !facts->needs.launches_for_itself && !takes_stream(facts);
+    if (!invocation->sees_all_launches && !code->here->is_ready) {
+        TRY(library_load_kernels(code, request->binary));
+        code->here->is_ready = true;
+    }
+    return facts->blob.image.data ? load_kernels(code, request, &facts->blob, invocation) : TC_OK;
+}
+
+static tc_status bind_library(struct code *code, const struct load_request *request,
+                              const struct library_facts *facts, struct arena *arena,
+                              struct invocation *invocation)
+{
+    TRY(library_load(code, request, &ffi_runtime));
+    TRY(code->abi_state ? TC_OK : make_program(code, facts, arena));
+    void *function = dlsym(code->library, facts->symbol);
+    if (!function) {
+        return fail(TC_ERROR_CORRUPT, "%s does not export %s; add it again",
+                    request->binary->artifact->path, facts->symbol);
+    }
+    memcpy(&invocation->function, &function, sizeof function);
+    invocation->program = code->abi_state;
+    invocation->lends_tensors = facts->needs.is_cxx;
+    invocation->device = (tc_device){TC_DEVICE_HOST, 0};
+    return request->device ? prepare_device(code, request, facts, invocation) : TC_OK;
+}
+
+static tc_status load_code(const struct load_request *request, const struct library_facts *facts,
                            struct arena *arena, struct invocation *invocation)
 {
-    if ((request->device != NULL) != (blob->image.data != NULL)) {
+    bool has_blob = facts->blob.image.data != NULL;
+    if (request->device ? !has_blob && !takes_stream(facts) : has_blob) {
         return fail(TC_ERROR_CORRUPT, "its code is not for the target on record; add it again");
     }
     struct code *code;
     TRY(code_lock(request, &code));
-    tc_status status = library_load(code, request, ffi_imports);
-    if (status == TC_OK && !code->abi_state) {
-        status = make_program(code, request, blob, arena);
-    }
-    invocation->program = code->abi_state;
-    invocation->device = (tc_device){TC_DEVICE_HOST, 0};
-    if (status == TC_OK && request->device) {
-        status = load_kernels(code, request, blob, invocation);
-    }
+    tc_status status = bind_library(code, request, facts, arena, invocation);
     code_unlock(code);
     return status;
 }
@@ -185,7 +271,7 @@ static tc_status load(const struct load_request *request, const void **state)
         status = invocation_plan(&facts.convention, request->arena, invocation);
     }
     if (status == TC_OK) {
-        status = load_code(request, &facts.blob, &arena, invocation);
+        status = load_code(request, &facts, &arena, invocation);
     }
     free(facts.blob.image.data);
     arena_free(&arena);
@@ -193,10 +279,17 @@ static tc_status load(const struct load_request *request, const void **state)
     return status;
 }
 
+static bool can_launch_into(const void *state)
+{
+    const struct invocation *invocation = state;
+    return invocation->sees_all_launches;
+}
+
 static tc_status launch_into(const void *state, const struct frame *frame,
                              const struct gpu_queue *queue)
 {
-    return invoke_onto(state, frame, queue, NULL);
+    return can_launch_into(state) ? invoke_onto(state, frame, queue, NULL)
+                                  : fail(TC_ERROR_UNSUPPORTED, "it launches for itself");
 }
 
 const struct abi ffi_abi = {
@@ -207,4 +300,5 @@ const struct abi ffi_abi = {
     .load = load,
     .launch = invoke_or_replay,
     .launch_into = launch_into,
+    .can_launch_into = can_launch_into,
 };

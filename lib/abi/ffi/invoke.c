@@ -12,20 +12,41 @@ struct tensor_storage {
     int64_t strides[TC_MAX_RANK];
 };
 
+struct planner {
+    struct invocation *invocation;
+    const struct ffi_argument *next;
+    size_t free_place;
+};
+
+static void place_values(struct planner *planner, size_t first, size_t count)
+{
+    struct invocation *invocation = planner->invocation;
+    for (size_t place = first; place < first + count; place++) {
+        const struct placed_value placed = {*planner->next++, place, planner->free_place};
+        if (placed.value.source == FROM_PARAM) {
+            invocation->params[invocation->param_count++] = placed;
+        } else {
+            invocation->others[invocation->other_count++] = placed;
+        }
+        if (placed.value.source == FROM_ITEMS) {
+            planner->free_place += placed.value.item_count;
+            place_values(planner, placed.first_item, placed.value.item_count);
+        }
+    }
+}
+
 tc_status invocation_plan(const struct convention *convention, struct arena *arena,
                           struct invocation *invocation)
 {
-    const struct param_list *arguments = &convention->arguments;
     const struct param_list *results = &convention->results;
-    const struct param **params =
-        arena_array(arena, arguments->count + results->count, sizeof(struct param *));
-    if (!params) {
-        return fail_no_memory();
-    }
-    memcpy(params, arguments->items, arguments->count * sizeof(struct param *));
-    memcpy(params + arguments->count, results->items, results->count * sizeof(struct param *));
-    invocation->params = params;
-    invocation->argument_count = arguments->count;
+    invocation->params = arena_array(arena, convention->value_count, sizeof(struct placed_value));
+    invocation->others = arena_array(arena, convention->value_count, sizeof(struct placed_value));
+    invocation->results = arena_copy(arena, results->items, results->count, sizeof(struct param *));
+    TRY(arena_status(arena));
+    /* One place after the arguments stays free for what invoke_onto may add. */
+    struct planner planner = {invocation, convention->values, convention->argument_count + 1};
+    place_values(&planner, 0, convention->argument_count);
+    invocation->argument_count = convention->argument_count;
     invocation->result_count = results->count;
     invocation->scratch = convention->scratch;
     for (size_t i = 0; i < convention->pinned.count; i++) {
@@ -121,25 +142,87 @@ static void lend_scratch(const struct param *scratch, const int64_t *words, stru
     call->scratch_end = call->scratch + (has_room ? layout.shape.bytes : 0);
 }
 
+/* The objects that a call has lent to the host code. */
+struct loans {
+    struct ffi_tuple tuples[MAX_FFI_TUPLES];
+    size_t tuple_count;
+    struct ffi_object *objects[MAX_FFI_VALUES];
+    size_t count;
+};
+
+static struct ffi_value lend(struct loans *loans, struct ffi_object *object, int32_t type)
+{
+    loans->objects[loans->count++] = object;
+    return ffi_lend(object, type);
+}
+
+static struct ffi_value lend_tuple(struct loans *loans, struct ffi_value *items, size_t count)
+{
+    struct ffi_tuple *tuple = &loans->tuples[loans->tuple_count++];
+    *tuple =
+        (struct ffi_tuple){.items = items, .count = (int64_t)count, .capacity = (int64_t)count};
+    return lend(loans, &tuple->header, FFI_TUPLE);
+}
+
+/* Completes a call that has more than plain parameters, and makes it. */
+HOT __attribute__((noinline)) static tc_status
+run_with_other_values(const struct invocation *invocation, const int64_t *words,
+                      struct tensor_storage *storage, struct ffi_value *values, size_t count,
+                      struct ffi_call *call)
+{
+    struct loans loans;
+    loans.count = loans.tuple_count = 0;
+    for (size_t i = 0; invocation->lends_tensors && i < invocation->param_count; i++) {
+        struct ffi_value *value = &values[invocation->params[i].place];
+        if (value->type == FFI_DLTENSOR) {
+            *value = lend(&loans, &storage[i].object.header, FFI_TENSOR);
+        }
+    }
+    for (size_t i = 0; i < invocation->other_count; i++) {
+        const struct placed_value *other = &invocation->others[i];
+        struct ffi_value *value = &values[other->place];
+        if (other->value.source == FROM_CONSTANT) {
+            *value = other->value.constant;
+        } else if (other->value.source == FROM_SYMBOL) {
+            *value = (struct ffi_value){FFI_INT, .integer = words[other->value.symbol->slot]};
+        } else if (other->value.source == FROM_STREAM) {
+            *value = (struct ffi_value){FFI_POINTER, .pointer = call->queue->stream};
+            call->has_launched = call->device.device_type != TC_DEVICE_HOST;
+        } else {
+            *value = lend_tuple(&loans, &values[other->first_item], other->value.item_count);
+        }
+    }
+    tc_status status = ffi_run(call, invocation->function, values, count);
+    for (size_t i = 0; i < loans.count; i++) {
+        if (loans.objects[i]->references != FFI_ONE_OWNER) {
+            return fail(TC_ERROR_KERNEL,
+                        "its host code has kept a tensor or a tuple that lasts "
+                        "only for the call; change it, and do not launch it again");
+        }
+    }
+    return status;
+}
+
 HOT tc_status invoke_onto(const struct invocation *invocation, const struct frame *frame,
                           const struct gpu_queue *queue, struct launch_replay *replay)
 {
     struct tensor_storage storage[MAX_PARAMS];
-    struct ffi_value values[MAX_PARAMS + 1];
+    struct ffi_value values[MAX_FFI_VALUES + 1];
     struct ffi_tensor *results[MAX_PARAMS];
-    size_t count = invocation->argument_count;
-    for (size_t i = 0; i < count; i++) {
-        const struct param *param = invocation->params[i];
+    for (size_t i = 0; i < invocation->param_count; i++) {
+        const struct placed_value *placed = &invocation->params[i];
+        const struct param *param = placed->value.param;
         tc_device device = invocation->is_pinned[param->slot] ? (tc_device){TC_DEVICE_HOST, 0}
                                                               : invocation->device;
-        TRY(describe_argument(param, frame->words, device, &storage[i], &values[i]));
+        TRY(describe_argument(param, frame->words, device, &storage[i], &values[placed->place]));
     }
     for (size_t i = 0; i < invocation->result_count; i++) {
-        struct tensor_storage *result = &storage[count + i];
-        TRY(describe_tensor(invocation->params[count + i], frame->words, invocation->device,
-                            result));
+        struct tensor_storage *result = &storage[invocation->param_count + i];
+        TRY(describe_tensor(invocation->results[i], frame->words, invocation->device, result));
+        ffi_lend(&result->object.header, FFI_TENSOR);
         results[i] = &result->object;
     }
+    size_t count = invocation->argument_count;
     /* Host code that allocates its results takes one more tensor, to learn the device from. */
     if (invocation->result_count > 0) {
         values[count++] = (struct ffi_value){FFI_TENSOR, .pointer = results[0]};
@@ -149,7 +232,7 @@ HOT tc_status invoke_onto(const struct invocation *invocation, const struct fram
     struct ffi_call call = {
         .program = invocation->program,
         .functions = invocation->functions,
-        .device = invocation->device.device_id,
+        .device = invocation->device,
         .queue = queue,
         .replay = replay,
         .results = results,
@@ -157,5 +240,7 @@ HOT tc_status invoke_onto(const struct invocation *invocation, const struct fram
         .live_scratch = live_scratch,
     };
     lend_scratch(invocation->scratch, frame->words, &call);
-    return ffi_run(&call, values, count);
+    return invocation->other_count > 0 || invocation->lends_tensors
+               ? run_with_other_values(invocation, frame->words, storage, values, count, &call)
+               : ffi_run(&call, invocation->function, values, count);
 }

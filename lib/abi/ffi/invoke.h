@@ -5,14 +5,28 @@
 #include "abi/ffi/convention.h"
 #include "abi/ffi/runtime.h"
 
+/* A value, and its index among those of a call. The arguments precede the items of tuples. */
+struct placed_value {
+    struct ffi_argument value;
+    size_t place;
+    size_t first_item; /* of a tuple */
+};
+
 struct invocation {
     const struct ffi_program *program;
-    const cu_function *functions; /* NULL on the host */
+    ffi_entry_point function;
+    const cu_function *functions; /* the embedded kernels, if there are any */
+    bool sees_all_launches;       /* it is on a GPU, and we make every launch */
+    bool lends_tensors;           /* as objects, since C++ takes a plain one only as a view */
     uint64_t serial;              /* no other invocation of this process has had it */
     size_t word_count;            /* of the frame's, for parameters and symbols */
     tc_device device;
-    const struct param **params; /* the arguments, then the results */
     size_t argument_count;
+    struct placed_value *params;
+    size_t param_count;
+    struct placed_value *others; /* the values that are not parameters */
+    size_t other_count;
+    const struct param **results;
     size_t result_count;
     const struct param *scratch;
     bool is_pinned[MAX_PARAMS]; /* by slot */

@@ -143,7 +143,7 @@ HOT tc_status invoke_or_replay(const void *state, const struct frame *frame)
 {
     const struct invocation *invocation = state;
     const struct gpu_queue queue = {.stream = frame_stream(frame)};
-    if (!invocation->functions) {
+    if (!invocation->sees_all_launches) {
         return invoke_onto(invocation, frame, &queue, NULL);
     }
     uint64_t hash = hash_of_call(invocation, frame);

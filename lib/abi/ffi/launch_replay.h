@@ -3,6 +3,7 @@
  *
  * Those launches follow from the arguments alone. So they are recorded, and when the same arguments
  * come again we make them ourselves, which spares the host code's checks and its tensor maps.
+ * A library that launches anything for itself is never replayed.
  */
 #ifndef TC_ABI_FFI_LAUNCH_REPLAY_H
 #define TC_ABI_FFI_LAUNCH_REPLAY_H

@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "abi/ffi/names.h"
 #include "abi/ffi/runtime.h"
 
-#define HANDLE_SUFFIX "_packed"
+#define C_HANDLE_SUFFIX "_packed"
+#define LLVM_HANDLE_PREFIX ".tvm_func."
 
 /* Each costs a walk over the symbols. */
 enum { MAX_HANDLES = 2 * MAX_BLOB_KERNELS };
@@ -12,38 +14,73 @@ enum { MAX_HANDLES = 2 * MAX_BLOB_KERNELS };
 static tc_status fail_need(const char *name, size_t length)
 {
     return fail(TC_ERROR_UNSUPPORTED,
-                "its host code needs %.*s, which only TVM's runtime has; compile it with "
-                "execution_backend=\"cython\"",
+                "its host code needs %.*s, which only TVM's runtime has; build it without "
+                "the code that calls that, or in TileLang with execution_backend=\"cython\"",
                 (int)(length < 200 ? length : 200), name);
 }
 
-/* Host code from LLVM defines slots called __TVM..., which TVM's loader would fill. */
-static bool is_left_to_tvm(const Elf64_Sym *symbol, const char *name)
+static bool is_writable_pointer(const struct elf *elf, const Elf64_Sym *symbol)
 {
-    if (symbol->st_shndx != SHN_UNDEF) {
-        return starts_with(name, "__TVM");
-    }
+    return symbol->st_size == sizeof(any_function) && symbol->st_shndx < elf->header->e_shnum &&
+           (elf->sections[symbol->st_shndx].sh_flags & SHF_WRITE);
+}
+
+static bool is_of_tvm(const char *name)
+{
     return starts_with(name, "TVM") || (starts_with(name, "_Z") && strstr(name, "3tvm"));
 }
 
-static tc_status check_symbols(const struct elf *elf, struct ffi_needs *needs)
+/* This takes in CUDA's runtime, its driver, and libraries such as cuBLAS. */
+static bool is_of_cuda(const char *name)
 {
+    return starts_with(name + strspn(name, "_"), "cu");
+}
+
+static tc_status note_import(const char *name, struct ffi_needs *needs, bool *finds_functions)
+{
+    if (is_of_tvm(name) && !library_find_import(ffi_runtime.imports, name)) {
+        return fail_need(name, strlen(name));
+    }
+    needs->allocates_results |= same_text(name, FFI_ALLOCATES_RESULTS);
+    needs->allocates_scratch |= same_text(name, FFI_ALLOCATES_SCRATCH);
+    needs->is_cxx |= same_text(name, FFI_RAISES_OBJECT);
+    needs->gets_stream |= same_text(name, FFI_GETS_STREAM);
+    needs->launches_for_itself |= needs->gets_stream || is_of_cuda(name);
+    *finds_functions |=
+        same_text(name, FFI_FINDS_FUNCTION) || same_text(name, FFI_FINDS_FUNCTION_FORMERLY);
+    return TC_OK;
+}
+
+static tc_status check_symbols(const struct elf *elf, struct ffi_needs *needs,
+                               bool *finds_functions)
+{
+    bool uses_cute = false;
     for (size_t i = 0; i < elf->symbol_count; i++) {
-        const char *name = elf_symbol_name(elf, &elf->symbols[i]);
-        if (is_left_to_tvm(&elf->symbols[i], name) && !library_find_import(ffi_imports, name)) {
-            return fail_need(name, strlen(name));
+        const Elf64_Sym *symbol = &elf->symbols[i];
+        const char *name = elf_symbol_name(elf, symbol);
+        if (symbol->st_shndx == SHN_UNDEF) {
+            uses_cute |= same_text(name, CUTE_RUNTIME_IMPORT);
+            TRY(note_import(name, needs, finds_functions));
+        } else if (starts_with(name, FFI_SLOT_PREFIX "TVM")) {
+            TRY(is_writable_pointer(elf, symbol)
+                    ? note_import(name + strlen(FFI_SLOT_PREFIX), needs, finds_functions)
+                    : fail_need(name, strlen(name)));
         }
-        needs->allocates_results |= same_text(name, FFI_ALLOCATES_RESULTS);
-        needs->allocates_scratch |= same_text(name, FFI_ALLOCATES_SCRATCH);
+    }
+    if (uses_cute && !library_needs(elf, CUTE_RUNTIME)) {
+        return fail(TC_ERROR_UNSUPPORTED,
+                    "it calls CuTe DSL's runtime, but is not linked with " CUTE_RUNTIME
+                    "; give `tilecache add` the object file, or link it with that library");
     }
     return TC_OK;
 }
 
-/* The variable is called after the function, with '_' for each '.'. */
+/* The variable is called after the function, but C has '_' for each '.'. */
 static bool is_handle_of(const char *variable, size_t length, const char *function)
 {
     size_t i = 0;
-    while (i < length && variable[i] == (function[i] == '.' ? '_' : function[i])) {
+    while (i < length &&
+           (variable[i] == function[i] || (variable[i] == '_' && function[i] == '.'))) {
         i++;
     }
     return i == length && function[i] == '\0';
@@ -65,8 +102,9 @@ static bool is_supplied(const char *variable, size_t length, const struct blob *
 }
 
 /*
- * The host code keeps each function that it asks for in a static, NAME_packed. If the library has
- * been stripped of those names, an unknown function comes to light only when it is called.
+ * The host code keeps each function that it asks for in a static, NAME_packed or .tvm_func.NAME. If
+ * the library has been stripped of those names, an unknown function comes to light only when it is
+ * called.
  */
 static tc_status check_handles(const struct elf *elf, const struct blob *blob)
 {
@@ -76,7 +114,8 @@ static tc_status check_handles(const struct elf *elf, const struct blob *blob)
     }
     int count = 0;
     for (const char *name = names.data; name < names.data + names.size; name += strlen(name) + 1) {
-        if (!ends_with(name, HANDLE_SUFFIX)) {
+        bool is_from_llvm = starts_with(name, LLVM_HANDLE_PREFIX);
+        if (!is_from_llvm && !ends_with(name, C_HANDLE_SUFFIX)) {
             continue;
         }
         if (++count > MAX_HANDLES) {
@@ -86,11 +125,11 @@ static tc_status check_handles(const struct elf *elf, const struct blob *blob)
         if (elf_find_export(elf, name)) {
             continue;
         }
-        const char *variable = name;
+        const char *variable = is_from_llvm ? name + strlen(LLVM_HANDLE_PREFIX) : name;
         if (starts_with(variable, "_ZL")) { /* as C++ spells a static */
             variable += strlen("_ZL") + strspn(variable + strlen("_ZL"), "0123456789");
         }
-        size_t length = strlen(variable) - strlen(HANDLE_SUFFIX);
+        size_t length = strlen(variable) - (is_from_llvm ? 0 : strlen(C_HANDLE_SUFFIX));
         if (!is_supplied(variable, length, blob)) {
             return fail_need(variable, length);
         }
@@ -101,6 +140,10 @@ static tc_status check_handles(const struct elf *elf, const struct blob *blob)
 tc_status ffi_read_needs(const struct elf *elf, const struct blob *blob, struct ffi_needs *needs)
 {
     *needs = (struct ffi_needs){0};
-    TRY(check_symbols(elf, needs));
-    return check_handles(elf, blob);
+    bool finds_functions = blob->image.data != NULL;
+    TRY(check_symbols(elf, needs, &finds_functions));
+    needs->launches_for_itself |= elf_find_section(elf, ".nv_fatbin").data != NULL;
+    /* In C++, it may be another of the library's functions that allocates. */
+    needs->allocates_results &= !needs->is_cxx;
+    return finds_functions ? check_handles(elf, blob) : TC_OK;
 }

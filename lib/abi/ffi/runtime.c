@@ -3,7 +3,11 @@
 
 #include <string.h>
 
+#include "abi/ffi/names.h"
+#include "base/slow_lock.h"
 #include "model/dtype.h"
+
+enum { MAX_MESSAGE_LENGTH = 2000 };
 
 static _Thread_local struct ffi_call *current_call;
 
@@ -51,13 +55,71 @@ HOT static int call_function(const struct ffi_function *function, const struct f
     return report(call, function->run(call, function, values, (size_t)count));
 }
 
-static void raise_error(const char *kind, const char *message)
+/* Host code from LLVM has each function that it asks for looked up through this. */
+static int initialise_once(void **handle, int (*make)(void **made))
 {
-    (void)kind;
-    struct ffi_call *call = current_call;
-    if (call->status == TC_OK) {
-        call->status = fail(TC_ERROR_ARGUMENT, "its host code refused the call: %.1000s", message);
+    static struct slow_lock lock = {.mutex = PTHREAD_MUTEX_INITIALIZER};
+    if (__atomic_load_n(handle, __ATOMIC_ACQUIRE)) {
+        return 0;
     }
+    slow_lock_take(&lock);
+    void *made = *handle;
+    int outcome = made ? 0 : make(&made);
+    if (outcome == 0) {
+        __atomic_store_n(handle, made, __ATOMIC_RELEASE);
+    }
+    slow_lock_release(&lock);
+    return outcome;
+}
+
+static tc_stream get_stream(int32_t device_type, int32_t device)
+{
+    (void)device;
+    struct ffi_call *call = current_call;
+    if (!call || call->device.device_type == TC_DEVICE_HOST || device_type == TC_DEVICE_HOST) {
+        return NULL;
+    }
+    call->has_launched = true;
+    return call->queue->stream;
+}
+
+/*
+ * Starts the message of an error that the host code raises. False if that is not the call's first.
+ * Generated code that leaves its launches to us raises errors only about its arguments.
+ */
+static bool start_error(const char *kind)
+{
+    struct ffi_call *call = current_call;
+    if (!call || call->status != TC_OK) {
+        return false;
+    }
+    const struct ffi_needs *needs = &call->program->needs;
+    bool is_refusal = same_text(kind, "TypeError") || same_text(kind, "ValueError") ||
+                      !(needs->is_cxx || needs->launches_for_itself);
+    call->status = is_refusal ? fail(TC_ERROR_ARGUMENT, "its host code refused the call: ")
+                              : fail(TC_ERROR_KERNEL, "its host code raised %.100s: ", kind);
+    return true;
+}
+
+static void raise_parts(const char *kind, const char *const *parts, int32_t count)
+{
+    size_t room = start_error(kind) ? MAX_MESSAGE_LENGTH : 0;
+    for (int32_t i = 0; i < count && room > 0; i++) {
+        size_t length = parts[i] ? strnlen(parts[i], room) : 0;
+        error_append("%.*s", (int)length, length > 0 ? parts[i] : "");
+        room -= length;
+    }
+}
+
+static void raise_message(const char *kind, const char *message)
+{
+    raise_parts(kind, &message, 1);
+}
+
+/* We take no reference, so the module frees the object. Its texts end with a null character. */
+static void raise_object(const struct ffi_error *error)
+{
+    raise_message(error->kind.data, error->message.data);
 }
 
 /* A sub-byte tensor has several spellings. The host code goes on to check those itself. */
@@ -71,6 +133,11 @@ static bool is_as_asked(const tc_tensor *ours, const tc_tensor *asked)
 static int allocate_result(const tc_tensor *asked, struct ffi_tensor **result)
 {
     struct ffi_call *call = current_call;
+    if (call->program->needs.is_cxx) {
+        return report(call, fail(TC_ERROR_UNSUPPORTED,
+                                 "its host code allocates a tensor; use a function that takes its "
+                                 "outputs and its scratch as arguments"));
+    }
     if (call->result_count == 0 || !is_as_asked(&call->results[0]->tensor, asked)) {
         return report(call, fail(TC_ERROR_ARGUMENT,
                                  "its host code makes other outputs than the signature and the "
@@ -81,12 +148,6 @@ static int allocate_result(const tc_tensor *asked, struct ffi_tensor **result)
     return 0;
 }
 
-static int release_result(struct ffi_tensor *result)
-{
-    (void)result;
-    return 0;
-}
-
 static void *allocate_scratch(int device_type, int device, uint64_t size, int code, int bits)
 {
     (void)device;
@@ -94,7 +155,7 @@ static void *allocate_scratch(int device_type, int device, uint64_t size, int co
     (void)bits;
     struct ffi_call *call = current_call;
     uintptr_t start = call->scratch;
-    if ((device_type == TC_DEVICE_CUDA) != (call->functions != NULL)) {
+    if ((device_type == TC_DEVICE_CUDA) != (call->device.device_type == TC_DEVICE_CUDA)) {
         report(call, fail(TC_ERROR_UNSUPPORTED, "its host code wants scratch on another device"));
         return NULL;
     }
@@ -123,23 +184,40 @@ static int release_scratch(int device_type, int device, void *memory)
     return 0;
 }
 
-const struct library_import ffi_imports[] = {
-    {"TVMBackendGetFuncFromEnv", (any_function)get_function},
+static const struct library_import imports[] = {
+    {FFI_FINDS_FUNCTION, (any_function)get_function},
+    {FFI_FINDS_FUNCTION_FORMERLY, (any_function)get_function},
+    {"TVMFFIHandleInitOnce", (any_function)initialise_once},
     {"TVMFFIFunctionCall", (any_function)call_function},
-    {"TVMFFIErrorSetRaisedFromCStr", (any_function)raise_error},
+    {FFI_GETS_STREAM, (any_function)get_stream},
+    {FFI_RAISES_OBJECT, (any_function)raise_object},
+    {"TVMFFIErrorSetRaisedFromCStr", (any_function)raise_message},
+    {"TVMFFIErrorSetRaisedFromCStrParts", (any_function)raise_parts},
+    {"TVMFFIErrorMoveFromRaised", (any_function)ffi_take_error},
+    {"TVMFFIBacktrace", (any_function)ffi_backtrace},
+    {"TVMFFIGetTypeInfo", (any_function)ffi_describe_type},
+    {"TVMFFIStringFromByteArray", (any_function)ffi_make_string},
+    {"TVMFFIDataTypeToString", (any_function)ffi_name_dtype},
+    {"TVMFFIObjectIncRef", (any_function)ffi_retain},
+    {"TVMFFIObjectDecRef", (any_function)ffi_release},
     {FFI_ALLOCATES_RESULTS, (any_function)allocate_result},
-    {"TVMFFIObjectDecRef", (any_function)release_result},
     {FFI_ALLOCATES_SCRATCH, (any_function)allocate_scratch},
     {"TVMBackendFreeWorkspace", (any_function)release_scratch},
     {NULL, NULL},
 };
 
-HOT tc_status ffi_run(struct ffi_call *call, const struct ffi_value *values, size_t count)
+const struct library_runtime ffi_runtime = {FFI_RUNTIME, imports};
+
+HOT tc_status ffi_run(struct ffi_call *call, ffi_entry_point function,
+                      const struct ffi_value *values, size_t count)
 {
     struct ffi_value result = {.type = FFI_NONE};
     current_call = call;
-    int outcome = call->program->main(NULL, values, (int32_t)count, &result);
+    int outcome = function(NULL, values, (int32_t)count, &result);
     current_call = NULL;
+    if (result.type >= FFI_OBJECT && outcome == 0) {
+        ffi_release(result.pointer);
+    }
     if (outcome == 0 && call->status == TC_OK) {
         return TC_OK;
     }

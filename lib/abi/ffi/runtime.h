@@ -1,42 +1,25 @@
 /*
- * Our stand-in for TVM's runtime. The host code in a library checks its arguments, then calls back
- * to have each kernel launched; the call under way on the thread says where and on what.
+ * Our stand-in for TVM's runtime. The host code in a library checks its arguments. Then it either
+ * calls back to have each kernel launched, or asks for the stream and launches for itself. The call
+ * under way on the thread says where and on what.
  */
 #ifndef TC_ABI_FFI_RUNTIME_H
 #define TC_ABI_FFI_RUNTIME_H
 
-#include "abi/ffi/blob.h"
+#include "abi/ffi/needs.h"
+#include "abi/ffi/objects.h"
 #include "abi/library.h"
 
 #define FFI_ALLOCATES_RESULTS "TVMFFIEnvTensorAlloc"
 #define FFI_ALLOCATES_SCRATCH "TVMBackendAllocWorkspace"
+#define FFI_FINDS_FUNCTION "TVMFFIEnvModLookupFromImports"
+#define FFI_FINDS_FUNCTION_FORMERLY "TVMBackendGetFuncFromEnv"
+#define FFI_GETS_STREAM "TVMFFIEnvGetStream"
+#define FFI_RAISES_OBJECT "TVMFFIErrorSetRaised"
 
-enum {
-    FFI_NONE = 0,
-    FFI_INT = 1,
-    FFI_FLOAT = 3,
-    FFI_POINTER = 4,
-    FFI_DLTENSOR = 7,
-    FFI_STRING = 8,
-    FFI_TENSOR = 70
-};
-
-/* TVMFFIAny */
-struct ffi_value {
-    int32_t type;
-    uint32_t padding;
-    union {
-        int64_t integer;
-        double real;
-        void *pointer;
-    };
-};
-
-/* The host code never looks at the header, and we count no references. */
-struct ffi_tensor {
-    uint64_t header[3];
-    tc_tensor tensor;
-};
+/* What a library exports. */
+typedef int (*ffi_entry_point)(void *self, const struct ffi_value *values, int32_t count,
+                               struct ffi_value *result);
 
 struct ffi_call;
 struct launch_replay;
@@ -52,8 +35,7 @@ struct ffi_function {
 
 /* What every device shares of a library. */
 struct ffi_program {
-    int (*main)(void *self, const struct ffi_value *values, int32_t count,
-                struct ffi_value *result);
+    struct ffi_needs needs;
     struct ffi_function *kernels;
     size_t kernel_count;
     struct arena arena; /* holds the program */
@@ -64,7 +46,7 @@ enum { MAX_LIVE_SCRATCH = 64 };
 struct ffi_call {
     const struct ffi_program *program;
     const cu_function *functions; /* the kernels on this device */
-    int device;
+    tc_device device;
     const struct gpu_queue *queue;
     struct launch_replay *replay; /* on which to note the launches, or NULL */
 
@@ -78,18 +60,19 @@ struct ffi_call {
 
     struct ffi_value *result; /* of the function that the host code is calling */
 
-    tc_status status; /* of the first failure, whose message is the last error */
-    bool has_launched;
+    tc_status status;  /* of the first failure, whose message is the last error */
+    bool has_launched; /* or it may have, since it has had the stream */
     bool has_empty_map;
 };
 
 /* Runs the host code. */
-tc_status ffi_run(struct ffi_call *call, const struct ffi_value *values, size_t count);
+tc_status ffi_run(struct ffi_call *call, ffi_entry_point function, const struct ffi_value *values,
+                  size_t count);
 
-/* The C functions that we supply. The last has no name. */
-extern const struct library_import ffi_imports[];
+/* The C functions that we supply. */
+extern const struct library_runtime ffi_runtime;
 
-/* The named functions that we supply, likewise. */
+/* The named functions that we supply. The last has no name. */
 extern const struct ffi_function ffi_builtins[];
 
 /* The `run` of a kernel. */

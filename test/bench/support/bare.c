@@ -106,12 +106,12 @@ static void load_ffi(const char *path, struct bare_kernel *kernel)
 
 static void launch_ffi(const struct bare_kernel *kernel, tc_tensor *x, tc_tensor *y)
 {
-    struct ffi_program program;
+    ffi_entry_point function;
     struct ffi_value values[] = {{FFI_DLTENSOR, .pointer = x}, {FFI_DLTENSOR, .pointer = y}};
     struct ffi_value result = {.type = FFI_NONE};
-    memcpy(&program.main, &kernel->entry_point, sizeof program.main);
+    memcpy(&function, &kernel->entry_point, sizeof function);
     function_to_launch = kernel->function;
-    assert_int_equal(program.main(NULL, values, 2, &result), 0);
+    assert_int_equal(function(NULL, values, 2, &result), 0);
 }
 
 const struct bare_abi bare_cubin = {load_cubin, launch_cubin};

@@ -3,6 +3,7 @@
  * Every kernel of its cache takes "x: f32[n], out y: f32[n], a: i32":
  *
  *     cubin, ffi, call      one launch, in each ABI; `a` tells call what to do, and ffi refuses -1
+ *     export                a tvm-ffi function that launches for itself, as call does
  *     sized, sized call     another variant for an n above 64
  *     zeroed, zeroed call   y is cleared first
  *     pair                  a second launch of `a` blocks

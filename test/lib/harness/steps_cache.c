@@ -1,6 +1,7 @@
 #include "lib/harness/harness.h"
 #include "lib/harness/steps.h"
 #include "support/cubin.h"
+#include "support/ffi_export.h"
 #include "support/ffi_library.h"
 #include "support/program.h"
 
@@ -90,6 +91,25 @@ static const char *launching_ffi_library(void)
     return ffi_library(module, body);
 }
 
+__attribute__((visibility("default"))) int launch_for_export(const int64_t *words);
+
+int launch_for_export(const int64_t *words)
+{
+    return launch_as_told(SMALL_TAG, words);
+}
+
+static void add_export(const char *path)
+{
+    const char *body = "int launch_for_export(const int64_t *);"
+                       "return launch_for_export((int64_t[]){(int64_t)DATA(0), (int64_t)DATA(1),"
+                       "    args[2].i, args[3].i, (int64_t)TVMFFIEnvGetStream(2, 0)});";
+    const tc_kernel_file file = {.path = ffi_export("f", body, ""),
+                                 .signature = PLAIN,
+                                 .launch = "f" ARGUMENTS,
+                                 .target = "sm_90"};
+    publish_file(path, "export", TC_WRITE_NEW, file);
+}
+
 static void add_program(const char *path, const char *name, const char *library)
 {
     const tc_kernel_file file = {
@@ -117,6 +137,7 @@ const char *steps_cache(void)
     add_cubins(path);
     const char *ffi = launching_ffi_library();
     publish(path, "ffi", ffi, PLAIN);
+    add_export(path);
     add_program(path, "program", ffi);
     add_program(path, "program with call", probe_library(SMALL_TAG));
     add_gpu_probe(path, "call", SMALL_TAG, PLAIN, "sm_90");

@@ -85,7 +85,7 @@ static void check_loading(const struct bytes *file)
     struct binary binary = {.artifact = &(struct artifact){.path = "library"}, .bytes = *file};
     assert_ok(os_open(disk_write(disk_root(), "library", file), &binary.fd, &binary.file));
     const struct load_request request = {.binary = &binary, .copy_if_noexec = true};
-    assert_false(accepted(library_load(&code, &request, ffi_imports), BAD_FILE));
+    assert_false(accepted(library_load(&code, &request, &ffi_runtime), BAD_FILE));
     os_close(binary.fd);
 }
 

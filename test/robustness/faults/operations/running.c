@@ -58,6 +58,19 @@ static void prepare_ffi(void)
     add_ffi("k");
 }
 
+static void prepare_export(void)
+{
+    const struct ffi_module module = {"cuda", "k", "", "", NULL};
+    const char *body = "void *TVMFFIEnvGetStream(int, int); TVMFFIEnvGetStream(2, 0);"
+                       "void *k; any ignored;"
+                       "return TVMBackendGetFuncFromEnv(0, \"k\", &k) ||"
+                       "    TVMFFIFunctionCall(k, 0, 0, &ignored);";
+    const tc_kernel_file file = {.path = ffi_library(module, body),
+                                 .signature = SIGNATURE,
+                                 .launch = "main(x, (y, none), 1e-5)"};
+    publish_file(workplace, "k", TC_WRITE_NEW, file);
+}
+
 static void prepare_program(void)
 {
     const tc_kernel_file file = {
@@ -260,6 +273,7 @@ const struct operation running_operations[] = {
     {"load and launch call", prepare_call, .run = load_and_launch},
     {"load and launch cubin", prepare_cubin, .run = load_and_launch},
     {"load and launch tvm-ffi", prepare_ffi, .run = load_and_launch},
+    {"load and launch a tvm-ffi export", prepare_export, .run = load_and_launch},
     {"load and launch a program", prepare_program, .run = load_and_launch},
     {"load from a noexec mount", prepare_call, .run = load_from_noexec_mount},
     {"dispatch call", prepare_call, .run = dispatch_thrice},

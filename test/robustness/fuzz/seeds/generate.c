@@ -14,6 +14,7 @@
 #include "robustness/fuzz/support/store.h"
 #include "support/bundles.h"
 #include "support/cubin.h"
+#include "support/ffi_export.h"
 #include "support/ffi_library.h"
 #include "support/program.h"
 #include "support/test.h"
@@ -117,6 +118,14 @@ static void save_elf_seeds(void)
     save_library(STAND_IN_FFI_MAIN "extern char TVMBackendAllocWorkspace[];\n"
                                    "void *import = TVMBackendAllocWorkspace;\n"
                                    "static void *__tvm_set_device_packed __attribute__((used));\n",
+                 "");
+    save("elf",
+         file_bytes(ffi_export("main", FATBIN_90A(".lrodata") "TVMFFIEnvGetStream(2, 0);",
+                               format(COMPACT " -Wl,--no-as-needed '%s'",
+                                      compile_kernel_with("", "-Wl,-soname,libtvm_ffi.so")))));
+    save_library(STAND_IN_FFI_MAIN "void *__TVMFFIEnvModLookupFromImports;\n"
+                                   "static void *handle __asm__(\".tvm_func.__tvm_set_device\")\n"
+                                   "    __attribute__((used));\n",
                  "");
     save_library(STAND_IN_CALL "void cudaFuncGetAttributes(void) {}\n"
                                "void cudaGetLastError(void) {}\n"

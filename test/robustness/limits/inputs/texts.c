@@ -3,6 +3,7 @@
 
 #include "abi/call/prototype.h"
 #include "abi/description/description.h"
+#include "abi/ffi/convention.h"
 #include "base/json.h"
 #include "model/entry.h"
 #include "model/grid.h"
@@ -239,6 +240,22 @@ static tc_status look_for(const char *name)
     return status == TC_ERROR_NO_MATCH ? TC_OK : status;
 }
 
+static const char *call_values(size_t count)
+{
+    return format("f(%s)", repeat("#.5", ", ", count));
+}
+
+static const char *nested_tuples(size_t count)
+{
+    return format("f(%s%s)", repeat("(", "", count), repeat(")", "", count));
+}
+
+static tc_status parse_convention(const char *text)
+{
+    struct convention convention;
+    return convention_parse(text, &(struct signature){0}, &convention);
+}
+
 const struct input text_inputs[] = {
     {"signature: parameters", parameters, parse_signature, 8, 128, NULL},
     {"signature: symbols", symbols, parse_signature, 4, 128, NULL},
@@ -254,6 +271,8 @@ const struct input text_inputs[] = {
     {"launch description: launches", launches, parse_launch, 2, 64, NULL},
     {"launch description: arguments", launch_arguments, parse_launch, 8, 256, NULL},
     {"launch description: tensor maps", tensor_maps, parse_launch, 0, 32, NULL},
+    {"tvm-ffi call: values", call_values, parse_convention, 0, 192, NULL},
+    {"tvm-ffi call: tuples", nested_tuples, parse_convention, 0, 16, NULL},
     {"grid: bytes", padded_grid, substitute_grid, 0, 4 * KIB, NULL},
     {"target: GPUs", targets, file_target, 0, 48, NULL},
     {"JSON: depth", nested_json, parse_json, 3, 64, NULL},
