@@ -47,7 +47,7 @@ typedef enum tc_status {
     TC_ERROR_CORRUPT = 5,      /* a file is damaged or missing */
     TC_ERROR_UNTRUSTED = 6,    /* anyone could have written the code, or it is not signed */
     TC_ERROR_UNSUPPORTED = 7,  /* a newer format, or code that this machine cannot run */
-    TC_ERROR_NO_DRIVER = 8,    /* no CUDA driver, or no GPU */
+    TC_ERROR_NO_DRIVER = 8,    /* no CUDA driver or HIP runtime, or no GPU */
     TC_ERROR_NOT_PREPARED = 9, /* tc_dispatch would have to load, and was told not to */
     TC_ERROR_KERNEL = 10,      /* the kernel failed; no other status leaves work on the stream */
     TC_ERROR_IO = 11,
@@ -70,8 +70,10 @@ TC_API const char *tc_status_name(tc_status status);
 enum {
     TC_DEVICE_HOST = 1,
     TC_DEVICE_CUDA = 2,
-    TC_DEVICE_CUDA_PINNED = 3,  /* accepted by host and GPU kernels alike */
-    TC_DEVICE_CUDA_MANAGED = 13 /* accepted on any GPU */
+    TC_DEVICE_CUDA_PINNED = 3,  /* accepted by host and CUDA kernels alike */
+    TC_DEVICE_ROCM = 10,        /* an AMD GPU */
+    TC_DEVICE_ROCM_PINNED = 11, /* accepted by host and HIP kernels alike */
+    TC_DEVICE_CUDA_MANAGED = 13 /* accepted on any NVIDIA GPU */
 };
 
 typedef struct tc_device {
@@ -103,11 +105,19 @@ typedef struct tc_tensor {
     uint64_t byte_offset;   /* added to data */
 } tc_tensor;
 
-/* A compact tensor in the memory of a GPU. It points to `shape`, which must outlive it. */
+/* A compact tensor in the memory of an NVIDIA GPU. It points to `shape`, which must outlive it. */
 static inline tc_tensor tc_cuda_tensor(void *data, int device, tc_dtype dtype, int ndim,
                                        const int64_t *shape)
 {
     tc_tensor tensor = {data, {TC_DEVICE_CUDA, device}, ndim, dtype, shape, NULL, 0};
+    return tensor;
+}
+
+/* A compact tensor in the memory of an AMD GPU. It points to `shape`, which must outlive it. */
+static inline tc_tensor tc_rocm_tensor(void *data, int device, tc_dtype dtype, int ndim,
+                                       const int64_t *shape)
+{
+    tc_tensor tensor = {data, {TC_DEVICE_ROCM, device}, ndim, dtype, shape, NULL, 0};
     return tensor;
 }
 
@@ -203,7 +213,10 @@ typedef struct tc_cache tc_cache;
 typedef struct tc_entry tc_entry;   /* describes one kernel; valid until its cache closes */
 typedef struct tc_kernel tc_kernel; /* an entry loaded on a device; valid as long */
 
-/* A CUstream or cudaStream_t. NULL is the legacy default stream. Host kernels ignore it. */
+/*
+ * A CUstream or cudaStream_t or, with a cast, a hipStream_t. NULL is the legacy default stream.
+ * Host kernels ignore it.
+ */
 typedef struct CUstream_st *tc_stream;
 
 typedef enum tc_log_level { TC_LOG_WARNING = 1, TC_LOG_INFO = 2 } tc_log_level;
@@ -260,8 +273,9 @@ TC_API tc_status tc_lookup(tc_cache *cache, const char *name, const tc_arg *args
 
 /*
  * Verifies and loads the entry's code, and initialises it in the primary context of `device`,
- * which host kernels ignore. Idempotent; the first call blocks. Fails with CORRUPT, UNTRUSTED,
- * UNSUPPORTED, NO_DRIVER, DRIVER, or KERNEL if the code's own initialisation fails.
+ * which counts the GPUs of the entry's vendor, and which host kernels ignore. Idempotent; the first
+ * call blocks. Fails with CORRUPT, UNTRUSTED, UNSUPPORTED, NO_DRIVER, DRIVER, or KERNEL if the
+ * code's own initialisation fails.
  */
 TC_API tc_status tc_load(const tc_entry *entry, int device, tc_kernel **kernel);
 

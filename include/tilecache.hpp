@@ -84,6 +84,12 @@ class Tensor
         return Tensor(tc_cuda_tensor(data, device, dtype, ndim, shape.begin()));
     }
 
+    static Tensor rocm(void *data, int device, tc_dtype dtype, std::initializer_list<int64_t> shape)
+    {
+        const int ndim = static_cast<int>(shape.size());
+        return Tensor(tc_rocm_tensor(data, device, dtype, ndim, shape.begin()));
+    }
+
     static Tensor host(void *data, tc_dtype dtype, std::initializer_list<int64_t> shape)
     {
         return Tensor(tc_host_tensor(data, dtype, static_cast<int>(shape.size()), shape.begin()));

@@ -30,13 +30,13 @@ TC_API tc_status tc_list(tc_cache *cache, const char *name, tc_entry_visitor vis
 
 typedef struct tc_entry_info {
     const char *name;
-    const char *id;          /* 32 hex digits */
-    const char *signature;   /* in canonical form */
-    const char *assumed;     /* what the signature assumes rather than knows, or NULL */
-    const char *abi;         /* how the binary is called, such as "call" */
-    const char *launch;      /* the ABI's launch description, such as the prototype of call() */
-    const char *target;      /* "host", or GPU targets joined by commas: "sm_90a,compute_80" */
-    const char *cpu;         /* what the host code was built for ("x86_64"), or NULL if none */
+    const char *id;        /* 32 hex digits */
+    const char *signature; /* in canonical form */
+    const char *assumed;   /* what the signature assumes rather than knows, or NULL */
+    const char *abi;       /* how the binary is called, such as "call" */
+    const char *launch;    /* the ABI's launch description, such as the prototype of call() */
+    const char *target; /* "host", or GPU targets joined by commas: "sm_90a,compute_80", "gfx942" */
+    const char *cpu;    /* what the host code was built for ("x86_64"), or NULL if none */
     const char *producer;    /* such as "tilelang", or NULL */
     const char *key;         /* the producer's own key, or NULL */
     const char *config;      /* a JSON object of tuning parameters, or NULL */

@@ -45,8 +45,8 @@ TC_API tc_status tc_sequence_truncate(tc_sequence *sequence, size_t length);
 /*
  * Runs the steps in order on `stream`, without waiting for them. With no change since the last
  * launch it allocates nothing; when it has to build the graph, it logs why. Under the caller's own
- * capture, and on the host, it launches the steps one by one. Fails as tc_launch does, naming the
- * step, or with NO_MEMORY. The sequence can then be changed and launched again.
+ * capture, on the host and with HIP, it launches the steps one by one. Fails as tc_launch does,
+ * naming the step, or with NO_MEMORY. The sequence can then be changed and launched again.
  */
 TC_API tc_status tc_sequence_launch(tc_sequence *sequence, tc_stream stream);
 

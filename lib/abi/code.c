@@ -95,7 +95,7 @@ tc_status code_lock(const struct load_request *request, struct code **code)
 tc_status code_module(struct code *code, const void *image, cu_module *module)
 {
     *module = code->here->module;
-    TRY(*module ? TC_OK : module_load(image, module));
+    TRY(*module ? TC_OK : code->here->device->runtime->load_module(image, module));
     code->here->module = *module;
     return TC_OK;
 }

@@ -1,11 +1,7 @@
 #include "device/device.h"
 
-#include "base/error.h"
-#include "base/slow_lock.h"
-
-static struct device devices[MAX_DEVICES];
-static atomic_bool is_described[MAX_DEVICES];
-static struct slow_lock lock = {.mutex = PTHREAD_MUTEX_INITIALIZER};
+#include "device/capture.h"
+#include "device/module.h"
 
 static tc_status get_attribute(const struct device *device, int attribute, int *value)
 {
@@ -25,8 +21,9 @@ static tc_status check_exists(int ordinal)
                 count);
 }
 
-static tc_status describe(int ordinal, struct device *device)
+static tc_status describe(struct device *device)
 {
+    int ordinal = device->ordinal;
     int major = 0;
     int minor = 0;
     tc_status status = check_exists(ordinal);
@@ -51,52 +48,27 @@ static tc_status describe(int ordinal, struct device *device)
         status =
             driver_check(driver.cuDriverGetVersion(&device->driver_version), "cuDriverGetVersion");
     }
-    device->ordinal = ordinal;
     device->arch = major * 10 + minor;
     return status;
 }
 
-tc_status device_find(int ordinal, const struct device **device)
+static tc_status retain_context(struct device *device)
 {
-    if (ordinal < 0 || ordinal >= MAX_DEVICES) {
-        return fail(TC_ERROR_ARGUMENT, "there is no device %d: pass an ordinal from 0 to %d",
-                    ordinal, MAX_DEVICES - 1);
-    }
-    *device = &devices[ordinal];
-    if (atomic_load_explicit(&is_described[ordinal], memory_order_acquire)) {
+    if (atomic_load(&device->context)) {
         return TC_OK;
-    }
-    tc_status status = driver_open();
-    slow_lock_take(&lock);
-    if (status == TC_OK && !atomic_load(&is_described[ordinal])) {
-        status = describe(ordinal, &devices[ordinal]);
-        atomic_store(&is_described[ordinal], status == TC_OK);
-    }
-    slow_lock_release(&lock);
-    return status;
-}
-
-tc_status device_open(int ordinal, const struct device **device)
-{
-    tc_status status = device_find(ordinal, device);
-    if (status != TC_OK || atomic_load(&devices[ordinal].context)) {
-        return status;
     }
     /* Racing threads get the same context, and one reference too many harms nothing. */
     cu_context context = NULL;
-    status = driver_check(driver.cuDevicePrimaryCtxRetain(&context, devices[ordinal].handle),
-                          "cuDevicePrimaryCtxRetain");
-    if (status == TC_OK) {
-        atomic_store(&devices[ordinal].context, context);
-    }
-    return status;
+    TRY(driver_check(driver.cuDevicePrimaryCtxRetain(&context, device->handle),
+                     "cuDevicePrimaryCtxRetain"));
+    atomic_store(&device->context, context);
+    return TC_OK;
 }
 
-tc_status device_current(int *ordinal)
+static tc_status current_device(int *ordinal)
 {
     cu_context context = NULL;
     *ordinal = -1;
-    TRY(driver_open());
     TRY(driver_check(driver.cuCtxGetCurrent(&context), "cuCtxGetCurrent"));
     if (context) {
         /* A device's handle is its ordinal; CUDA's own runtime relies on that. */
@@ -174,10 +146,7 @@ tc_status device_check_other_stream(const struct device *device, tc_stream strea
     driver.cuCtxPopCurrent(&owner);
     TRY(status);
     if (other != device->handle) {
-        return fail(TC_ERROR_ARGUMENT,
-                    "the stream belongs to device %d, but the kernel is loaded on device %d; "
-                    "pass a stream of that device",
-                    other, device->ordinal);
+        return device_refuse_stream(device, other);
     }
     bool is_share_of_primary = false;
     TRY(is_green(stream, &is_share_of_primary));
@@ -189,3 +158,32 @@ tc_status device_check_other_stream(const struct device *device, tc_stream strea
                 "context, which the CUDA runtime uses, or in a green one",
                 device->ordinal);
 }
+
+static tc_status begin_stream_scope(const struct device *device, tc_stream stream,
+                                    struct context_scope *scope)
+{
+    return device_enter_for(device, stream, &scope->switched);
+}
+
+static struct gpu_queue queue_of(tc_stream stream)
+{
+    return (struct gpu_queue){.stream = stream};
+}
+
+const struct gpu_runtime cuda_runtime = {
+    .vendor = VENDOR_NVIDIA,
+    .device_type = TC_DEVICE_CUDA,
+    .has_graphs = true,
+    .open = driver_open,
+    .describe = describe,
+    .open_device = retain_context,
+    .current_device = current_device,
+    .begin_scope = device_begin_scope,
+    .begin_stream_scope = begin_stream_scope,
+    .end_scope = device_end_scope,
+    .load_module = module_load,
+    .find_function = module_cuda_function,
+    .is_capturing = stream_is_capturing,
+    .fill = gpu_fill,
+    .queue_of = queue_of,
+};

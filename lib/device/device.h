@@ -1,33 +1,18 @@
-/* The GPUs of this process and their primary contexts. */
+/* NVIDIA's GPUs and their primary contexts, for code that serves only CUDA. */
 #ifndef TC_DEVICE_DEVICE_H
 #define TC_DEVICE_DEVICE_H
 
-#include <stdatomic.h>
-#include <stdbool.h>
+#include "device/runtime.h"
 
-#include "base/error.h"
-#include "device/driver.h"
+static inline tc_status device_find(int ordinal, const struct device **device)
+{
+    return runtime_find_device(&cuda_runtime, ordinal, device);
+}
 
-enum { MAX_DEVICES = 64, DEVICE_MODEL_SIZE = 256 };
-
-struct device {
-    int ordinal;
-    int arch;              /* 90 for compute capability 9.0 */
-    int max_shared_memory; /* bytes for one block */
-    int driver_version;    /* 13000 for CUDA 13.0 */
-    char model[DEVICE_MODEL_SIZE];
-    cu_device handle;
-    _Atomic(cu_context) context; /* the primary one, once opened; never released */
-};
-
-/* Describes a GPU without creating a context on it. The result lasts as long as the process. */
-tc_status device_find(int ordinal, const struct device **device);
-
-/* The same, with its primary context retained. */
-tc_status device_open(int ordinal, const struct device **device);
-
-/* The device of this thread's context, or -1 if it has none. */
-tc_status device_current(int *ordinal);
+static inline tc_status device_open(int ordinal, const struct device **device)
+{
+    return runtime_open_device(&cuda_runtime, ordinal, device);
+}
 
 /* Makes an open device's context current. Pass `switched` to device_leave afterwards. */
 static inline tc_status device_enter(const struct device *device, bool *switched)
@@ -50,16 +35,6 @@ static inline void device_leave(bool switched)
         driver.cuCtxPopCurrent(&popped);
     }
 }
-
-/*
- * A stay on a device for work that may allocate or free, which in the default capture mode would
- * spoil a capture that this or another thread has under way.
- */
-struct context_scope {
-    bool switched;
-    bool is_relaxed;
-    int capture_mode; /* to go back to */
-};
 
 /* Enters an open device in relaxed mode. End the scope whatever the result. */
 tc_status device_begin_scope(const struct device *device, struct context_scope *scope);

@@ -1,12 +1,11 @@
 #include "device/driver.h"
 
 #include <dlfcn.h>
-#include <stdatomic.h>
-#include <stdbool.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "base/os_loader.h"
-#include "base/slow_lock.h"
+#include "base/slow_once.h"
 
 #define REMEDY "GPU kernels need an NVIDIA GPU and a driver for CUDA 12 or newer"
 
@@ -130,16 +129,8 @@ static tc_status load(void)
 
 tc_status driver_open(void)
 {
-    static struct slow_lock lock = {.mutex = PTHREAD_MUTEX_INITIALIZER};
-    static atomic_bool is_open;
-    if (atomic_load_explicit(&is_open, memory_order_acquire)) {
-        return TC_OK;
-    }
-    slow_lock_take(&lock);
-    tc_status status = atomic_load(&is_open) ? TC_OK : load();
-    atomic_store(&is_open, status == TC_OK);
-    slow_lock_release(&lock);
-    return status;
+    static struct slow_once once = {.lock.mutex = PTHREAD_MUTEX_INITIALIZER};
+    return slow_once_run(&once, load);
 }
 
 void driver_set_error(cu_result result, const char *function)

@@ -1,7 +1,5 @@
 #include "device/module.h"
 
-#include <inttypes.h>
-
 #include "base/error.h"
 
 tc_status module_load(const void *image, cu_module *module)
@@ -30,17 +28,12 @@ static tc_status allow_all_shared_memory(const struct device *device, cu_functio
     cu_result result = driver.cuFuncGetAttribute(&fixed, DRIVER_FUNCTION_STATIC_SHARED, function);
     TRY(driver_check(result, "cuFuncGetAttribute"));
     int allowed = device->max_shared_memory - fixed;
-    if (needed > allowed) {
-        return fail(TC_ERROR_UNSUPPORTED,
-                    "it needs %" PRId64 " bytes of dynamic shared memory, and device %d (%s) "
-                    "allows it %d; compile it with smaller tiles or fewer stages",
-                    needed, device->ordinal, device->model, allowed);
-    }
+    TRY(device_check_shared_memory(device, needed, allowed));
     return set_attribute(function, DRIVER_FUNCTION_MAX_DYNAMIC_SHARED, allowed);
 }
 
-tc_status module_function(const struct device *device, cu_module module, const char *name,
-                          struct function_needs needs, cu_function *function)
+tc_status module_cuda_function(const struct device *device, cu_module module, const char *name,
+                               struct function_needs needs, cu_function *function)
 {
     tc_status status =
         driver_check(driver.cuModuleGetFunction(function, module, name), "cuModuleGetFunction");
@@ -50,19 +43,14 @@ tc_status module_function(const struct device *device, cu_module module, const c
     if (status == TC_OK && needs.clusters) {
         status = set_attribute(*function, DRIVER_FUNCTION_LARGE_CLUSTERS, 1);
     }
-    return status == TC_OK ? TC_OK : fail_within(status, "kernel %s", name);
+    return status;
 }
 
-__attribute__((cold)) static tc_status fail_launch(const struct gpu_launch *launch,
-                                                   tc_status status)
+tc_status module_function(const struct device *device, cu_module module, const char *name,
+                          struct function_needs needs, cu_function *function)
 {
-    const int64_t *grid = &launch->extents[EXTENT_GRID];
-    const int64_t *block = &launch->extents[EXTENT_BLOCK];
-    return fail_within(status,
-                       "%s, with grid [%" PRId64 ", %" PRId64 ", %" PRId64 "], block [%" PRId64
-                       ", %" PRId64 ", %" PRId64 "] and %" PRId64 " bytes of shared memory",
-                       launch->name, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-                       launch->extents[EXTENT_SHARED]);
+    tc_status status = device->runtime->find_function(device, module, name, needs, function);
+    return status == TC_OK ? TC_OK : fail_within(status, "kernel %s", name);
 }
 
 static unsigned list_attributes(const struct gpu_launch *launch,
@@ -91,8 +79,7 @@ HOT tc_status gpu_launch(const struct gpu_launch *launch, tc_stream stream)
 {
     const int64_t *extents = launch->extents;
     if (!gpu_launch_is_in_range(launch)) {
-        error_set("a size is negative or too large for a launch");
-        return fail_launch(launch, TC_ERROR_ARGUMENT);
+        return gpu_launch_refuse(launch);
     }
 
     struct cu_launch_attribute attributes[3];
@@ -107,8 +94,9 @@ HOT tc_status gpu_launch(const struct gpu_launch *launch, tc_stream stream)
         config.block[axis] = (unsigned)extents[EXTENT_BLOCK + axis];
     }
     cu_result result = driver.cuLaunchKernelEx(&config, launch->function, launch->params, NULL);
-    return driver_check(result, "cuLaunchKernelEx") == TC_OK ? TC_OK
-                                                             : fail_launch(launch, TC_ERROR_KERNEL);
+    return driver_check(result, "cuLaunchKernelEx") == TC_OK
+               ? TC_OK
+               : gpu_launch_fail(launch, TC_ERROR_KERNEL);
 }
 
 tc_status gpu_fill(const struct gpu_fill *fill, tc_stream stream)

@@ -134,7 +134,7 @@ static tc_status prepare(const struct query *query, struct answer *answer,
         return fail(TC_ERROR_UNSUPPORTED, "'%s' cannot be loaded: %s", query->name,
                     choosing->refused->info.refusal);
     }
-    return place_request(query->cache, &choosing->request, &answer->context_device);
+    return place_request(query->cache, &choosing->request, &answer->current);
 }
 
 /* Why tuning would help a call that ended so, or NULL. */
@@ -182,7 +182,7 @@ tc_status choose_entry_for(const struct query *query, int device, struct answer 
 {
     struct choosing choosing;
     *answer =
-        (struct answer){.serial = atomic_load(&query->cache->serial), .context_device = device};
+        (struct answer){.serial = atomic_load(&query->cache->serial), .current.ordinal = device};
     tc_status status = prepare(query, answer, &choosing);
     if (status == TC_OK) {
         answer->device = choosing.request.placement.device.device_id;
@@ -218,7 +218,7 @@ tc_status choose_entry(const struct query *query, struct answer *answer)
 
 tc_status choose_max_workspace(const struct query *query, size_t *bytes)
 {
-    struct answer answer = {.context_device = CONTEXT_NOT_ASKED};
+    struct answer answer = {.current.ordinal = CONTEXT_NOT_ASKED};
     struct retry retry = retry_start(query->cache);
     tc_status status;
     do {
@@ -256,7 +256,7 @@ tc_status choose_any_entry(const struct query *query, struct answer *answer)
     struct retry retry = retry_start(query->cache);
     tc_status status;
     do {
-        *answer = (struct answer){.serial = retry.serial, .context_device = CONTEXT_NOT_ASKED};
+        *answer = (struct answer){.serial = retry.serial, .current.ordinal = CONTEXT_NOT_ASKED};
         struct choosing choosing = {.query = query, .answer = answer};
         status = find_variant_set(&choosing);
         if (status == TC_OK) {

@@ -17,9 +17,9 @@ struct answer {
     struct known_name *name;
     uint64_t serial; /* of the names, from before the choice was made */
     tc_entry *entry;
-    int device;          /* on which to load it */
-    int context_device;  /* what the driver said of the thread's context, if that mattered */
-    bool is_lasting;     /* hit or miss, the same query would give it again */
+    int device;                    /* on which to load it */
+    struct current_device current; /* if the thread's context mattered */
+    bool is_lasting;               /* hit or miss, the same query would give it again */
     bool is_only_choice; /* any call that it can launch would give it, with nothing to log or record
                           */
 };

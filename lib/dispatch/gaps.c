@@ -92,7 +92,7 @@ tc_status tc_find_gaps(tc_cache *cache, const char *name, const tc_sweep *sweep,
     TRY(check_request(cache, &request));
     struct arena arena = {0};
     struct sweep calls;
-    tc_device device = {cache->arch == 0 ? TC_DEVICE_HOST : TC_DEVICE_CUDA, 0};
+    tc_device device = {arch_device_type(cache->arch), 0};
     tc_status status = sweep_start(&request, device, &arena, &calls);
     if (status == TC_OK) {
         status = find_gaps(query, &calls, gaps);

@@ -45,7 +45,7 @@ static bool is_worth_remembering(const struct query *query, tc_status status)
 static void remember_only_kernel(const struct query *query, struct answer answer, tc_kernel *kernel)
 {
     const struct query by_name = {query->cache, query->name, .purpose = MATCH_LAUNCH};
-    answer.context_device = CONTEXT_NOT_ASKED;
+    answer.current.ordinal = CONTEXT_NOT_ASKED;
     if (!memo_find(&by_name, MEMO_ONLY_KERNEL)) {
         memo_store(&by_name, MEMO_ONLY_KERNEL, &answer, (struct memo_outcome){.kernel = kernel});
     }

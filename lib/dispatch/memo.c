@@ -5,7 +5,6 @@
 #include <time.h>
 
 #include "base/pin.h"
-#include "device/device.h"
 #include "kernel/kernel.h"
 
 enum {
@@ -78,10 +77,11 @@ static struct memo *make_memo(void)
     return memo;
 }
 
-bool memo_context_is_on(int device)
+bool memo_context_is_same(const struct memo_slot *slot)
 {
     int current;
-    return device_current(&current) == TC_OK && current == device;
+    return gpu_runtimes[slot->context_vendor]->current_device(&current) == TC_OK &&
+           current == slot->context_device;
 }
 
 static uint32_t now_ms(void)
@@ -189,6 +189,7 @@ void memo_store(const struct query *query, enum memo_question question, const st
         .stored_ms = outcome.status != TC_OK ? now_ms() : 0,
         .status = outcome.status,
         .device = (int16_t)answer->device,
-        .context_device = (int16_t)answer->context_device,
+        .context_device = (int8_t)answer->current.ordinal,
+        .context_vendor = (uint8_t)answer->current.vendor,
     };
 }

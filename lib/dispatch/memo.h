@@ -27,7 +27,8 @@ struct memo_slot {
     uint32_t stored_ms; /* for a failure; it wraps round */
     tc_status status;
     int16_t device;
-    int16_t context_device;
+    int8_t context_device; /* and vendor, as in a struct current_device */
+    uint8_t context_vendor;
 };
 
 struct memo {
@@ -41,7 +42,7 @@ struct memo {
 
 extern _Thread_local struct memo *own_memo;
 
-bool memo_context_is_on(int device);
+bool memo_context_is_same(const struct memo_slot *slot);
 
 /* NULL if there is none. The result is valid until this thread next stores something. */
 static inline const struct memo_slot *memo_find_key(const struct query *query, size_t name_length,
@@ -56,8 +57,7 @@ static inline const struct memo_slot *memo_find_key(const struct query *query, s
         if (__builtin_expect(slot->key == key, true) &&
             slot->serial == cache_serial(query->cache) &&
             is_same_name(slot->name, query->name, name_length) &&
-            (slot->context_device == CONTEXT_NOT_ASKED ||
-             memo_context_is_on(slot->context_device))) {
+            (slot->context_device == CONTEXT_NOT_ASKED || memo_context_is_same(slot))) {
             return slot;
         }
     }

@@ -1,7 +1,7 @@
 /* Nothing here may allocate, block or synchronise: it runs under graph capture. */
 #include <string.h>
 
-#include "device/capture.h"
+#include "device/device.h"
 #include "kernel/kernel.h"
 #include "model/match.h"
 #include "model/overlap.h"
@@ -33,19 +33,10 @@ static inline tc_status check(const tc_kernel *kernel, const tc_arg *args, size_
                : match_fully(kernel, args, nargs, frame);
 }
 
-static tc_status clear(const tc_kernel *kernel, int64_t address, size_t size, tc_stream stream)
-{
-    if (!kernel->device) {
-        memset((void *)(uintptr_t)address, 0, size);
-        return TC_OK;
-    }
-    return gpu_fill(&(struct gpu_fill){(cu_address)address, size, 0}, stream);
-}
-
-static tc_status refuse_capture(const char *reason, tc_stream stream)
+static tc_status refuse_capture(const struct device *device, const char *reason, tc_stream stream)
 {
     bool is_capturing = false;
-    TRY(stream_is_capturing(stream, &is_capturing));
+    TRY(device->runtime->is_capturing(stream, &is_capturing));
     return is_capturing ? fail(TC_ERROR_UNSUPPORTED, "it cannot be captured: %s", reason) : TC_OK;
 }
 
@@ -53,7 +44,7 @@ static tc_status clear_and_launch(const tc_kernel *kernel, const struct frame *f
 {
     const struct signature *signature = kernel->entry->signature;
     TRY(signature->no_capture && kernel->device
-            ? refuse_capture(signature->no_capture, frame_stream(frame))
+            ? refuse_capture(kernel->device, signature->no_capture, frame_stream(frame))
             : TC_OK);
     if (!kernel->has_zeroed) {
         return kernel->launch(kernel->state, frame);
@@ -68,7 +59,8 @@ static tc_status clear_and_launch(const tc_kernel *kernel, const struct frame *f
             layout.shape.bytes == 0) {
             continue;
         }
-        status = clear(kernel, address, layout.shape.bytes, frame_stream(frame));
+        const struct gpu_fill zeros = {(cu_address)address, layout.shape.bytes, 0};
+        status = kernel->fill(&zeros, frame_stream(frame));
         if (status != TC_OK) {
             error_prefix("cannot clear %s", param->info.name);
         }
@@ -127,8 +119,8 @@ tc_status kernel_run(const tc_kernel *kernel, struct frame *frame, tc_stream str
     return status == TC_OK ? TC_OK : fail_launch(kernel, status);
 }
 
-HOT __attribute__((noinline)) static tc_status
-launch_on_device(const tc_kernel *kernel, const tc_arg *args, size_t nargs, tc_stream stream)
+HOT static tc_status launch_with_cuda(const tc_kernel *kernel, const tc_arg *args, size_t nargs,
+                                      tc_stream stream)
 {
     struct frame frame;
     bool switched = false;
@@ -143,9 +135,27 @@ launch_on_device(const tc_kernel *kernel, const tc_arg *args, size_t nargs, tc_s
     return status == TC_OK ? TC_OK : fail_launch(kernel, status);
 }
 
-__attribute__((noinline)) static tc_status launch_on_host(const tc_kernel *kernel,
-                                                          const tc_arg *args, size_t nargs)
+static tc_status launch_with_any_runtime(const tc_kernel *kernel, const tc_arg *args, size_t nargs,
+                                         tc_stream stream)
 {
+    const struct gpu_runtime *runtime = kernel->device->runtime;
+    struct frame frame;
+    struct context_scope scope = {0};
+    tc_status status = check(kernel, args, nargs, &frame);
+    if (status == TC_OK) {
+        status = runtime->begin_stream_scope(kernel->device, stream, &scope);
+    }
+    if (status == TC_OK) {
+        status = run(kernel, args, &frame, stream);
+    }
+    runtime->end_scope(&scope);
+    return status == TC_OK ? TC_OK : fail_launch(kernel, status);
+}
+
+static tc_status launch_on_host(const tc_kernel *kernel, const tc_arg *args, size_t nargs,
+                                tc_stream stream)
+{
+    (void)stream;
     struct frame frame;
     tc_status status = check(kernel, args, nargs, &frame);
     if (status == TC_OK) {
@@ -159,6 +169,40 @@ HOT tc_status tc_launch(tc_kernel *kernel, const tc_arg *args, size_t nargs, tc_
     if (!kernel) {
         return fail(TC_ERROR_ARGUMENT, "tc_launch: the kernel is NULL");
     }
-    return kernel->device ? launch_on_device(kernel, args, nargs, stream)
-                          : launch_on_host(kernel, args, nargs);
+    return kernel->check_and_launch(kernel, args, nargs, stream);
+}
+
+static tc_status fill_on_host(const struct gpu_fill *fill, tc_stream stream)
+{
+    (void)stream;
+    memset((void *)(uintptr_t)fill->address, fill->value, fill->size);
+    return TC_OK;
+}
+
+/* `state` is the kernel as its ABI loaded it. */
+static tc_status launch_into_own_queue(const void *state, const struct frame *frame)
+{
+    const tc_kernel *loaded = state;
+    const struct gpu_queue queue = loaded->device->runtime->queue_of(frame_stream(frame));
+    return loaded->launch_into(loaded->state, frame, &queue);
+}
+
+tc_status kernel_plan_launch(tc_kernel *kernel)
+{
+    if (!kernel->device) {
+        kernel->check_and_launch = launch_on_host;
+        kernel->fill = fill_on_host;
+        return TC_OK;
+    }
+    bool is_cuda = kernel->device->runtime == &cuda_runtime;
+    kernel->check_and_launch = is_cuda ? launch_with_cuda : launch_with_any_runtime;
+    kernel->fill = kernel->device->runtime->fill;
+
+    /* Where the launches are ours to make, an ABI's own `launch` makes them with CUDA. */
+    if (!is_cuda && kernel->launch_into) {
+        kernel->state = arena_copy(&kernel->arena, kernel, 1, sizeof *kernel);
+        kernel->launch = launch_into_own_queue;
+        kernel->launch_into = NULL;
+    }
+    return arena_status(&kernel->arena);
 }

@@ -31,6 +31,11 @@ tc_kernel *kernel_find_by_id(const tc_entry *entry, int device)
     return kernel;
 }
 
+const struct gpu_runtime *entry_runtime(const tc_entry *entry)
+{
+    return runtime_for(target_device_type(&entry->target));
+}
+
 static tc_status check_runs_on_cpu(const tc_entry *entry)
 {
     const tc_entry_info *info = &entry->info;
@@ -51,11 +56,11 @@ static tc_status check_runs_here(const tc_entry *entry, int ordinal)
         return status;
     }
     const struct device *device;
-    status = device_find(ordinal, &device);
+    status = runtime_find_device(entry_runtime(entry), ordinal, &device);
     if (status == TC_OK && target_affinity(&entry->target, device->arch) == 0) {
         return fail(TC_ERROR_UNSUPPORTED,
-                    "it is built for %s, and device %d (%s) is sm_%d; compile it for that",
-                    entry->info.target, ordinal, device->model, device->arch);
+                    "it is built for %s, and device %d (%s) is %s; compile it for that",
+                    entry->info.target, ordinal, device->model, arch_name(device->arch).text);
     }
     return status;
 }
@@ -63,12 +68,13 @@ static tc_status check_runs_here(const tc_entry *entry, int ordinal)
 static tc_status load_on_device(const struct abi *abi, const struct load_request *request,
                                 const void **state)
 {
-    struct context_scope scope;
-    tc_status status = device_begin_scope(request->device, &scope);
+    const struct gpu_runtime *runtime = request->device->runtime;
+    struct context_scope scope = {0};
+    tc_status status = runtime->begin_scope(request->device, &scope);
     if (status == TC_OK) {
         status = abi->load(request, state);
     }
-    device_end_scope(&scope);
+    runtime->end_scope(&scope);
     return status;
 }
 
@@ -79,7 +85,7 @@ static tc_status load_code(tc_kernel *kernel, const tc_entry *entry, const struc
     struct entry_binary found;
     tc_status status = entry_binary_open_any(entry, &found);
     if (status == TC_OK && !target_is_host(&entry->target)) {
-        status = device_open(ordinal, &kernel->device);
+        status = runtime_open_device(entry_runtime(entry), ordinal, &kernel->device);
     }
     if (status == TC_OK) {
         const struct load_request request = {kernel->entry, kernel->device, &found.binary,
@@ -110,9 +116,8 @@ static tc_status prepare(tc_kernel *kernel, const tc_entry *asked, int ordinal)
         kernel->launch_into = abi->launch_into;
     }
     kernel->fast_check = entry->fast_check;
-    kernel->place = kernel->device ? (tc_device){TC_DEVICE_CUDA, kernel->device->ordinal}
-                                   : (tc_device){TC_DEVICE_HOST, 0};
-    return TC_OK;
+    kernel->place = (tc_device){target_device_type(&entry->target), kernel->device ? ordinal : 0};
+    return kernel_plan_launch(kernel);
 }
 
 /* If another thread has loaded the same meanwhile, its kernel stands. */

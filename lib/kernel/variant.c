@@ -1,7 +1,22 @@
 #include "kernel/variant.h"
 
-#include "device/device.h"
+#include "kernel/kernel.h"
 #include "model/choice.h"
+
+/* Leaves the last error as it is. */
+static bool is_other_vendors_device(const struct gpu_runtime *own, int ordinal)
+{
+    struct kept_error kept;
+    error_keep(&kept, TC_ERROR_NO_DRIVER);
+    bool is_found = false;
+    for (enum vendor vendor = 0; !is_found && vendor < VENDOR_COUNT; vendor++) {
+        const struct device *device;
+        is_found = vendor != own->vendor &&
+                   runtime_find_device(gpu_runtimes[vendor], ordinal, &device) == TC_OK;
+    }
+    error_restore_text(&kept);
+    return is_found;
+}
 
 /* Fails if that is for the driver to say, and it cannot. */
 static tc_status check_runs_there(const tc_entry *entry, int ordinal, bool *runs)
@@ -9,7 +24,12 @@ static tc_status check_runs_there(const tc_entry *entry, int ordinal, bool *runs
     struct placement placement = {0};
     if (!entry->info.refusal && !target_is_host(&entry->target) && ordinal != TC_NO_GPU) {
         const struct device *device;
-        tc_status status = device_find(ordinal, &device);
+        tc_status status = runtime_find_device(entry_runtime(entry), ordinal, &device);
+        bool is_absent = status == TC_ERROR_NO_DRIVER || status == TC_ERROR_ARGUMENT;
+        if (is_absent && is_other_vendors_device(entry_runtime(entry), ordinal)) {
+            *runs = false;
+            return TC_OK;
+        }
         if (status != TC_OK) {
             return fail_within(status, "cannot load '%s' @%.12s", entry->info.name, entry->info.id);
         }

@@ -130,7 +130,7 @@ tc_status entry_add_measurement(tc_entry *entry, const tc_measurement_info *info
     struct measurement added = {.info = *info};
     TRY(check_measurement(info, &added.arch));
     added.info.gpu_model = arena_string(arena, info->gpu_model);
-    added.info.target = added.arch == 0 ? "host" : arena_format(arena, "sm_%d", added.arch);
+    added.info.target = arena_string(arena, arch_name(added.arch).text);
     added.info.point = arena_copy(arena, info->point, info->point_size, sizeof(int64_t));
     added.info.details = arena_string(arena, info->details);
     if (arena->failed || !added.info.point) {
@@ -198,6 +198,14 @@ static tc_status prepare_measurements(tc_entry *entry)
     return arena_status(&entry->arena);
 }
 
+const char *entry_stored_abi(const tc_entry *entry, struct arena *arena)
+{
+    const tc_entry_info *info = &entry->info;
+    return target_text_is_amd(info->target)
+               ? arena_format(arena, "%s" ABI_TARGET_SEPARATOR "%s", info->abi, info->target)
+               : info->abi;
+}
+
 tc_status entry_seal(tc_entry *entry)
 {
     if (entry->arena.failed) {
@@ -212,11 +220,15 @@ tc_status entry_seal(tc_entry *entry)
     if (!info->target) {
         info->target = target_print(&entry->target, &entry->arena);
     }
+    const char *abi = info->target ? entry_stored_abi(entry, &entry->arena) : NULL;
+    if (!abi) {
+        return fail_no_memory();
+    }
 
     char digits[HASH_TEXT_SIZE];
     hash_format(&entry->binary.hash, digits);
     struct text identity = {0};
-    text_add(&identity, "%s\n%s\n%s\n%s\n", info->abi, info->signature, info->launch, digits);
+    text_add(&identity, "%s\n%s\n%s\n%s\n", abi, info->signature, info->launch, digits);
     entry->id = hash_of(identity.data, identity.length);
     entry->arena.failed |= identity.failed;
     text_free(&identity);

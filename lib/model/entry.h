@@ -98,6 +98,15 @@ tc_status entry_copy_measurements(tc_entry *to, const tc_entry *from);
 /* Whether it has one for the same model, architecture and point. */
 bool entry_has_measurement(const tc_entry *entry, const struct measurement *like);
 
+#define ABI_TARGET_SEPARATOR " for "
+
+/*
+ * The ABI as records and ids spell it, or NULL if memory runs out. Release 0.1 fails a whole name
+ * over a target that it does not know, but passes over an ABI that it does not know. So an AMD
+ * target is made part of the ABI's name, as in "call for gfx942".
+ */
+const char *entry_stored_abi(const tc_entry *entry, struct arena *arena);
+
 /* Works out the id, and the parts of `info` that follow from the other fields. */
 tc_status entry_seal(tc_entry *entry);
 

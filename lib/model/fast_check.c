@@ -160,6 +160,13 @@ __attribute__((noinline)) static bool take_other(const struct argument_check *st
     return words[step->slot] == value && value >= step->range.min && value <= step->range.max;
 }
 
+__attribute__((noinline)) static bool take_small_pointer(const struct argument_check *step,
+                                                         const tc_arg *arg, int64_t *words)
+{
+    return take_other(step, arg, false, words) &&
+           (arg->kind != TC_ARG_TENSOR || tensor_is_small(arg->value.tensor));
+}
+
 static always_inline bool take_f32(const struct argument_check *step, const tc_arg *arg,
                                    int64_t *words)
 {
@@ -179,6 +186,8 @@ static always_inline bool take_step(const struct argument_check *step, const tc_
     switch (step->form) {
     case FORM_F32:
         return take_f32(step, arg, words);
+    case FORM_SMALL_POINTER:
+        return take_small_pointer(step, arg, words);
     case FORM_TENSOR:
         return take_tensor(step, arg, words);
     case FORM_COMPACT_1:

@@ -115,6 +115,8 @@ static void plan_step(struct planner *planner, const struct param *param,
         planner->is_set[param->slot] = true;
     } else if (param->info.kind == TC_PARAM_FLOAT && dtype_equal(param->info.dtype, TC_F32)) {
         step->form = FORM_F32;
+    } else if (param->is_small) {
+        step->form = FORM_SMALL_POINTER;
     }
 }
 

@@ -18,6 +18,7 @@ struct term {
 enum form {
     FORM_OTHER,
     FORM_F32,
+    FORM_SMALL_POINTER,
     FORM_TENSOR,
     FORM_COMPACT_1, /* a compact tensor of that rank */
     FORM_COMPACT_2,

@@ -43,6 +43,8 @@ static void apply_to_param(const json_t *implied, struct param *param)
         param->alignment = (size_t)alignment;
     }
     param->is_narrow &= !json_is_true(fact_about(implied, IMPLIED_WIDE, param));
+    param->is_small = json_is_true(fact_about(implied, IMPLIED_SMALL, param)) &&
+                      param->info.kind == TC_PARAM_POINTER;
     param->is_truncated = json_is_true(fact_about(implied, IMPLIED_TRUNCATED, param)) &&
                           dtype_equal(param->info.dtype, TC_BF16);
 }

@@ -13,6 +13,7 @@
 #define IMPLIED_SHARED_MEMORY "shared_memory"
 #define IMPLIED_ALIGNMENT "alignment"
 #define IMPLIED_WIDE "wide"
+#define IMPLIED_SMALL "small"
 #define IMPLIED_TRUNCATED "truncated"
 #define IMPLIED_SEPARATE_OUTPUTS "separate_outputs"
 #define IMPLIED_NO_CAPTURE "no_capture"

@@ -1,5 +1,7 @@
 #include "model/layout.h"
 
+#include <limits.h>
+
 static bool evaluate_axes(const struct param *param, const int64_t *words, tc_shape *shape)
 {
     int64_t compact_stride = 1;
@@ -148,4 +150,13 @@ bool tensor_is_compact(const tc_tensor *tensor)
         }
     }
     return true;
+}
+
+bool tensor_is_small(const tc_tensor *tensor)
+{
+    int64_t bits = dtype_bits(tensor->dtype);
+    for (int axis = 0; axis < tensor->ndim; axis++) {
+        bits = saturating_product(bits, tensor->shape[axis]);
+    }
+    return bits / CHAR_BIT <= INT32_MAX;
 }

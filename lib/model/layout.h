@@ -37,6 +37,15 @@ static inline uintptr_t tensor_address(const tc_tensor *tensor)
     return (uintptr_t)tensor->data + tensor->byte_offset;
 }
 
+static inline bool device_is_pinned(tc_device device)
+{
+    return device.device_type == TC_DEVICE_CUDA_PINNED ||
+           device.device_type == TC_DEVICE_ROCM_PINNED;
+}
+
+/* Whether a well-formed tensor's elements take less than 2 GiB. */
+bool tensor_is_small(const tc_tensor *tensor);
+
 bool tensor_is_well_formed(const tc_tensor *tensor);
 bool tensor_is_empty(const tc_tensor *tensor);
 bool tensor_is_compact(const tc_tensor *tensor);

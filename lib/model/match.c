@@ -90,6 +90,13 @@ static enum verdict check_constraints(struct matcher *matcher, bool of_strides)
 
 static enum verdict check_span(struct matcher *matcher, const struct param *param)
 {
+    const struct input *input = &matcher->binding.inputs[param->slot];
+    if (param->is_small && input->kind == INPUT_TENSOR && !tensor_is_small(input->tensor)) {
+        return misfit(matcher, MISFIT_SHAPE,
+                      "%s takes 2 GiB or more, out of range for 32-bit offsets; add a variant "
+                      "that was compiled for a tensor so large",
+                      param->info.name);
+    }
     struct layout layout;
     if (param->info.kind != TC_PARAM_TENSOR) {
         return FITS;

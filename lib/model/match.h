@@ -29,7 +29,7 @@ struct match_request {
     const struct signature *signature;
     const tc_arg *args;
     size_t nargs;
-    tc_device device; /* TC_DEVICE_HOST or TC_DEVICE_CUDA */
+    tc_device device; /* TC_DEVICE_HOST, TC_DEVICE_CUDA or TC_DEVICE_ROCM */
     enum match_purpose purpose;
     bool explain; /* put the reason for a misfit in the last error */
     const tc_symbol_value *given;

@@ -23,14 +23,18 @@ static enum verdict wrong_kind(struct matcher *matcher, const struct param *para
 
 static bool can_reach(tc_device kernel, tc_device memory)
 {
-    if (memory.device_type == TC_DEVICE_CUDA_PINNED) {
-        return true;
-    }
     if (kernel.device_type == TC_DEVICE_HOST) {
-        return memory.device_type == TC_DEVICE_HOST;
+        return memory.device_type == TC_DEVICE_HOST || device_is_pinned(memory);
     }
-    return memory.device_type == TC_DEVICE_CUDA_MANAGED ||
-           (memory.device_type == TC_DEVICE_CUDA && memory.device_id == kernel.device_id);
+    switch (memory.device_type) {
+    case TC_DEVICE_CUDA_PINNED:
+    case TC_DEVICE_CUDA_MANAGED:
+        return kernel.device_type == TC_DEVICE_CUDA;
+    case TC_DEVICE_ROCM_PINNED:
+        return kernel.device_type == TC_DEVICE_ROCM;
+    default:
+        return memory.device_type == kernel.device_type && memory.device_id == kernel.device_id;
+    }
 }
 
 static void append_device(tc_device device)
@@ -40,6 +44,8 @@ static void append_device(tc_device device)
     } else if (device.device_type == TC_DEVICE_CUDA ||
                device.device_type == TC_DEVICE_CUDA_MANAGED) {
         error_append("CUDA device %d", device.device_id);
+    } else if (device.device_type == TC_DEVICE_ROCM) {
+        error_append("ROCm device %d", device.device_id);
     } else {
         error_append("a device of type %d", device.device_type);
     }

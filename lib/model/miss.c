@@ -33,7 +33,7 @@ static void describe_placement(const struct placement *placement, struct text *t
     if (placement->arch == 0) {
         text_add(text, "the host (%s)", elf_own_cpu());
     } else {
-        text_add(text, "sm_%d", placement->arch);
+        text_add(text, "%s", arch_name(placement->arch).text);
     }
 }
 

@@ -43,6 +43,7 @@ struct param {
     bool is_wide;
     bool is_dynamic;   /* its layout depends on symbols */
     bool is_narrow;    /* and is indexed with 32 bits */
+    bool is_small;     /* a pointer to less than 2 GiB */
     bool is_truncated; /* a bf16 number that is cut from an f32, and not rounded */
 };
 

@@ -24,6 +24,9 @@ static int family_of(int arch)
 
 static bool image_runs_on(struct gpu_image image, int arch)
 {
+    if (arch_is_amd(arch) || arch_is_amd(image.arch)) {
+        return arch == image.arch;
+    }
     if (arch < image.arch) {
         return false;
     }
@@ -58,8 +61,21 @@ static bool may_be_stub_on(const struct target *target, struct gpu_image image, 
     return false;
 }
 
+/* From the specifications in ROCm's documentation, which calls it LDS. */
+static int amd_max_shared_memory(int arch)
+{
+    enum { GFX950 = FIRST_AMD_ARCH + 0x950, GFX1201 = FIRST_AMD_ARCH + 0x1201 };
+    if (arch > GFX1201) {
+        return 0;
+    }
+    return (arch == GFX950 ? 160 : 64) * 1024;
+}
+
 int arch_max_shared_memory(int arch)
 {
+    if (arch_is_amd(arch)) {
+        return amd_max_shared_memory(arch);
+    }
     /* From the table of compute capabilities in NVIDIA's CUDA programming guide, in KiB. */
     static const struct {
         int arch;
@@ -95,6 +111,10 @@ tc_status target_add_image(struct gpu_image image, void *target)
                     "its device code is damaged: it is for sm_%d, which is no GPU", image.arch);
     }
     struct target *set = target;
+    if (!target_is_host(set) && target_is_amd(set) != arch_is_amd(image.arch)) {
+        return fail(TC_ERROR_ARGUMENT, "one entry cannot be for both NVIDIA's and AMD's GPUs; add "
+                                       "a variant for each");
+    }
     size_t at = 0;
     while (at < set->image_count && image_order(set->images[at]) > image_order(image)) {
         at++;
@@ -153,7 +173,8 @@ static bool parse_image(struct token token, struct gpu_image *image)
 {
     *image = (struct gpu_image){.is_ptx = starts_with(token.text, "compute_")};
     if (!image->is_ptx && !starts_with(token.text, "sm_")) {
-        return false;
+        image->arch = arch_from_amd_name(token.text, (size_t)token.length);
+        return image->arch != 0;
     }
     const char *digits = strchr(token.text, '_') + 1;
     size_t digit_count = strspn(digits, "0123456789");
@@ -175,7 +196,8 @@ tc_status target_parse(const char *text, struct target *target)
     do {
         struct gpu_image image;
         if (!parse_image(lexer.token, &image)) {
-            return fail_syntax(&lexer, "expected host, or a GPU such as sm_90a or compute_80");
+            return fail_syntax(&lexer,
+                               "expected host, or a GPU such as sm_90a or compute_80, or gfx942");
         }
         lexer_take(&lexer);
         tc_status status = target_add_image(image, target);
@@ -207,7 +229,19 @@ const char *target_print(const struct target *target, struct arena *arena)
     for (size_t i = 0; i < target->image_count; i++) {
         const struct gpu_image *image = &target->images[i];
         text_separate(&text, ",");
-        text_add(&text, "%s_%d%.1s", image->is_ptx ? "compute" : "sm", image->arch, &image->suffix);
+        if (image->is_ptx) {
+            text_add(&text, "compute_%d%.1s", image->arch, &image->suffix);
+        } else {
+            text_add(&text, "%s%.1s", arch_name(image->arch).text, &image->suffix);
+        }
     }
     return text_finish(&text, arena);
+}
+
+int32_t target_text_device_type(const char *text)
+{
+    if (same_text(text, "host")) {
+        return TC_DEVICE_HOST;
+    }
+    return starts_with(text, "gfx") ? TC_DEVICE_ROCM : TC_DEVICE_CUDA;
 }

@@ -2,6 +2,7 @@
 #ifndef TC_MODEL_TARGET_H
 #define TC_MODEL_TARGET_H
 
+#include "base/arch.h"
 #include "base/fatbin.h"
 #include "base/text.h"
 
@@ -17,7 +18,26 @@ static inline bool target_is_host(const struct target *target)
     return target->image_count == 0;
 }
 
-/* "host", or a list such as "sm_90a,compute_80". Bad text is TC_ERROR_ARGUMENT. */
+/* All of a target's images are for one vendor. */
+static inline bool target_is_amd(const struct target *target)
+{
+    return !target_is_host(target) && arch_is_amd(target->images[0].arch);
+}
+
+/* Where its tensors must be. The second takes a target as it is printed. */
+static inline int32_t target_device_type(const struct target *target)
+{
+    return arch_device_type(target_is_host(target) ? 0 : target->images[0].arch);
+}
+
+int32_t target_text_device_type(const char *text);
+
+static inline bool target_text_is_amd(const char *text)
+{
+    return target_text_device_type(text) == TC_DEVICE_ROCM;
+}
+
+/* "host", or a list such as "sm_90a,compute_80" or "gfx942". Bad text is TC_ERROR_ARGUMENT. */
 tc_status target_parse(const char *text, struct target *target);
 
 /* One architecture, as a GPU has: "sm_90" gives 90, and "host" 0. */

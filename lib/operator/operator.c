@@ -81,7 +81,7 @@ static inline tc_status find_operator(const struct query *query, const char *fun
         return choose_operator(&by_name, answer);
     }
     *answer = (struct answer){name_with_text(slot->name), slot->serial, slot->entry,
-                              .context_device = CONTEXT_NOT_ASKED};
+                              .current.ordinal = CONTEXT_NOT_ASKED};
     return TC_OK;
 }
 
@@ -240,7 +240,7 @@ __attribute__((noinline)) static tc_status plan_and_remember(const struct query 
     TRY(find_device(query, &plan->device));
     TRY(plan_call(query, &call, plan));
     /* Its lookups have to be repeated if they are counted, or may depend on the context. */
-    if (!is_counting(query->cache) && plan->device.device_type != TC_DEVICE_CUDA_PINNED) {
+    if (!is_counting(query->cache) && !device_is_pinned(plan->device)) {
         memo_store(query, MEMO_OPERATOR_PLAN, &found,
                    (struct memo_outcome){.detail = plan, .detail_size = used_size_of(plan)});
     }

@@ -204,6 +204,18 @@ static tc_status launch_on_device(tc_sequence *sequence, tc_stream stream)
     return TC_OK;
 }
 
+static tc_status launch_without_graph(const tc_sequence *sequence, const struct device *device,
+                                      tc_stream stream)
+{
+    struct context_scope scope = {0};
+    tc_status status = device->runtime->begin_stream_scope(device, stream, &scope);
+    if (status == TC_OK) {
+        status = launch_one_by_one(sequence, stream);
+    }
+    device->runtime->end_scope(&scope);
+    return status;
+}
+
 tc_status tc_sequence_launch(tc_sequence *sequence, tc_stream stream)
 {
     if (!sequence) {
@@ -214,6 +226,9 @@ tc_status tc_sequence_launch(tc_sequence *sequence, tc_stream stream)
         return launch_one_by_one(sequence, NULL);
     }
     if (device != sequence->device) {
+        if (!device->runtime->has_graphs) {
+            return launch_without_graph(sequence, device, stream);
+        }
         sequence_drop_graph(sequence);
         sequence->device = device;
     }

@@ -31,6 +31,10 @@ static const char *device_name(tc_device device)
         return "cuda";
     case TC_DEVICE_CUDA_PINNED:
         return "pinned";
+    case TC_DEVICE_ROCM:
+        return "rocm";
+    case TC_DEVICE_ROCM_PINNED:
+        return "rocm_pinned";
     default:
         return "other";
     }

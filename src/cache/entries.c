@@ -82,3 +82,26 @@ tc_status entry_read_binary(const tc_entry_info *info, struct bytes *binary)
     os_close(fd);
     return status;
 }
+
+bool entry_is_for_amd(const tc_entry *entry)
+{
+    return starts_with(tc_entry_describe(entry)->target, "gfx");
+}
+
+tc_status entries_keep_runnable(struct entries *entries, const char *name)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < entries->count; i++) {
+        if (!entry_is_for_amd(entries->items[i])) {
+            entries->items[count++] = entries->items[i];
+        }
+    }
+    if (count == 0 && entries->count > 0) {
+        return fail(TC_ERROR_UNSUPPORTED,
+                    "'%s' is built for AMD GPUs, and this tool runs kernels only on the host and "
+                    "with CUDA; launch it from a program, through the library",
+                    name);
+    }
+    entries->count = count;
+    return TC_OK;
+}

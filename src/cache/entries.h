@@ -25,6 +25,11 @@ tc_status entries_find_one(tc_cache *cache, const char *name, const tc_entry **e
 /* Fails unless the entries of `name` are interchangeable, which a producer's name never proves. */
 tc_status entries_check_variants(tc_cache *cache, const char *name);
 
+bool entry_is_for_amd(const tc_entry *entry);
+
+/* Leaves out those for AMD GPUs, which the tool cannot run. Fails if there are no others. */
+tc_status entries_keep_runnable(struct entries *entries, const char *name);
+
 /* For a message: a line for each of the first few, each after a newline. */
 const char *entries_text(const struct entries *entries);
 

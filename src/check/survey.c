@@ -6,6 +6,7 @@
 #include "../cli/memory.h"
 #include "../cli/values.h"
 #include "calls.h"
+#include "model/target.h"
 
 enum { WORD_BITS = 64 };
 
@@ -179,8 +180,7 @@ static const tc_arg *move_call(const struct recorded_call *call, const char *tar
         if (args[i].kind == TC_ARG_TENSOR && args[i].value.tensor) {
             tc_tensor *tensor = allocate(1, sizeof *tensor);
             *tensor = *args[i].value.tensor;
-            tensor->device =
-                (tc_device){same_text(target, "host") ? TC_DEVICE_HOST : TC_DEVICE_CUDA, 0};
+            tensor->device = (tc_device){target_text_device_type(target), 0};
             args[i] = tc_arg_tensor(tensor);
         }
     }

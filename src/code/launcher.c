@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "../cache/entries.h"
 #include "../cache/params.h"
 #include "../cli/memory.h"
 #include "../data/element.h"
@@ -205,6 +206,15 @@ static const char *writable_pointer(const tc_param_info *param, const char *name
     return param->role == TC_ROLE_IN ? format("(void *)%s", name) : name;
 }
 
+/* As in tc_cuda_tensor. */
+static const char *memory_name(const struct launcher *launcher)
+{
+    if (!launcher->is_on_gpu) {
+        return "host";
+    }
+    return entry_is_for_amd(launcher->entry) ? "rocm" : "cuda";
+}
+
 static const char *declare_tensor(struct launcher *launcher, const tc_param_info *param,
                                   const char *name)
 {
@@ -216,7 +226,7 @@ static const char *declare_tensor(struct launcher *launcher, const tc_param_info
     }
     const char *tensor = local_name(launcher, name, "tensor");
     text_add(&launcher->locals, "    tc_tensor %s = tc_%s_tensor(%s, %s%s, %d, %s);\n", tensor,
-             launcher->is_on_gpu ? "cuda" : "host", writable_pointer(param, name),
+             memory_name(launcher), writable_pointer(param, name),
              launcher->is_on_gpu ? "device, " : "", dtype, param->ndim, shape);
     if (param->strides[0]) {
         const char *strides = local_name(launcher, name, "strides");

@@ -38,9 +38,12 @@ static tc_status read_integers(const json_t *item, const char *key, size_t count
 
 static tc_device read_device(const char *name, struct recorded_call *call)
 {
-    if (same_text(name, "cuda")) {
-        call->device.device_type = TC_DEVICE_CUDA;
+    if (same_text(name, "cuda") || same_text(name, "rocm")) {
+        call->device.device_type = same_text(name, "cuda") ? TC_DEVICE_CUDA : TC_DEVICE_ROCM;
         return call->device;
+    }
+    if (same_text(name, "rocm_pinned")) {
+        return (tc_device){TC_DEVICE_ROCM_PINNED, 0};
     }
     if (same_text(name, "host")) {
         if (call->device.device_type == 0) {
@@ -49,7 +52,7 @@ static tc_device read_device(const char *name, struct recorded_call *call)
         return (tc_device){TC_DEVICE_HOST, 0};
     }
     if (name && !same_text(name, "pinned")) {
-        call->flaw = "a tensor is neither on the host nor on a CUDA device";
+        call->flaw = "a tensor is neither on the host nor on a GPU";
     }
     return (tc_device){TC_DEVICE_CUDA_PINNED, 0};
 }
@@ -142,7 +145,7 @@ tc_status recorded_call_read(const json_t *line, struct recorded_call *call)
 static tc_device device_of(const tc_entry *entry)
 {
     const char *target = tc_entry_describe(entry)->target;
-    return (tc_device){!target || same_text(target, "host") ? TC_DEVICE_HOST : TC_DEVICE_CUDA, 0};
+    return (tc_device){target ? target_text_device_type(target) : TC_DEVICE_HOST, 0};
 }
 
 bool recorded_call_fits(const struct recorded_call *call, const tc_entry *entry, int64_t *values)

@@ -50,7 +50,7 @@ static tc_status read_target(struct node node, struct spec *spec)
 {
     TRY(node_text(node, &spec->target));
     if (spec->target && !is_build_target(spec->target)) {
-        return fail_at(node, "expected one such as sm_90a, or host");
+        return fail_at(node, "expected one such as sm_90a, or host; AMD GPUs cannot be tuned");
     }
     return TC_OK;
 }

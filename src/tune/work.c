@@ -45,8 +45,9 @@ tc_status work_locate(struct command *command, const char *path, struct tuning *
     build_options->command = command;
     build_options->target = command_value(command, &target_option);
     if (build_options->target && !is_build_target(build_options->target)) {
-        return fail_usage(command, "--target is '%s'; give one such as sm_90a, or host",
-                          build_options->target);
+        return fail_usage(
+            command, "--target is '%s'; give one such as sm_90a, or host; AMD GPUs cannot be tuned",
+            build_options->target);
     }
     const char *work = command_value(command, &work_option);
     if (work && strchr(work, ':')) {

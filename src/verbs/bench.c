@@ -275,6 +275,7 @@ static tc_status prepare(struct command *command, struct tuning *tuning)
     TRY(command_open_cache(command));
     TRY(entries_list(command->cache, name, &variants));
     TRY(entries_check_variants(command->cache, name));
+    TRY(entries_keep_runnable(&variants, name));
     TRY(read_shapes(command, &tuning->spec, &variants, shapes));
     TRY(shapes_share(shapes, &tuning->spec.inputs));
     if (command_has(command, &spec_option)) {

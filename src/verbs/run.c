@@ -73,6 +73,7 @@ static tc_status choose(tc_cache *cache, const char *name, struct run *run)
     struct entries variants;
     TRY(entries_list(cache, name, &variants));
     TRY(entries_check_variants(cache, name));
+    TRY(entries_keep_runnable(&variants, name));
     const char *refusal = tc_entry_describe(variants.items[0])->refusal;
     if (variants.count == 1 && refusal) {
         return fail(TC_ERROR_UNSUPPORTED, "'%s' cannot be loaded: %s", name, refusal);

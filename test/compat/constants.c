@@ -11,6 +11,8 @@ static void flags_kinds_and_sizes_keep_their_values(void **state)
     assert_int_equal(TC_DEVICE_HOST, 1);
     assert_int_equal(TC_DEVICE_CUDA, 2);
     assert_int_equal(TC_DEVICE_CUDA_PINNED, 3);
+    assert_int_equal(TC_DEVICE_ROCM, 10);
+    assert_int_equal(TC_DEVICE_ROCM_PINNED, 11);
     assert_int_equal(TC_DEVICE_CUDA_MANAGED, 13);
     assert_int_equal(TC_ARG_NONE, 0);
     assert_int_equal(TC_ARG_TENSOR, 1);

@@ -144,7 +144,7 @@ static void filing_a_library_for_another_target_drops_none(void **state)
 static void a_malformed_target_is_refused(void **state)
 {
     (void)state;
-    static const char *const targets[] = {"90", "sm_", "sm_90x", "gfx942", "sm_90,", "host,sm_90"};
+    static const char *const targets[] = {"90", "sm_", "sm_90x", "gfx94", "sm_90,", "host,sm_90"};
     for (size_t i = 0; i < COUNT_OF(targets); i++) {
         tc_kernel_file file = {.path = probe_library(1), .signature = "", .target = targets[i]};
         assert_error(try_publish(new_cache(), "k", TC_WRITE_NEW, file, NULL), TC_ERROR_ARGUMENT,

@@ -8,6 +8,9 @@
 #include "base/json.h"
 #include "sources/store/objects.h"
 
+/* Release 0.1 would fail the whole name over an AMD target in the usual list. */
+#define AMD_MEASUREMENTS "amd_measurements"
+
 static tc_status fail_field(const char *key)
 {
     return fail(TC_ERROR_CORRUPT, "its \"%s\" is missing or malformed", key);
@@ -51,11 +54,29 @@ static tc_status read_measurement(const json_t *object, tc_entry *entry)
     return entry_add_measurement(entry, &info);
 }
 
+static tc_status read_measurements(const json_t *list, tc_entry *entry)
+{
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        TRY(read_measurement(json_array_get(list, i), entry));
+    }
+    return TC_OK;
+}
+
+/* Undoes entry_stored_abi. `target` changes only if the ABI's name holds one. */
+static const char *split_abi(const char *stored, struct arena *arena, const char **target)
+{
+    const char *separator = stored ? strstr(stored, ABI_TARGET_SEPARATOR) : NULL;
+    if (!separator || !target_text_is_amd(separator + strlen(ABI_TARGET_SEPARATOR))) {
+        return arena_string(arena, stored);
+    }
+    *target = separator + strlen(ABI_TARGET_SEPARATOR);
+    return arena_substring(arena, stored, (size_t)(separator - stored));
+}
+
 static tc_status read_texts(const json_t *record, tc_entry *entry)
 {
     struct arena *arena = &entry->arena;
     tc_entry_info *info = &entry->info;
-    info->abi = arena_string(arena, json_get_string(record, "abi"));
     info->launch = arena_string(arena, json_get_string(record, "launch"));
     info->cpu = arena_string(arena, json_get_string(record, "cpu"));
     info->assumed = arena_string(arena, json_get_string(record, "assumed"));
@@ -84,6 +105,7 @@ static tc_status read_fields(const char *root, const json_t *record, tc_entry *e
     if (!signature || !target) {
         return fail_field(signature ? "target" : "signature");
     }
+    entry->info.abi = split_abi(json_get_string(record, "abi"), &entry->arena, &target);
     tc_status status = read_texts(record, entry);
     if (status == TC_OK) {
         status = entry_set_signature(entry, signature, NULL);
@@ -99,11 +121,10 @@ static tc_status read_fields(const char *root, const json_t *record, tc_entry *e
         status =
             read_artifact(root, record, "source", MAX_SOURCE_SIZE, &entry->arena, &entry->source);
     }
-    const json_t *measurements = json_object_get(record, "measurements");
-    for (size_t i = 0; status == TC_OK && i < json_array_size(measurements); i++) {
-        status = read_measurement(json_array_get(measurements, i), entry);
-    }
-    return status == TC_OK ? entry_seal(entry) : status;
+    TRY(status);
+    TRY(read_measurements(json_object_get(record, "measurements"), entry));
+    TRY(read_measurements(json_object_get(record, AMD_MEASUREMENTS), entry));
+    return entry_seal(entry);
 }
 
 static tc_status parse(const char *root, const struct variant_ref *ref, const struct bytes *file,
@@ -189,8 +210,13 @@ static json_t *artifact_json(const struct artifact *artifact)
 }
 
 /* False if memory runs out. */
-static bool add_measurement(json_t *list, const tc_measurement_info *info)
+static bool add_measurement(json_t *record, const tc_measurement_info *info)
 {
+    const char *key = target_text_is_amd(info->target) ? AMD_MEASUREMENTS : "measurements";
+    if (!json_object_get(record, key) && json_object_set_new(record, key, json_array()) != 0) {
+        return false;
+    }
+    json_t *list = json_object_get(record, key);
     json_t *object = json_pack("{s:s, s:I, s:[]}", "target", info->target, "latency_ns",
                                (json_int_t)info->latency_ns, "point");
     bool succeeded = json_array_append_new(list, object) == 0 &&
@@ -207,10 +233,11 @@ static bool add_measurement(json_t *list, const tc_measurement_info *info)
 static const char *print(const tc_entry *entry, struct arena *arena)
 {
     const tc_entry_info *info = &entry->info;
-    json_t *record = json_pack("{s:s, s:s, s:s, s:s, s:I, s:o, s:[]}", "abi", info->abi,
-                               "signature", info->signature, "launch", info->launch, "target",
-                               info->target, "created", (json_int_t)info->created, "binary",
-                               artifact_json(&entry->binary), "measurements");
+    const char *target = target_text_is_amd(info->target) ? "host" : info->target;
+    json_t *record = json_pack(
+        "{s:s, s:s, s:s, s:s, s:I, s:o, s:[]}", "abi", entry_stored_abi(entry, arena), "signature",
+        info->signature, "launch", info->launch, "target", target, "created",
+        (json_int_t)info->created, "binary", artifact_json(&entry->binary), "measurements");
     bool succeeded = record && json_set_string(record, "cpu", info->cpu) &&
                      json_set_string(record, "assumed", info->assumed) &&
                      json_set_string(record, "producer", info->producer) &&
@@ -221,8 +248,7 @@ static const char *print(const tc_entry *entry, struct arena *arena)
         succeeded = json_object_set_new(record, "source", artifact_json(&entry->source)) == 0;
     }
     for (size_t i = 0; succeeded && i < entry->measurement_count; i++) {
-        succeeded =
-            add_measurement(json_object_get(record, "measurements"), &entry->measurements[i].info);
+        succeeded = add_measurement(record, &entry->measurements[i].info);
     }
     const char *text = succeeded ? json_to_text(record, arena) : NULL;
     json_decref(record);

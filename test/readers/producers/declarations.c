@@ -51,6 +51,8 @@ static void a_tensor_is_laid_out_as_dlpacks(void **state)
         {"TC_DEVICE_HOST", "kDLCPU"},
         {"TC_DEVICE_CUDA", "kDLCUDA"},
         {"TC_DEVICE_CUDA_PINNED", "kDLCUDAHost"},
+        {"TC_DEVICE_ROCM", "kDLROCM"},
+        {"TC_DEVICE_ROCM_PINNED", "kDLROCMHost"},
         {"TC_DEVICE_CUDA_MANAGED", "kDLCUDAManaged"},
     };
     assert_each_release_compiles(static_assertions(equalities, COUNT_OF(equalities)));
