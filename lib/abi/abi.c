@@ -2,10 +2,12 @@
 
 #include <string.h>
 
+#include "abi/call/prototype.h"
+#include "abi/exports.h"
 #include "abi/hip.h"
-#include "base/elf.h"
 
-static const struct abi *const abis[] = {&call_abi, &ffi_abi, &cubin_abi, &program_abi};
+static const struct abi *const abis[] = {&call_abi,    &ffi_abi,      &cubin_abi,
+                                         &program_abi, &function_abi, &module_abi};
 
 enum { ABI_COUNT = sizeof abis / sizeof abis[0] };
 
@@ -21,16 +23,44 @@ tc_status abi_find(const char *name, const struct abi **abi)
                 name);
 }
 
-static tc_status explain_unrecognised(const struct bytes *file)
+const struct abi *abi_choose(const struct bytes *file, const char *launch)
 {
+    if (launch && is_shared_library(file)) {
+        if (is_prototype(launch)) {
+            return &call_abi;
+        }
+        if (ffi_abi.recognises(file)) {
+            return &ffi_abi;
+        }
+    }
+    for (size_t i = 0; i < ABI_COUNT; i++) {
+        if (abis[i]->recognises(file)) {
+            return abis[i];
+        }
+    }
+    return NULL;
+}
+
+/* `was_kernel` says that a producer or a record took the file for one, so that it is damaged. */
+static tc_status explain_unrecognised(const struct bytes *file, bool was_kernel)
+{
+    if (!elf_has_magic(file)) {
+        return was_kernel ? fail(TC_ERROR_CORRUPT,
+                                 "it is not an ELF file; expected a kernel library or a cubin")
+                          : fail(TC_ERROR_UNSUPPORTED,
+                                 "it is no shared library, cubin, fat binary or PTX; if it is "
+                                 "source, compile it first, as with nvcc -cubin");
+    }
     struct elf elf;
     tc_status status = elf_parse(file, &elf);
     if (status != TC_OK) {
         return fail(status, "%s; expected a kernel library or a cubin", tc_last_error());
     }
-    return fail(TC_ERROR_UNSUPPORTED,
-                "it is not a shared library that exports call(); build it with -shared -fPIC, and "
-                "in C++ declare the function extern \"C\"");
+    if (!is_shared_library(file)) {
+        return fail(TC_ERROR_UNSUPPORTED,
+                    "it is not a shared library that exports call(); build it with -shared -fPIC");
+    }
+    return fail_missing_function(&elf, token_of("call"));
 }
 
 /* The canonical form may be the longer one, and is what readers will see. */
@@ -48,20 +78,18 @@ tc_status abi_describe(tc_entry *entry, const struct bytes *file, const char *la
     if (hip_recognises(file)) {
         return fail(TC_ERROR_UNSUPPORTED, HIP_REFUSAL);
     }
-    for (size_t i = 0; i < ABI_COUNT; i++) {
-        if (abis[i]->recognises(file)) {
-            return describe_by(abis[i], entry, file, launch);
-        }
-    }
-    return explain_unrecognised(file);
+    const struct abi *abi = abi_choose(file, launch);
+    return abi ? describe_by(abi, entry, file, launch)
+               : explain_unrecognised(file, entry->info.producer != NULL);
 }
 
 tc_status abi_check(const struct abi *abi, const tc_entry *entry, const struct binary *binary)
 {
     tc_entry again = {.signature = entry->signature, .target = entry->target};
-    tc_status status = abi->recognises(&binary->bytes)
+    const struct abi *chosen = abi_choose(&binary->bytes, entry->info.launch);
+    tc_status status = chosen && chosen->load == abi->load
                            ? abi->describe(&again, &binary->bytes, entry->info.launch)
-                           : explain_unrecognised(&binary->bytes);
+                           : explain_unrecognised(&binary->bytes, true);
     arena_free(&again.arena);
     if (status == TC_OK && abi->check_host_code) {
         status = abi->check_host_code(&binary->bytes);

@@ -21,7 +21,8 @@ struct abi {
 
     /*
      * Given an entry with a signature, sets its launch description, CPU and target from the file
-     * and from `launch`, which may be NULL. The target stays as it is if the file names none.
+     * and from `launch`, which may be NULL. The target stays as it is if the file names none. It
+     * renames the entry's ABI if release 0.1 has this one, and yet could not load the entry.
      */
     tc_status (*describe)(tc_entry *entry, const struct bytes *file, const char *launch);
 
@@ -49,8 +50,15 @@ extern const struct abi cubin_abi;
 extern const struct abi ffi_abi;
 extern const struct abi program_abi;
 
+/* The same as call_abi and cubin_abi, for the entries that release 0.1 must pass over. */
+extern const struct abi function_abi;
+extern const struct abi module_abi;
+
 /* Fails with TC_ERROR_UNSUPPORTED. */
 tc_status abi_find(const char *name, const struct abi **abi);
+
+/* The ABI that a file follows, or NULL. `launch` may be NULL, and decides only for a library. */
+const struct abi *abi_choose(const struct bytes *file, const char *launch);
 
 /* Describes the entry by the ABI that its binary follows. */
 tc_status abi_describe(tc_entry *entry, const struct bytes *file, const char *launch);

@@ -96,17 +96,28 @@ static tc_status take_param(struct attribute attribute, const char *data,
 }
 
 struct reading {
-    struct elf elf; /* with all its symbols */
+    struct elf_section symbols; /* as bytes, since they may be misaligned */
+    struct elf_section symbol_names;
     const char *name;
     struct cubin_kernel *kernel;
 };
 
+static bool is_kernels_symbol(const struct reading *reading, size_t index)
+{
+    Elf64_Sym symbol;
+    if (index >= reading->symbols.size / sizeof symbol) {
+        return false;
+    }
+    memcpy(&symbol, reading->symbols.data + index * sizeof symbol, sizeof symbol);
+    size_t size = strlen(reading->name) + 1;
+    return symbol.st_name + size <= reading->symbol_names.size &&
+           memcmp(reading->symbol_names.data + symbol.st_name, reading->name, size) == 0;
+}
+
 /* The count is in the file's own table, beside the number of the kernel's symbol. */
 static void take_registers(const struct reading *reading, const uint32_t words[3])
 {
-    const struct elf *elf = &reading->elf;
-    if (words[0] < elf->symbol_count &&
-        same_text(elf_symbol_name(elf, &elf->symbols[words[0]]), reading->name)) {
+    if (is_kernels_symbol(reading, words[0])) {
         reading->kernel->registers = words[1];
     }
 }
@@ -187,7 +198,8 @@ tc_status cubin_read_kernel(const struct elf *elf, const char *name, struct cubi
         return TC_ERROR_NO_MATCH;
     }
     *kernel = (struct cubin_kernel){.static_shared_bytes = static_shared_bytes(elf, name)};
-    const struct reading reading = {elf_with_all_symbols(elf), name, kernel};
+    const struct reading reading = {elf_find_section(elf, ".symtab"),
+                                    elf_find_section(elf, ".strtab"), name, kernel};
     TRY(read_attributes(&reading, elf_find_section(elf, elf_section_name(elf, info))));
     return read_attributes(&reading, elf_find_section(elf, ".nv.info"));
 }

@@ -13,7 +13,15 @@ static bool holds(const struct elf *elf, uint64_t offset, uint64_t size)
 
 static bool holds_table(const struct elf *elf, uint64_t offset, uint64_t size)
 {
-    return offset % alignof(uint64_t) == 0 && holds(elf, offset, size);
+    bool may_be_misaligned = elf->header->e_machine == EM_CUDA;
+    return (may_be_misaligned || offset % alignof(uint64_t) == 0) && holds(elf, offset, size);
+}
+
+static Elf64_Phdr segment_at(const struct elf *elf, size_t index)
+{
+    Elf64_Phdr segment;
+    memcpy(&segment, elf->data + elf->header->e_phoff + index * sizeof segment, sizeof segment);
+    return segment;
 }
 
 static tc_status fail_bounds(const char *part)
@@ -21,7 +29,8 @@ static tc_status fail_bounds(const char *part)
     return fail(TC_ERROR_CORRUPT, "%s lies outside the file, which is cut short or damaged", part);
 }
 
-static const char *string_at(const struct elf *elf, const Elf64_Shdr *table, uint32_t offset)
+static const char *string_at(const struct elf *elf, const elf_section_header *table,
+                             uint32_t offset)
 {
     if (table->sh_type != SHT_STRTAB || offset >= table->sh_size) {
         return "";
@@ -31,7 +40,7 @@ static const char *string_at(const struct elf *elf, const Elf64_Shdr *table, uin
 }
 
 /* Takes a name's length off what is left of the allowance. False once that is spent. */
-static bool afford_name(const struct elf *elf, const Elf64_Shdr *table, uint32_t offset,
+static bool afford_name(const struct elf *elf, const elf_section_header *table, uint32_t offset,
                         size_t *allowance)
 {
     if (table->sh_type != SHT_STRTAB || offset >= table->sh_size) {
@@ -43,7 +52,7 @@ static bool afford_name(const struct elf *elf, const Elf64_Shdr *table, uint32_t
 
 static bool names_are_affordable(const struct elf *elf)
 {
-    const Elf64_Shdr *section_names = &elf->sections[elf->header->e_shstrndx];
+    const elf_section_header *section_names = &elf->sections[elf->header->e_shstrndx];
     size_t allowance = elf->size * MAX_NAME_BYTES_PER_BYTE;
     bool is_affordable = true;
     for (size_t i = 0; is_affordable && i < elf->header->e_shnum; i++) {
@@ -65,25 +74,25 @@ static tc_status check_segments(const struct elf *elf)
         !holds_table(elf, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr))) {
         return fail_bounds("the ELF program table");
     }
-    const Elf64_Phdr *segments = (const void *)(elf->data + header->e_phoff);
     for (size_t i = 0; i < header->e_phnum; i++) {
-        if (segments[i].p_filesz > 0 && !holds(elf, segments[i].p_offset, segments[i].p_filesz)) {
+        Elf64_Phdr segment = segment_at(elf, i);
+        if (segment.p_filesz > 0 && !holds(elf, segment.p_offset, segment.p_filesz)) {
             return fail_bounds("an ELF segment");
         }
     }
     return TC_OK;
 }
 
-static bool occupies_file(const Elf64_Shdr *section)
+static bool occupies_file(const elf_section_header *section)
 {
     /* A cubin describes shared memory with section types of its own. */
     return section->sh_type != SHT_NOBITS && section->sh_type < SHT_LOPROC;
 }
 
-static bool take_symbols(struct elf *elf, const Elf64_Shdr *table)
+static bool take_symbols(struct elf *elf, const elf_section_header *table)
 {
-    if (!holds_table(elf, table->sh_offset, table->sh_size) ||
-        table->sh_link >= elf->header->e_shnum) {
+    if (table->sh_offset % alignof(Elf64_Sym) != 0 ||
+        !holds(elf, table->sh_offset, table->sh_size) || table->sh_link >= elf->header->e_shnum) {
         return false;
     }
     elf->symbols = (void *)(elf->data + table->sh_offset);
@@ -104,7 +113,7 @@ static tc_status read_sections(struct elf *elf)
     }
     elf->sections = (const void *)(elf->data + header->e_shoff);
     for (size_t i = 0; i < header->e_shnum; i++) {
-        const Elf64_Shdr *section = &elf->sections[i];
+        const elf_section_header *section = &elf->sections[i];
         if (occupies_file(section) && !holds(elf, section->sh_offset, section->sh_size)) {
             return fail_bounds("an ELF section");
         }
@@ -151,7 +160,7 @@ const char *elf_section_name(const struct elf *elf, size_t index)
 struct elf_section elf_find_section(const struct elf *elf, const char *name)
 {
     for (size_t i = 0; i < elf->header->e_shnum; i++) {
-        const Elf64_Shdr *section = &elf->sections[i];
+        const elf_section_header *section = &elf->sections[i];
         if (section->sh_type != SHT_NOBITS && holds(elf, section->sh_offset, section->sh_size) &&
             strcmp(elf_section_name(elf, i), name) == 0) {
             return (struct elf_section){elf->data + section->sh_offset, section->sh_size};
@@ -160,7 +169,8 @@ struct elf_section elf_find_section(const struct elf *elf, const char *name)
     return (struct elf_section){0};
 }
 
-const char *elf_linked_string(const struct elf *elf, const Elf64_Shdr *section, uint32_t offset)
+const char *elf_linked_string(const struct elf *elf, const elf_section_header *section,
+                              uint32_t offset)
 {
     bool has_table = section->sh_link < elf->header->e_shnum;
     return has_table ? string_at(elf, &elf->sections[section->sh_link], offset) : "";
@@ -198,7 +208,7 @@ struct elf_section elf_symbol_data(const struct elf *elf, const Elf64_Sym *symbo
     if (!symbol || symbol->st_shndx >= elf->header->e_shnum) {
         return (struct elf_section){0};
     }
-    const Elf64_Shdr *section = &elf->sections[symbol->st_shndx];
+    const elf_section_header *section = &elf->sections[symbol->st_shndx];
     uint64_t offset = symbol->st_value - section->sh_addr;
     if (!occupies_file(section) || offset > section->sh_size ||
         symbol->st_size > section->sh_size - offset) {
@@ -210,9 +220,9 @@ struct elf_section elf_symbol_data(const struct elf *elf, const Elf64_Sym *symbo
 bool elf_needs_executable_stack(const struct elf *elf)
 {
     for (size_t i = 0; i < elf->header->e_phnum; i++) {
-        const Elf64_Phdr *segments = (const void *)(elf->data + elf->header->e_phoff);
-        if (segments[i].p_type == PT_GNU_STACK) {
-            return (segments[i].p_flags & PF_X) != 0;
+        Elf64_Phdr segment = segment_at(elf, i);
+        if (segment.p_type == PT_GNU_STACK) {
+            return (segment.p_flags & PF_X) != 0;
         }
     }
     return elf->header->e_machine == EM_X86_64;

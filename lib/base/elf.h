@@ -6,14 +6,17 @@
 
 #include "base/os.h"
 
+/* nvJitLink puts a cubin's section table at any offset. Only a cubin's may be misaligned. */
+typedef Elf64_Shdr elf_section_header __attribute__((aligned(1)));
+
 struct elf {
     char *data;
     size_t size;
     const Elf64_Ehdr *header;
-    const Elf64_Shdr *sections;
+    const elf_section_header *sections;
     Elf64_Sym *symbols; /* the dynamic ones; writable, so that a private copy can be patched */
     size_t symbol_count;
-    const Elf64_Shdr *symbol_names;
+    const elf_section_header *symbol_names;
 };
 
 struct elf_section {
@@ -30,7 +33,8 @@ struct elf_section elf_find_section(const struct elf *elf, const char *name);
 
 /* Never NULL. */
 const char *elf_section_name(const struct elf *elf, size_t index);
-const char *elf_linked_string(const struct elf *elf, const Elf64_Shdr *section, uint32_t offset);
+const char *elf_linked_string(const struct elf *elf, const elf_section_header *section,
+                              uint32_t offset);
 const char *elf_symbol_name(const struct elf *elf, const Elf64_Sym *symbol);
 
 /* The dynamic symbol of this name that the file defines, or NULL. */

@@ -1,10 +1,10 @@
-/* Finds out which GPUs the device code in a fat binary was built for. */
+/* The images in a fat binary, and the GPUs that they were built for. */
 #ifndef TC_BASE_FATBIN_H
 #define TC_BASE_FATBIN_H
 
 #include <stdbool.h>
 
-#include <tilecache.h>
+#include "base/unpack.h"
 
 struct gpu_image {
     int arch;    /* 90 for sm_90 */
@@ -19,5 +19,19 @@ tc_status fatbin_visit(const char *data, size_t size, gpu_image_visitor visit, v
 
 /* The same for the fat binaries that lie among other data. */
 tc_status fatbin_search(const char *data, size_t size, gpu_image_visitor visit, void *context);
+
+struct fatbin_image {
+    struct gpu_image gpu;
+    struct bytes payload; /* borrowed */
+    enum compression compression;
+    uint64_t plain_size;
+};
+
+typedef tc_status (*fatbin_image_visitor)(const struct fatbin_image *image, void *context);
+
+bool is_fatbin(const struct bytes *file);
+
+/* Visits each cubin and PTX. The file must be one fat binary, since the driver loads only one. */
+tc_status fatbin_visit_file(const struct bytes *file, fatbin_image_visitor visit, void *context);
 
 #endif

@@ -100,7 +100,8 @@ bool libraries_check(const tc_entry *entry, json_t *findings)
 {
     struct library_walk walk = {
         .subject = entry_subject(entry), .findings = findings, .is_whole = true};
-    bool may_use_tvm = !same_text(tc_entry_describe(entry)->abi, "call");
+    const char *abi = tc_entry_describe(entry)->abi;
+    bool may_use_tvm = !same_text(abi, "call") && !same_text(abi, "function");
     walk.kernel.library.linkage = linkage_of_entry(tc_entry_describe(entry));
     for (const struct resolved *next = &walk.kernel; next; next = next->next) {
         const struct linkage *linkage = next->library.linkage;

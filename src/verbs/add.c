@@ -20,7 +20,7 @@ static const struct option signature_option = {
 static const struct option launch_option = {
     .name = "--launch",
     .value_name = "TEXT",
-    .help = "how to launch a cubin, a tvm-ffi export or an unusual call()",
+    .help = "how to launch device code, or which function to call and how",
 };
 static const struct option target_option = {
     .name = "--target",
@@ -102,8 +102,8 @@ const struct verb add_verb = {
     .options = options,
     .summary = "store a compiled kernel under a name",
     .description =
-        "Stores a shared library that exports call() or tvm-ffi functions, an object file\n"
-        "of CuTe DSL, or a cubin, creating the cache if need be. By default call()\n"
+        "Stores a shared library, an object file of CuTe DSL, a cubin, a fat binary or\n"
+        "PTX, creating the cache if need be. Without --launch, a library's call()\n"
         "receives the parameters, the symbols that are a whole dimension, those that are\n"
         "a whole stride, and then the stream. A name that holds other code needs --append\n"
         "or --replace.\n",

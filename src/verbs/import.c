@@ -100,7 +100,8 @@ static tc_status take_all(const struct command *command, struct entries *taken)
     }
     if (taken->count == 0) {
         return fail(TC_ERROR_NO_MATCH,
-                    "%s has no entry that can be loaded; give a cache directory or one entry's",
+                    "%s has no entry that can be loaded; give a cache directory or one entry's, "
+                    "and see what `tilecache ls --skipped` says of it",
                     directory);
     }
     return TC_OK;

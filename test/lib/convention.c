@@ -156,7 +156,7 @@ static void a_prototype_must_suit_the_signature(void **state)
     assert_bad_prototype("x: f32[n]", "int call(int x, int n)", "type of x");
     assert_bad_prototype("a: f32", "int call(double a)", "type of a");
     assert_bad_prototype("a: f32", "int call(struct pair a)", "known scalar type");
-    assert_bad_prototype("a: f32", "float call(float a)", "'int call(' or 'void call('");
+    assert_bad_prototype("a: f32", "float call(float a)", "a function that returns int");
     assert_bad_prototype("a: f32", "int call(float a", "expected ')'");
 }
 

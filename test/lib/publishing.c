@@ -67,11 +67,11 @@ static void a_bad_file_is_refused_and_creates_nothing(void **state)
          "gone.c"},
         {{.path = scratch_path("gone.so"), .signature = ""}, TC_ERROR_IO, "gone.so"},
         {{.path = scratch_directory(), .signature = ""}, TC_ERROR_IO, "not a regular file"},
-        {{.path = text, .signature = ""}, TC_ERROR_CORRUPT, "not an ELF file"},
+        {{.path = text, .signature = ""}, TC_ERROR_UNSUPPORTED, "compile it first"},
         {{.path = cut_short, .signature = ""}, TC_ERROR_CORRUPT, "cut short"},
         {{.path = compile_kernel("int run(void) { return 0; }"), .signature = ""},
          TC_ERROR_UNSUPPORTED,
-         "exports call()"},
+         "It exports run"},
     };
     const char *path = new_cache();
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

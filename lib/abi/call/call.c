@@ -4,13 +4,14 @@
 
 #include "abi/call/native_call.h"
 #include "abi/call/prototype.h"
+#include "abi/exports.h"
 #include "abi/library.h"
-#include "base/elf.h"
 
 _Static_assert((int)MAX_C_ARGUMENTS <= (int)NATIVE_MAX_ARGUMENTS, "a plan holds any prototype");
 
 struct callable {
     const void *call;
+    const char *name;                    /* of that function */
     const char *(*get_last_error)(void); /* may be NULL */
     bool returns_void;
     bool init_returns_void;
@@ -22,15 +23,15 @@ static bool recognises(const struct bytes *file)
     return library_exports(file, "call");
 }
 
-static tc_status read_target(const struct elf *elf, struct target *target)
+/* Triton's ahead-of-time tools keep the cubin in an array, and load it for themselves. */
+static bool launches_through_driver(const struct elf *elf)
 {
-    struct elf_section fatbin = elf_find_section(elf, ".nv_fatbin");
-    struct target found = {0};
-    TRY(fatbin_visit(fatbin.data, fatbin.size, target_add_image, &found));
-    if (!target_is_host(&found)) {
-        *target = found;
+    for (size_t i = 0; i < elf->symbol_count; i++) {
+        if (starts_with(elf_symbol_name(elf, &elf->symbols[i]), "cuLaunchKernel")) {
+            return true;
+        }
     }
-    return TC_OK;
+    return false;
 }
 
 static tc_status read_prototype(const tc_entry *entry, const char *launch,
@@ -49,13 +50,23 @@ static tc_status describe(tc_entry *entry, const struct bytes *file, const char 
     struct elf elf;
     struct prototype prototype;
     TRY(elf_parse(file, &elf));
-    TRY(read_target(&elf, &entry->target));
+    TRY(library_read_target(&elf, &entry->target));
     TRY(read_prototype(entry, launch, &prototype));
+    if (!exports_function(&elf, prototype.name)) {
+        return fail_missing_function(&elf, prototype.name);
+    }
+    bool is_named = !token_is(prototype.name, "call");
+    if (is_named && target_is_host(&entry->target) && launches_through_driver(&elf)) {
+        return fail(TC_ERROR_ARGUMENT,
+                    "it launches GPU kernels, but does not say for which GPU; "
+                    "give the target that they were compiled for, such as sm_90");
+    }
     if (!target_is_host(&entry->target) && !prototype_has_stream(&prototype)) {
         return fail(TC_ERROR_ARGUMENT,
                     "prototype: a GPU kernel must take a cudaStream_t, or it would race with the "
                     "caller's work");
     }
+    entry->info.abi = is_named ? function_abi.name : call_abi.name;
     entry->info.cpu = elf_cpu(&elf);
     entry->info.launch = prototype_print(&prototype, &entry->arena);
     return arena_status(&entry->arena);
@@ -73,9 +84,10 @@ __attribute__((cold)) static tc_status fail_kernel(const struct callable *callab
 static tc_status bind_library(struct callable *callable, struct code *code,
                               const struct load_request *request)
 {
-    callable->call = dlsym(code->library, "call");
+    callable->call = dlsym(code->library, callable->name);
     if (!callable->call) {
-        return fail(TC_ERROR_CORRUPT, "the library does not export call(); add it again");
+        return fail(TC_ERROR_CORRUPT, "the library does not export %s(); add it again",
+                    callable->name);
     }
     void *get_last_error = library_own_symbol(code, request->binary, "get_last_error");
     memcpy(&callable->get_last_error, &get_last_error, sizeof get_last_error);
@@ -121,6 +133,9 @@ static tc_status load(const struct load_request *request, const void **state)
         return TC_ERROR_CORRUPT;
     }
     plan_call(callable, &prototype);
+    callable->name =
+        arena_substring(request->arena, prototype.name.text, (size_t)prototype.name.length);
+    TRY(arena_status(request->arena));
 
     struct code *code;
     status = code_lock(request, &code);
@@ -140,11 +155,21 @@ HOT static tc_status launch(const void *state, const struct frame *frame)
 {
     const struct callable *callable = state;
     int result = native_call(callable->call, &callable->plan, frame->words);
-    return result == 0 || callable->returns_void ? TC_OK : fail_kernel(callable, "call", result);
+    return result == 0 || callable->returns_void ? TC_OK
+                                                 : fail_kernel(callable, callable->name, result);
 }
 
 const struct abi call_abi = {
     .name = "call",
+    .recognises = recognises,
+    .describe = describe,
+    .check_host_code = library_check_stack,
+    .load = load,
+    .launch = launch,
+};
+
+const struct abi function_abi = {
+    .name = "function",
     .recognises = recognises,
     .describe = describe,
     .check_host_code = library_check_stack,

@@ -123,13 +123,27 @@ static bool is_stream_type(const char *type)
            same_text(type, "hipStream_t") || same_text(type, "tc_stream");
 }
 
+static bool is_address_type(const char *type)
+{
+    return same_text(type, "CUdeviceptr") || same_text(type, "hipDeviceptr_t");
+}
+
+/* Each is an int, or an enum of that size whose 0 means success. */
+static bool is_status_type(const char *type)
+{
+    tc_dtype dtype;
+    return (find_scalar_type(type, &dtype) && dtype_equal(dtype, TC_I32)) ||
+           same_text(type, "CUresult") || same_text(type, "cudaError_t") ||
+           same_text(type, "hipError_t");
+}
+
 static tc_status parse_argument(struct lexer *lexer, struct c_argument *argument)
 {
     struct lexer start = *lexer;
     struct declarator declarator;
     TRY(parse_declarator(lexer, &declarator));
     *argument = (struct c_argument){.name = declarator.name};
-    if (declarator.is_pointer) {
+    if (declarator.is_pointer || is_address_type(declarator.type)) {
         argument->kind = C_POINTER;
     } else if (is_stream_type(declarator.type)) {
         argument->kind = C_STREAM;
@@ -174,6 +188,13 @@ static bool accept_void_init(struct lexer *lexer)
     return true;
 }
 
+bool is_prototype(const char *text)
+{
+    struct lexer lexer = lexer_start("prototype", text);
+    struct declarator function;
+    return parse_declarator(&lexer, &function) == TC_OK && token_is(lexer.token, "(");
+}
+
 tc_status prototype_parse(const char *text, struct prototype *prototype)
 {
     struct lexer lexer = lexer_start("prototype", text);
@@ -182,13 +203,12 @@ tc_status prototype_parse(const char *text, struct prototype *prototype)
     struct declarator function;
     prototype->count = 0;
     TRY(parse_declarator(&lexer, &function));
-    tc_dtype returned;
-    bool returns_int = find_scalar_type(function.type, &returned) && dtype_equal(returned, TC_I32);
+    prototype->name = function.name;
     prototype->returns_void = same_text(function.type, "void");
     prototype->init_returns_void |= prototype->returns_void;
-    if (!token_is(function.name, "call") || function.is_pointer ||
-        !(returns_int || prototype->returns_void)) {
-        return fail_syntax(&start, "expected 'int call(' or 'void call('");
+    if (function.is_pointer || !(is_status_type(function.type) || prototype->returns_void)) {
+        return fail_syntax(&start, "expected a function that returns int, CUresult, cudaError_t or "
+                                   "void, as in 'int call('");
     }
     TRY(lexer_expect(&lexer, "("));
     return parse_arguments(&lexer, prototype);
@@ -223,6 +243,7 @@ static enum c_kind kind_of(const struct param *param)
 
 void prototype_default(const struct signature *signature, struct prototype *prototype)
 {
+    prototype->name = token_of("call");
     prototype->returns_void = false;
     prototype->init_returns_void = false;
     prototype->count = 0;
@@ -303,7 +324,8 @@ const char *prototype_print(const struct prototype *prototype, struct arena *are
     if (prototype->init_returns_void && !prototype->returns_void) {
         text_add(&text, "void init(void); ");
     }
-    text_add(&text, "%s call(", prototype->returns_void ? "void" : "int");
+    text_add(&text, "%s %.*s(", prototype->returns_void ? "void" : "int", prototype->name.length,
+             prototype->name.text);
     for (size_t i = 0; i < prototype->count; i++) {
         const struct c_argument *argument = &prototype->arguments[i];
         struct token name = argument->name;

@@ -1,4 +1,4 @@
-/* The C prototype of a library's call(). */
+/* The C prototype of the function that launches a kernel, which is call() unless it is named. */
 #ifndef TC_ABI_CALL_PROTOTYPE_H
 #define TC_ABI_CALL_PROTOTYPE_H
 
@@ -16,11 +16,15 @@ struct c_argument {
 };
 
 struct prototype {
+    struct token name;
     bool returns_void;
     bool init_returns_void; /* as it does wherever call() does */
     size_t count;
     struct c_argument arguments[MAX_C_ARGUMENTS];
 };
+
+/* Whether the text starts with a type and a name, as no other launch description does. */
+bool is_prototype(const char *text);
 
 /*
  * Reads a declaration up to its closing parenthesis. "void init();" may come first.

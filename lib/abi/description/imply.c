@@ -60,24 +60,33 @@ static const char *imply_launch(struct findings *findings, const struct launch_s
     return findings_add_launch(findings, &launch);
 }
 
-tc_status step_imply(const struct launch_step *step, const struct elf *cubin, const char *kernel,
-                     struct findings *findings)
+/* `argument` is number `index` of the step, or a member of that. */
+static void imply_argument(struct findings *findings, const struct launch_step *step, size_t index,
+                           const struct kernel_argument *argument, const char *works)
+{
+    if (argument->kind == ARGUMENT_TENSOR_MAP) {
+        imply_map(findings, argument, works);
+    } else if (argument->kind == ARGUMENT_VALUE || argument->kind == ARGUMENT_OFFSET) {
+        findings_need_range(
+            findings, works, text_of(findings, argument->value), argument_range(argument),
+            arena_format(&findings->arena, "argument %zu of %s", index + 1, step->kernel));
+    }
+    for (size_t i = 0; i < argument->member_count; i++) {
+        imply_argument(findings, step, index, &argument->members[i], works);
+    }
+}
+
+tc_status step_imply(const struct launch_step *step, const struct device_code *code,
+                     const char *kernel, struct findings *findings)
 {
     const char *works = NULL;
     if (!step->is_call) {
         struct cubin_kernel facts;
-        TRY(cubin_read_kernel(cubin, kernel, &facts));
+        TRY(device_code_read_limits(code, kernel, &facts));
         works = imply_launch(findings, step, &facts);
     }
     for (size_t i = 0; i < step->argument_count; i++) {
-        const struct kernel_argument *argument = &step->arguments[i];
-        if (argument->kind == ARGUMENT_TENSOR_MAP) {
-            imply_map(findings, argument, works);
-        } else if (argument->kind == ARGUMENT_VALUE || argument->kind == ARGUMENT_OFFSET) {
-            findings_need_range(
-                findings, works, text_of(findings, argument->value), argument_range(argument),
-                arena_format(&findings->arena, "argument %zu of %s", i + 1, step->kernel));
-        }
+        imply_argument(findings, step, i, &step->arguments[i], works);
     }
     return TC_OK;
 }

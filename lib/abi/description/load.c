@@ -1,17 +1,5 @@
-/* Ties a launch to its kernel in a cubin. */
+/* Ties a launch to its kernel in the device code. */
 #include "abi/description/description.h"
-#include "base/cubin.h"
-
-enum { MAX_KERNELS_SHOWN = 8 };
-
-void cubin_append_kernels(const struct elf *cubin)
-{
-    error_append("; its kernels are");
-    for (size_t i = 0; i < MAX_KERNELS_SHOWN && cubin_kernel_name(cubin, i); i++) {
-        error_append("%s %.200s", i > 0 ? "," : ":", cubin_kernel_name(cubin, i));
-    }
-    error_append("%s", cubin_kernel_name(cubin, MAX_KERNELS_SHOWN) ? " and more" : "");
-}
 
 static void append_sizes(const struct cubin_kernel *facts)
 {
@@ -20,31 +8,62 @@ static void append_sizes(const struct cubin_kernel *facts)
     }
 }
 
+static tc_status fail_count(const struct launch_step *step, const struct cubin_kernel *facts,
+                            const char *kernel)
+{
+    error_set("launch: %s takes %zu arguments, but is given %zu", kernel, facts->param_count,
+              step->argument_count);
+    append_sizes(facts);
+    if (facts->param_count < step->argument_count) {
+        error_append("; the members of a struct go in braces, as in {x, n}");
+    }
+    return TC_ERROR_ARGUMENT;
+}
+
 /* The driver would read past an argument that is too short, or take garbage for a missing one. */
-tc_status step_check(const struct launch_step *step, const struct elf *cubin, const char *kernel)
+static tc_status check_in_image(const struct launch_step *step, const struct device_image *image,
+                                const char *kernel)
 {
     struct cubin_kernel facts;
-    tc_status status = cubin_read_kernel(cubin, kernel, &facts);
+    tc_status status = image_read_kernel(image, kernel, &facts);
     if (status == TC_ERROR_NO_MATCH) {
-        error_set("launch: the cubin has no kernel called %s", kernel);
-        cubin_append_kernels(cubin);
+        error_set("launch: the %s has no kernel called %s", image->ptx ? "PTX" : "cubin", kernel);
+        image_append_kernels(image);
         return TC_ERROR_ARGUMENT;
     }
     if (status == TC_OK && facts.param_count != step->argument_count) {
-        error_set("launch: %s takes %zu arguments, but is given %zu", kernel, facts.param_count,
-                  step->argument_count);
-        append_sizes(&facts);
-        return TC_ERROR_ARGUMENT;
+        return fail_count(step, &facts, kernel);
     }
     for (size_t i = 0; status == TC_OK && i < facts.param_count; i++) {
-        if (facts.param_sizes[i] != step->arguments[i].size) {
+        const struct kernel_argument *argument = &step->arguments[i];
+        if (facts.param_sizes[i] != argument->size) {
+            bool is_struct = argument->kind == ARGUMENT_STRUCT || facts.param_sizes[i] > 8;
             return fail(TC_ERROR_ARGUMENT,
                         "launch: argument %zu of %s has %zu bytes, but is given %zu; check the "
-                        "order and the types",
-                        i + 1, kernel, facts.param_sizes[i], step->arguments[i].size);
+                        "order and the types%s",
+                        i + 1, kernel, facts.param_sizes[i], argument->size,
+                        is_struct ? ". The members of a struct go in braces, with i32(0) or the "
+                                    "like for any padding that alignas adds"
+                                  : "");
         }
     }
     return status;
+}
+
+tc_status step_check(const struct launch_step *step, const struct device_code *code,
+                     const char *kernel)
+{
+    for (size_t i = 0; i < code->image_count; i++) {
+        const struct device_image *image = &code->images[i];
+        tc_status status = check_in_image(step, image, kernel);
+        if (status != TC_OK) {
+            return code->image_count == 1
+                       ? status
+                       : fail_within(status, "its code for %s_%d", image->ptx ? "compute" : "sm",
+                                     image->gpu.arch);
+        }
+    }
+    return TC_OK;
 }
 
 tc_status step_load(struct launch_step *step, const struct device *device, cu_module module,

@@ -101,6 +101,7 @@ static tc_status parse_step(struct description_parser *parser, struct launch_ste
         step->extents[i] = &zero;
     }
     parser->map_count = 0;
+    parser->member_count = 0;
     TRY(step->kernel ? TC_OK : fail_no_memory());
     step->is_call = parser->kind == DESCRIBES_PROGRAM && token_is(parser->lexer.token, "(");
     if (step->is_call) {
@@ -131,5 +132,6 @@ tc_status description_parse(const char *text, enum description_kind kind,
                      ? parse_step(&parser, &description->steps[description->step_count++])
                      : fail_no_memory();
     } while (status == TC_OK && parser.lexer.token.kind != TOKEN_END);
+    description->has_new_arguments = parser.has_new_arguments;
     return status;
 }

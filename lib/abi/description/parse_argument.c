@@ -54,6 +54,7 @@ static tc_status check_box_row(struct lexer *lexer, const struct kernel_argument
 static tc_status parse_offset(struct description_parser *parser, struct kernel_argument *address)
 {
     struct lexer *lexer = &parser->lexer;
+    parser->has_new_arguments = true;
     TRY(lexer_expect(lexer, "at"));
     TRY(lexer_expect(lexer, "("));
     const struct param *base = signature_find_param(parser->signature, lexer->token);
@@ -109,8 +110,7 @@ static bool can_be_mapped(const struct param *param)
 
 static bool is_at_offset(const struct description_parser *parser)
 {
-    return parser->kind == DESCRIBES_PROGRAM && token_is(parser->lexer.token, "at") &&
-           token_is(lexer_peek(&parser->lexer), "(");
+    return token_is(parser->lexer.token, "at") && token_is(lexer_peek(&parser->lexer), "(");
 }
 
 static tc_status parse_tensor_map(struct description_parser *parser, struct kernel_argument *map)
@@ -174,10 +174,12 @@ static tc_status parse_computed(struct description_parser *parser, struct kernel
     tc_dtype dtype = {0};
     bool is_map = token_is(function, "tensormap");
     bool is_typed = dtype_parse(function.text, (size_t)function.length, &dtype);
-    bool is_real = is_typed && dtype_is_real(dtype) && parser->kind == DESCRIBES_PROGRAM;
+    bool is_real = is_typed && dtype_is_real(dtype);
     if (!is_map && !is_real && !(is_typed && dtype_is_integer(dtype))) {
-        return fail_syntax(lexer, "expected tensormap() or an integer type, as in i32(n + 1)");
+        return fail_syntax(lexer,
+                           "expected tensormap(), at() or a type, as in i32(n + 1) or f32(0.5)");
     }
+    parser->has_new_arguments |= is_real;
     *argument = (struct kernel_argument){.size = dtype.bits / 8U, .dtype = dtype};
     lexer_take(lexer);
     lexer_take(lexer);
@@ -200,9 +202,65 @@ static struct kernel_argument word_argument(const char *name, size_t slot, tc_dt
     return (struct kernel_argument){ARGUMENT_WORD, size, dtype, slot, .name = name};
 }
 
+static size_t round_up(size_t size, size_t alignment)
+{
+    return (size + alignment - 1) / alignment * alignment;
+}
+
+static size_t alignment_of(const struct kernel_argument *argument)
+{
+    size_t alignment = argument->kind == ARGUMENT_STRUCT ? 1 : argument->size;
+    for (size_t i = 0; i < argument->member_count; i++) {
+        size_t own = alignment_of(&argument->members[i]);
+        alignment = own > alignment ? own : alignment;
+    }
+    return alignment;
+}
+
+static tc_status parse_member(struct description_parser *parser, struct kernel_argument *whole)
+{
+    const struct lexer start = parser->lexer;
+    whole->members =
+        arena_grow(parser->scope.arena, whole->members, whole->member_count, sizeof *whole);
+    TRY(whole->members ? TC_OK : fail_no_memory());
+    struct kernel_argument *member = &whole->members[whole->member_count++];
+    TRY(parse_argument(parser, member));
+    /* Its alignment differs between CUDA's releases, so its place would be a guess. */
+    if (member->kind == ARGUMENT_TENSOR_MAP) {
+        return fail_syntax(&start, "a struct cannot hold a tensor map; pass the map beside it, or "
+                                   "launch the kernel from a library with call()");
+    }
+    if (argument_is_single(member) && ++parser->member_count > MAX_STEP_MEMBERS) {
+        return fail_syntax(&start, "a kernel's structs have at most %d members in all",
+                           MAX_STEP_MEMBERS);
+    }
+    member->offset = round_up(whole->size, alignment_of(member));
+    whole->size = member->offset + member->size;
+    return TC_OK;
+}
+
+/* Reads what follows the opening brace, and lays it out as C does. */
+static tc_status parse_struct(struct description_parser *parser, struct kernel_argument *whole)
+{
+    if (++parser->struct_depth > MAX_STRUCT_DEPTH) {
+        return fail_syntax(&parser->lexer, "structs nest more than %d deep", MAX_STRUCT_DEPTH);
+    }
+    parser->has_new_arguments = true;
+    *whole = (struct kernel_argument){.kind = ARGUMENT_STRUCT, .slot = parser->member_count};
+    do {
+        TRY(parse_member(parser, whole));
+    } while (lexer_accept(&parser->lexer, ","));
+    whole->size = round_up(whole->size, alignment_of(whole));
+    parser->struct_depth--;
+    return lexer_expect(&parser->lexer, "}");
+}
+
 tc_status parse_argument(struct description_parser *parser, struct kernel_argument *argument)
 {
     struct lexer *lexer = &parser->lexer;
+    if (lexer_accept(lexer, "{")) {
+        return parse_struct(parser, argument);
+    }
     if (token_is(lexer_peek(lexer), "(")) {
         return is_at_offset(parser) ? parse_offset(parser, argument)
                                     : parse_computed(parser, argument);
@@ -219,7 +277,7 @@ tc_status parse_argument(struct description_parser *parser, struct kernel_argume
         *argument = word_argument("null", SLOT_ZERO, address);
     } else {
         return fail_syntax(lexer, "expected a parameter, a symbol, null, or a type and a value, "
-                                  "as in i32(4)");
+                                  "as in i32(4) or f32(0.5)");
     }
     lexer_take(lexer);
     return TC_OK;

@@ -9,7 +9,10 @@ struct description_parser {
     enum description_kind kind;
     const struct signature *signature;
     struct expr_scope scope;
-    size_t map_count; /* of the step */
+    size_t map_count;    /* of the step */
+    size_t member_count; /* likewise */
+    int struct_depth;
+    bool has_new_arguments;
 };
 
 static inline tc_status parse_expression(struct description_parser *parser,

@@ -72,10 +72,25 @@ static void print_tensor_map(const struct kernel_argument *map, struct text *tex
     text_add(text, "], %d)", map->swizzle_bytes);
 }
 
+static void print_argument(const struct kernel_argument *argument, struct text *text);
+
+static void print_arguments(const struct kernel_argument *arguments, size_t count,
+                            struct text *text)
+{
+    for (size_t i = 0; i < count; i++) {
+        text_add(text, "%s", i > 0 ? ", " : "");
+        print_argument(&arguments[i], text);
+    }
+}
+
 static void print_argument(const struct kernel_argument *argument, struct text *text)
 {
     if (argument->kind == ARGUMENT_WORD) {
         text_add(text, "%s", argument->name);
+    } else if (argument->kind == ARGUMENT_STRUCT) {
+        text_add(text, "{");
+        print_arguments(argument->members, argument->member_count, text);
+        text_add(text, "}");
     } else if (argument->kind == ARGUMENT_OFFSET) {
         print_offset(argument, text);
     } else if (argument->kind == ARGUMENT_TENSOR_MAP) {
@@ -111,10 +126,7 @@ static void print_step(const struct launch_step *step, struct text *text)
         print_geometry(step, text);
     }
     text_add(text, "(");
-    for (size_t i = 0; i < step->argument_count; i++) {
-        text_add(text, "%s", i > 0 ? ", " : "");
-        print_argument(&step->arguments[i], text);
-    }
+    print_arguments(step->arguments, step->argument_count, text);
     text_add(text, ")");
     if (step->has_cluster) {
         text_add(text, " cluster ");

@@ -1,4 +1,6 @@
 /* Follows a description for one call. */
+#include <string.h>
+
 #include "abi/description/description.h"
 #include "model/layout.h"
 
@@ -6,6 +8,7 @@
 struct argument_storage {
     struct cu_tensor_map maps[MAX_STEP_MAPS];
     int64_t values[MAX_STEP_ARGUMENTS];
+    int64_t structs[MAX_STEP_MEMBERS]; /* no member takes more than a word, with its padding */
     void *params[MAX_STEP_ARGUMENTS];
 };
 
@@ -63,10 +66,11 @@ __attribute__((noinline)) static tc_status make_tensor_map(const struct kernel_a
     return status == TC_OK ? TC_OK : fail_within(status, "%s", argument->name);
 }
 
-static tc_status compute(const struct launch_step *step, size_t index, const int64_t *words,
+/* `argument` is number `index` of the step, or a member of that. */
+static tc_status compute(const struct launch_step *step, size_t index,
+                         const struct kernel_argument *argument, const int64_t *words,
                          int64_t *value)
 {
-    const struct kernel_argument *argument = &step->arguments[index];
     bool is_offset = argument->kind == ARGUMENT_OFFSET;
     struct range range = argument_range(argument);
     if (!expr_evaluate(argument->value, words, value) || *value < range.min || *value > range.max) {
@@ -75,6 +79,35 @@ static tc_status compute(const struct launch_step *step, size_t index, const int
     }
     if (is_offset) {
         *value = (int64_t)((uint64_t)*value + (uint64_t)words[argument->slot]);
+    }
+    return TC_OK;
+}
+
+static tc_status evaluate(const struct launch_step *step, size_t index,
+                          const struct kernel_argument *argument, const int64_t *words,
+                          int64_t *value)
+{
+    if (argument->kind == ARGUMENT_VALUE || argument->kind == ARGUMENT_OFFSET) {
+        return compute(step, index, argument, words, value);
+    }
+    *value = argument->kind == ARGUMENT_WORD ? words[argument->slot] : argument->bits;
+    return TC_OK;
+}
+
+__attribute__((noinline)) static tc_status make_struct(const struct launch_step *step, size_t index,
+                                                       const struct kernel_argument *whole,
+                                                       const int64_t *words, char *bytes)
+{
+    memset(bytes, 0, whole->size);
+    for (size_t i = 0; i < whole->member_count; i++) {
+        const struct kernel_argument *member = &whole->members[i];
+        if (member->kind == ARGUMENT_STRUCT) {
+            TRY(make_struct(step, index, member, words, bytes + member->offset));
+        } else {
+            int64_t value = 0;
+            TRY(evaluate(step, index, member, words, &value));
+            memcpy(bytes + member->offset, &value, member->size);
+        }
     }
     return TC_OK;
 }
@@ -93,9 +126,12 @@ static tc_status gather_arguments(const struct launch_step *step, const int64_t 
         } else if (argument->kind == ARGUMENT_TENSOR_MAP) {
             storage->params[i] = map;
             TRY(make_tensor_map(argument, words, device, map++));
+        } else if (argument->kind == ARGUMENT_STRUCT) {
+            storage->params[i] = &storage->structs[argument->slot];
+            TRY(make_struct(step, i, argument, words, storage->params[i]));
         } else {
             storage->params[i] = &storage->values[i];
-            TRY(compute(step, i, words, &storage->values[i]));
+            TRY(compute(step, i, argument, words, &storage->values[i]));
         }
     }
     return TC_OK;
@@ -104,14 +140,7 @@ static tc_status gather_arguments(const struct launch_step *step, const int64_t 
 tc_status step_evaluate(const struct launch_step *step, const struct frame *frame, int64_t *values)
 {
     for (size_t i = 0; i < step->argument_count; i++) {
-        const struct kernel_argument *argument = &step->arguments[i];
-        if (argument->kind == ARGUMENT_WORD) {
-            values[i] = frame->words[argument->slot];
-        } else if (argument->kind == ARGUMENT_CONSTANT) {
-            values[i] = argument->bits;
-        } else {
-            TRY(compute(step, i, frame->words, &values[i]));
-        }
+        TRY(evaluate(step, i, &step->arguments[i], frame->words, &values[i]));
     }
     return TC_OK;
 }

@@ -6,7 +6,6 @@
 #include "abi/library.h"
 #include "abi/program/memory_steps.h"
 #include "abi/program/parts.h"
-#include "base/cubin.h"
 
 struct linker {
     const struct load_request *request; /* NULL if the program is only to be described */
@@ -78,24 +77,24 @@ static tc_status load_module(const struct load_request *whole, struct bytes byte
     return status;
 }
 
-static tc_status link_cubin(struct linker *linker, const struct part *part, struct bytes bytes)
+static tc_status link_cubin(struct linker *linker, const struct part *part, struct bytes bytes,
+                            struct arena *scratch)
 {
-    struct elf elf;
-    struct target target = {0};
-    TRY(elf_parse(&bytes, &elf));
-    if (!is_cubin(&elf)) {
+    if (!is_device_code(&bytes)) {
         return fail(TC_ERROR_ARGUMENT, "it names a kernel, but is no cubin");
     }
-    TRY(target_add_image(cubin_image(&elf), &target));
-    TRY(note_place(linker, &target, NULL));
+    struct device_code code;
+    TRY(device_code_read(&bytes, linker->request ? READ_PLAIN_IMAGES : READ_EVERY_IMAGE, scratch,
+                         &code));
+    TRY(note_place(linker, &code.target, NULL));
     cu_module module = NULL;
     TRY(linker->request ? load_module(linker->request, bytes, &module) : TC_OK);
     const struct launch_description *description = &linker->program->description;
     for (size_t i = 0; i < description->step_count; i++) {
         struct launch_step *step = &description->steps[i];
         if (!step->is_call && same_text(step->kernel, part->name)) {
-            TRY(step_check(step, &elf, part->kernel));
-            TRY(linker->findings ? step_imply(step, &elf, part->kernel, linker->findings) : TC_OK);
+            TRY(step_check(step, &code, part->kernel));
+            TRY(linker->findings ? step_imply(step, &code, part->kernel, linker->findings) : TC_OK);
             TRY(module ? step_load(step, linker->request->device, module, part->kernel) : TC_OK);
         }
     }
@@ -134,7 +133,7 @@ static tc_status check_call(const struct launch_step *step, size_t count, const 
     }
     for (size_t i = 0; i < count; i++) {
         const struct kernel_argument *argument = &step->arguments[i];
-        if (argument->kind == ARGUMENT_TENSOR_MAP || !dtype_equal(argument->dtype, dtypes[i])) {
+        if (!argument_is_single(argument) || !dtype_equal(argument->dtype, dtypes[i])) {
             return fail(TC_ERROR_ARGUMENT, "launch: argument %zu must be %s", i + 1,
                         dtypes[i].bits == 0 ? "an address" : dtype_name(dtypes[i]).text);
         }
@@ -164,7 +163,8 @@ static tc_status link_library(struct linker *linker, const struct part *part, st
     struct callee *callee = arena_array(linker->arena, 1, sizeof *callee);
     TRY(arena_status(linker->arena));
     TRY(signature_parse(part->signature, NULL, linker->arena, &callee->signature));
-    if (!call_abi.recognises(&bytes) && !ffi_abi.recognises(&bytes)) {
+    const struct abi *abi = abi_choose(&bytes, part->launch);
+    if (abi != &call_abi && abi != &ffi_abi) {
         return fail(TC_ERROR_ARGUMENT, "it has a signature, but is no kernel library");
     }
     if (callee->signature->has_zeroed) {
@@ -188,8 +188,8 @@ static tc_status link_part(struct linker *linker, const struct part *part)
     struct bytes bytes;
     tc_entry entry = {.target = *linker->stated};
     TRY(part_copy(part, &bytes));
-    tc_status status =
-        part->kernel ? link_cubin(linker, part, bytes) : link_library(linker, part, bytes, &entry);
+    tc_status status = part->kernel ? link_cubin(linker, part, bytes, &entry.arena)
+                                    : link_library(linker, part, bytes, &entry);
     arena_free(&entry.arena);
     free(bytes.data);
     return status == TC_OK ? TC_OK : fail_within(status, "the part %.200s", part->name);

@@ -1,8 +1,11 @@
 #include "sources/producers/folder.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/utf8.h"
+
+enum { MIN_KEY_LENGTH = 32, BASE64_KEY_LENGTH = 43 };
 
 bool folder_has(const struct folder *folder, const char *file)
 {
@@ -17,11 +20,30 @@ const char *folder_first_of(const struct folder *folder, const char *const *file
     return *files;
 }
 
+bool looks_like_key(const char *name)
+{
+    size_t length = 0;
+    while (is_word_character(name[length]) || name[length] == '-') {
+        length++;
+    }
+    /* Only Triton's keys in base64 have punctuation. */
+    bool is_long_enough =
+        strpbrk(name, "-_") ? length == BASE64_KEY_LENGTH : length >= MIN_KEY_LENGTH;
+    return name[length] == '\0' && is_long_enough;
+}
+
+tc_status folder_fail_missing(const char *file)
+{
+    return fail(TC_ERROR_NO_MATCH,
+                "it has no %s, which is needed to call its kernel; copy that too, unless the entry "
+                "is just being written or deleted",
+                file);
+}
+
 tc_status folder_explain_if_missing(tc_status status, const char *file)
 {
     if (os_is_absence(status)) {
-        return fail(TC_ERROR_NO_MATCH, "it has no %s, so it is half-written or being deleted",
-                    file);
+        return folder_fail_missing(file);
     }
     return status;
 }

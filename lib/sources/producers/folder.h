@@ -26,6 +26,12 @@ bool folder_has(const struct folder *folder, const char *file);
 /* The first of the files, with NULL after the last, that is there; or NULL. */
 const char *folder_first_of(const struct folder *folder, const char *const *files);
 
+/* Whether a directory's name could be a producer's key. */
+bool looks_like_key(const char *name);
+
+/* Fails with TC_ERROR_NO_MATCH. */
+tc_status folder_fail_missing(const char *file);
+
 /* Turns a call's failure for want of the file into TC_ERROR_NO_MATCH. */
 tc_status folder_explain_if_missing(tc_status status, const char *file);
 

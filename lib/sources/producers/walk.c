@@ -6,13 +6,13 @@
 
 #include "base/text.h"
 
-enum { MAX_DEPTH = 6, MIN_KEY_LENGTH = 32, BASE64_KEY_LENGTH = 43, MAX_KEY_LENGTH = 64 };
-enum { IDENTITY_SIZE = 48 };
+enum { MAX_DEPTH = 16, MAX_KEY_LENGTH = 64, IDENTITY_SIZE = 48 };
 
 struct walker {
     const struct walk *walk;
     json_t *depths;         /* the least at which each directory was entered, by device and inode */
     bool has_met_one_twice; /* from then on, it is worth asking before listing a directory */
+    size_t entry_count;     /* so far, wanted or not */
 };
 
 /* Directories that hold nothing but entries, each named by its key. */
@@ -39,18 +39,6 @@ static bool is_entry_directory(const char *name)
 static bool is_clutter(const char *name)
 {
     return starts_with(name, "tmp.") || is_among(name, clutter, sizeof clutter / sizeof clutter[0]);
-}
-
-static bool looks_like_key(const char *name)
-{
-    size_t length = 0;
-    while (is_word_character(name[length]) || name[length] == '-') {
-        length++;
-    }
-    /* Only Triton's keys in base64 have punctuation. */
-    bool is_long_enough =
-        strpbrk(name, "-_") ? length == BASE64_KEY_LENGTH : length >= MIN_KEY_LENGTH;
-    return name[length] == '\0' && is_long_enough;
 }
 
 static void log_skip(const struct walk *walk, const struct folder *folder, const char *reason)
@@ -117,18 +105,30 @@ static bool is_wanted(const struct walk *walk, const char *key)
     return !walk->key_prefix || starts_with(key, walk->key_prefix);
 }
 
-static bool is_worth_entering(const struct walk *walk, const char *name)
+/*
+ * A directory that is named like a key may hold a whole cache, as vLLM's do. Those beside an entry
+ * are taken for entries, so that a search for one key need not open them all.
+ */
+static tc_status may_hold_cache(const char *path, bool *is_beside_entry, bool *may_hold)
 {
-    return looks_like_key(name) ? is_wanted(walk, name) : !is_clutter(name);
+    *may_hold = false;
+    if (*is_beside_entry) {
+        return TC_OK;
+    }
+    struct arena arena = {0};
+    struct folder folder = {path, strrchr(path, '/') + 1, .arena = &arena};
+    tc_status status = os_list(path, &arena, &folder.files);
+    bool is_transient = error_is_transient(status);
+    *is_beside_entry = status == TC_OK && producer_of(&folder);
+    *may_hold = status == TC_OK && !*is_beside_entry;
+    arena_free(&arena);
+    return is_transient ? status : TC_OK;
 }
 
 static tc_status scan(struct walker *walker, const char *path, int depth);
 
 static tc_status scan_children(struct walker *walker, const struct folder *folder, int depth)
 {
-    if (looks_like_key(folder->key) && depth > 0) {
-        log_skip(walker->walk, folder, "it is half-written, or no entry of a known producer");
-    }
     bool is_new = false;
     TRY(note_visit(walker, folder->path, depth, &is_new));
     if (is_new && depth == MAX_DEPTH && folder->files.count > 0) {
@@ -137,12 +137,21 @@ static tc_status scan_children(struct walker *walker, const struct folder *folde
                     folder->path, MAX_DEPTH);
         return TC_OK;
     }
+    size_t earlier_count = walker->entry_count;
+    bool holds_entries = is_entry_directory(folder->key);
     for (size_t i = 0; is_new && i < folder->files.count; i++) {
         const char *name = folder->files.names[i];
-        if (is_worth_entering(walker->walk, name)) {
-            const char *child = arena_format(folder->arena, "%s/%s", folder->path, name);
-            TRY(child ? scan(walker, child, depth + 1) : fail_no_memory());
+        const char *child = arena_format(folder->arena, "%s/%s", folder->path, name);
+        bool is_worth_entering = !is_clutter(name);
+        TRY(child ? TC_OK : fail_no_memory());
+        if (looks_like_key(name) && !is_wanted(walker->walk, name)) {
+            TRY(may_hold_cache(child, &holds_entries, &is_worth_entering));
         }
+        TRY(is_worth_entering ? scan(walker, child, depth + 1) : TC_OK);
+    }
+    if (looks_like_key(folder->key) && is_wanted(walker->walk, folder->key) && depth > 0 &&
+        walker->entry_count == earlier_count) {
+        log_skip(walker->walk, folder, "it holds no entry of a known producer");
     }
     return TC_OK;
 }
@@ -160,6 +169,7 @@ static tc_status scan(struct walker *walker, const char *path, int depth)
     bool is_open;
     tc_status status = open_folder(path, depth, walk, &folder, &is_open);
     const struct producer *producer = is_open ? producer_of(&folder) : NULL;
+    walker->entry_count += producer != NULL;
     if (is_open && !producer) {
         status = scan_children(walker, &folder, depth);
     } else if (producer && is_wanted(walk, folder.key)) {
@@ -169,8 +179,9 @@ static tc_status scan(struct walker *walker, const char *path, int depth)
     return status;
 }
 
-static tc_status probe_in(struct walker *walker, const char *directory, const char *subdirectory,
-                          bool *found)
+/* Its buffer must stay out of the frames that recur. */
+__attribute__((noinline)) static tc_status probe_in(struct walker *walker, const char *directory,
+                                                    const char *subdirectory, bool *found)
 {
     char path[PATH_MAX];
     struct stat info;
@@ -196,12 +207,18 @@ static tc_status probe_children(struct walker *walker, const char *path, int dep
     struct folder folder = {.arena = &arena};
     bool is_open;
     tc_status status = open_folder(path, depth, walker->walk, &folder, &is_open);
+    bool holds_entries = false;
     for (size_t i = 0; status == TC_OK && is_open && i < folder.files.count; i++) {
         const char *name = folder.files.names[i];
-        if (!looks_like_key(name) && !is_entry_directory(name) && !is_clutter(name)) {
-            const char *child = arena_format(&arena, "%s/%s", path, name);
+        const char *child = arena_format(&arena, "%s/%s", path, name);
+        bool is_worth_entering = !is_entry_directory(name) && !is_clutter(name);
+        status = child ? TC_OK : fail_no_memory();
+        if (status == TC_OK && looks_like_key(name)) {
+            status = may_hold_cache(child, &holds_entries, &is_worth_entering);
+        }
+        if (status == TC_OK && is_worth_entering) {
             bool is_there = false; /* BitBLAS gives an operator the same key for every GPU */
-            status = child ? probe(walker, child, depth + 1, &is_there) : fail_no_memory();
+            status = probe(walker, child, depth + 1, &is_there);
             *found |= is_there;
         }
     }
@@ -242,7 +259,7 @@ static tc_status search(struct walker *walker, const char *root)
 
 tc_status walk_tree(const char *root, const struct walk *walk)
 {
-    struct walker walker = {walk, json_object(), false};
+    struct walker walker = {walk, .depths = json_object()};
     tc_status status = walker.depths ? search(&walker, root) : fail_no_memory();
     json_decref(walker.depths);
     return status;

@@ -9,7 +9,7 @@
 /* An entry's files, read and verified. */
 struct tilelang_files {
     struct bytes binary;
-    struct bytes device_source;
+    struct bytes device_source; /* empty if the entry has been trimmed */
     struct bytes host_source;
     struct kernel_params params;
     struct arena *arena;
@@ -19,9 +19,10 @@ struct tilelang_files {
 /* Each gives the entry its signature, and all that the ABI says of it. */
 tc_status describe_cython_entry(struct tilelang_files *files, tc_entry *entry);
 tc_status describe_tvm_ffi_entry(struct tilelang_files *files, tc_entry *entry);
+tc_status describe_nvrtc_entry(struct tilelang_files *files, tc_entry *entry);
 
 /* These entries are only listed. Each gets a refusal, and what its files say of the rest. */
-tc_status describe_nvrtc_entry(struct tilelang_files *files, tc_entry *entry);
+tc_status refuse_nvrtc_entry(struct tilelang_files *files, const char *reason, tc_entry *entry);
 tc_status describe_cutedsl_entry(struct tilelang_files *files, tc_entry *entry);
 
 /* Either native backend may have compiled for HIP. `status` is that of its description. */

@@ -33,6 +33,8 @@ tc_status tilelang_imply(const struct bytes *binary, const char *source, struct 
     if (same_text(entry->info.abi, ffi_abi.name)) {
         return imply_tvm_ffi_launches(binary, source, findings);
     }
-    imply_cython_launches(source, findings);
+    if (same_text(entry->info.abi, call_abi.name)) {
+        imply_cython_launches(source, findings);
+    }
     return TC_OK;
 }

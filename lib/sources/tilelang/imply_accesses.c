@@ -85,7 +85,8 @@ void imply_accesses(const char *source, struct findings *findings)
 {
     const struct signature *signature = findings->entry->signature;
     struct uses uses[MAX_PARAMS] = {0};
-    bool has_unknown_wide_access = false;
+    /* An entry may have been trimmed of its device source. */
+    bool has_unknown_wide_access = !strstr(source, "__global__");
     read_kernels(source, signature, uses, &has_unknown_wide_access);
 
     bool has_wide_accesses = findings->entry->target.images[0].arch >= FIRST_WIDE_ACCESS_ARCH;

@@ -58,6 +58,19 @@ static tc_status check_size(const struct folder *folder, const char *file, const
     return folder_explain_if_missing(status, file);
 }
 
+/* If not, a file that seems to be gone may be a damaged name of one that is there. */
+static bool lists_every_file(const struct folder *folder, const json_t *files)
+{
+    for (size_t i = 0; i < folder->files.count; i++) {
+        const char *file = folder->files.names[i];
+        if (!json_object_get(files, file) && !same_text(file, MANIFEST)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* An entry may have been trimmed. A file that is needed is missed when it is read. */
 static tc_status check_sizes(const struct folder *folder, const json_t *manifest)
 {
     json_int_t version = json_integer_value(json_object_get(manifest, "version"));
@@ -70,9 +83,13 @@ static tc_status check_sizes(const struct folder *folder, const json_t *manifest
     if (version < 1 || !json_is_object(files)) {
         return fail(TC_ERROR_CORRUPT, MANIFEST " has no version or no files; " REPAIR);
     }
+    bool may_be_trimmed = lists_every_file(folder, files);
     void *item = json_object_iter(files);
     for (; item; item = json_object_iter_next(files, item)) {
-        TRY(check_size(folder, json_object_iter_key(item), json_object_iter_value(item)));
+        const char *file = json_object_iter_key(item);
+        if (!may_be_trimmed || folder_has(folder, file)) {
+            TRY(check_size(folder, file, json_object_iter_value(item)));
+        }
     }
     return TC_OK;
 }

@@ -7,7 +7,7 @@
 #include "model/lexer.h"
 #include "sources/tilelang/backend.h"
 
-#define RECOMPILE "compile it again with execution_backend=\"tvm_ffi\" or \"cython\""
+#define RECOMPILE "compile it again with execution_backend=\"tvm_ffi\""
 
 /* The first word in the file that follows `marker` and starts with `start`, or "unknown". */
 static const char *find_target(const struct bytes *file, const char *marker, const char *start,
@@ -59,14 +59,15 @@ static tc_status describe_params(struct tilelang_files *files, const char *openi
     return params_to_signature(&files->params, entry);
 }
 
-tc_status describe_nvrtc_entry(struct tilelang_files *files, tc_entry *entry)
+tc_status refuse_nvrtc_entry(struct tilelang_files *files, const char *reason, tc_entry *entry)
 {
+    entry->info.refusal = arena_format(
+        &entry->arena, "its launcher, kernel.py, cannot be followed: %s; " RECOMPILE, reason);
     struct elf elf;
     TRY(elf_parse(&files->binary, &elf));
     TRY(is_cubin(&elf) ? target_add_image(cubin_image(&elf), &entry->target)
                        : fail(TC_ERROR_CORRUPT, "kernel.cubin is not a cubin"));
     entry->info.abi = "nvrtc";
-    entry->info.refusal = "TileLang's nvrtc backend launches it from Python; " RECOMPILE;
     return describe_params(files, "def call(kernels,", entry);
 }
 

@@ -63,7 +63,9 @@ static bool recognises(const struct folder *folder)
     if (same_text(device_source, "kernel.cu") && !folder_first_of(folder, params_files)) {
         device_source = NULL;
     }
-    return device_source || folder_first_of(folder, host_sources) ||
+    bool has_code =
+        folder_first_of(folder, params_files) && backend_of(folder) && looks_like_key(folder->key);
+    return device_source || has_code || folder_first_of(folder, host_sources) ||
            folder_first_of(folder, ascend_sources) || folder_has(folder, "kernel_lib.so");
 }
 
@@ -127,7 +129,13 @@ static tc_status read_sources(const struct folder *folder, const json_t *manifes
     const char *host_file = pick_host_source(folder);
     struct bytes *device = &files->device_source;
     struct bytes *host = &files->host_source;
-    TRY(manifest_read_file(manifest, folder, device_file, MAX_SOURCE_SIZE, device));
+    /* Only a launcher in Python leaves it to the device source to say how to call. */
+    if (folder_has(folder, device_file) || same_text(host_file, PYTHON_LAUNCHER)) {
+        TRY(manifest_read_file(manifest, folder, device_file, MAX_SOURCE_SIZE, device));
+    } else {
+        device->data = strdup("");
+        TRY(device->data ? TC_OK : fail_no_memory());
+    }
     TRY(manifest_read_file(manifest, folder, host_file, MAX_SOURCE_SIZE, host));
     /* The cython backend's host source starts with the device source. */
     if ((device->size > host->size || memcmp(host->data, device->data, device->size) != 0)) {
@@ -165,7 +173,7 @@ static tc_status describe(const struct folder *folder, tc_entry *entry)
 {
     const struct backend *backend = backend_of(folder);
     if (!backend) {
-        return fail(TC_ERROR_NO_MATCH, "it has no library, so it is half-written or being deleted");
+        return folder_fail_missing("library or cubin");
     }
     struct tilelang_files files = {.arena = folder->arena,
                                    .is_read_as_formerly = folder->is_read_as_formerly};

@@ -1,4 +1,5 @@
-/* Triton's entries: NAME.cubin, NAME.json, the IR, and __grp__NAME.json, which is written last. */
+/* Triton's entries: the IR, NAME.cubin, NAME.json and __grp__NAME.json, written in that order. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,30 +29,51 @@ static bool is_group_file(const char *file)
     return starts_with(file, GROUP_PREFIX) && ends_with(file, GROUP_SUFFIX);
 }
 
+/* The length of NAME, if the file is NAME.cubin or NAME.hsaco and has NAME.json beside it. */
+static size_t stem_of_binary(const struct folder *folder, const char *file)
+{
+    char metadata[NAME_MAX + 1];
+    if (!ends_with(file, ".cubin") && !ends_with(file, ".hsaco")) {
+        return 0;
+    }
+    size_t length = strlen(file) - strlen(".cubin");
+    snprintf(metadata, sizeof metadata, "%.*s.json", (int)length, file);
+    return folder_has(folder, metadata) ? length : 0;
+}
+
 static bool recognises(const struct folder *folder)
 {
     for (size_t i = 0; i < folder->files.count; i++) {
         const char *file = folder->files.names[i];
-        if (is_group_file(file) || ends_with(file, ".ttir") || ends_with(file, AUTOTUNE_SUFFIX)) {
+        if (is_group_file(file) || ends_with(file, ".ttir") || ends_with(file, ".ttgir") ||
+            ends_with(file, AUTOTUNE_SUFFIX) ||
+            (looks_like_key(folder->key) && stem_of_binary(folder, file) > 0)) {
             return true;
         }
     }
     return false;
 }
 
-/* The group file holds absolute paths, which are wrong once the cache has moved, so is not read. */
+/*
+ * The group file holds absolute paths, which are wrong once the cache has moved. So it is not read,
+ * and an entry is whole without it.
+ */
 static tc_status read_stem(const struct folder *folder, const char **stem)
 {
     for (size_t i = 0; i < folder->files.count; i++) {
         const char *file = folder->files.names[i];
+        size_t length = stem_of_binary(folder, file);
         if (is_group_file(file)) {
             file += strlen(GROUP_PREFIX);
-            *stem = arena_substring(folder->arena, file, strlen(file) - strlen(GROUP_SUFFIX));
+            length = strlen(file) - strlen(GROUP_SUFFIX);
+        }
+        if (length > 0) {
+            *stem = arena_substring(folder->arena, file, length);
             return *stem ? TC_OK : fail_no_memory();
         }
     }
-    return fail(TC_ERROR_NO_MATCH,
-                "it has no " GROUP_PREFIX "NAME.json, so Triton is compiling it or failed to");
+    return fail(TC_ERROR_NO_MATCH, "it has no NAME.cubin with its NAME.json; copy both, unless "
+                                   "Triton is compiling it or failed to");
 }
 
 static tc_status read_name(const struct folder *folder, const char **name)

@@ -56,6 +56,11 @@ static bool file_is(const struct victim *victim, const char *name)
     return strcmp(basename(victim->file), name) == 0;
 }
 
+static bool is_device_source(const struct victim *victim)
+{
+    return file_is(victim, "kernel.cu") || file_is(victim, "device_kernel.cu");
+}
+
 static const char *assert_skipped(const struct victim *victim)
 {
     struct survey survey = survey_cache(victim->cache);
@@ -70,15 +75,16 @@ static const char *assert_skipped(const struct victim *victim)
 static void remove_file(const struct victim *victim)
 {
     assert_int_equal(unlink(victim->file), 0);
-    if (file_is(victim, "manifest.json")) {
+    if (file_is(victim, "manifest.json") || is_device_source(victim)) {
         assert_ok(try_listing(victim->cache, "affine"));
+        assert_ok(try_verifying(victim->cache));
     } else {
-        assert_contains(assert_skipped(victim), "it has no ");
+        assert_contains(assert_skipped(victim), "it has no ", "copy that too");
         assert_status(try_listing(victim->cache, "affine"), TC_ERROR_NO_MATCH);
     }
 }
 
-static void an_entry_that_lacks_a_file_is_skipped(void **state)
+static void an_entry_is_skipped_only_for_a_file_that_it_needs(void **state)
 {
     (void)state;
     harm_each_file(remove_file);
@@ -86,11 +92,10 @@ static void an_entry_that_lacks_a_file_is_skipped(void **state)
 
 static void cut_file_short(const struct victim *victim)
 {
-    bool is_device_source = file_is(victim, "kernel.cu") || file_is(victim, "device_kernel.cu");
     const size_t sizes[] = {victim->size / 2, 1, 0};
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         truncate_file(victim->file, sizes[i]);
-        if (is_device_source && !victim->has_manifest) {
+        if (is_device_source(victim) && !victim->has_manifest) {
             /* Only the name is taken from it, and the host source has that too. */
             assert_ok(try_listing(victim->cache, "affine"));
         } else {
@@ -215,7 +220,7 @@ static void a_damaged_rival_keeps_a_key_prefix_ambiguous(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(an_entry_that_lacks_a_file_is_skipped),
+        cmocka_unit_test(an_entry_is_skipped_only_for_a_file_that_it_needs),
         cmocka_unit_test(an_entry_with_a_file_cut_short_is_skipped),
         cmocka_unit_test(a_changed_byte_spares_the_rest_and_a_manifest_shows_it),
         cmocka_unit_test(a_pipe_in_place_of_a_file_does_not_block),

@@ -166,13 +166,34 @@ struct refused {
     const char *in_source;
 };
 
+static void skip_unless_written(const char *name)
+{
+    const char *written = getenv("WRITTEN_EXTRAS");
+    if (written && !strstr(read_file(format("%s/kernels.txt", written), NULL), name)) {
+        skip_because("nvrtc and cutedsl entries need nvcc, and HIP entries clang and lld");
+    }
+}
+
+static void an_nvrtc_entry_is_a_cubin_with_its_launch(void **state)
+{
+    (void)state;
+    skip_unless_written("by_nvrtc");
+    const char *path = copy_extras();
+    tc_cache *cache = open_cache(path);
+    const tc_entry_info *info = tc_entry_describe(only_entry(cache, "by_nvrtc"));
+    assert_null(info->refusal);
+    assert_string_equal(info->signature, NAMED);
+    assert_string_equal(info->target, "sm_90a");
+    assert_string_equal(info->launch, "by_nvrtc_kernel<<<m, 64>>>(X, Y, alpha, m)");
+    tool_succeeds("import '%s' --select %s --refine 'out Y'", path, info->key);
+    assert_contains(tool_succeeds("show by_nvrtc"), "out Y", info->launch);
+    tc_close_cache(cache);
+}
+
 static void is_listed_and_refused(void **state)
 {
     const struct refused *expected = *state;
-    const char *written = getenv("WRITTEN_EXTRAS");
-    if (written && !strstr(read_file(format("%s/kernels.txt", written), NULL), expected->name)) {
-        skip_because("nvrtc and cutedsl entries need nvcc, and HIP entries clang and lld");
-    }
+    skip_unless_written(expected->name);
     const char *path = copy_extras();
     tc_cache *cache = open_cache(path);
     const tc_entry *entry = only_entry(cache, expected->name);
@@ -208,7 +229,6 @@ static void a_wrapper_of_a_rocm_library_is_no_host_kernel(void **state)
 int main(void)
 {
     static struct refused refused[] = {
-        {"by_nvrtc", NUMBERED, "sm_90a", "nvrtc backend", "\"tvm_ffi\"", "config.gridDimX"},
         {"by_cutedsl", NUMBERED, "sm_90a", "cutedsl backend", "\"tvm_ffi\"", "def call("},
         {"hip_cython", NAMED, "gfx90a", "AMD GPU", "NVIDIA", "hipStream_t"},
         {"hip_tvm_ffi", NAMED, "gfx90a", "AMD GPU", "NVIDIA", "__tvm_ffi_main"},
@@ -221,10 +241,10 @@ int main(void)
         tool_test(a_dynamic_kernels_latency_has_no_point),
         tool_test(outputs_that_were_not_recorded_stay_unknown),
         tool_test(a_damaged_note_costs_only_what_it_said),
-        {"nvrtc", is_listed_and_refused, use_new_cache, NULL, &refused[0]},
-        {"cutedsl", is_listed_and_refused, use_new_cache, NULL, &refused[1]},
-        {"HIP with cython", is_listed_and_refused, use_new_cache, NULL, &refused[2]},
-        {"HIP with tvm_ffi", is_listed_and_refused, use_new_cache, NULL, &refused[3]},
+        tool_test(an_nvrtc_entry_is_a_cubin_with_its_launch),
+        {"cutedsl", is_listed_and_refused, use_new_cache, NULL, &refused[0]},
+        {"HIP with cython", is_listed_and_refused, use_new_cache, NULL, &refused[1]},
+        {"HIP with tvm_ffi", is_listed_and_refused, use_new_cache, NULL, &refused[2]},
         tool_test(a_wrapper_of_a_rocm_library_is_no_host_kernel),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

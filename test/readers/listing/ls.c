@@ -144,7 +144,7 @@ static void skipped_directories_do_not_drown_the_listing(void **state)
     assert_int_equal(outcome.status, 0);
     assert_int_equal(count_lines(outcome.out), 3);
     assert_int_equal(count_lines(outcome.err), 4);
-    assert_contains(outcome.err, "half-written", "skipped 18 more directories");
+    assert_contains(outcome.err, "it has no library", "skipped 18 more directories");
     assert_int_equal(count_lines(tool_outcome("--cache '%s' ls --skipped", littered).err), 21);
 }
 

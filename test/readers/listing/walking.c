@@ -221,7 +221,7 @@ static void foreign_directories_are_skipped_with_a_reason(void **state)
     struct survey survey = survey_cache(cache);
     assert_string_equal(survey.names, before);
     for (int i = 1; i <= 3; i++) {
-        assert_contains(survey.remarks, format("%064d: it is half-written, or no entry", i));
+        assert_contains(survey.remarks, format("%064d: it holds no entry", i));
     }
     assert_contains(survey.warnings, format("%064d: it is built for an Ascend NPU", 4));
 }
@@ -291,6 +291,23 @@ static void an_unreadable_directory_is_skipped_and_fails_verification(void **sta
     assert_int_equal(chmod(paths[1], 0755), 0);
 }
 
+/* vLLM names one of the directories on the way by a hash, as entries are named. */
+static void a_cache_may_lie_deep_below_a_directory_named_like_a_key(void **state)
+{
+    (void)state;
+    const char *root = scratch_directory();
+    for (int i = 0; i < 3; i++) {
+        write_text(format("%s/vllm/torch_aot_compile/%064d/rank_0_0/model", root, i), "");
+    }
+    const char *inner = format("%s/vllm/torch_aot_compile/%064d/inductor_cache/a/b/c", root, 2);
+    make_directories(inner);
+    copy_tree(copy_two_entries(NEWEST), format("%s/cache", inner));
+    const char *directory = directory_named(root, "affine");
+    assert_names(root, key_name(directory), directory);
+    assert_names(root, format("%.41s", key_name(directory)), directory);
+    assert_null(strstr(survey_cache(root).remarks, format("%064d", 2)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -306,6 +323,7 @@ int main(void)
         cmocka_unit_test(an_entry_may_vanish_at_any_step),
         cmocka_unit_test(links_in_circles_are_followed_once),
         cmocka_unit_test(an_unreadable_directory_is_skipped_and_fails_verification),
+        cmocka_unit_test(a_cache_may_lie_deep_below_a_directory_named_like_a_key),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

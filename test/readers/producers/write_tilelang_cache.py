@@ -18,6 +18,14 @@ def keep_libraries_unloaded():
     LibraryGenerator.load_lib = lambda *_arguments, **_options: stand_in
 
 
+def keep_cubins_unloaded():
+    """The nvrtc backend loads its cubin and finds the kernels, which needs a GPU too."""
+    from tilelang.jit.adapter.nvrtc import adapter
+
+    adapter.NVRTCLibraryGenerator.load_lib = lambda *_arguments, **_options: None
+    adapter.cuda.cuLibraryGetKernel = lambda *_arguments: (0, None)
+
+
 def target_options(kernel):
     if kernel.on_host:
         if RELEASE >= (0, 1, 6):
@@ -60,7 +68,7 @@ def is_wanted(kernel, options):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--backend", required=True, choices=["cython", "tvm_ffi"])
+    parser.add_argument("--backend", required=True, choices=["cython", "tvm_ffi", "nvrtc"])
     parser.add_argument("--basic-only", action="store_true", help="only the basic kernels")
     parser.add_argument("--host-only", action="store_true", help="only those that need no nvcc")
     parser.add_argument("--zoo", action="store_true", help="the kernels of zoo/ instead")
@@ -68,6 +76,8 @@ def main():
     options = parser.parse_args()
 
     keep_libraries_unloaded()
+    if options.backend == "nvrtc":
+        keep_cubins_unloaded()
     kernels = [kernel for kernel in candidates(options) if is_wanted(kernel, options)]
     for kernel in kernels:
         compile_kernel(kernel, options.backend)

@@ -137,7 +137,30 @@ static void a_damaged_entry_spares_the_rest(void **state)
 
     written = rebuild(NEWEST);
     assert_int_equal(unlink(find_file(format("%s/*/__grp__affine.json", written->path))), 0);
+    assert_int_equal(unlink(find_file(format("%s/*/affine.json", written->path))), 0);
     assert_is_lost_alone(written, TC_ERROR_CORRUPT, "compiling it or failed to");
+}
+
+static void an_entry_needs_only_its_cubin_its_metadata_and_its_ir(void **state)
+{
+    (void)state;
+    struct written_cache *written = rebuild(NEWEST);
+    const char *name = format("@%s", triton_key(written, "affine"));
+    tc_cache *whole = open_cache(written->path);
+    const char *id = tc_entry_describe(only_entry(whole, name))->id;
+    shell_output(format("find '%s' -type f ! -name affine.cubin ! -name affine.json "
+                        "! -name affine.ttir -delete",
+                        written->path));
+    tc_cache *trimmed = open_cache(written->path);
+    assert_string_equal(tc_entry_describe(only_entry(trimmed, NULL))->id, id);
+    tc_close_cache(trimmed);
+    tc_close_cache(whole);
+
+    assert_int_equal(unlink(find_file(format("%s/*/affine.ttir", written->path))), 0);
+    trimmed = open_cache(written->path);
+    assert_error(lookup(trimmed, name, "", NULL), TC_ERROR_CORRUPT, "no affine.ttir",
+                 "copy that too");
+    tc_close_cache(trimmed);
 }
 
 static void no_prefix_of_a_header_passes_for_one(void **state)
@@ -231,6 +254,7 @@ int main(void)
         cmocka_unit_test(what_we_do_not_know_is_refused_by_name),
         cmocka_unit_test(odd_names_and_types_are_described),
         cmocka_unit_test(a_damaged_entry_spares_the_rest),
+        cmocka_unit_test(an_entry_needs_only_its_cubin_its_metadata_and_its_ir),
         cmocka_unit_test(no_prefix_of_a_header_passes_for_one),
         cmocka_unit_test(the_source_serves_where_there_is_no_ttir),
         cmocka_unit_test(a_pointers_sign_can_be_refined),

@@ -40,7 +40,8 @@ static cu_result cuModuleLoadData(cu_module *module, const void *image)
     if (result != DRIVER_SUCCESS) {
         return result;
     }
-    if (memcmp(image, "\177ELF", 4) != 0 && memcmp(image, "\x50\xed\x55\xba", 4) != 0) {
+    if (memcmp(image, "\177ELF", 4) != 0 && memcmp(image, "\x50\xed\x55\xba", 4) != 0 &&
+        !strstr(image, ".version")) {
         return DRIVER_ERROR_INVALID_IMAGE;
     }
     *module = calloc(1, sizeof **module);

@@ -76,7 +76,8 @@ static void complete_entry(const char *directory)
     if (file_exists(format("%s/launcher.cpp", directory))) {
         add_binary(directory, "launcher_lib.so", plain_library(), source);
     } else if (file_exists(format("%s/kernel.py", directory))) {
-        add_binary(directory, "kernel.cubin", stand_in_cubin("sm_90a", "kernel(8)"), source);
+        add_binary(directory, "kernel.cubin",
+                   stand_in_cubin("sm_90a", "by_nvrtc_kernel(8, 8, 4, 4)"), source);
     } else if (strstr(source, "expected rocm")) {
         add_binary(directory, "executable.so", hip_executable(), source);
     } else {
