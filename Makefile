@@ -1,5 +1,6 @@
 # make                 the libraries, the tool and the man pages, under $(BUILD)
 # make install         honours DESTDIR, PREFIX and the directories below; so does make uninstall
+# make wheel           the Python wheel, which holds the library and the tool too
 # make dist            a reproducible tarball; make distcheck also builds and tests it
 # make deps            installs missing Debian or Ubuntu packages; combines with any other goal
 # make demo            compiles, adds and launches a kernel, on the GPU if there is one
@@ -52,16 +53,18 @@ find_files = $(sort $(shell find $(1) -name '$(2)'))
 objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(1))
 
 LIB_OBJECTS := $(call objects_of,$(call find_files,lib,*.[cS]))
-TOOL_OBJECTS := $(call objects_of,$(call find_files,src,*.c))
+ADAPTER_OBJECTS := $(call objects_of,$(call find_files,src/python,*.c))
+TOOL_OBJECTS := $(filter-out $(ADAPTER_OBJECTS),$(call objects_of,$(call find_files,src,*.c)))
 SHARED := $(BUILD)/libtilecache.so
 STATIC := $(BUILD)/libtilecache.a
 TOOL := $(BUILD)/tilecache
+ADAPTERS := $(BUILD)/libadapters.so
 
 .PHONY: all clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(SHARED) $(STATIC) $(TOOL)
+all: $(SHARED) $(STATIC) $(TOOL) $(ADAPTERS)
 
 # With `deps` among the goals, nothing compiles before it is done, even under -j.
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
@@ -71,9 +74,10 @@ $(BUILD)/obj/%.o: % | $(AFTER_DEPS)
 	$(COMPILE) -MMD -MP -c $< -o $@
 
 # nodelete: loaded kernels and exiting threads call back into the library.
+SHARED_FLAGS := -shared -Wl,-soname,$(SONAME),--version-script=lib/tilecache.map,-z,defs,-z,nodelete
+
 $(SHARED).$(VERSION): $(LIB_OBJECTS) lib/tilecache.map
-	$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=lib/tilecache.map,-z,defs,-z,nodelete \
-		$(LIB_OBJECTS) $(PACKAGE_LIBS) -o $@
+	$(LINK) $(SHARED_FLAGS) $(LIB_OBJECTS) $(PACKAGE_LIBS) -o $@
 
 $(SHARED): $(SHARED).$(VERSION)
 	ln -sf $(<F) $(BUILD)/$(SONAME)
@@ -89,11 +93,17 @@ $(STATIC): $(LIB_OBJECTS)
 $(TOOL): $(TOOL_OBJECTS) $(LIB_OBJECTS)
 	$(LINK) $^ $(PACKAGE_LIBS) -lm -o $@
 
+# The Python package's PyTorch operator and JAX handler. PyTorch's exceptions pass through them.
+$(ADAPTER_OBJECTS): PROJECT_CFLAGS += -fexceptions
+$(ADAPTERS): $(ADAPTER_OBJECTS) $(SHARED)
+	$(LINK) -shared -Wl,-z,defs,-rpath,'$$ORIGIN/lib' $(ADAPTER_OBJECTS) -L$(BUILD) -ltilecache -ldl -o $@
+
 clean:
 	rm -rf $(BUILD)
 
 include docs/man/rules.mk
 include pkgconfig/rules.mk
+include pkgconfig/wheel.mk
 include test/rules.mk
 include test/robustness/faults/rules.mk
 include test/integration/cxx/rules.mk
@@ -107,6 +117,7 @@ include test/robustness/fuzz/rules.mk
 include test/readers/producers/tuning.mk
 include test/readers/producers/triton.mk
 include test/integration/frameworks/rules.mk
+include test/integration/wheel/rules.mk
 include test/gpu/rules.mk
 include test/gpu/tuning/rules.mk
 include test/bench/rules.mk

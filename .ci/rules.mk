@@ -11,21 +11,21 @@ deps:
 
 deps-all: deps
 	.ci/install-packages clang clang-format clang-tidy lld valgrind python3-venv libxml2-utils \
-		cmake groff-base zsh abigail-tools locales time gcovr libclang-rt-dev gdb
+		cmake groff-base zsh abigail-tools locales time gcovr libclang-rt-dev gdb minisign
 
 CLANG_FORMAT ?= clang-format
 CLANG_TIDY ?= clang-tidy
 LINT_TOOLS := $(BUILD)/lint/venv
 
 # What producers wrote is kept as they wrote it.
-own_files = $(shell find include lib src test docs \
+own_files = $(shell find include lib src test docs pkgconfig \
 	-type d -path 'test/fixtures/*' -prune -o -name '$(1)' -print)
 FORMATTED = $(foreach pattern,*.[ch] *.cu *.[ch]pp,$(call own_files,$(pattern)))
 NEEDS_CUDA := test/gpu/% test/bench/launch_time.c test/bench/sequence_time.c \
 	test/bench/only_weights.c docs/examples/decode/%
 TIDIED := $(filter-out $(if $(CUDA_HOME),,$(NEEDS_CUDA)),$(call own_files,*.c))
 # XLA's header comes with the producers, which lint alone does not install.
-NEEDS_JAX := docs/examples/jax/handler.c
+NEEDS_JAX := test/integration/frameworks/xla_layouts.c
 TIDIED := $(filter-out $(if $(filter test-producers,$(MAKECMDGOALS)),,$(NEEDS_JAX)),$(TIDIED))
 $(BUILD)/lint/$(NEEDS_JAX).tidied: $(PRODUCER_DIR)/packages/$(JAX_RELEASE)/installed
 $(BUILD)/lint/$(NEEDS_JAX).tidied: TIDY_FLAGS += -isystem $(JAX_PACKAGES)/jaxlib/include

@@ -13,7 +13,7 @@ if [ -e .git ]; then
     last_change=$(git log -1 --format=%ct)
 else
     find .ci .clang-format .clang-tidy .gitignore .ruff.toml LICENSE Makefile README.md \
-        docs include lib pkgconfig src test \
+        docs include lib pkgconfig pyproject.toml src test \
         -name __pycache__ -prune -o ! -type d -print0 >"$scratch/files"
     last_change=$(stat --format=%Y Makefile)
 fi

@@ -33,6 +33,7 @@ install: all
 	$(call install_template,tilecache-config-version.cmake,$(CMAKEDIR))
 	$(call install_into,$(PYTHONDIR)/tilecache) src/python/tilecache/*.py src/python/tilecache/py.typed
 	$(call install_into,$(PYTHONDIR)/tilecache/_export) src/python/tilecache/_export/*.py
+	install -m 755 $(ADAPTERS) '$(DESTDIR)$(PYTHONDIR)/tilecache'
 	ln -sfr '$(DESTDIR)$(LIBDIR)/libtilecache.so.$(VERSION)' '$(DESTDIR)$(PYTHONDIR)/tilecache/library'
 	ln -sfr '$(DESTDIR)$(BINDIR)/tilecache' '$(DESTDIR)$(PYTHONDIR)/tilecache/program'
 	install -D -m 644 src/completion/tilecache.bash '$(DESTDIR)$(BASH_COMPLETION_DIR)/tilecache'

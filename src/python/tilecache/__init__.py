@@ -2,23 +2,31 @@
 
     tilecache.export(rms_norm, "rms_norm", example, sizes={"t": range(1, 8193)})
     tilecache.add(tilelang.compile(program, out_idx=[2]), "matmul")
+    y = tilecache.torch.kernel("rms_norm")(x, weight)
 
-Importing it needs no other package. Only `export` needs torch.
+Importing it needs no other package. `export` and `torch` need PyTorch, and `jax` needs JAX.
 """
 
 from __future__ import annotations
 
+import importlib
 import json
 import os
-import shutil
 import subprocess
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
+from tilecache import _files
 from tilecache._producers import Compiled, Error, examine
 
 __all__ = ["Error", "add", "export"]
+
+
+def __getattr__(name: str) -> Any:
+    """Imports a framework only when its module is first used."""
+    if name not in ("torch", "jax"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return importlib.import_module(f"{__name__}.{name}")
 
 
 def export(
@@ -128,18 +136,9 @@ def _name_of(output: str | int, params: list[str]) -> str:
     raise Error(f"the output {output!r} is none of the parameters, which are {', '.join(params)}")
 
 
-def _find_program() -> str:
-    """`make install` links the program that it installed from here."""
-    installed = Path(__file__).with_name("program")
-    program = str(installed.resolve()) if installed.exists() else shutil.which("tilecache")
-    if program is None:
-        raise Error("the tilecache program is not installed, or not on the PATH")
-    return program
-
-
 def _run(arguments: list[str]) -> Any:
     outcome = subprocess.run(
-        [_find_program(), "--json", *arguments],
+        [_files.program(), "--json", *arguments],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",

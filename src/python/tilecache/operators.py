@@ -59,22 +59,26 @@ class Operator:
     """A name in a cache. `adapter` is linked to libtilecache, and exports `adapter_cache`.
 
     That function takes a `tc_cache **` and returns a `tc_status`, so that the tracer sees the very
-    cache that the adapter runs from. Failures raise `error` with the library's message.
+    cache that the adapter runs from. It is not needed if `cache` gives that. Failures raise `error`
+    with the library's message.
     """
 
-    def __init__(self, adapter: ctypes.CDLL, name: str, error: type[Exception]) -> None:
+    def __init__(
+        self, adapter: ctypes.CDLL, name: str, error: type[Exception], cache: c_void_p | None = None
+    ) -> None:
         if "\0" in name:
             raise error(f"the name {name!r} has a null character; remove it")
         self._library = adapter
         self._name = name.encode()
         self._error = error
-        self._cache = c_void_p()
+        self._cache = cache or c_void_p()
         adapter.tc_last_error.restype = c_char_p
         adapter.tc_entry_describe.restype = POINTER(c.EntryInfo)
         adapter.tc_entry_param.restype = POINTER(c.ParamInfo)
 
         entry = c_void_p()
-        self._check(adapter.adapter_cache(byref(self._cache)))
+        if cache is None:
+            self._check(adapter.adapter_cache(byref(self._cache)))
         self._check(adapter.tc_operator_entry(self._cache, self._name, byref(entry)))
         self.signature: str = adapter.tc_entry_describe(entry).contents.signature.decode()
         self.params: list[Param] = []

@@ -2,25 +2,26 @@
 
 import os
 import sys
+import tempfile
 import unittest
 
 import jax
 import jax.numpy as jnp
 import numpy
-import tilecache_jax
 from numpy.testing import assert_array_equal
 
 import python_tests
+import tilecache
 
 DEVICE = os.environ.get("TEST_DEVICE", "cpu")
 needs_gpu = python_tests.only_if(DEVICE == "cuda")
 jax.config.update("jax_platforms", DEVICE)
 
-scale = tilecache_jax.kernel("scale")
-spread = tilecache_jax.kernel("spread")
-accumulate = tilecache_jax.kernel("accumulate")
-differences = tilecache_jax.kernel("differences")
-framed = tilecache_jax.kernel("framed")
+scale = tilecache.jax.kernel("scale")
+spread = tilecache.jax.kernel("spread")
+accumulate = tilecache.jax.kernel("accumulate")
+differences = tilecache.jax.kernel("differences")
+framed = tilecache.jax.kernel("framed")
 
 
 def numbers(*shape, dtype=numpy.float32):
@@ -69,11 +70,11 @@ class Results(unittest.TestCase):
 
     def test_an_open_symbol_follows_the_inputs(self):
         x = numbers(1)
-        assert_array_equal(tilecache_jax.kernel("repeat")(x, 3), numpy.array(x).repeat(3))
+        assert_array_equal(tilecache.jax.kernel("repeat")(x, 3), numpy.array(x).repeat(3))
 
     def test_a_name_stays_text(self):
         x = numbers(3)
-        assert_array_equal(tilecache_jax.kernel('odd "name\\ é')(x, 2.0), 2 * numpy.array(x))
+        assert_array_equal(tilecache.jax.kernel('odd "name\\ é')(x, 2.0), 2 * numpy.array(x))
 
 
 class Errors(unittest.TestCase):
@@ -89,14 +90,21 @@ class Errors(unittest.TestCase):
 
     def test_unknown_roles_say_how_to_mark_them(self):
         with self.assertRaisesRegex(TypeError, "reads or writes x; mark .* --refine"):
-            tilecache_jax.kernel("unmarked")
+            tilecache.jax.kernel("unmarked")
+
+    def test_another_cache_may_be_named(self):
+        with tempfile.TemporaryDirectory() as empty:
+            layered = tilecache.jax.kernel("scale", f"{empty}:{os.environ['TILECACHE_DIR']}")
+            assert_array_equal(layered(jnp.ones(2), 3.0), [3, 3])
+            with self.assertRaisesRegex(TypeError, "no kernel called 'scale'"):
+                tilecache.jax.kernel("scale", cache=empty)
 
 
 @needs_gpu
 class OnTheGpu(unittest.TestCase):
     def test_tilelang_kernels_with_graphs_allowed(self):
         gemm, mirror, split_k = map(
-            tilecache_jax.kernel, ("gemm_dynamic", "global_scratch", "split_k")
+            tilecache.jax.kernel, ("gemm_dynamic", "global_scratch", "split_k")
         )
 
         def layers(a, b, narrow, x):

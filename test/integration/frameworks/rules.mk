@@ -1,4 +1,4 @@
-# make test-frameworks      the PyTorch and JAX examples, on host kernels; part of test-producers
+# make test-frameworks      tilecache.torch and tilecache.jax, on host kernels; part of test-producers
 # make test-frameworks-gpu  the same on a Hopper GPU. $(FRAMEWORK_PYTHON) must have PyTorch and JAX
 #                           for CUDA
 
@@ -10,8 +10,9 @@ FRAMEWORK_TILELANG := $(CACHE_DIR)/tilelang-$(TILELANG_NEWEST)-tvm_ffi
 
 .PHONY: framework-prefix test-frameworks test-frameworks-gpu
 
-# The examples are built as a user's copies would be, against an installed library.
-framework-prefix: all
+test-frameworks test-frameworks-gpu: export RELEASED = $(BUILD)/released
+
+framework-prefix: all $(RELEASED_TOOL)
 	$(MAKE) --silent install DESTDIR= PREFIX='$(FRAMEWORKS)' BINDIR='$(FRAMEWORKS)/bin' \
 		LIBDIR='$(FRAMEWORKS)/lib' INCLUDEDIR='$(FRAMEWORKS)/include' \
 		PYTHONDIR='$(FRAMEWORKS)/python'

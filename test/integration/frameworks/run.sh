@@ -1,7 +1,7 @@
 #!/bin/sh
 # run.sh PREFIX PYTHON [TILELANG_CACHE]
-# Builds copies of the PyTorch and JAX examples against the library in PREFIX, and tests them: on
-# the GPU if a cache that TileLang wrote is given, else on the host.
+# Tests tilecache.torch and tilecache.jax as installed in PREFIX: on the GPU if a cache that TileLang
+# wrote is given, else on the host. $RELEASED is the source of release 0.1.
 set -eu
 
 prefix=$1
@@ -13,7 +13,7 @@ trap 'rm -rf "$work"' EXIT
 
 export PATH="$prefix/bin:$PATH"
 export PKG_CONFIG_PATH="$prefix/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
-export PYTHONPATH="$work/pytorch:$work/jax:$tests/../../support:$prefix/python${PYTHONPATH:+:$PYTHONPATH}"
+export PYTHONPATH="$tests/../../support:$prefix/python${PYTHONPATH:+:$PYTHONPATH}"
 export TILECACHE_DIR="$work/cache"
 export TORCHINDUCTOR_CACHE_DIR="$work/inductor" TORCHINDUCTOR_COMPILE_THREADS=1
 export TEST_DEVICE=cpu
@@ -21,10 +21,18 @@ export TEST_DEVICE=cpu
 
 "$tests/fill_cache.sh" "$TILECACHE_DIR" "$tilelang" >/dev/null
 "$python" -B "$tests/export_program.py" 2>"$work/log" || { cat "$work/log"; exit 1; }
-for framework in pytorch jax; do
-    cp -R "$tests/../../../docs/examples/$framework" "$work"
-    MAKEFLAGS='' make --silent --always-make -C "$work/$framework" PYTHON="$python"
-done
+jaxlib=$("$python" -c 'import importlib.util as u; print(u.find_spec("jaxlib").origin)')
+${CC:-cc} -fsyntax-only -I"$prefix/include" -isystem "${jaxlib%/*}/include" "$tests/xla_layouts.c"
 echo "The framework adapters, on $TEST_DEVICE:"
 "$python" -B "$tests/torch_op.py"
 "$python" -B "$tests/jax_handler.py"
+
+# Users have today's example modules, or copies of the released ones, which compile an adapter.
+for source in "$tests/../../.." "$RELEASED"; do
+    examples=$(mktemp -d -p "$work")
+    for framework in pytorch jax; do
+        cp -R "$source/docs/examples/$framework" "$examples"
+        CXXFLAGS=-O0 MAKEFLAGS='' make --silent -C "$examples/$framework" PYTHON="$python"
+    done
+    PYTHONPATH="$examples/pytorch:$examples/jax:$PYTHONPATH" "$python" -B "$tests/example_modules.py"
+done

@@ -1,30 +1,38 @@
 """The PyTorch operator against PyTorch's own results, on $TEST_DEVICE: cpu or cuda."""
 
 import os
+import re
+import subprocess
 import sys
+import tempfile
 import unittest
+import weakref
 
-import tilecache_torch
 import torch
 from torch._dynamo.testing import CompileCounterWithBackend
 from torch.testing import assert_close
 
 import python_tests
+import tilecache
 
 DEVICE = os.environ.get("TEST_DEVICE", "cpu")
 needs_gpu = python_tests.only_if(DEVICE == "cuda")
 
-scale = tilecache_torch.kernel("scale")
-spread = tilecache_torch.kernel("spread")
-accumulate = tilecache_torch.kernel("accumulate")
-differences = tilecache_torch.kernel("differences")
-repeat = tilecache_torch.kernel("repeat")
-framed = tilecache_torch.kernel("framed")
+scale = tilecache.torch.kernel("scale")
+spread = tilecache.torch.kernel("spread")
+accumulate = tilecache.torch.kernel("accumulate")
+differences = tilecache.torch.kernel("differences")
+repeat = tilecache.torch.kernel("repeat")
+framed = tilecache.torch.kernel("framed")
 
 
 def numbers(*shape, dtype=torch.float32):
     """Small integers, so that every result is exact."""
     return torch.randint(-3, 4, shape).to(DEVICE, dtype)
+
+
+def tool(*arguments):
+    return subprocess.check_output(["tilecache", *arguments], text=True)
 
 
 def model(total, x, starts):
@@ -61,7 +69,7 @@ class Eager(unittest.TestCase):
 
     def test_a_name_stays_text(self):
         x = numbers(3)
-        assert_close(tilecache_torch.kernel('odd "name\\ é')(x, 2.0), 2 * x)
+        assert_close(tilecache.torch.kernel('odd "name\\ é')(x, 2.0), 2 * x)
 
     def test_the_schema_declares_what_is_written(self):
         checks = ("test_schema", "test_faketensor")
@@ -78,9 +86,39 @@ class Eager(unittest.TestCase):
 
     def test_a_bad_name_is_a_runtime_error(self):
         with self.assertRaisesRegex(RuntimeError, "reads or writes x; mark .* --refine"):
-            tilecache_torch.kernel("unmarked")
+            tilecache.torch.kernel("unmarked")
         with self.assertRaisesRegex(RuntimeError, "absent"):
-            tilecache_torch.kernel("absent")
+            tilecache.torch.kernel("absent")
+
+    def test_no_tensor_is_kept_after_a_call_or_an_error(self):
+        x = numbers(4)
+        storages = [weakref.ref(each.untyped_storage()) for each in (x, scale(x, 2.0))]
+        with self.assertRaises(RuntimeError):
+            scale(x, 1e300)
+        del x
+        self.assertEqual([storage() for storage in storages], [None, None])
+
+    def test_another_cache_may_be_named_and_is_read_again(self):
+        def import_as_scale(name):
+            source = os.environ["TILECACHE_DIR"]
+            ids = re.findall(r'"id": *"(\w+)"', tool("ls", name, "--json"))
+            selection = [f"--select={each}" for each in ids]
+            tool("--cache", cache, "import", source, *selection, "--name=scale", "--replace")
+
+        x = numbers(4)
+        with tempfile.TemporaryDirectory() as cache:
+            with self.assertRaisesRegex(RuntimeError, "no kernel called 'scale'"):
+                tilecache.torch.kernel("scale", cache)
+            import_as_scale("repeat")
+            former = tilecache.torch.kernel("scale", cache=cache)
+            assert_close(former(x[:1], symbols=[2]), x[:1].repeat(2))
+            assert_close(scale(x, 2.0), 2 * x)
+
+            import_as_scale("differences")
+            starts = numbers(4, dtype=torch.int32)
+            assert_close(tilecache.torch.kernel("scale", cache)(starts), starts.diff())
+            with self.assertRaisesRegex(RuntimeError, "scale"):
+                former(x[:1], symbols=[2])
 
 
 class Compiled(unittest.TestCase):
@@ -103,7 +141,7 @@ class Compiled(unittest.TestCase):
         self.assertEqual(counter.frame_count, 1)
 
     def test_each_variant_of_fixed_size_gets_a_graph(self):
-        fixed = tilecache_torch.kernel("fixed")
+        fixed = tilecache.torch.kernel("fixed")
 
         def doubled(x):
             y = fixed(x, 2.0, len(x))
@@ -139,8 +177,8 @@ class Compiled(unittest.TestCase):
 @needs_gpu
 class OnTheGpu(unittest.TestCase):
     def setUp(self):
-        self.gemm = tilecache_torch.kernel("gemm_dynamic")
-        self.mirror = tilecache_torch.kernel("global_scratch")
+        self.gemm = tilecache.torch.kernel("gemm_dynamic")
+        self.mirror = tilecache.torch.kernel("global_scratch")
         self.weight = numbers(1024, 1024, dtype=torch.float16)
 
     def layers(self, a, x):
@@ -158,7 +196,7 @@ class OnTheGpu(unittest.TestCase):
             self.check_layers(self.layers(*inputs), *inputs)
         a, b = numbers(64, 1024, dtype=torch.float16), numbers(1024, 64, dtype=torch.float16)
         for _ in range(2):
-            assert_close(tilecache_torch.kernel("split_k")(a, b), a.float() @ b.float())
+            assert_close(tilecache.torch.kernel("split_k")(a, b), a.float() @ b.float())
 
     def test_the_kernel_waits_for_the_current_stream(self):
         x = torch.zeros(4, device=DEVICE)

@@ -62,13 +62,6 @@ static void the_example_runs_as_cxx(void **state)
     assert_lacks(run_example(AS_CXX, LINK_STATIC), "libtilecache");
 }
 
-static void the_readme_shows_the_example_verbatim(void **state)
-{
-    (void)state;
-    assert_contains(read_file("README.md", NULL),
-                    format("```c\n%s```\n", read_file("docs/examples/launch.c", NULL)));
-}
-
 static void assert_headers_stand_alone(const char *compiler)
 {
     static const char *const headers[] = {"tilecache.h", "tilecache/inspect.h",
@@ -163,7 +156,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_example_runs_as_c),
         cmocka_unit_test(the_example_runs_as_cxx),
-        cmocka_unit_test(the_readme_shows_the_example_verbatim),
         cmocka_unit_test(each_header_compiles_alone_as_c),
         cmocka_unit_test(each_header_compiles_alone_as_cxx),
         cmocka_unit_test(pkg_config_knows_the_version),

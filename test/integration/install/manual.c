@@ -32,15 +32,16 @@ static const char *run_from(const char *page, const char *fragment)
     return run_block(home, page_block(page, "sh", fragment));
 }
 
-static void the_readme_reaches_a_launched_kernel(void **state)
+static void an_installed_copy_launches_a_kernel(void **state)
 {
     (void)state;
     make_directories(format("%s/docs", home));
     copy_tree("docs/examples", format("%s/docs/examples", home));
-    assert_contains(run_from("README.md", "cd docs/examples"), "10 20 30 40 on the host: correct");
+    assert_contains(run_from("docs/installing.md", "cd docs/examples"),
+                    "10 20 30 40 on the host: correct");
 
     const char *commands = format("unset LD_LIBRARY_PATH; rm launch\n%s./launch",
-                                  page_block("README.md", "sh", "-Bstatic"));
+                                  page_block("docs/installing.md", "sh", "-Bstatic"));
     assert_contains(run_block(format("%s/docs/examples", home), commands), "correct");
 }
 
@@ -55,7 +56,7 @@ static void installing_without_root_is_enough_to_build_and_run(void **state)
                "%s"
                "command -v tilecache",
                build_path("."), page_block("docs/installing.md", "sh", ".local"),
-               page_block("README.md", "sh", "cd docs/examples"));
+               page_block("docs/installing.md", "sh", "cd docs/examples"));
     assert_contains(run_block(".", commands), "correct", format("%s/.local/bin/tilecache", home));
 }
 
@@ -200,7 +201,7 @@ static void the_readme_lists_every_page(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        manual_test(the_readme_reaches_a_launched_kernel),
+        manual_test(an_installed_copy_launches_a_kernel),
         manual_test(installing_without_root_is_enough_to_build_and_run),
         manual_test(the_tools_page_adds_and_runs_a_kernel),
         manual_test(a_prototype_is_given_as_shown),

@@ -44,8 +44,10 @@ static const char *new_project(void)
 {
     const char *directory = scratch_directory();
     write_text(format("%s/plugin.c", directory), plugin_source);
-    copy_file("docs/examples/launch.c", format("%s/launch.c", directory));
-    write_text(format("%s/CMakeLists.txt", directory), page_block(PAGE, "cmake", "find_package"));
+    copy_file("docs/examples/launch.c", format("%s/main.c", directory));
+    write_text(format("%s/CMakeLists.txt", directory),
+               format("%s%s", page_block(PAGE, "cmake", "tilecache::tilecache"),
+                      page_block(PAGE, "cmake", "tilecache::static")));
     return directory;
 }
 
@@ -100,7 +102,7 @@ static void cmake_finds_a_tree_that_has_been_moved(void **state)
                  "mv 'r&d' 'moved here'\n"
                  "cmake -B build -Dtilecache_DIR=\"$PWD/moved here/lib/deeper/cmake/tilecache\"\n"
                  "cmake --build build --verbose\n"
-                 "build/launch");
+                 "build/main");
     assert_contains(output, "moved here/include", "correct");
     assert_copies_are_apart(format("%s/build/libplugin.so", project));
 }
@@ -118,7 +120,8 @@ static void cmake_takes_only_what_is_compatible(void **state)
         {"", true},
         {format("%s EXACT", tc_library_version()), true},
         {format("%d.%d.%d", major, minor, TC_VERSION_PATCH + 1), false},
-        {"0.0.1", false},
+        {"0.1", true},
+        {format("%d.%d", major, minor + 1), false},
         {format("0.0...%d", major + 1), true},
         {format("0.0...<%s", tc_library_version()), false},
         {"COMPONENTS other", false},

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
-import functools
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
-from ctypes import POINTER, byref, c_char_p, c_int64, c_size_t, c_uint32, c_void_p
+from ctypes import POINTER, byref, c_int64, c_size_t, c_uint32, c_void_p
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
 
+from tilecache import _files
 from tilecache import _structs as c
 from tilecache._producers import Error
 
@@ -41,38 +41,18 @@ class Kernel(NamedTuple):
     launch: str
 
 
-@functools.cache
-def _library() -> ctypes.CDLL:
-    """`make install` links the library that it installed from the package."""
-    installed = Path(__file__).parent.with_name("library")
-    try:
-        library = ctypes.CDLL(str(installed) if installed.exists() else "libtilecache.so.0")
-    except OSError as error:
-        raise Error(f"export needs libtilecache to be installed: {error}") from None
-    library.tc_last_error.restype = c_char_p
-    library.tc_entry_describe.restype = POINTER(c.EntryInfo)
-    return library
-
-
 def _check(status: int) -> None:
     if status == 0:
         return
-    message = _library().tc_last_error().decode(errors="replace")
+    message = _files.library().tc_last_error().decode(errors="replace")
     if status == _NAME_IN_USE:
         message += "; in Python, pass replace=True or append=True"
     raise (Miss if status == c.NO_MATCH else Error)(message)
 
 
-def _c_text(text: str | os.PathLike[str]) -> bytes:
-    encoded = os.fsencode(text)
-    if b"\0" in encoded:
-        raise Error(f"{text!r} has a null character; remove it")
-    return encoded
-
-
 def dtype_code(name: str | torch.dtype) -> c_uint32:
     code = c_uint32()
-    _check(_library().tc_dtype_from_name(str(name).encode(), byref(code)))
+    _check(_files.library().tc_dtype_from_name(str(name).encode(), byref(code)))
     return code
 
 
@@ -87,18 +67,18 @@ def dtype_name(dtype: torch.dtype) -> str:
 
 def _name_of(code: int) -> str:
     name = ctypes.create_string_buffer(c.DTYPE_NAME_SIZE)
-    _library().tc_dtype_name(c_uint32(code), name)
+    _files.library().tc_dtype_name(c_uint32(code), name)
     return name.value.decode()
 
 
 def store(destination: Destination, kernels: Sequence[Kernel], target: str | None) -> list[str]:
     """Commits them as one revision, and returns their ids."""
-    library, ids = _library(), []
+    library, ids = _files.library(), []
     with _changing(destination) as change, tempfile.TemporaryDirectory() as directory:
         path = Path(directory, "program")
         for kernel in kernels:
             path.write_bytes(kernel.code)
-            texts = (_c_text(path), kernel.signature.encode(), kernel.launch.encode())
+            texts = (_files.c_text(path), kernel.signature.encode(), kernel.launch.encode())
             file = c.KernelFile(ctypes.sizeof(c.KernelFile), 0, *texts, target and target.encode())
             added = ctypes.create_string_buffer(c.ID_SIZE)
             _check(library.tc_change_add_file(change, byref(file), added))
@@ -115,23 +95,23 @@ def check_writable(destination: Destination) -> None:
 @contextlib.contextmanager
 def _changing(destination: Destination) -> Iterator[c_void_p]:
     cache, name, mode = destination
-    path, change = None if cache is None else _c_text(cache), c_void_p()
-    _check(_library().tc_begin_change(path, _c_text(name), mode, byref(change)))
+    path, change = None if cache is None else _files.c_text(cache), c_void_p()
+    _check(_files.library().tc_begin_change(path, _files.c_text(name), mode, byref(change)))
     try:
         yield change
     finally:
-        _library().tc_free_change(change)
+        _files.library().tc_free_change(change)
 
 
 @contextlib.contextmanager
 def open_cache(path: str | os.PathLike[str]) -> Iterator[c_void_p]:
     options = c.Options(ctypes.sizeof(c.Options), _TRUST_WORLD_WRITABLE_AND_COPY_IF_NOEXEC)
     cache = c_void_p()
-    _check(_library().tc_open_cache(_c_text(path), byref(options), byref(cache)))
+    _check(_files.library().tc_open_cache(_files.c_text(path), byref(options), byref(cache)))
     try:
         yield cache
     finally:
-        _library().tc_close_cache(cache)
+        _files.library().tc_close_cache(cache)
 
 
 class ProducerEntry(NamedTuple):
@@ -142,7 +122,7 @@ class ProducerEntry(NamedTuple):
 
 
 def read_producer_entry(directory: Path) -> ProducerEntry:
-    library = _library()
+    library = _files.library()
     library.tc_entry_symbol.restype = POINTER(c.SymbolInfo)
     found: list[c_void_p] = []
 
@@ -152,7 +132,7 @@ def read_producer_entry(directory: Path) -> ProducerEntry:
         return 0
 
     with open_cache(directory) as cache:
-        _check(library.tc_list(cache, _c_text(f"@{directory.name}"), visit, None))
+        _check(library.tc_list(cache, _files.c_text(f"@{directory.name}"), visit, None))
         info = library.tc_entry_describe(found[0]).contents
         if info.refusal:
             raise Error(f"{info.name.decode()} cannot be loaded: {info.refusal.decode()}")
@@ -172,13 +152,15 @@ class Call:
     def __init__(self, cache: c_void_p, name: str, inputs: Sequence[Any]) -> None:
         self._arguments = (
             cache,
-            _c_text(name),
+            _files.c_text(name),
             (c.Arg * len(inputs))(*map(_argument, inputs)),
             c_size_t(len(inputs)),
         )
         self._plan = plan = c.Plan()
-        _check(_library().tc_operator_plan(*self._arguments, byref(plan)))
-        self.entry_id: str = _library().tc_entry_describe(c_void_p(plan.entry)).contents.id.decode()
+        _check(_files.library().tc_operator_plan(*self._arguments, byref(plan)))
+        self.entry_id: str = (
+            _files.library().tc_entry_describe(c_void_p(plan.entry)).contents.id.decode()
+        )
         self.workspace_size: int = plan.workspace_size
         self.output_shapes = [each.shape[: each.ndim] for each in plan.outputs[: plan.noutputs]]
         self.output_sizes = [each.bytes for each in plan.outputs[: plan.noutputs]]
@@ -192,7 +174,7 @@ class Call:
         scratch = c.Arg(c.ARG_WORKSPACE, c.Value(integer=workspace.data_ptr()), workspace.numel())
         stream = torch.cuda.current_stream(workspace.device).cuda_stream if workspace.is_cuda else 0
         rest = (tensors, c_size_t(len(outputs)), scratch, c_void_p(stream))
-        _check(_library().tc_operator_run(*self._arguments, *rest))
+        _check(_files.library().tc_operator_run(*self._arguments, *rest))
 
 
 def _argument(value: Any) -> c.Arg:

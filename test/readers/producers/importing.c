@@ -1,11 +1,11 @@
-/* quickstart.md, as written, with the newest TileLang. The GPU's kernel is built but not run. */
+/* importing.md, as written, with the newest TileLang. The GPU's kernel is built but not run. */
 #include <stdlib.h>
 
 #include "support/installation.h"
 #include "support/pages.h"
 #include "support/test.h"
 
-#define PAGE "docs/quickstart.md"
+#define PAGE "docs/importing.md"
 
 static const char *directory;
 
