@@ -116,11 +116,13 @@ include test/tool/tune/rules.mk
 include test/robustness/fuzz/rules.mk
 include test/readers/producers/tuning.mk
 include test/readers/producers/triton.mk
+include test/readers/producers/ffi.mk
 include test/integration/frameworks/rules.mk
 include test/integration/wheel/rules.mk
 include test/gpu/rules.mk
 include test/gpu/tuning/rules.mk
 include test/bench/rules.mk
+include test/gpu/ffi/rules.mk
 include test/export/rules.mk
 include test/robustness/limits/rules.mk
 include test/integration/deployment/rules.mk

@@ -17,10 +17,11 @@ $(BUILD)/obj/test/gpu/% $(BUILD)/obj/test/bench/%: \
 $(BUILD)/obj/test/%: PROJECT_CPPFLAGS += $(CUDA_CPPFLAGS)
 
 # These link the shared library, as a server would.
+LINK_GPU_PROGRAM = $(LINK) $(filter %.o %.a,$^) -L$(BUILD) -ltilecache -L$(CUDA_HOME)/lib64 -lcudart \
+	$(shell $(PKG_CONFIG) --libs cmocka jansson) -ldl -lm -pthread -o $@
 $(GPU_TESTS) $(GPU_BENCHMARK): $(BUILD)/%: $(BUILD)/obj/%.c.o $(GPU_SUPPORT) $(TEST_SUPPORT) $(SHARED)
 	@mkdir -p $(@D)
-	$(LINK) $(filter %.o %.a,$^) -L$(BUILD) -ltilecache -L$(CUDA_HOME)/lib64 -lcudart \
-		$(shell $(PKG_CONFIG) --libs cmocka jansson) -ldl -lm -pthread -o $@
+	$(LINK_GPU_PROGRAM)
 
 $(BUILD)/test/kernels/%.cubin: test/gpu/kernels/%.cu
 	@mkdir -p $(@D)

@@ -28,7 +28,8 @@ bench)
         "$kit/test/bench/run.sh" "$kit" "$@"
     fi
     # These print tables of their own.
-    for benchmark in "$kit/test/bench/sequence_time" "$kit/test/bench/tuning"; do
+    for benchmark in "$kit/test/bench/sequence_time" "$kit/test/bench/tuning" \
+        "$kit/test/bench/ffi_time"; do
         if [ $# -eq 0 ] && [ -e "$benchmark" ]; then
             echo
             "$benchmark"

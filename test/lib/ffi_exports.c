@@ -275,6 +275,15 @@ static void a_name_like_a_handles_is_no_obstacle(void **state)
                                      "void __tvm_ffi_main(void) { gemm_packed(); }")));
 }
 
+static void a_library_of_source_is_refused_with_the_remedy(void **state)
+{
+    (void)state;
+    const struct ffi_module module = {"cuda", "k", "", "", scratch_path("source.cu")};
+    write_text(module.image, "__global__ void k() {}");
+    assert_error(TRY_ADD(ffi_library(module, "")), TC_ERROR_UNSUPPORTED, "only CUDA source",
+                 "libcuda.so.1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -292,6 +301,7 @@ int main(void)
         cmocka_unit_test(host_code_from_llvm_has_its_slots_filled),
         cmocka_unit_test(what_we_do_not_supply_is_refused_by_name),
         cmocka_unit_test(a_name_like_a_handles_is_no_obstacle),
+        cmocka_unit_test(a_library_of_source_is_refused_with_the_remedy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -302,6 +302,10 @@ static void an_export_that_launches_for_itself_is_captured(void **state)
     struct cost cost = cost_of_change(STEP("export", .n = 8), STEP("export", .n = 9, .buffer = 1));
     assert_patches_only(cost, 1);
     assert_int_equal(cost.captures, 1);
+
+    cost = cost_of_change(STEP("program with export", .n = 8), STEP("program with export", .n = 9));
+    assert_patches_only(cost, 3);
+    assert_int_equal(cost.captures, 1);
 }
 
 int main(void)

@@ -77,7 +77,8 @@ static void put_list(struct buffer *buffer, const char *list,
 static void put_payload(struct buffer *blob, struct ffi_module module)
 {
     struct buffer *payload = scratch_memory(sizeof *payload);
-    put_text(payload, "cubin");
+    put_text(payload,
+             module.image && strcmp(basename(module.image), "source.cu") == 0 ? "cuda" : "cubin");
     put_number(payload, 1);
     put_text(payload, module.kernel);
     put_text(payload, "");

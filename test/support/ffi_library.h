@@ -8,7 +8,7 @@ struct ffi_module {
     const char *kernel; /* the name of its only one */
     const char *types;  /* of its arguments, as DLPack's code and bits: "3:64 2:32" */
     const char *tags;
-    const char *image; /* a path; NULL for an sm_90a stand-in */
+    const char *image; /* a path, to source.cu if it is source; NULL for an sm_90a stand-in */
 };
 
 /*

@@ -288,8 +288,7 @@ static bool can_launch_into(const void *state)
 static tc_status launch_into(const void *state, const struct frame *frame,
                              const struct gpu_queue *queue)
 {
-    return can_launch_into(state) ? invoke_onto(state, frame, queue, NULL)
-                                  : fail(TC_ERROR_UNSUPPORTED, "it launches for itself");
+    return invoke_onto(state, frame, queue, NULL);
 }
 
 const struct abi ffi_abi = {

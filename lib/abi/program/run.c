@@ -55,7 +55,10 @@ bool program_can_launch_into(const void *state)
 {
     const struct program *program = state;
     for (size_t i = 0; i < program->description.step_count; i++) {
-        if (program->callees[i] && !program->callees[i]->abi->launch_into) {
+        const struct callee *callee = program->callees[i];
+        if (callee &&
+            (!callee->abi->launch_into ||
+             (callee->abi->can_launch_into && !callee->abi->can_launch_into(callee->state)))) {
             return false;
         }
     }

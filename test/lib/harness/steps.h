@@ -7,7 +7,7 @@
  *     sized, sized call     another variant for an n above 64
  *     zeroed, zeroed call   y is cleared first
  *     pair                  a second launch of `a` blocks
- *     program, program with call     a fill, a cubin, and then ffi or call
+ *     program, program with call, program with export     a fill, a cubin, and then ffi or that
  *     waiting, cluster, built in, cooperative     launched so
  *     host                  a probe for the host
  */

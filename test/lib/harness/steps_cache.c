@@ -98,16 +98,19 @@ int launch_for_export(const int64_t *words)
     return launch_as_told(SMALL_TAG, words);
 }
 
-static void add_export(const char *path)
+/* Returns its library. */
+static const char *add_export(const char *path)
 {
-    const char *body = "int launch_for_export(const int64_t *);"
-                       "return launch_for_export((int64_t[]){(int64_t)DATA(0), (int64_t)DATA(1),"
-                       "    args[2].i, args[3].i, (int64_t)TVMFFIEnvGetStream(2, 0)});";
-    const tc_kernel_file file = {.path = ffi_export("f", body, ""),
+    const char *body =
+        "int launch_for_export(const int64_t *);"
+        "return launch_for_export((int64_t[]){(int64_t)DATA(0), (int64_t)DATA(1),"
+        "    args[2].i, *((int64_t **)args[0].p)[3], (int64_t)TVMFFIEnvGetStream(2, 0)});";
+    const tc_kernel_file file = {.path = ffi_export("main", body, ""),
                                  .signature = PLAIN,
-                                 .launch = "f" ARGUMENTS,
+                                 .launch = "main(x, y, a)",
                                  .target = "sm_90"};
     publish_file(path, "export", TC_WRITE_NEW, file);
+    return file.path;
 }
 
 static void add_program(const char *path, const char *name, const char *library)
@@ -137,7 +140,7 @@ const char *steps_cache(void)
     add_cubins(path);
     const char *ffi = launching_ffi_library();
     publish(path, "ffi", ffi, PLAIN);
-    add_export(path);
+    add_program(path, "program with export", add_export(path));
     add_program(path, "program", ffi);
     add_program(path, "program with call", probe_library(SMALL_TAG));
     add_gpu_probe(path, "call", SMALL_TAG, PLAIN, "sm_90");
