@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import torch
+
 from cases import Case, exactly, given, roughly, save_cases, small_integers
 
 TOOL, CUTLASS_HEADERS, OUTPUT = map(Path, sys.argv[1:])
