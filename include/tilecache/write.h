@@ -45,7 +45,7 @@ typedef struct tc_kernel_file {
     uint32_t reserved;
     const char *path;
     const char *signature;
-    const char *launch;      /* how to launch a cubin, or the C prototype of call() */
+    const char *launch;      /* how to launch device code, or which function to call and how */
     const char *target;      /* for a library that uses a GPU but holds no device code: "sm_90" */
     const char *source_path; /* a text file to keep with the entry */
     const char *config;      /* a JSON object of tuning parameters */

@@ -15,9 +15,7 @@ static const char *function_name(const struct elf *library, size_t index)
 {
     const Elf64_Sym *symbol = &library->symbols[index];
     int type = ELF64_ST_TYPE(symbol->st_info);
-    bool is_code = type == STT_FUNC || type == STT_GNU_IFUNC ||
-                   (type == STT_NOTYPE && symbol->st_shndx < library->header->e_shnum &&
-                    (library->sections[symbol->st_shndx].sh_flags & SHF_EXECINSTR));
+    bool is_code = type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE;
     return is_code && symbol->st_shndx != SHN_UNDEF ? elf_symbol_name(library, symbol) : NULL;
 }
 

@@ -1,5 +1,6 @@
 #include "base/cubin.h"
 
+#include <stdalign.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -38,6 +39,19 @@ struct param_attribute {
 bool is_cubin(const struct elf *elf)
 {
     return elf->header->e_machine == EM_CUDA;
+}
+
+bool cubin_search(struct elf_section data, struct elf *cubin)
+{
+    for (size_t offset = -(uintptr_t)data.data % alignof(Elf64_Ehdr);
+         offset + sizeof(Elf64_Ehdr) <= data.size; offset += alignof(Elf64_Ehdr)) {
+        const struct bytes rest = {(char *)data.data + offset, data.size - offset};
+        const Elf64_Ehdr *header = (const void *)rest.data;
+        if (elf_has_magic(&rest) && header->e_machine == EM_CUDA) {
+            return elf_parse(&rest, cubin) == TC_OK;
+        }
+    }
+    return false;
 }
 
 /* Only the assembler's own command line, kept in a note, tells sm_100f from sm_100. */

@@ -20,6 +20,9 @@ struct cubin_kernel {
 
 bool is_cubin(const struct elf *elf);
 
+/* Finds the first cubin that lies, aligned, among other data. It may run on to their end. */
+bool cubin_search(struct elf_section data, struct elf *cubin);
+
 struct gpu_image cubin_image(const struct elf *elf);
 
 /* The name of kernel number `index`, or NULL past the last. */

@@ -13,11 +13,9 @@
 static tc_status find_function(const char *library_name, const char *name, void **function)
 {
     void *library;
-    tc_status status =
-        os_load_library(library_name, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE, &library);
+    tc_status status = os_load_library(library_name, RTLD_NOW | RTLD_LOCAL, &library);
     if (status == TC_OK) {
         *function = dlsym(library, name);
-        dlclose(library);
         status = *function ? TC_OK : TC_ERROR_UNSUPPORTED;
     }
     if (status == TC_ERROR_UNSUPPORTED) {

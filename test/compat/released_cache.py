@@ -46,12 +46,29 @@ def a_copy_over_a_released_cache_is_detected(tool, released_tool, image, release
     assert "copied over each other" in run(tool, image, "show", "k", check=False).stderr
 
 
+def the_released_tool_passes_over_what_is_new(tool, released_tool, cache):
+    ptx = cache.parent / "k.ptx"
+    ptx.write_text(".version 8.0 .target sm_80 .address_size 64 .entry k(.param .f32 a) {}")
+    library = cache.parent / "named.so"
+    command = ["cc", "-xc", "-shared", "-fPIC", "-", "-o", library]
+    subprocess.run(command, input="int named(void) { return 0; }", text=True, check=True)
+    for file, launch in (ptx, "k<<<1, 1>>>({f32(0.5)})"), (library, "int named()"):
+        run(tool, cache, "add", file, "--name", file.stem, "--signature", "", "--launch", launch)
+    assert ids(released_tool, cache) == ids(tool, cache)
+    assert "upgrade" in run(released_tool, cache, "run", "named", check=False).stderr
+    assert "upgrade" in run(released_tool, cache, "show", "k").stdout
+    run(released_tool, cache, "verify")
+    run(released_tool, cache, "gc", "--older", "0s")
+    run(tool, cache, "verify")
+
+
 def main():
     tool, released_tool = sys.argv[1:]
     with tempfile.TemporaryDirectory() as directory:
         shared, image, release = (Path(directory, name) for name in ("shared", "image", "release"))
         each_reads_what_the_other_wrote(tool, released_tool, shared)
         a_copy_over_a_released_cache_is_detected(tool, released_tool, image, release)
+        the_released_tool_passes_over_what_is_new(tool, released_tool, Path(directory, "new"))
     print("ok   the released tool shares a cache with this one")
 
 

@@ -5,7 +5,7 @@
 
 KIT := $(BUILD)/gpu-kit
 KIT_CACHES := $(sort $(TESTED_CACHES) $(TILELANG_CACHES) $(ZOO_CACHES))
-KIT_CACHES += $(TRITON_CACHES) $(BITBLAS_CACHE)
+KIT_CACHES += $(TRITON_CACHES) $(BITBLAS_CACHE) binaries
 TUNING_TESTS := $(filter $(BUILD)/test/gpu/tuning_%,$(call test_programs_in,test/gpu))
 GPU_TESTS := $(filter-out $(TUNING_TESTS),$(call test_programs_in,test/gpu))
 GPU_BENCHMARK := $(BUILD)/test/bench/launch_time $(BUILD)/test/bench/sequence_time

@@ -1,5 +1,6 @@
 /* Libraries whose function is not called call(), and the choice between a library's ABIs. */
 #include "lib/harness/harness.h"
+#include "support/cubin.h"
 
 #define TWICE                                                                                      \
     "int twice_default(void *stream, float *x, float *y, int n)"                                   \
@@ -58,6 +59,12 @@ static void a_library_that_launches_is_no_host_kernel(void **state)
     assert_error(try_add(new_cache(), source, PROTOTYPE, NULL), TC_ERROR_ARGUMENT,
                  "give the target");
     assert_ok(try_add(new_cache(), source, PROTOTYPE, "sm_90"));
+
+    const char *path = new_cache();
+    source = format("%s __asm__(\".data; .balign 16; .incbin \\\"%s\\\"; .text\");", source,
+                    stand_in_cubin("sm_90a", "twice(8, 8, 4)"));
+    assert_ok(try_add(path, source, PROTOTYPE, NULL));
+    assert_string_equal(tc_entry_describe(only_entry(view(path), "k"))->target, "sm_90a");
 }
 
 int main(void)

@@ -142,6 +142,9 @@ static void a_damaged_fat_binary_is_refused(void **state)
     const char *bytes = read_file(file, &size);
     flip_byte(file, (size_t)((const char *)memmem(bytes, size, "\x28\xb5\x2f\xfd", 4) - bytes));
     assert_error(try_add(new_cache(), file, LAUNCH), TC_ERROR_CORRUPT, "compressed");
+    enum { PLAIN_SIZE_UPPER_HALF = 76 };
+    flip_byte(file, PLAIN_SIZE_UPPER_HALF);
+    assert_error(try_add(new_cache(), file, LAUNCH), TC_ERROR_UNSUPPORTED, "1073741824 bytes");
     truncate_file(file, size - 8);
     assert_error(try_add(new_cache(), file, LAUNCH), TC_ERROR_CORRUPT, "cut short");
 }

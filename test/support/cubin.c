@@ -83,3 +83,26 @@ const char *stand_in_cubin(const char *target, const char *kernels)
     write_file(path, image, offsetof(struct image, data) + builder.used);
     return path;
 }
+
+const char *stand_in_fatbin(void)
+{
+    enum { TEXT_SIZE = sizeof STAND_IN_PTX - 1, PACKED_SIZE = 2 + TEXT_SIZE, HEADER_SIZE = 64 };
+    _Static_assert(TEXT_SIZE >= 15 && TEXT_SIZE < 15 + 255, "LZ4 gives the length in two bytes");
+    size_t size = 0;
+    const char *cubin = read_file(stand_in_cubin("sm_90", "scale(8, 8, 4)"), &size);
+    const uint32_t images_size = 2 * HEADER_SIZE + PACKED_SIZE + (uint32_t)size;
+    const uint32_t header[] = {0xba55ed50, 0x100001, images_size, 0};
+    const uint32_t cubin_header[16] = {2, HEADER_SIZE, (uint32_t)size, [7] = 90};
+    const uint32_t ptx_header[16] = {1,           HEADER_SIZE, PACKED_SIZE,   0,
+                                     PACKED_SIZE, [7] = 80,    [10] = 0x2000, [14] = TEXT_SIZE};
+    const uint8_t all_literals[] = {0xf0, TEXT_SIZE - 15};
+
+    char *file = scratch_memory(sizeof header + images_size);
+    char *end = mempcpy(file, header, sizeof header);
+    end = mempcpy(mempcpy(end, cubin_header, HEADER_SIZE), cubin, size);
+    end = mempcpy(mempcpy(end, ptx_header, HEADER_SIZE), all_literals, sizeof all_literals);
+    end = mempcpy(end, STAND_IN_PTX, TEXT_SIZE);
+    const char *path = scratch_path("kernel.fatbin");
+    write_file(path, file, (size_t)(end - file));
+    return path;
+}

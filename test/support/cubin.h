@@ -9,4 +9,12 @@
  */
 const char *stand_in_cubin(const char *target, const char *kernels);
 
+/* PTX for compute_80 whose kernel `scale` takes two addresses and an int. */
+#define STAND_IN_PTX                                                                               \
+    ".version 8.0\n.target sm_80 // a comment\n.address_size 64\n"                                 \
+    ".entry scale(.param .u64 x, .param .align 8 .b8 y[8], .param .u32 n) .maxntid 32, 1 {}\n"
+
+/* A fat binary of a cubin for sm_90 with that kernel, and of that PTX, which LZ4 must unpack. */
+const char *stand_in_fatbin(void);
+
 #endif

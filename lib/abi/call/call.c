@@ -23,7 +23,6 @@ static bool recognises(const struct bytes *file)
     return library_exports(file, "call");
 }
 
-/* Triton's ahead-of-time tools keep the cubin in an array, and load it for themselves. */
 static bool launches_through_driver(const struct elf *elf)
 {
     for (size_t i = 0; i < elf->symbol_count; i++) {
@@ -32,6 +31,26 @@ static bool launches_through_driver(const struct elf *elf)
         }
     }
     return false;
+}
+
+/*
+ * Triton's ahead-of-time tools keep the cubin in an array, and load it for themselves. That counts
+ * above the empty fat binary that nvcc adds when it links.
+ */
+static tc_status read_own_cubins_target(const struct elf *elf, struct target *target)
+{
+    struct elf cubin;
+    if (cubin_search(elf_find_section(elf, ".data"), &cubin) ||
+        cubin_search(elf_find_section(elf, ".rodata"), &cubin)) {
+        *target = (struct target){0};
+        return target_add_image(cubin_image(&cubin), target);
+    }
+    if (target_is_host(target)) {
+        return fail(TC_ERROR_ARGUMENT,
+                    "it launches GPU kernels, but does not say for which GPU; give the target "
+                    "that they were compiled for, such as sm_90");
+    }
+    return TC_OK;
 }
 
 static tc_status read_prototype(const tc_entry *entry, const char *launch,
@@ -56,10 +75,8 @@ static tc_status describe(tc_entry *entry, const struct bytes *file, const char 
         return fail_missing_function(&elf, prototype.name);
     }
     bool is_named = !token_is(prototype.name, "call");
-    if (is_named && target_is_host(&entry->target) && launches_through_driver(&elf)) {
-        return fail(TC_ERROR_ARGUMENT,
-                    "it launches GPU kernels, but does not say for which GPU; "
-                    "give the target that they were compiled for, such as sm_90");
+    if (is_named && launches_through_driver(&elf)) {
+        TRY(read_own_cubins_target(&elf, &entry->target));
     }
     if (!target_is_host(&entry->target) && !prototype_has_stream(&prototype)) {
         return fail(TC_ERROR_ARGUMENT,

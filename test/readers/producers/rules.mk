@@ -48,14 +48,20 @@ $$(CACHE_DIR)/tilelang-%-$(1)/kernels.txt: $$(PRODUCER_DIR)/packages/tilelang-%/
 		$$(<D) $$(@D) --backend $(1) $$(if $$(CUDA_HOME),,--host-only) \
 		$$(if $$(filter $$(TILELANG_NEWEST),$$*),,--basic-only)
 endef
-$(foreach backend,cython tvm_ffi,$(eval $(call tilelang_cache_rule,$(backend))))
+$(foreach backend,cython tvm_ffi nvrtc,$(eval $(call tilelang_cache_rule,$(backend))))
 
 # The kernels of zoo/, by the newest release. Only the GPU kit needs them.
-ZOO_CACHES := zoo-cython zoo-tvm_ffi
+ZOO_CACHES := zoo-cython zoo-tvm_ffi zoo-nvrtc
 $(CACHE_DIR)/zoo-%/kernels.txt: $(PRODUCER_DIR)/packages/zoo/installed $(CACHE_WRITER) \
 		$(wildcard test/readers/producers/zoo/*.py)
 	CUDA_HOME='$(CUDA_HOME)' test/readers/producers/write_tilelang_cache.sh $(PRODUCER_PYTHON) \
 		$(<D) $(@D) --backend $* --zoo
+
+# A cache of ours, with each kind of file that `add` takes. Only the GPU kit needs it.
+$(CACHE_DIR)/binaries/kernels.txt: $(PRODUCER_DIR)/packages/triton-3.9.0/installed $(TOOL) \
+		test/readers/producers/write_binaries_cache.py test/gpu/kernels/job.cu
+	CUDA_HOME='$(CUDA_HOME)' test/readers/producers/write_binaries_cache.sh $(PRODUCER_PYTHON) \
+		$(<D) $(@D) '$(abspath $(TOOL))'
 
 # Random kernels by the newest release, with calls of each.
 $(CACHE_DIR)/random/kernels.txt: $(PRODUCER_DIR)/packages/tilelang-$(TILELANG_NEWEST)/installed \
@@ -69,7 +75,7 @@ PRODUCER_TESTS := $(call test_programs_in,test/readers/producers)
 FIXTURE_TESTS := $(call test_programs_in,test/readers/saved)
 $(PRODUCER_TESTS) $(FIXTURE_TESTS): $(call objects_of,$(wildcard test/readers/producers/support/*.c))
 
-.PHONY: producer-caches test-released-ids test-producers test-fixtures fixtures
+.PHONY: producer-caches test-released-ids test-producers test-fixtures fixtures nvrtc-fixture
 
 producer-caches: $(call written_caches,$(TESTED_CACHES) $(if $(CUDA_HOME),random))
 
@@ -90,3 +96,8 @@ fixtures: $(call written_caches,$(TILELANG_CACHES))
 	for name in $(TILELANG_CACHES); do \
 		test/readers/producers/save_tilelang_fixture.sh $(CACHE_DIR)/$$name test/fixtures/$$name || exit; \
 	done
+
+fixtures: nvrtc-fixture
+nvrtc-fixture: $(call written_caches,tilelang-$(TILELANG_NEWEST)-nvrtc)
+	rm -rf test/fixtures/nvrtc
+	test/readers/producers/save_tilelang_fixture.sh $(<D) test/fixtures/nvrtc

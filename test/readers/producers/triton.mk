@@ -19,7 +19,7 @@ $(CACHE_DIR)/bitblas-%/kernels.txt: $(PRODUCER_DIR)/packages/bitblas-%/installed
 	CUDA_HOME='$(CUDA_HOME)' test/readers/producers/write_bitblas_cache.sh $(PRODUCER_PYTHON) $(<D) $(@D)
 
 TRITON_TESTS := $(BUILD)/test/readers/producers/triton $(BUILD)/test/readers/saved/triton
-DRIVEN_TESTS := $(TRITON_TESTS) $(BUILD)/test/readers/saved/bitblas
+DRIVEN_TESTS := $(TRITON_TESTS) $(addprefix $(BUILD)/test/readers/saved/,bitblas nvrtc)
 $(TRITON_TESTS): $(call objects_of,test/readers/producers/triton/expectations.c)
 $(DRIVEN_TESTS): $(call objects_of,$(HARNESS)) $(FAKE_DRIVER)
 $(DRIVEN_TESTS): TEST_LDFLAGS += $(LINK_FAKE_DRIVER)

@@ -1,6 +1,7 @@
 """Has the installed TileLang compile the test kernels into $TILELANG_CACHE_DIR, with no GPU."""
 
 import argparse
+from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,6 +11,9 @@ from tilelang.jit.adapter.libgen import LibraryGenerator
 from cases import save_cases
 from tilelang_kernels import KERNELS, RELEASE
 from zoo import launches
+
+# TileLang compiles these for nvrtc, but we only list them.
+REFUSED_ON_NVRTC = {"cluster_ranks", "grid_sync", "convolution"}
 
 
 def keep_libraries_unloaded():
@@ -24,6 +28,13 @@ def keep_cubins_unloaded():
 
     adapter.NVRTCLibraryGenerator.load_lib = lambda *_arguments, **_options: None
     adapter.cuda.cuLibraryGetKernel = lambda *_arguments: (0, None)
+
+
+def hopper_for(backend):
+    """The nvrtc backend takes the architecture from the current target, or else from the GPU."""
+    if backend != "nvrtc":
+        return nullcontext()
+    return tilelang.tvm.target.Target({"kind": "cuda", "arch": "sm_90a"})
 
 
 def target_options(kernel):
@@ -63,6 +74,8 @@ def is_wanted(kernel, options):
         return False
     if options.host_only and not kernel.on_host:
         return False
+    if options.zoo and options.backend == "nvrtc" and kernel.name in REFUSED_ON_NVRTC:
+        return False
     return kernel.since <= RELEASE and options.backend not in kernel.impossible
 
 
@@ -80,7 +93,8 @@ def main():
         keep_cubins_unloaded()
     kernels = [kernel for kernel in candidates(options) if is_wanted(kernel, options)]
     for kernel in kernels:
-        compile_kernel(kernel, options.backend)
+        with hopper_for(options.backend):
+            compile_kernel(kernel, options.backend)
         if kernel.cases:
             save_cases(options.names.with_name("cases"), kernel.name, kernel.cases)
     options.names.write_text("".join(f"{kernel.name}\n" for kernel in kernels))

@@ -51,10 +51,11 @@ $(FUZZ_DIR)/seeds/written: $(FUZZ_DIR)/seeds/generate $(wildcard test/robustness
 FUZZ_SOURCES_blob := lib/abi/ffi/blob.c
 FUZZ_SOURCES_bundle := lib/base/minisign.c
 FUZZ_SOURCES_elf := lib/base/cubin.c lib/abi/{call/call,cudart,hip,library}.c lib/abi/ffi/{exports,needs,runtime}.c
-FUZZ_SOURCES_folder := lib/sources/{triton,bitblas}/*.c lib/sources/tilelang/{tilelang,tuning}.c
+FUZZ_SOURCES_folder := lib/sources/{triton,bitblas}/*.c lib/sources/tilelang/{tilelang,tuning,launcher*,nvrtc}.c
 FUZZ_SOURCES_host_code := lib/sources/tilelang/{c_expression,host_*,imply*,tvm_ffi,kernel_name}.c
 FUZZ_SOURCES_index := lib/sources/store/index.c
 FUZZ_SOURCES_launch := lib/abi/{call/prototype,description/parse*,ffi/convention}.c lib/model/{expr_syntax,dtype,grid}.c
+FUZZ_SOURCES_module := lib/base/{cubin,ptx}.c
 FUZZ_SOURCES_npy := src/data/npy*.c
 FUZZ_SOURCES_params := lib/sources/tilelang/{params,graph}.c lib/model/dtype.c
 FUZZ_SOURCES_program := lib/abi/description/parse*.c lib/abi/program/{parts,memory_steps}.c

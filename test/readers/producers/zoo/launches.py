@@ -6,7 +6,7 @@ import torch
 from cases import Case, exactly, given, small_integers
 from tilelang_kernels import RELEASE, Kernel, floats, make_gemm, symbol
 
-ALLOCATES = {"cython": "its wrapper cannot pass a T.alloc_global buffer, and fails an assertion"}
+ALLOCATES = dict.fromkeys(["cython", "nvrtc"], "its wrapper cannot pass a T.alloc_global buffer")
 
 
 def gemm_cases():

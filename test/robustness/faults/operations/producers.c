@@ -82,6 +82,15 @@ static void prepare_tvm_ffi(void)
     choose_subject(format("@%s", basename(entry)), AFFINE_ON(" cuda 0"));
 }
 
+static void prepare_nvrtc(void)
+{
+    const char *entry = copy_entry("nvrtc", "gemm_dynamic_kernel", workplace);
+    with_binary(entry, "kernel.cubin",
+                stand_in_cubin("sm_90a", "gemm_dynamic_kernel(128, 128, 8, 4)"));
+    choose_subject("gemm_dynamic",
+                   "f16[1, 1024] cuda 0, f16[1024, 1024] cuda 0, f16[1, 1024] cuda 0");
+}
+
 static void prepare_triton(void)
 {
     add_triton_entry(workplace);
@@ -162,6 +171,7 @@ const struct operation producer_operations[] = {
     {"dispatch TileLang's cython", prepare_cython, .run = dispatch_in_place},
     {"dispatch TileLang's pickle", prepare_pickled, .run = dispatch_in_place},
     {"dispatch TileLang's tvm_ffi", prepare_tvm_ffi, .run = dispatch_in_place},
+    {"dispatch TileLang's nvrtc", prepare_nvrtc, .run = dispatch_in_place},
     {"dispatch Triton", prepare_triton, .run = dispatch_in_place},
     {"dispatch Triton's descriptors", prepare_descriptors, .run = dispatch_in_place},
     {"dispatch BitBLAS", prepare_bitblas, .run = dispatch_in_place},

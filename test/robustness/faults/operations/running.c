@@ -53,6 +53,23 @@ static void prepare_cubin(void)
     add_cubin("k");
 }
 
+static void prepare_fatbin(void)
+{
+    const tc_kernel_file file = {.path = stand_in_fatbin(),
+                                 .signature = SIGNATURE,
+                                 .launch = "scale<<<n, 32>>>(x, {y}, {i16(n), f16(0.5)})"};
+    publish_file(workplace, "k", TC_WRITE_NEW, file);
+}
+
+/* Unlike loading, this unpacks what is compressed. */
+static void check_load(void)
+{
+    tc_cache *cache = open_cache(workplace);
+    const tc_entry *entry = only_entry(cache, "k");
+    attempt(tc_check_load(entry));
+    tc_close_cache(cache);
+}
+
 static void prepare_ffi(void)
 {
     add_ffi("k");
@@ -272,6 +289,8 @@ static void catch_up_with_collector(void)
 const struct operation running_operations[] = {
     {"load and launch call", prepare_call, .run = load_and_launch},
     {"load and launch cubin", prepare_cubin, .run = load_and_launch},
+    {"load and launch a fat binary", prepare_fatbin, .run = load_and_launch},
+    {"check a compressed fat binary", prepare_fatbin, .run = check_load},
     {"load and launch tvm-ffi", prepare_ffi, .run = load_and_launch},
     {"load and launch a tvm-ffi export", prepare_export, .run = load_and_launch},
     {"load and launch a program", prepare_program, .run = load_and_launch},

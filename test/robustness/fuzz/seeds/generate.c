@@ -134,6 +134,8 @@ static void save_elf_seeds(void)
                  "");
     save("elf", file_bytes(stand_in_cubin("sm_90a", "scale(8, 8, 4) reduce(8)")));
     save("elf", file_bytes(fatbin_file()));
+    save("module", file_bytes(stand_in_fatbin()));
+    save("module", text_bytes(STAND_IN_PTX));
 }
 
 static void save_blob(struct ffi_module module)
@@ -234,13 +236,32 @@ static struct bytes symbols_for(const char *source)
                              allocates ? " ?TVMBackendAllocWorkspace" : ""));
 }
 
+static bool is_nvrtc(const char *folder)
+{
+    return file_exists(format("%s/kernel.py", folder)) &&
+           file_exists(format("%s/device_kernel.cu", folder));
+}
+
+/* A cubin with the kernels that the device source declares, as in "k(float* x, int n);". */
+static const char *cubin_for(const char *folder)
+{
+    const char *script = "/^extern .*_kernel[_0-9]*(.*);$/!d; s/.* void //; s/;//; "
+                         "s/[^(,]*CUtensorMap[^,)]*/128/g; s/[^(,]*\\*[^,)]*/8/g; "
+                         "s/[^(,]* [^,)]*/4/g";
+    return stand_in_cubin(
+        "sm_90a",
+        shell_output(format("sed '%s' '%s/device_kernel.cu' | tr '\\n' ' '", script, folder)));
+}
+
 static struct bytes folder_seed(const char *folder)
 {
     struct bytes seed = text_bytes("");
     for (const char **path = find_files(format("%s/*", folder)); *path; path++) {
         const char *file = basename(*path);
-        bool is_unread = same_text(file, "launcher.cpp") || same_text(file, "host_kernel.py") ||
-                         starts_with(file, "__grp__") || starts_with(file, "device_kernel") ||
+        bool is_unread = same_text(file, "launcher.cpp") ||
+                         starts_with(file, is_nvrtc(folder) ? "host_kernel" : "host_kernel.py") ||
+                         starts_with(file, "__grp__") ||
+                         (starts_with(file, "device_kernel") && !is_nvrtc(folder)) ||
                          same_text(file, "source.cu");
         if (!same_text(file, "manifest.json")) {
             seed = with_part(seed, file, is_unread ? text_bytes("") : file_bytes(*path));
@@ -254,9 +275,11 @@ static void save_tilelang_seeds(const char *folder)
     const struct bytes params = file_bytes(find_file(format("%s/params.*", folder)));
     const char *host = find_files(format("%s/[hw]*_kernel.cu", folder))[0];
     save("params", params);
-    if (file_exists(format("%s/kernel.py", folder))) {
-        bool is_nvrtc = file_exists(format("%s/device_kernel.cu", folder));
-        save("folder", with_part(folder_seed(folder), is_nvrtc ? "kernel.cubin" : "launcher_lib.so",
+    if (is_nvrtc(folder)) {
+        save("folder",
+             with_part(folder_seed(folder), "kernel.cubin", file_bytes(cubin_for(folder))));
+    } else if (file_exists(format("%s/kernel.py", folder))) {
+        save("folder", with_part(folder_seed(folder), "launcher_lib.so",
                                  file_bytes(stand_in_cubin("sm_90a", ""))));
     } else if (file_exists(format("%s/best_config.json", folder))) {
         save("folder", with_part(folder_seed(folder), "kernel_lib.so", text_bytes("call")));

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "abi/abi.h"
-#include "base/cubin.h"
+#include "base/ptx.h"
 #include "robustness/limits/inputs/inputs.h"
 #include "support/cubin.h"
 #include "support/program.h"
@@ -131,6 +131,22 @@ static tc_status read_cubin(const char *path)
     return cubin_read_kernel(&elf, "k", &kernel);
 }
 
+static const char *ptx_parameters(size_t count)
+{
+    return format(".entry k(%s) {}", repeat(".param .u64 p#", ", ", count));
+}
+
+static const char *ptx_parameter_bytes(size_t size)
+{
+    return format(".entry k(.param .b8 p[%zu]) {}", size);
+}
+
+static tc_status read_ptx(const char *text)
+{
+    struct cubin_kernel kernel;
+    return ptx_read_kernel(text, "k", &kernel);
+}
+
 static void put_number(uint64_t number, FILE *stream)
 {
     fwrite(&number, sizeof number, 1, stream);
@@ -232,6 +248,8 @@ const struct input binary_inputs[] = {
     {"ELF: symbols that share one long name", bearers_of_a_name, describe, 0, 8, "8 times"},
     {"fat binary: images", fatbin_images, describe, 4, 0, NULL},
     {"cubin: parameters of a kernel", cubin_parameters, read_cubin, 0, 260, NULL},
+    {"PTX: parameters of a kernel", ptx_parameters, read_ptx, 0, 260, NULL},
+    {"PTX: bytes of a parameter", ptx_parameter_bytes, read_ptx, 0, 32764, NULL},
     {"module blob: kernels", module_kernels, describe, 2, 256, NULL},
     {"module blob: arguments of a kernel", module_arguments, describe, 8, 256, NULL},
     {"module blob: functions called by name", module_handles, describe, 2, 512, NULL},

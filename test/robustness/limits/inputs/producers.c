@@ -5,6 +5,7 @@
 #include "robustness/limits/inputs/inputs.h"
 #include "sources/producers/producer.h"
 #include "sources/tilelang/host_code.h"
+#include "sources/tilelang/launcher.h"
 #include "sources/tilelang/params.h"
 
 #define PROTOCOL "\x80\x04"
@@ -131,6 +132,32 @@ static tc_status read_host_code(const char *source)
     return status;
 }
 
+#define LAUNCHER_START "_function_names = ['k']\ndef call(kernels, stream=0):\n"
+#define LAUNCHER_END                                                                               \
+    "config.gridDimX = 1\nconfig.gridDimY = 1\nconfig.gridDimZ = 1\nconfig.blockDimX = 1\n"        \
+    "config.blockDimY = 1\nconfig.blockDimZ = 1\nconfig.sharedMemBytes = 0\n"                      \
+    "res = cuLaunchKernelEx(config, kernels[\"k\"])\n"
+
+static const char *launcher_statements(size_t count)
+{
+    return format(LAUNCHER_START "%s" LAUNCHER_END, repeat("map#_type = 1\n", "", count - 8));
+}
+
+static const char *launcher_statement_bytes(size_t size)
+{
+    return format(LAUNCHER_START "m_type = %s\n" LAUNCHER_END, repeat("1", "", size - 9));
+}
+
+static tc_status read_launcher(const char *source)
+{
+    struct arena arena = {0};
+    struct launcher launcher;
+    tc_status status = launcher_read(source, &arena, &launcher);
+    json_decref(launcher.map_fields);
+    arena_free(&arena);
+    return status;
+}
+
 static tc_status describe_folder(const char *path)
 {
     struct arena arena = {0};
@@ -247,6 +274,8 @@ const struct input producer_inputs[] = {
     {"params: bytes of a variable's name", long_variable, read_params, 0, KIB, NULL},
     {"host code: lines", host_lines, read_host_code, 500, 0, NULL},
     {"host code: bytes of expressions", spelled_bytes, read_host_code, 4 * KIB, 16 * MIB, NULL},
+    {"launcher: statements", launcher_statements, read_launcher, 100, 65536, NULL},
+    {"launcher: bytes of a statement", launcher_statement_bytes, read_launcher, 0, 16 * KIB, NULL},
     {"Triton IR: arguments", ir_arguments, describe_folder, 8, 128, NULL},
     {"Triton IR: bytes of an argument's name", ir_name, describe_folder, 0, KIB, NULL},
     {"Triton IR: bytes", ir_bytes, describe_folder, 16 * KIB, 64 * MIB, NULL},
@@ -254,6 +283,6 @@ const struct input producer_inputs[] = {
     {"BitBLAS config: bytes", bitblas_config, describe_folder, KIB, MIB, NULL},
     {"directory tree: entries", entries_in_a_tree, search_tree, 100, 0, NULL},
     {"directory tree: links to its root", links_to_the_root, search_tree, 100, 0, NULL},
-    {"directory tree: depth", deep_entry, search_tree, 0, 6, "6 directories down"},
+    {"directory tree: depth", deep_entry, search_tree, 0, 16, "16 directories down"},
     {0},
 };

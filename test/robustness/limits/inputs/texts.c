@@ -113,6 +113,16 @@ static const char *tensor_maps(size_t count)
     return format("k<<<1, 1>>>(%s)", repeat("tensormap(x, [64])", ", ", count));
 }
 
+static const char *struct_members(size_t count)
+{
+    return format("k<<<1, 1>>>({%s})", repeat("x", ", ", count));
+}
+
+static const char *nested_structs(size_t depth)
+{
+    return format("k<<<1, 1>>>(%sx%s)", repeat("{", "", depth), repeat("}", "", depth));
+}
+
 static tc_status parse_launch(const char *text)
 {
     struct arena arena = {0};
@@ -271,6 +281,8 @@ const struct input text_inputs[] = {
     {"launch description: launches", launches, parse_launch, 2, 64, NULL},
     {"launch description: arguments", launch_arguments, parse_launch, 8, 256, NULL},
     {"launch description: tensor maps", tensor_maps, parse_launch, 0, 32, NULL},
+    {"launch description: members of structs", struct_members, parse_launch, 0, 512, NULL},
+    {"launch description: nested structs", nested_structs, parse_launch, 0, 8, NULL},
     {"tvm-ffi call: values", call_values, parse_convention, 0, 192, NULL},
     {"tvm-ffi call: tuples", nested_tuples, parse_convention, 0, 16, NULL},
     {"grid: bytes", padded_grid, substitute_grid, 0, 4 * KIB, NULL},

@@ -1,0 +1,1 @@
+write_tilelang_cache.sh
