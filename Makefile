@@ -117,6 +117,7 @@ include test/robustness/fuzz/rules.mk
 include test/readers/producers/tuning.mk
 include test/readers/producers/triton.mk
 include test/readers/producers/ffi.mk
+include test/hip/rules.mk
 include test/integration/frameworks/rules.mk
 include test/integration/wheel/rules.mk
 include test/gpu/rules.mk

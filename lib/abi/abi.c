@@ -70,14 +70,12 @@ static tc_status describe_by(const struct abi *abi, tc_entry *entry, const struc
     entry->info.abi = abi->name;
     TRY(entry_check_launch(launch));
     TRY(abi->describe(entry, file, launch));
+    TRY(hip_check_target(file, &entry->target));
     return entry_check_launch(entry->info.launch);
 }
 
 tc_status abi_describe(tc_entry *entry, const struct bytes *file, const char *launch)
 {
-    if (hip_recognises(file)) {
-        return fail(TC_ERROR_UNSUPPORTED, HIP_REFUSAL);
-    }
     const struct abi *abi = abi_choose(file, launch);
     return abi ? describe_by(abi, entry, file, launch)
                : explain_unrecognised(file, entry->info.producer != NULL);

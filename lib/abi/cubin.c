@@ -36,7 +36,8 @@ static tc_status read_and_check(const tc_entry *entry, const struct bytes *file,
 static bool suits_first_release(const struct bytes *file, const struct reading *reading)
 {
     const Elf64_Ehdr *header = reading->code.images[0].cubin.header;
-    return elf_has_magic(file) && (header->e_shoff | header->e_phoff) % alignof(uint64_t) == 0 &&
+    return elf_has_magic(file) && !target_is_amd(&reading->code.target) &&
+           (header->e_shoff | header->e_phoff) % alignof(uint64_t) == 0 &&
            !reading->description.has_new_arguments;
 }
 

@@ -192,7 +192,8 @@ static void limit_block(struct findings *findings, const struct launch_outline *
     const char *threads = product_of(findings, block);
     for (int axis = 0; axis < 3; axis++) {
         const char *subject = spell("the block's %c of %s", "xyz"[axis], launch -> kernel);
-        struct range range = {1, axis < 2 ? MAX_THREADS : MAX_BLOCK_Z};
+        bool is_short = axis == 2 && !target_is_amd(&findings->entry->target);
+        struct range range = {1, is_short ? MAX_BLOCK_Z : MAX_THREADS};
         findings_need_range(findings, works, block[axis], range, subject);
 
         /* Given a single thread, the driver takes the required block instead. */
@@ -208,6 +209,19 @@ static void limit_block(struct findings *findings, const struct launch_outline *
                         spell("the number of threads in a block of %s", launch->kernel));
 }
 
+/* An AMD GPU counts the threads along each axis of the whole grid in 32 bits. */
+static void limit_threads(struct findings *findings, const struct launch_outline *launch,
+                          const char *works)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        const char *const factors[] = {launch->extents[EXTENT_GRID + axis],
+                                       launch->extents[EXTENT_BLOCK + axis], "1"};
+        findings_need_range(findings, works, product_of(findings, factors),
+                            (struct range){INT64_MIN, UINT32_MAX},
+                            spell("the threads along %c of %s", "xyz"[axis], launch -> kernel));
+    }
+}
+
 static bool runs_from(const struct target *target, int first_arch)
 {
     for (int arch = first_arch; arch <= LAST_KNOWN_ARCH; arch++) {
@@ -215,7 +229,7 @@ static bool runs_from(const struct target *target, int first_arch)
             return true;
         }
     }
-    return target->images[0].arch > LAST_KNOWN_ARCH;
+    return !target_is_amd(target) && target->images[0].arch > LAST_KNOWN_ARCH;
 }
 
 static void limit_cluster(struct findings *findings, const struct launch_outline *launch,
@@ -244,6 +258,10 @@ static int most_shared_memory(const struct target *target)
     int most = 0;
     for (int arch = 1; arch <= LAST_KNOWN_ARCH; arch++) {
         int size = target_affinity(target, arch) > 0 ? arch_max_shared_memory(arch) : 0;
+        most = size > most ? size : most;
+    }
+    for (size_t i = 0; target_is_amd(target) && i < target->image_count; i++) {
+        int size = arch_max_shared_memory(target->images[i].arch);
         most = size > most ? size : most;
     }
     return arch_max_shared_memory(target->images[0].arch) > 0 ? most : 0;
@@ -289,12 +307,16 @@ const char *findings_add_launch(struct findings *findings, const struct launch_o
         works = findings_both(findings, works, exceeds(findings, grid[axis], 0));
     }
     findings->is_conditional = launch->condition != NULL;
+    bool is_amd = target_is_amd(&findings->entry->target);
     for (int axis = 0; axis < 3; axis++) {
         const char *subject = spell("the grid's %c of %s", "xyz"[axis], launch -> kernel);
         struct range least = {launch->skips_empty_grid ? 0 : 1, INT64_MAX};
-        struct range most = {INT64_MIN, axis == 0 ? INT32_MAX : MAX_GRID_YZ};
+        struct range most = {INT64_MIN, axis == 0 || is_amd ? INT32_MAX : MAX_GRID_YZ};
         findings_need_range(findings, launch->condition, grid[axis], least, subject);
         findings_need_range(findings, works, grid[axis], most, subject);
+    }
+    if (is_amd) {
+        limit_threads(findings, launch, works);
     }
     limit_block(findings, &whole, works);
     limit_cluster(findings, &whole, works);

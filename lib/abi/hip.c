@@ -1,11 +1,17 @@
 #include "abi/hip.h"
 
-#include <string.h>
+#include "base/offload_bundle.h"
 
-#include "base/elf.h"
-#include "base/text.h"
+static tc_status add_target(const struct fatbin_image *image, void *target)
+{
+    return target_add_image(image->gpu, target);
+}
 
-/* A wrapper of one of ROCm's libraries has no device code, but its imports give it away. */
+tc_status hip_add_targets(const char *data, size_t size, struct target *target)
+{
+    return offload_bundle_visit(data, size, add_target, target);
+}
+
 static bool is_rocm_function(const char *name)
 {
     static const char *const prefixes[] = {"__hip", "hipblas", "rocblas_", "miopen"};
@@ -17,7 +23,7 @@ static bool is_rocm_function(const char *name)
     return starts_with(name, "hip") && name[3] >= 'A' && name[3] <= 'Z';
 }
 
-static bool imports_from_rocm(const struct elf *elf)
+bool hip_is_imported(const struct elf *elf)
 {
     for (size_t i = 0; i < elf->symbol_count; i++) {
         const Elf64_Sym *symbol = &elf->symbols[i];
@@ -28,17 +34,13 @@ static bool imports_from_rocm(const struct elf *elf)
     return false;
 }
 
-/* TVM keeps the code object in an array, and leaves all calls to its own runtime. */
-static bool embeds_code_object(const struct elf *elf)
-{
-    return elf_find_export(elf, "__tvm_ffi__library_bin") &&
-           memmem(elf->data, elf->size, HIP_TRIPLE, strlen(HIP_TRIPLE));
-}
-
-bool hip_recognises(const struct bytes *file)
+tc_status hip_check_target(const struct bytes *file, const struct target *target)
 {
     struct elf elf;
-    return elf_parse(file, &elf) == TC_OK &&
-           (elf.header->e_machine == EM_AMDGPU || elf_find_section(&elf, ".hip_fatbin").data ||
-            imports_from_rocm(&elf) || embeds_code_object(&elf));
+    if (!target_is_amd(target) && elf_has_magic(file) && elf_parse(file, &elf) == TC_OK &&
+        hip_is_imported(&elf)) {
+        return fail(TC_ERROR_ARGUMENT, "it calls ROCm, but does not say for which AMD GPU; give "
+                                       "the target that it serves, such as gfx942");
+    }
+    return TC_OK;
 }

@@ -1,16 +1,17 @@
-/* Knows code for AMD GPUs, which has none of CUDA's marks and so could pass for a host kernel. */
+/* What a library for AMD GPUs says of its target. */
 #ifndef TC_ABI_HIP_H
 #define TC_ABI_HIP_H
 
-#include "base/os.h"
+#include "base/elf.h"
+#include "model/target.h"
 
-#define HIP_REFUSAL                                                                                \
-    "it is built for an AMD GPU with HIP, and libtilecache launches only through CUDA; compile "   \
-    "it for an NVIDIA GPU"
+/* Adds the GPUs of the offload bundles in `data`, which may be empty. */
+tc_status hip_add_targets(const char *data, size_t size, struct target *target);
 
-/* What precedes the architecture, such as gfx90a, in the name of a code object. */
-#define HIP_TRIPLE "amdgcn-amd-amdhsa--"
+/* Whether it imports a function of HIP's runtime, or of one of ROCm's libraries. */
+bool hip_is_imported(const struct elf *elf);
 
-bool hip_recognises(const struct bytes *file);
+/* A wrapper of such a library has no device code, and must not pass for a host kernel. */
+tc_status hip_check_target(const struct bytes *file, const struct target *target);
 
 #endif

@@ -8,7 +8,9 @@
 
 #include "abi/cudart.h"
 #include "abi/debug_name.h"
+#include "abi/hip.h"
 #include "base/os_loader.h"
+#include "device/hip_api.h"
 
 #if !__GLIBC_PREREQ(2, 28)
 #error "glibc before 2.28 relocates absolute symbols, so bind_imports would bind wild addresses"
@@ -78,6 +80,8 @@ tc_status library_read_target(const struct elf *elf, struct target *target)
         section = elf_find_section(elf, ".nv_fatbin");
         TRY(fatbin_visit(section.data, section.size, target_add_image, &found));
     }
+    section = elf_find_section(elf, ".hip_fatbin");
+    TRY(hip_add_targets(section.data, section.size, &found));
     if (!target_is_host(&found)) {
         *target = found;
     }
@@ -229,8 +233,11 @@ static tc_status open_descriptor(struct code *code, const struct binary *binary,
     char *name;
     TRY(spell_path(fd, code, loaded, spelled_path));
     TRY(debug_name_reserve(binary, &name));
-    tc_status status =
-        os_load_library(spelled_path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE, &code->library);
+    /*
+     * We never close it, so it needs no RTLD_NODELETE. With that, glibc would keep a library whose
+     * load failed late, and give it to the next attempt with its constructors not run.
+     */
+    tc_status status = os_load_library(spelled_path, RTLD_NOW | RTLD_LOCAL, &code->library);
     if (status != TC_OK) {
         free(name);
         return explain_loader_failure(status, spelled_path, binary->artifact->path);
@@ -311,6 +318,9 @@ void *library_own_symbol(const struct code *code, const struct binary *binary, c
 
 tc_status library_load_kernels(const struct code *code, const struct binary *binary)
 {
+    if (code->here->device->runtime == &hip_runtime) {
+        return hip_check_library(code->library);
+    }
     struct elf elf;
     struct link_map *library = NULL;
     if (elf_parse(&binary->bytes, &elf) == TC_OK &&

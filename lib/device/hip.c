@@ -53,7 +53,7 @@ static tc_status enter(const struct device *device, struct context_scope *scope)
 static tc_status begin_scope(const struct device *device, struct context_scope *scope)
 {
     TRY(enter(device, scope));
-    scope->capture_mode = HIP_CAPTURE_MODE_RELAXED;
+    scope->capture_mode = ROCM_CAPTURE_MODE_RELAXED;
     TRY(hip_check(hip.hipThreadExchangeStreamCaptureMode(&scope->capture_mode),
                   "hipThreadExchangeStreamCaptureMode"));
     scope->is_relaxed = true;
@@ -64,27 +64,29 @@ static tc_status begin_stream_scope(const struct device *device, tc_stream strea
                                     struct context_scope *scope)
 {
     TRY(enter(device, scope));
-    if ((uintptr_t)stream <= HIP_STREAM_PER_THREAD) {
+    if ((uintptr_t)stream <= ROCM_STREAM_PER_THREAD) {
         return TC_OK;
     }
     int owner = device->ordinal;
     hip_result result = hip.hipStreamGetDevice(stream, &owner);
     tc_status status = hip_check(result, "hipStreamGetDevice");
-    if (result == HIP_ERROR_INVALID_VALUE || result == HIP_ERROR_INVALID_HANDLE ||
-        result == HIP_ERROR_CONTEXT_IS_DESTROYED) {
+    if (result == ROCM_ERROR_INVALID_VALUE || result == ROCM_ERROR_INVALID_HANDLE ||
+        result == ROCM_ERROR_CONTEXT_IS_DESTROYED) {
         return fail_within(TC_ERROR_ARGUMENT, "the stream is not usable");
     }
     TRY(status);
     return owner == device->ordinal ? TC_OK : device_refuse_stream(device, owner);
 }
 
+/* A failure that we left with HIP, or that an init() did, would be blamed on the next launch. */
 static void end_scope(struct context_scope *scope)
 {
     if (scope->is_relaxed) {
         hip.hipThreadExchangeStreamCaptureMode(&scope->capture_mode);
+        hip.hipGetLastError();
     }
-    if (scope->switched) {
-        hip.hipSetDevice(scope->previous_device);
+    if (scope->switched && hip.hipSetDevice(scope->previous_device) != ROCM_SUCCESS) {
+        hip.hipGetLastError();
     }
 }
 
@@ -93,7 +95,7 @@ static tc_status load_module(const void *image, cu_module *module)
 {
     hip_result result = hip.hipModuleLoadData(module, image);
     tc_status status = hip_check(result, "hipModuleLoadData");
-    if (result == HIP_ERROR_INVALID_IMAGE || result == HIP_ERROR_NO_BINARY_FOR_GPU) {
+    if (result == ROCM_ERROR_INVALID_IMAGE || result == ROCM_ERROR_NO_BINARY_FOR_GPU) {
         return fail(TC_ERROR_UNSUPPORTED,
                     "%s; compile the kernel with this release of ROCm, for the GPU's own settings "
                     "of xnack and sramecc",
@@ -112,7 +114,7 @@ static tc_status find_function(const struct device *device, cu_module module, co
     }
     int fixed = 0;
     TRY(hip_check(hip.hipModuleGetFunction(function, module, name), "hipModuleGetFunction"));
-    TRY(hip_check(hip.hipFuncGetAttribute(&fixed, HIP_FUNCTION_STATIC_SHARED, *function),
+    TRY(hip_check(hip.hipFuncGetAttribute(&fixed, ROCM_FUNCTION_STATIC_SHARED, *function),
                   "hipFuncGetAttribute"));
     return device_check_shared_memory(device, needs.least_shared_bytes,
                                       device->max_shared_memory - fixed);
@@ -120,9 +122,9 @@ static tc_status find_function(const struct device *device, cu_module module, co
 
 static tc_status is_capturing(tc_stream stream, bool *answer)
 {
-    int state = HIP_CAPTURE_NONE;
+    int state = ROCM_CAPTURE_NONE;
     tc_status status = hip_check(hip.hipStreamIsCapturing(stream, &state), "hipStreamIsCapturing");
-    *answer = state != HIP_CAPTURE_NONE;
+    *answer = state != ROCM_CAPTURE_NONE;
     return status;
 }
 

@@ -82,14 +82,14 @@ tc_status hip_open(void)
 
 tc_status hip_check(hip_result result, const char *function)
 {
-    if (result == HIP_SUCCESS) {
+    if (result == ROCM_SUCCESS) {
         return TC_OK;
     }
     /* HIP keeps the error until it is asked for, and the next library would take it for its own. */
     hip.hipGetLastError();
     error_set("%s failed with %s (%d): %s", function, hip.hipGetErrorName(result), result,
               hip.hipGetErrorString(result));
-    return result == HIP_ERROR_OUT_OF_MEMORY ? TC_ERROR_NO_MEMORY : TC_ERROR_DRIVER;
+    return result == ROCM_ERROR_OUT_OF_MEMORY ? TC_ERROR_NO_MEMORY : TC_ERROR_DRIVER;
 }
 
 tc_status hip_check_library(void *library)
@@ -97,6 +97,7 @@ tc_status hip_check_library(void *library)
     /* The loader binds a library to the program's symbols first, and then to what it needs. */
     void *bound = dlsym(RTLD_DEFAULT, "hipInit");
     bound = bound ? bound : dlsym(library, "hipInit");
+    dlerror(); /* the host should not find our failed probes there */
     if (bound && memcmp(&bound, &hip.hipInit, sizeof bound) != 0) {
         return fail(TC_ERROR_UNSUPPORTED,
                     "it links another copy of the HIP runtime than this process uses; compile it "

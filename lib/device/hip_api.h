@@ -10,17 +10,17 @@
 typedef int hip_result;
 
 enum {
-    HIP_SUCCESS = 0,
-    HIP_ERROR_INVALID_VALUE = 1,
-    HIP_ERROR_OUT_OF_MEMORY = 2,
-    HIP_ERROR_INVALID_IMAGE = 200,
-    HIP_ERROR_NO_BINARY_FOR_GPU = 209,
-    HIP_ERROR_INVALID_HANDLE = 400,
-    HIP_ERROR_CONTEXT_IS_DESTROYED = 709,
-    HIP_FUNCTION_STATIC_SHARED = 1,
-    HIP_CAPTURE_MODE_RELAXED = 2,
-    HIP_CAPTURE_NONE = 0,
-    HIP_STREAM_PER_THREAD = 2 /* the highest of the handles that mean a default stream */
+    ROCM_SUCCESS = 0,
+    ROCM_ERROR_INVALID_VALUE = 1,
+    ROCM_ERROR_OUT_OF_MEMORY = 2,
+    ROCM_ERROR_INVALID_IMAGE = 200,
+    ROCM_ERROR_NO_BINARY_FOR_GPU = 209,
+    ROCM_ERROR_INVALID_HANDLE = 400,
+    ROCM_ERROR_CONTEXT_IS_DESTROYED = 709,
+    ROCM_FUNCTION_STATIC_SHARED = 1,
+    ROCM_CAPTURE_MODE_RELAXED = 2,
+    ROCM_CAPTURE_NONE = 0,
+    ROCM_STREAM_PER_THREAD = 2 /* the highest of the handles that mean a default stream */
 };
 
 /* As much as we read of hipDeviceProp_tR0600, whose layout is fixed. */

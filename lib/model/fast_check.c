@@ -139,12 +139,18 @@ static bool take_tensor_as_pointer(const struct argument_check *step, const tc_t
            take_address(step, tensor_address(tensor), words);
 }
 
+static bool is_small_enough(const struct argument_check *step, const tc_tensor *tensor)
+{
+    return step->param->is_small && tensor_is_well_formed(tensor) && tensor_is_small(tensor);
+}
+
 /* Any parameter but a tensor. `sets` is false if an earlier dimension has set this integer. */
 __attribute__((noinline)) static bool take_other(const struct argument_check *step,
                                                  const tc_arg *arg, bool sets, int64_t *words)
 {
     if (arg->kind != step->kind) {
-        return step->kind == TC_ARG_POINTER && arg->kind == TC_ARG_TENSOR &&
+        return arg->kind == TC_ARG_TENSOR &&
+               (step->is_unbounded_pointer || is_small_enough(step, arg->value.tensor)) &&
                take_tensor_as_pointer(step, arg->value.tensor, words);
     }
     if (arg->kind == TC_ARG_POINTER) {
@@ -158,13 +164,6 @@ __attribute__((noinline)) static bool take_other(const struct argument_check *st
         words[step->slot] = value;
     }
     return words[step->slot] == value && value >= step->range.min && value <= step->range.max;
-}
-
-__attribute__((noinline)) static bool take_small_pointer(const struct argument_check *step,
-                                                         const tc_arg *arg, int64_t *words)
-{
-    return take_other(step, arg, false, words) &&
-           (arg->kind != TC_ARG_TENSOR || tensor_is_small(arg->value.tensor));
 }
 
 static always_inline bool take_f32(const struct argument_check *step, const tc_arg *arg,
@@ -186,8 +185,6 @@ static always_inline bool take_step(const struct argument_check *step, const tc_
     switch (step->form) {
     case FORM_F32:
         return take_f32(step, arg, words);
-    case FORM_SMALL_POINTER:
-        return take_small_pointer(step, arg, words);
     case FORM_TENSOR:
         return take_tensor(step, arg, words);
     case FORM_COMPACT_1:

@@ -105,6 +105,7 @@ static void plan_step(struct planner *planner, const struct param *param,
         .slot = param->slot,
         .misalignment = layout_alignment(param, planner->plan->on_gpu) - 1,
         .max_span = param->is_narrow ? INT32_MAX : MAX_SPAN,
+        .is_unbounded_pointer = param->info.kind == TC_PARAM_POINTER && !param->is_small,
         .param = param,
     };
     if (param->info.kind == TC_PARAM_TENSOR) {
@@ -115,8 +116,6 @@ static void plan_step(struct planner *planner, const struct param *param,
         planner->is_set[param->slot] = true;
     } else if (param->info.kind == TC_PARAM_FLOAT && dtype_equal(param->info.dtype, TC_F32)) {
         step->form = FORM_F32;
-    } else if (param->is_small) {
-        step->form = FORM_SMALL_POINTER;
     }
 }
 

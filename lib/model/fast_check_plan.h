@@ -18,7 +18,6 @@ struct term {
 enum form {
     FORM_OTHER,
     FORM_F32,
-    FORM_SMALL_POINTER,
     FORM_TENSOR,
     FORM_COMPACT_1, /* a compact tensor of that rank */
     FORM_COMPACT_2,
@@ -44,6 +43,7 @@ struct argument_check {
     int64_t rank;
     struct range range; /* of an integer */
     bool sets_integer;
+    bool is_unbounded_pointer; /* so a tensor of any size may stand for it */
     const struct param *param;
 };
 

@@ -13,6 +13,7 @@
 /* Where the variants of one name can run. */
 struct runnable_places {
     bool has_gpu_variant;
+    bool has_cuda_variant;
     bool has_host_variant;
     bool has_other_cpu;
     uint64_t fitting_gpus; /* a bit for each */
@@ -109,6 +110,7 @@ static tc_status examine_entry(struct examination *examination, const tc_entry *
         return status;
     }
     reach->has_gpu_variant = true;
+    reach->has_cuda_variant |= !target_is_amd(&target);
     uint64_t fitting = gpus_that_fit(examination->gpus, &target);
     if (fitting == 0) {
         return TC_OK;
@@ -131,15 +133,18 @@ static void check_reach(struct examination *examination, const char *name,
                                       "compile one on a machine like this, and add it"});
     }
     if (reach->has_gpu_variant && !reach->has_host_variant && *gpus->problem) {
-        findings_add_message(examination->findings,
-                             (struct finding){"driver", name, gpus->problem,
-                                              "see whether nvidia-smi works for this user"});
+        bool needs_hip = !reach->has_cuda_variant && *gpus->hip_problem;
+        findings_add_message(
+            examination->findings,
+            (struct finding){"driver", name, needs_hip ? gpus->hip_problem : gpus->problem,
+                             "see whether nvidia-smi or rocminfo works for this user"});
     }
     for (int i = 0; reach->has_gpu_variant && i < gpus->count; i++) {
         const struct gpu *gpu = &gpus->items[i];
         if (!(reach->fitting_gpus >> i & 1)) {
-            const char *problem = format("no variant runs on %s (sm_%d)", gpu->model, gpu->arch);
-            const char *remedy = format("compile one for sm_%d, and add it", gpu->arch);
+            const struct arch_name arch = arch_name(gpu->arch);
+            const char *problem = format("no variant runs on %s (%s)", gpu->model, arch.text);
+            const char *remedy = format("compile one for %s, and add it", arch.text);
             findings_add(examination->findings, (struct finding){"target", name, problem, remedy});
         }
     }

@@ -7,12 +7,11 @@
 
 enum { TIMEOUT_SECONDS = 60 };
 
-static tc_status list_gpus(void *context)
+static tc_status list_gpus_of(const struct gpu_runtime *runtime, struct gpus *gpus)
 {
-    struct gpus *gpus = context;
     for (; gpus->count < MAX_DEVICES; gpus->count++) {
         const struct device *device;
-        tc_status status = device_find(gpus->count, &device);
+        tc_status status = runtime_find_device(runtime, gpus->count, &device);
         if (status != TC_OK) {
             bool is_past_the_last = status == TC_ERROR_ARGUMENT;
             return is_past_the_last ? TC_OK : status;
@@ -23,6 +22,23 @@ static tc_status list_gpus(void *context)
         gpus->driver_version = device->driver_version;
     }
     return TC_OK;
+}
+
+/* AMD's GPUs are sought only if there are none of NVIDIA's. */
+static tc_status list_gpus(void *context)
+{
+    struct gpus *gpus = context;
+    tc_status status = list_gpus_of(&cuda_runtime, gpus);
+    if (status != TC_ERROR_NO_DRIVER) {
+        return status;
+    }
+    struct kept_error kept;
+    error_keep(&kept, status);
+    if (list_gpus_of(&hip_runtime, gpus) == TC_OK) {
+        return TC_OK;
+    }
+    snprintf(gpus->hip_problem, sizeof gpus->hip_problem, "%s", tc_last_error());
+    return error_restore(&kept);
 }
 
 tc_status probe_gpus(const struct gpus **gpus)

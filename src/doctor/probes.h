@@ -3,7 +3,7 @@
 #define TOOL_DOCTOR_PROBES_H
 
 #include "base/error.h"
-#include "device/device.h"
+#include "device/runtime.h"
 
 struct gpu {
     int arch;
@@ -14,7 +14,8 @@ struct gpus {
     int driver_version;
     int count;
     struct gpu items[MAX_DEVICES];
-    char problem[ERROR_TEXT_SIZE]; /* why there are none, or no more; else empty */
+    char problem[ERROR_TEXT_SIZE];     /* why there are none, or no more; else empty */
+    char hip_problem[ERROR_TEXT_SIZE]; /* the same of AMD's, if they were sought */
 };
 
 /* These fail only if no child can be started, or we are interrupted. */

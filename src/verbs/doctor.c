@@ -57,7 +57,7 @@ static void describe_gpus(const struct gpus *gpus, json_t *report)
     for (int i = 0; i < gpus->count; i++) {
         json_t *row = add_row(rows);
         set_text(row, "device", processor_name(i));
-        set_text(row, "target", format("sm_%d", gpus->items[i].arch));
+        set_text(row, "target", arch_name(gpus->items[i].arch).text);
         set_text(row, "gpu_model", gpus->items[i].model);
     }
     json_object_set_new(report, "gpus", rows);

@@ -192,11 +192,11 @@ static void damage_is_reported_once(void **state)
 static void refused_entries_are_findings(void **state)
 {
     (void)state;
-    const char *for_amd = shell_output("printf %s \"$(dirname \"$(grep -l gfx942 "
-                                       "test/fixtures/triton-3.6.0/cache/*/softmax.json)\")\"");
-    copy_tree(for_amd, current_cache());
-    write_text(format("%s/softmax.hsaco", current_cache()), "a stand-in");
-    assert_contains(json_at(finding_in(report_with_findings(""), "refused"), "remedy"), "NVIDIA");
+    const char *saved = find_files("test/fixtures/hip/triton-3.9.0/cache/*")[0];
+    copy_tree(saved, current_cache());
+    shell_output("sed -i 's/\"instrumentation_mode\": \"/&any/' \"$TILECACHE_DIR\"/*.json");
+    assert_contains(json_at(finding_in(report_with_findings(""), "refused"), "remedy"),
+                    "compile it again");
 }
 
 static void a_world_writable_cache_is_a_finding_unless_trusted(void **state)

@@ -2,15 +2,27 @@
 
 #include <string.h>
 
+#include "base/code_object.h"
+#include "base/offload_bundle.h"
 #include "base/ptx.h"
 
 enum { MAX_KERNELS_SHOWN = 8, MAX_NAME_SHOWN = 200, MAX_UNPACKED_BYTES = 1 << 30 };
 
+static bool is_offload_bundle(const struct bytes *file)
+{
+    return offload_bundle_has_magic(file->data, file->size);
+}
+
+static bool is_for_gpu(const struct elf *elf)
+{
+    return is_cubin(elf) || is_code_object(elf);
+}
+
 bool is_device_code(const struct bytes *file)
 {
     struct elf elf;
-    return is_fatbin(file) || is_ptx(file->data) ||
-           (elf_parse(file, &elf) == TC_OK && is_cubin(&elf));
+    return is_fatbin(file) || is_offload_bundle(file) || is_ptx(file->data) ||
+           (elf_parse(file, &elf) == TC_OK && is_for_gpu(&elf));
 }
 
 static tc_status read_image(const struct bytes *bytes, bool is_text, struct device_image *image)
@@ -20,8 +32,8 @@ static tc_status read_image(const struct bytes *bytes, bool is_text, struct devi
         return ptx_read_target(image->ptx, &image->gpu);
     }
     TRY(elf_parse(bytes, &image->cubin));
-    image->gpu = cubin_image(&image->cubin);
-    return is_cubin(&image->cubin) ? TC_OK : fail(TC_ERROR_CORRUPT, "its device code is no cubin");
+    return is_for_gpu(&image->cubin) ? elf_read_gpu(&image->cubin, &image->gpu)
+                                     : fail(TC_ERROR_CORRUPT, "its device code is no cubin");
 }
 
 struct reader {
@@ -63,6 +75,11 @@ tc_status device_code_read(const struct bytes *file, enum image_choice choice, s
 {
     struct reader reader = {code, choice, arena, MAX_UNPACKED_BYTES};
     *code = (struct device_code){0};
+    if (is_offload_bundle(file)) {
+        TRY(offload_bundle_visit(file->data, file->size, add_packed_image, &reader));
+        return code->image_count > 0 ? TC_OK
+                                     : fail(TC_ERROR_CORRUPT, "the offload bundle is empty");
+    }
     if (!is_fatbin(file)) {
         TRY(add_image(&reader, file, is_ptx(file->data)));
         return target_add_image(code->images[0].gpu, &code->target);
@@ -79,8 +96,11 @@ tc_status device_code_read(const struct bytes *file, enum image_choice choice, s
 tc_status image_read_kernel(const struct device_image *image, const char *name,
                             struct cubin_kernel *kernel)
 {
-    return image->ptx ? ptx_read_kernel(image->ptx, name, kernel)
-                      : cubin_read_kernel(&image->cubin, name, kernel);
+    if (image->ptx) {
+        return ptx_read_kernel(image->ptx, name, kernel);
+    }
+    return is_code_object(&image->cubin) ? code_object_read_kernel(&image->cubin, name, kernel)
+                                         : cubin_read_kernel(&image->cubin, name, kernel);
 }
 
 static void keep_if_shared(uint32_t axes[3], const uint32_t others[3])
@@ -110,12 +130,18 @@ tc_status device_code_read_limits(const struct device_code *code, const char *na
     return TC_OK;
 }
 
+static const char *kernel_name(const struct elf *elf, size_t index)
+{
+    return is_code_object(elf) ? code_object_kernel_name(elf, index)
+                               : cubin_kernel_name(elf, index);
+}
+
 void image_append_kernels(const struct device_image *image)
 {
     const char *name = image->ptx;
     for (size_t i = 0; i <= MAX_KERNELS_SHOWN; i++) {
         size_t length = MAX_NAME_SHOWN;
-        name = image->ptx ? ptx_next_kernel(name, &length) : cubin_kernel_name(&image->cubin, i);
+        name = image->ptx ? ptx_next_kernel(name, &length) : kernel_name(&image->cubin, i);
         if (!name) {
             error_append("%s", i == 0 ? "; it has no kernels" : "");
             return;

@@ -1,4 +1,7 @@
-/* A file that the driver loads as a module: a cubin, PTX, or a fat binary that holds several. */
+/*
+ * A file that a runtime loads as a module. For CUDA that is a cubin, PTX, or a fat binary that
+ * holds several. For HIP it is a code object, or an offload bundle that holds several.
+ */
 #ifndef TC_ABI_DESCRIPTION_DEVICE_CODE_H
 #define TC_ABI_DESCRIPTION_DEVICE_CODE_H
 
@@ -7,8 +10,8 @@
 
 struct device_image {
     struct gpu_image gpu;
-    const char *ptx; /* NULL for a cubin */
-    struct elf cubin;
+    const char *ptx;  /* NULL for a cubin */
+    struct elf cubin; /* or a code object */
 };
 
 struct device_code {

@@ -20,6 +20,14 @@ static tc_status fail_count(const struct launch_step *step, const struct cubin_k
     return TC_ERROR_ARGUMENT;
 }
 
+static const char *image_noun(const struct device_image *image)
+{
+    if (arch_is_amd(image->gpu.arch)) {
+        return "code object";
+    }
+    return image->ptx ? "PTX" : "cubin";
+}
+
 /* The driver would read past an argument that is too short, or take garbage for a missing one. */
 static tc_status check_in_image(const struct launch_step *step, const struct device_image *image,
                                 const char *kernel)
@@ -27,7 +35,7 @@ static tc_status check_in_image(const struct launch_step *step, const struct dev
     struct cubin_kernel facts;
     tc_status status = image_read_kernel(image, kernel, &facts);
     if (status == TC_ERROR_NO_MATCH) {
-        error_set("launch: the %s has no kernel called %s", image->ptx ? "PTX" : "cubin", kernel);
+        error_set("launch: the %s has no kernel called %s", image_noun(image), kernel);
         image_append_kernels(image);
         return TC_ERROR_ARGUMENT;
     }
@@ -50,18 +58,38 @@ static tc_status check_in_image(const struct launch_step *step, const struct dev
     return status;
 }
 
+static bool has_tensor_map(const struct kernel_argument *arguments, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (arguments[i].kind == ARGUMENT_TENSOR_MAP ||
+            has_tensor_map(arguments[i].members, arguments[i].member_count)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 tc_status step_check(const struct launch_step *step, const struct device_code *code,
                      const char *kernel)
 {
+    if (target_is_amd(&code->target) &&
+        (step->has_cluster || has_tensor_map(step->arguments, step->argument_count))) {
+        return fail(TC_ERROR_ARGUMENT,
+                    "launch: clusters and tensor maps are only for NVIDIA's "
+                    "GPUs; compile %s without them",
+                    kernel);
+    }
     for (size_t i = 0; i < code->image_count; i++) {
         const struct device_image *image = &code->images[i];
         tc_status status = check_in_image(step, image, kernel);
-        if (status != TC_OK) {
-            return code->image_count == 1
-                       ? status
-                       : fail_within(status, "its code for %s_%d", image->ptx ? "compute" : "sm",
-                                     image->gpu.arch);
+        if (status == TC_OK) {
+            continue;
         }
+        if (code->image_count == 1) {
+            return status;
+        }
+        return image->ptx ? fail_within(status, "its code for compute_%d", image->gpu.arch)
+                          : fail_within(status, "its code for %s", arch_name(image->gpu.arch).text);
     }
     return TC_OK;
 }

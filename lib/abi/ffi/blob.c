@@ -212,11 +212,11 @@ tc_status blob_read(const struct elf *elf, struct arena *arena, struct blob *blo
         if (cursor.overran) {
             return fail_damaged();
         }
-        if (spells(kind, "cuda") && !blob->image.data) {
+        if ((spells(kind, "cuda") || spells(kind, "hip")) && !blob->image.data) {
             TRY(read_payload(take_vector(&cursor, 1), arena, blob));
         } else if (!spells(kind, "_lib")) {
             return fail(TC_ERROR_UNSUPPORTED,
-                        "it embeds a module of the kind '%.*s', and we run only one of CUDA",
+                        "it embeds a module of the kind '%.*s', and we run only one of CUDA or HIP",
                         shown_length(kind), kind.data);
         }
     }

@@ -9,7 +9,9 @@
 
 #include "abi/ffi/exports.h"
 #include "abi/ffi/launch_replay.h"
-#include "base/cubin.h"
+#include "abi/hip.h"
+#include "base/code_object.h"
+#include "base/offload_bundle.h"
 
 /* All that can be read from the file. Free the blob's image whatever the result. */
 struct library_facts {
@@ -92,7 +94,14 @@ static tc_status read_blob_target(const struct blob *blob, struct target *target
     if (elf_has_magic(image)) {
         struct elf elf;
         TRY(elf_parse(image, &elf));
-        return target_add_image(cubin_image(&elf), target);
+        struct gpu_image gpu;
+        TRY(elf_read_gpu(&elf, &gpu));
+        return target_add_image(gpu, target);
+    }
+    if (offload_bundle_has_magic(image->data, image->size)) {
+        TRY(hip_add_targets(image->data, image->size, target));
+        return target_is_host(target) ? fail(TC_ERROR_CORRUPT, "its offload bundle is empty")
+                                      : TC_OK;
     }
     if (fatbin_visit(image->data, image->size, target_add_image, target) != TC_OK ||
         target_is_host(target)) {
@@ -206,9 +215,17 @@ static tc_status load_kernels(struct code *code, const struct load_request *requ
 static tc_status prepare_device(struct code *code, const struct load_request *request,
                                 const struct library_facts *facts, struct invocation *invocation)
 {
-    invocation->device = (tc_device){TC_DEVICE_CUDA, request->device->ordinal};
+    const struct device *device = request->device;
+    invocation->device = (tc_device){device->runtime->device_type, device->ordinal};
     invocation->sees_all_launches =
         facts->blob.image.data && !facts->needs.launches_for_itself && !takes_stream(facts);
+    /* Only launch_into can reach another runtime than CUDA, and it needs to see every launch. */
+    if (device->runtime != &cuda_runtime && facts->blob.image.data &&
+        !invocation->sees_all_launches) {
+        return fail(TC_ERROR_UNSUPPORTED,
+                    "it both embeds a module for HIP and launches for itself; export the two "
+                    "kinds of kernel as separate libraries");
+    }
     if (!invocation->sees_all_launches && !code->here->is_ready) {
         TRY(library_load_kernels(code, request->binary));
         code->here->is_ready = true;

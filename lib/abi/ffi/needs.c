@@ -4,6 +4,7 @@
 
 #include "abi/ffi/names.h"
 #include "abi/ffi/runtime.h"
+#include "abi/hip.h"
 
 #define C_HANDLE_SUFFIX "_packed"
 #define LLVM_HANDLE_PREFIX ".tvm_func."
@@ -142,7 +143,7 @@ tc_status ffi_read_needs(const struct elf *elf, const struct blob *blob, struct 
     *needs = (struct ffi_needs){0};
     bool finds_functions = blob->image.data != NULL;
     TRY(check_symbols(elf, needs, &finds_functions));
-    needs->launches_for_itself |= elf_find_section(elf, ".nv_fatbin").data != NULL;
+    needs->launches_for_itself |= elf_find_section(elf, ".nv_fatbin").data || hip_is_imported(elf);
     /* In C++, it may be another of the library's functions that allocates. */
     needs->allocates_results &= !needs->is_cxx;
     return finds_functions ? check_handles(elf, blob) : TC_OK;

@@ -155,7 +155,7 @@ static void *allocate_scratch(int device_type, int device, uint64_t size, int co
     (void)bits;
     struct ffi_call *call = current_call;
     uintptr_t start = call->scratch;
-    if ((device_type == TC_DEVICE_CUDA) != (call->device.device_type == TC_DEVICE_CUDA)) {
+    if (device_type != call->device.device_type) {
         report(call, fail(TC_ERROR_UNSUPPORTED, "its host code wants scratch on another device"));
         return NULL;
     }

@@ -21,6 +21,10 @@ struct linker {
 
 static tc_status note_place(struct linker *linker, const struct target *target, const char *cpu)
 {
+    if (target_is_amd(target)) {
+        return fail(TC_ERROR_UNSUPPORTED, "it is for an AMD GPU, and a program runs only on the "
+                                          "host or with CUDA; add its kernels one by one");
+    }
     if (!linker->has_target) {
         linker->target = *target;
     } else if (!target_intersect(&linker->target, target)) {
@@ -30,7 +34,8 @@ static tc_status note_place(struct linker *linker, const struct target *target, 
         return fail(TC_ERROR_ARGUMENT, "it is built for %s, and another part for %s", cpu,
                     linker->cpu);
     }
-    if (linker->request && target_is_host(target) != (linker->request->device == NULL)) {
+    if (linker->request &&
+        target_device_type(target) != target_device_type(&linker->request->entry->target)) {
         return fail(TC_ERROR_CORRUPT, "its code is not for the target on record; add it again");
     }
     linker->has_target = true;

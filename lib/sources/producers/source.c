@@ -68,6 +68,15 @@ static tc_status annotate(const struct scan *scan, const struct producer *produc
     return entry->signature == plain && entry->measurement_count == 0 ? TC_OK : entry_seal(entry);
 }
 
+/* Release 0.1 listed an entry for an AMD GPU with no way to launch it. */
+static tc_status describe_hip_as_formerly(tc_entry *former)
+{
+    former->info.abi = "hip";
+    former->info.launch = "";
+    former->info.target = "unknown";
+    return entry_seal(former);
+}
+
 /* Programs may know an entry by the id that release 0.1 gave it. */
 static tc_status find_former_id(const struct producer *producer, const struct folder *folder,
                                 tc_entry *entry)
@@ -80,6 +89,9 @@ static tc_status find_former_id(const struct producer *producer, const struct fo
     if (status == TC_OK && producer->annotate) {
         status = producer->annotate(folder, former);
         status = error_is_transient(status) ? status : entry_seal(former);
+    }
+    if (status == TC_OK && target_text_is_amd(former->info.target)) {
+        status = describe_hip_as_formerly(former);
     }
     if (status == TC_OK) {
         entry->former_id = arena_string(&entry->arena, former->info.id);
@@ -104,7 +116,8 @@ static tc_status collect(struct scan *scan, const struct producer *producer,
     if (status == TC_OK && producer->annotate) {
         status = annotate(scan, producer, folder, entry);
     }
-    if (status == TC_OK && prefix && entry->may_have_former_id &&
+    if (status == TC_OK && prefix &&
+        (entry->may_have_former_id || target_text_is_amd(entry->info.target)) &&
         (prefix[0] == '\0' || !entry_answers_to(entry, prefix))) {
         status = find_former_id(producer, folder, entry);
     }

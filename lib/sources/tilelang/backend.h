@@ -25,7 +25,4 @@ tc_status describe_nvrtc_entry(struct tilelang_files *files, tc_entry *entry);
 tc_status refuse_nvrtc_entry(struct tilelang_files *files, const char *reason, tc_entry *entry);
 tc_status describe_cutedsl_entry(struct tilelang_files *files, tc_entry *entry);
 
-/* Either native backend may have compiled for HIP. `status` is that of its description. */
-tc_status refuse_if_hip(tc_status status, const struct tilelang_files *files, tc_entry *entry);
-
 #endif

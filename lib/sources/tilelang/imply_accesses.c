@@ -89,7 +89,8 @@ void imply_accesses(const char *source, struct findings *findings)
     bool has_unknown_wide_access = !strstr(source, "__global__");
     read_kernels(source, signature, uses, &has_unknown_wide_access);
 
-    bool has_wide_accesses = findings->entry->target.images[0].arch >= FIRST_WIDE_ACCESS_ARCH;
+    int arch = findings->entry->target.images[0].arch;
+    bool has_wide_accesses = !arch_is_amd(arch) && arch >= FIRST_WIDE_ACCESS_ARCH;
     for (size_t i = 0; i < signature->param_count; i++) {
         const struct param *param = &signature->params[i];
         if (has_wide_accesses && param_is_memory(param) &&

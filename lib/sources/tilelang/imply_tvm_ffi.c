@@ -94,7 +94,8 @@ tc_status imply_tvm_ffi_launches(const struct bytes *binary, const char *source,
     TRY(read_calls(source, findings, &code));
     TRY(elf_parse(binary, &library));
     tc_status status = blob_read(&library, &findings->arena, &survey.blob);
-    if (status == TC_OK && survey.blob.image.data && elf_has_magic(&survey.blob.image)) {
+    if (status == TC_OK && !target_is_amd(&findings->entry->target) && survey.blob.image.data &&
+        elf_has_magic(&survey.blob.image)) {
         status = elf_parse(&survey.blob.image, &survey.cubin);
     }
     for (size_t i = 0; status == TC_OK && i < code.product_count; i++) {

@@ -1,7 +1,6 @@
-/* Entries that we list but cannot launch: those that need Python, and those for AMD GPUs. */
+/* Entries that we list but cannot launch, since they need Python. */
 #include <string.h>
 
-#include "abi/hip.h"
 #include "base/cubin.h"
 #include "model/entry.h"
 #include "model/lexer.h"
@@ -81,18 +80,4 @@ tc_status describe_cutedsl_entry(struct tilelang_files *files, tc_entry *entry)
         entry->info.target = "unknown";
     }
     return describe_params(files, "def call(", entry);
-}
-
-tc_status refuse_if_hip(tc_status status, const struct tilelang_files *files, tc_entry *entry)
-{
-    bool is_whole = entry->signature && (status == TC_OK || status == TC_ERROR_UNSUPPORTED);
-    if (!is_whole || !(strstr(files->device_source.data, "#include <tl_templates/hip/") ||
-                       hip_recognises(&files->binary))) {
-        return status;
-    }
-    entry->info.abi = "hip";
-    entry->info.launch = "";
-    entry->info.refusal = HIP_REFUSAL;
-    entry->info.target = find_target(&files->binary, HIP_TRIPLE, "gfx", &entry->arena);
-    return arena_status(&entry->arena);
 }

@@ -88,7 +88,7 @@ static tc_status read_name(const struct folder *folder, const char **name)
     if (folder_first_of(folder, ascend_sources)) {
         return fail(TC_ERROR_UNSUPPORTED,
                     "it is built for an Ascend NPU, and libtilecache launches "
-                    "only through CUDA");
+                    "only through CUDA and HIP");
     }
     *name = NULL;
     tc_status status = find_name_in(folder, pick_file(folder, device_sources), name);
@@ -179,7 +179,7 @@ static tc_status describe(const struct folder *folder, tc_entry *entry)
                                    .is_read_as_formerly = folder->is_read_as_formerly};
     tc_status status = read_files(folder, backend, &files, entry);
     if (status == TC_OK) {
-        status = refuse_if_hip(backend->describe(&files, entry), &files, entry);
+        status = backend->describe(&files, entry);
     }
     if (status == TC_OK && !folder->is_read_as_formerly) {
         status = find_implications(&files, entry);

@@ -87,7 +87,8 @@ static tc_status take_latency(const json_t *record, tc_entry *entry)
     int64_t point[MAX_POINT_SIZE];
     int64_t reference = nanoseconds_of(json_object_get(record, "ref_latency"));
     tc_measurement_info measurement = {
-        .target = is_host ? "host" : arena_format(arena, "sm_%d", entry->target.images[0].arch),
+        .target =
+            is_host ? "host" : arena_string(arena, arch_name(entry->target.images[0].arch).text),
         .point = point,
         .point_size = fixed_point(entry, point),
         .latency_ns = nanoseconds_of(json_object_get(record, "latency")),

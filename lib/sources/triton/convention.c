@@ -5,7 +5,7 @@
 
 #include "model/grid.h"
 
-enum { WARP_SIZE = 32, TMA_ALIGNMENT = 16, MAX_SWIZZLE_MODE = 3 };
+enum { WARP_SIZE = 32, WIDE_WARP_SIZE = 64, TMA_ALIGNMENT = 16, MAX_SWIZZLE_MODE = 3 };
 
 /* 0 if it is absent, as what a release lacks is. */
 static int64_t number_in(const json_t *object, const char *key)
@@ -176,15 +176,20 @@ static tc_status pass_arguments(const struct triton_kernel *kernel, struct text 
     return TC_OK;
 }
 
-/* A release that records the size of a kind of scratch passes a pointer to it, needed or not. */
+/*
+ * A release that records the size of a kind of scratch passes a pointer to it, needed or not. For
+ * HIP, older releases pass one to global scratch with no record, and only the code shows it.
+ */
 static void pass_hidden_pointers(const struct triton_kernel *kernel, struct text *text)
 {
-    if (json_object_get(kernel->metadata, "global_scratch_size")) {
+    size_t profile_count = json_object_get(kernel->metadata, "profile_scratch_size") ? 1 : 0;
+    if (json_object_get(kernel->metadata, "global_scratch_size") ||
+        kernel->hip_param_count > kernel->function.count + profile_count) {
         bool is_needed = number_in(kernel->metadata, "global_scratch_size") != 0;
         text_separate(text, ", ");
         text_add(text, "%s", is_needed ? scratch_name(kernel) : "null");
     }
-    if (json_object_get(kernel->metadata, "profile_scratch_size")) {
+    if (profile_count > 0) {
         text_separate(text, ", ");
         text_add(text, "null");
     }
@@ -201,6 +206,12 @@ static int64_t cluster_extent(const json_t *metadata, size_t axis)
     return axis == 0 ? blocks : 1;
 }
 
+static int64_t warp_size(const json_t *metadata)
+{
+    int64_t size = number_in(json_object_get(metadata, "target"), "warp_size");
+    return size == WIDE_WARP_SIZE ? WIDE_WARP_SIZE : WARP_SIZE;
+}
+
 static void add_geometry(const json_t *metadata, struct text *text)
 {
     for (size_t axis = 0; axis < GRID_AXES; axis++) {
@@ -209,8 +220,8 @@ static void add_geometry(const json_t *metadata, struct text *text)
             text_add(text, " * %" PRId64, cluster_extent(metadata, axis));
         }
     }
-    text_add(text, "], %" PRId64 ", %" PRId64 ">>>", WARP_SIZE * number_in(metadata, "num_warps"),
-             number_in(metadata, "shared"));
+    text_add(text, "], %" PRId64 ", %" PRId64 ">>>",
+             warp_size(metadata) * number_in(metadata, "num_warps"), number_in(metadata, "shared"));
 }
 
 static void add_attributes(const json_t *metadata, struct text *text)

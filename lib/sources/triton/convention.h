@@ -8,6 +8,7 @@
 struct triton_kernel {
     struct ir_function function;
     const json_t *metadata; /* NAME.json */
+    size_t hip_param_count; /* as its code object has it; 0 for a cubin */
     struct arena *arena;
 };
 

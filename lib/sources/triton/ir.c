@@ -139,6 +139,14 @@ static void read_attribute(struct reader *reader, struct ir_argument *argument)
 {
     struct lexer *lexer = &reader->lexer;
     const char *start = lexer->token.text;
+    if (accept_phrase(lexer, "tt.pointer_range =")) {
+        argument->is_small = true;
+        if (!lexer_accept(lexer, "32")) {
+            note_mystery(reader, "attribute", start);
+        }
+        skip_to(lexer, ",}");
+        return;
+    }
     int64_t divisor = 0;
     bool is_known = accept_phrase(lexer, "tt.divisibility =") &&
                     lexer_take_number(lexer, &divisor) == TC_OK && divisor >= 1 &&

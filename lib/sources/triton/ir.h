@@ -13,6 +13,7 @@ struct ir_argument {
     tc_dtype dtype;  /* integers have no sign in the IR, and are taken as signed */
     int rank;        /* of a descriptor, which stands also for the sizes and strides after it */
     int64_t divisor; /* of an address or an integer; 1 unless the code assumes more */
+    bool is_small;   /* on an AMD GPU, the code reaches its memory with 32-bit offsets */
 };
 
 struct ir_function {

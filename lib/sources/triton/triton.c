@@ -4,11 +4,16 @@
 #include <string.h>
 
 #include "abi/abi.h"
-#include "abi/hip.h"
+#include "base/code_object.h"
 #include "sources/implications.h"
 #include "sources/triton/autotune.h"
 #include "sources/triton/convention.h"
+#include "sources/triton/offsets.h"
 #include "sources/triton/refinement.h"
+
+#define ASSUMED                                                                                    \
+    "that integers are signed and descriptors pad with zeros; any argument that was constexpr, "   \
+    "None or 1 is built in, with that value"
 
 #define GROUP_PREFIX "__grp__"
 #define GROUP_SUFFIX ".json"
@@ -155,9 +160,6 @@ static tc_status refuse(const json_t *metadata, const char *abi, const char *rea
 static tc_status describe_launch(const struct triton_kernel *kernel, const struct bytes *binary,
                                  tc_entry *entry)
 {
-    if (ends_with(entry->binary.path, ".hsaco")) {
-        return refuse(kernel->metadata, "hip", HIP_REFUSAL, entry);
-    }
     const char *launch = NULL;
     tc_status status = triton_launch(kernel, &launch);
     if (status == TC_OK) {
@@ -165,12 +167,33 @@ static tc_status describe_launch(const struct triton_kernel *kernel, const struc
     }
     if (status == TC_ERROR_ARGUMENT) {
         status = fail_within(TC_ERROR_UNSUPPORTED,
-                             "its cubin is not called as in the Triton releases that we know");
+                             "its code is not called as in the Triton releases that we know");
     }
     if (status == TC_ERROR_UNSUPPORTED) {
         return refuse(kernel->metadata, cubin_abi.name, tc_last_error(), entry);
     }
     return status;
+}
+
+/* 0 if it cannot be told. Describing the launch then says why. */
+static size_t count_hip_params(const struct triton_files *files)
+{
+    const char *name = json_get_string(files->metadata, "name");
+    struct elf elf;
+    struct cubin_kernel facts;
+    bool is_known = name && elf_parse(&files->binary, &elf) == TC_OK && is_code_object(&elf) &&
+                    code_object_read_kernel(&elf, name, &facts) == TC_OK;
+    return is_known ? facts.param_count : 0;
+}
+
+static const char *assumptions_of(const struct ir_function *function)
+{
+    for (size_t i = 0; i < function->count; i++) {
+        if (function->arguments[i].is_small) {
+            return ASSUMED "; a raw pointer is to less than 2 GiB";
+        }
+    }
+    return ASSUMED;
 }
 
 static tc_status describe_kernel(const struct triton_files *files, tc_entry *entry)
@@ -180,8 +203,8 @@ static tc_status describe_kernel(const struct triton_files *files, tc_entry *ent
     if (status != TC_OK) {
         return fail_within(status, "%s", basename(entry->source.path));
     }
-    entry->info.assumed = "that integers are signed and descriptors pad with zeros; any argument "
-                          "that was constexpr, None or 1 is built in, with that value";
+    kernel.hip_param_count = count_hip_params(files);
+    entry->info.assumed = assumptions_of(&kernel.function);
     const char *signature = triton_signature(&kernel);
     status = signature ? entry_set_signature(entry, signature, NULL) : fail_no_memory();
     if (status == TC_OK) {
@@ -213,7 +236,6 @@ static tc_status describe(const struct folder *folder, tc_entry *entry)
 static tc_status imply(const struct bytes *binary, const char *source, struct findings *findings)
 {
     (void)binary;
-    (void)source;
     const struct signature *signature = findings->entry->signature;
     for (size_t i = 0; i < signature->param_count; i++) {
         const struct param *param = &signature->params[i];
@@ -221,7 +243,7 @@ static tc_status imply(const struct bytes *binary, const char *source, struct fi
             findings_note(findings, IMPLIED_TRUNCATED, param, json_true());
         }
     }
-    return TC_OK;
+    return target_is_amd(&findings->entry->target) ? triton_imply_offsets(source, findings) : TC_OK;
 }
 
 const struct producer triton_producer = {

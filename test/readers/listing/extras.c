@@ -170,7 +170,7 @@ static void skip_unless_written(const char *name)
 {
     const char *written = getenv("WRITTEN_EXTRAS");
     if (written && !strstr(read_file(format("%s/kernels.txt", written), NULL), name)) {
-        skip_because("nvrtc and cutedsl entries need nvcc, and HIP entries clang and lld");
+        skip_because("nvrtc and cutedsl entries need nvcc");
     }
 }
 
@@ -209,29 +209,13 @@ static void is_listed_and_refused(void **state)
     assert_contains(tool_fails("import '%s' --select %s", path, info->key), expected->reason);
     assert_contains(tool_succeeds("--cache '%s' show %s --source", path, expected->name),
                     format("%s_kernel(", expected->name), expected->in_source);
-    if (strcmp(info->abi, "hip") == 0) {
-        assert_contains(tool_fails("add '%s' --name k --signature '" NAMED "'", info->binary_path),
-                        expected->reason);
-    }
     tc_close_cache(cache);
-}
-
-static void a_wrapper_of_a_rocm_library_is_no_host_kernel(void **state)
-{
-    (void)state;
-    const char *wrapper =
-        compile_kernel("int hipblasSgemm(void); int call(void) { return hipblasSgemm(); }");
-    assert_contains(tool_fails("add '%s' --name k --signature 'n: i32'", wrapper), "AMD GPU");
-    tool_add(compile_kernel("int hippo(void); int call(void) { return hippo(); }"), "k", "n: i32",
-             "");
 }
 
 int main(void)
 {
     static struct refused refused[] = {
         {"by_cutedsl", NUMBERED, "sm_90a", "cutedsl backend", "\"tvm_ffi\"", "def call("},
-        {"hip_cython", NAMED, "gfx90a", "AMD GPU", "NVIDIA", "hipStream_t"},
-        {"hip_tvm_ffi", NAMED, "gfx90a", "AMD GPU", "NVIDIA", "__tvm_ffi_main"},
     };
     const struct CMUnitTest tests[] = {
         tool_test(the_winner_has_its_config_outputs_and_latency),
@@ -243,9 +227,6 @@ int main(void)
         tool_test(a_damaged_note_costs_only_what_it_said),
         tool_test(an_nvrtc_entry_is_a_cubin_with_its_launch),
         {"cutedsl", is_listed_and_refused, use_new_cache, NULL, &refused[0]},
-        {"HIP with cython", is_listed_and_refused, use_new_cache, NULL, &refused[1]},
-        {"HIP with tvm_ffi", is_listed_and_refused, use_new_cache, NULL, &refused[2]},
-        tool_test(a_wrapper_of_a_rocm_library_is_no_host_kernel),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -20,14 +20,13 @@ static int prepare_cache(void **state)
 {
     (void)state;
     cache = copy_two_entries("tilelang-0.1.16-cython");
-    const char *extras = copy_fixture("extras");
-    const char *hip = directory_named(extras, "hip_cython");
+    const char *hip = directory_named("test/fixtures/hip/tilelang-cython/cache", "scale");
     copy_tree(hip, format("%s/%s", cache, basename(hip)));
     write_text(format("%s/best_config.json", directory_named(cache, "affine")),
                "{\"block_M\": 128, \"policy\": \"square\", \"swizzle\": true, \"tile\": [2, 4]}");
     set_age("saxpy", "10 minutes");
     set_age("affine", "5 hours");
-    set_age("hip_cython", "3 days");
+    set_age("scale", "3 days");
     return 0;
 }
 
@@ -46,12 +45,12 @@ static const char *names_listed(const char *options)
 static void the_newest_comes_first(void **state)
 {
     (void)state;
-    assert_string_equal(names_listed(""), "saxpy affine hip_cython");
+    assert_string_equal(names_listed(""), "saxpy affine scale");
     const char *table = tool_succeeds("--cache '%s' ls", cache);
     assert_contains(table, "NAME  ", "  ID  ", "  KEY  ", "  TARGET  ", "  AGE  ", "  CONFIG  ");
     assert_contains(strstr(table, "saxpy"), " 10m ");
     assert_contains(strstr(table, "affine"), " 5h ", "\"block_M\":128", "X: f16[m, 64], alpha");
-    assert_contains(strstr(table, "hip_cython"), " 3d ", "gfx90a", " yes ");
+    assert_contains(strstr(table, "scale"), " 3d ", "gfx90a");
 }
 
 static void names_that_a_person_chose_come_before(void **state)
@@ -70,9 +69,9 @@ static void filters_pick_entries(void **state)
     (void)state;
     static const char *const cases[][2] = {
         {"--name ffin", "affine"},
-        {"--signature 'f16[m,64]'", "affine hip_cython"},
+        {"--signature 'f16[m,64]'", "affine scale"},
         {"--signature 'f16[m, 64]' --signature bf16", "affine"},
-        {"--target gfx", "hip_cython"},
+        {"--target gfx", "scale"},
         {"--config block_M=128", "affine"},
         {"--config block_M=12", ""},
         {"--config block=128", ""},
@@ -81,7 +80,7 @@ static void filters_pick_entries(void **state)
         {"--newer 1h", "saxpy"},
         {"--older 1h --newer 2d", "affine"},
         {"--older 1w", ""},
-        {"--source __global__", "affine hip_cython"},
+        {"--source __global__", "affine scale"},
         {"--source __global__ --source Bias", "affine"},
         {"saxpy --source __global__", ""},
     };
@@ -173,11 +172,18 @@ static void long_signatures_fold_on_a_narrow_terminal(void **state)
     const char *screen = list_on_terminal(72);
     assert_contains(screen, "\n    {\"block_M\":128,",
                     "\n    X: f16[m, 64], alpha: f32, Bias: bf16[64], offset: i32,\n"
-                    "    Y: f32[m, 64]\nhip_cython ");
+                    "    Y: f32[m, 64]\nscale ");
     for (const char *line = screen; *line != '\0'; line = strchr(line, '\n') + 1) {
         assert_in_range(strcspn(line, "\n"), 1, 72);
     }
     assert_int_equal(count_lines(list_on_terminal(250)), 4);
+}
+
+static void a_refused_entry_is_marked(void **state)
+{
+    (void)state;
+    const char *refused = directory_named(copy_fixture("extras"), "by_cutedsl");
+    assert_contains(tool_succeeds("--cache '%s' ls", refused), "  REFUSED  ", " yes ");
 }
 
 int main(void)
@@ -190,6 +196,7 @@ int main(void)
         tool_test(malformed_filters_are_wrong_usage),
         tool_test(skipped_directories_do_not_drown_the_listing),
         tool_test(long_signatures_fold_on_a_narrow_terminal),
+        cmocka_unit_test(a_refused_entry_is_marked),
     };
     return cmocka_run_group_tests(tests, prepare_cache, NULL);
 }

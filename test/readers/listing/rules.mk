@@ -27,7 +27,7 @@ test-extras: $(EXTRAS_CACHE)/kernels.txt $(BUILD)/test/readers/listing/extras $(
 test-real-damage: producer-caches $(BUILD)/test/readers/listing/damage $(TOOL)
 	REAL_CACHES='$(CACHE_DIR)/tilelang-*-tvm_ffi/cache' $(RUN_TESTS) $(BUILD)/test/readers/listing/damage
 
-# Needs nvcc, clang and lld. We never read function.pkl, which holds paths of the machine.
+# Needs nvcc. We never read function.pkl, which holds paths of the machine.
 fixtures: extras-fixture
 extras-fixture: $(EXTRAS_CACHE)/kernels.txt
 	rm -rf $(EXTRAS_FIXTURE)

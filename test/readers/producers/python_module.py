@@ -14,11 +14,12 @@ import tilelang
 import tilelang.language as T
 import torch
 import triton
+from triton.backends.compiler import GPUTarget
 
 import python_tests
 import tilecache
 from triton_kernels import RELEASE, Call, add, add_call, copy_call
-from write_triton_cache import AMD, HOPPER, compile_call
+from write_triton_cache import HOPPER, compile_call
 
 PROGRAM = Path(tilecache.__file__).with_name("program")
 needs_names = python_tests.only_if(RELEASE >= (3, 5))
@@ -139,9 +140,11 @@ class Triton(Filing):
             self.add(compile_call(copy_call(1, 0), HOPPER), append=True)
 
     @needs_names
-    def test_a_refusal_is_passed_on(self):
-        with self.assertRaisesRegex(tilecache.Error, "AMD GPU"):
-            self.add(compile_call(add_call(64, 0), AMD))
+    def test_a_kernel_for_an_amd_gpu_is_filed(self):
+        kernel = compile_call(add_call(64, 0), GPUTarget("hip", "gfx942", 64))
+        self.add(kernel, grid="ceildiv(n, BLOCK)")
+        self.assertEqual(self.entry()["target"], "gfx942")
+        self.assertIn("add<<<ceildiv(n, 1024), 256>>>", self.entry()["launch"])
 
 
 if __name__ == "__main__":

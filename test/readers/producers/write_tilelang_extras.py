@@ -1,14 +1,11 @@
 """Has TileLang write an autotuner's entry, and those that we only list, with no GPU.
 
-The sources, the parameters and the layout are all TileLang's own. What would need a GPU, ROCm or
+The sources, the parameters and the layout are all TileLang's own. What would need a GPU or
 CuTe DSL is replaced, as each function says.
 """
 
 import argparse
 import os
-import shutil
-import subprocess
-import tempfile
 from pathlib import Path
 from unittest.mock import patch
 
@@ -16,18 +13,8 @@ import tilelang
 import tilelang.language as T
 import torch
 from tilelang.autotuner import AutoTuner
-from tilelang.jit.adapter.libgen import LibraryGenerator
 
 HOPPER = {"kind": "cuda", "arch": "sm_90a"}
-MI200 = {"kind": "hip", "mcpu": "gfx90a"}
-
-# As much of HIP as it takes for clang to lay out a library in the way that hipcc does.
-HIP_STAND_IN = """
-struct dim3 { unsigned x, y, z; };
-extern "C" int hipLaunchKernel(const void *, dim3, dim3, void **, unsigned long, void *);
-extern "C" __attribute__((global)) void stand_in_kernel(float *x) { *x = 0; }
-extern "C" int call() { return -1; }
-"""
 
 
 def tuned_double(block=4):
@@ -86,34 +73,6 @@ def write_cutedsl():
         tilelang.compile(gpu_kernel("by_cutedsl"), target=target, execution_backend="cutedsl")
 
 
-def compile_hip_stand_in(*options):
-    source = Path(tempfile.mkdtemp()) / "stand_in.hip"
-    source.write_text(HIP_STAND_IN)
-    output = source.with_suffix(".o")
-    command = ["clang", "-nogpuinc", "-nogpulib", "--offload-arch=gfx90a", "-fPIC"]
-    subprocess.run([*command, *options, source, "-o", output], check=True)
-    return output
-
-
-def link_hip_stand_in(generator, **_options):
-    compiled = compile_hip_stand_in("-c")
-    generator.libpath = f"{compiled}.so"
-    subprocess.run(["clang", "-shared", compiled, "-o", generator.libpath], check=True)
-
-
-def write_hip():
-    """In place of hipcc on TileLang's source, clang compiles the stand-in for the same GPU."""
-    code_object = bytearray(compile_hip_stand_in("--cuda-device-only", "-c").read_bytes())
-    with (
-        patch("tilelang.contrib.hipcc.compile_hip", return_value=code_object),
-        patch.object(LibraryGenerator, "compile_lib", link_hip_stand_in),
-        patch.object(LibraryGenerator, "load_lib") as load_lib,
-    ):
-        load_lib.return_value.init.return_value = 0
-        for backend in ["cython", "tvm_ffi"]:
-            tilelang.compile(gpu_kernel(f"hip_{backend}"), target=MI200, execution_backend=backend)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", type=Path, help="gets the name of each kernel, one to a line")
@@ -121,9 +80,6 @@ def main():
 
     write_tuned()
     names = ["tuned", "tuned"]
-    if shutil.which("clang") and shutil.which("ld.lld"):
-        write_hip()
-        names += ["hip_cython", "hip_tvm_ffi"]
     if os.environ.get("CUDA_HOME"):
         write_nvrtc()
         write_cutedsl()

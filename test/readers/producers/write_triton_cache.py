@@ -10,10 +10,9 @@ import triton
 from triton.backends.compiler import GPUTarget
 
 from cases import save_cases
-from triton_kernels import RELEASE, calls
+from triton_kernels import calls
 
 HOPPER = GPUTarget("cuda", 90, 32)
-AMD = GPUTarget("hip", "gfx942", 64)
 
 
 def compile_call(call, target):
@@ -51,8 +50,6 @@ def main():
         compiled = compile_call(call, HOPPER)
         save_cases(names.with_name("cases"), label, call.cases, f"@{key_of(compiled)}")
         lines.append(line_for(label, compiled))
-    if RELEASE >= (3, 6):
-        lines.append(line_for("hip", compile_call(calls()["softmax"], AMD)))
     names.write_text("".join(lines))
 
 

@@ -36,12 +36,8 @@ static struct written_cache *rebuild(const char *fixture)
     struct written_cache *written = read_written_cache(copy);
     for (size_t i = 0; i < written->kernel_count; i++) {
         const char *label = label_at(written, i);
-        if (strcmp(label, "hip") == 0) {
-            write_text(file_of(written, label, "hsaco"), "code for an AMD GPU");
-        } else {
-            copy_file(stand_in_cubin("sm_90a", triton_parameters(written, label)),
-                      file_of(written, label, "cubin"));
-        }
+        copy_file(stand_in_cubin("sm_90a", triton_parameters(written, label)),
+                  file_of(written, label, "cubin"));
     }
     return written;
 }

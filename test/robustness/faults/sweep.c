@@ -21,9 +21,13 @@ struct tally {
 
 static const char *const kind_names[] = {"allocation", "system call", "driver call", "kill"};
 
-static const struct operation *const tables[] = {reading_operations,   running_operations,
-                                                 deploying_operations, producer_operations,
-                                                 sequence_operations,  writing_operations};
+static const struct operation *const tables[] = {
+    reading_operations,  running_operations,  deploying_operations,
+    producer_operations, sequence_operations, writing_operations,
+#ifdef __x86_64__ /* which the saved HIP libraries are built for */
+    hip_operations,
+#endif
+};
 
 static long stride = USUAL_STRIDE;
 static const char *wanted = "";

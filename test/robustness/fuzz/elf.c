@@ -5,7 +5,8 @@
 #include "abi/cudart.h"
 #include "abi/ffi/runtime.h"
 #include "abi/library.h"
-#include "base/cubin.h"
+#include "base/code_object.h"
+#include "base/offload_bundle.h"
 #include "robustness/fuzz/support/library_image.h"
 #include "robustness/fuzz/support/target.h"
 
@@ -91,6 +92,9 @@ static void check_loading(const struct bytes *file)
 
 bool fuzz_target(const struct bytes *input)
 {
+    if (offload_bundle_has_magic(input->data, input->size)) {
+        return check_adding(input, SIGNATURE, "scale_kernel<<<n, 64>>>(x, y, f32(1), n)");
+    }
     struct elf elf;
     if (!accepted(elf_parse(input, &elf), BAD_FILE)) {
         /* Then it serves as the fat binary of a sound library. */
@@ -98,6 +102,9 @@ bool fuzz_target(const struct bytes *input)
         return check_adding(&library, SIGNATURE, NULL);
     }
     check_tables(input, &elf);
+    if (is_code_object(&elf)) {
+        return check_adding(input, SIGNATURE, "row_sums<<<n, 64>>>(x, y, f32(1), n, null, null)");
+    }
     if (is_cubin(&elf)) {
         return check_adding(input, SIGNATURE, "scale<<<n, 32>>>(x, y, n)");
     }

@@ -50,7 +50,7 @@ $(FUZZ_DIR)/seeds/written: $(FUZZ_DIR)/seeds/generate $(wildcard test/robustness
 # A target's dictionary is the short strings in the sources of its parsers.
 FUZZ_SOURCES_blob := lib/abi/ffi/blob.c
 FUZZ_SOURCES_bundle := lib/base/minisign.c
-FUZZ_SOURCES_elf := lib/base/cubin.c lib/abi/{call/call,cudart,hip,library}.c lib/abi/ffi/{exports,needs,runtime}.c
+FUZZ_SOURCES_elf := lib/base/{code_object,cubin,offload_bundle}.c lib/abi/{call/call,cudart,hip,library}.c lib/abi/ffi/{exports,needs,runtime}.c
 FUZZ_SOURCES_folder := lib/sources/{triton,bitblas}/*.c lib/sources/tilelang/{tilelang,tuning,launcher*,nvrtc}.c
 FUZZ_SOURCES_host_code := lib/sources/tilelang/{c_expression,host_*,imply*,tvm_ffi,kernel_name}.c
 FUZZ_SOURCES_index := lib/sources/store/index.c

@@ -6,8 +6,6 @@
 #include "support/cubin.h"
 #include "support/tilelang_entry.h"
 
-#define CODE_OBJECT "\"hipv4-amdgcn-amd-amdhsa--gfx90a\""
-
 const char *const layouts[] = {
     "tilelang-0.1.4-cython",       "tilelang-0.1.5-cython",
     "tilelang-0.1.6.post2-cython", "tilelang-0.1.7.post3-cython",
@@ -15,33 +13,12 @@ const char *const layouts[] = {
     "tilelang-0.1.16-cython",      NULL,
 };
 
-static const char *compile_once(const char **library, const char *source)
-{
-    if (!*library) {
-        *library = compile_kernel(source);
-    }
-    return *library;
-}
-
 /* With no device code, so the entries of CUDA kernels pass for host kernels here. */
 static const char *plain_library(void)
 {
     static const char *library;
-    return compile_once(&library, STAND_IN_CALL);
-}
-
-const char *hip_library(void)
-{
-    static const char *library;
-    return compile_once(&library, STAND_IN_CALL "__attribute__((section(\".hip_fatbin\"), used))\n"
-                                                "static const char code[] = " CODE_OBJECT ";");
-}
-
-const char *hip_executable(void)
-{
-    static const char *library;
-    return compile_once(&library,
-                        STAND_IN_FFI_MAIN "const char __tvm_ffi__library_bin[] = " CODE_OBJECT ";");
+    library = library ? library : compile_kernel(STAND_IN_CALL);
+    return library;
 }
 
 void renew_manifest(const char *directory)
@@ -78,11 +55,8 @@ static void complete_entry(const char *directory)
     } else if (file_exists(format("%s/kernel.py", directory))) {
         add_binary(directory, "kernel.cubin",
                    stand_in_cubin("sm_90a", "by_nvrtc_kernel(8, 8, 4, 4)"), source);
-    } else if (strstr(source, "expected rocm")) {
-        add_binary(directory, "executable.so", hip_executable(), source);
     } else {
-        const char *library = strstr(source, "hipStream_t") ? hip_library() : plain_library();
-        add_binary(directory, "kernel_lib.so", library, source);
+        add_binary(directory, "kernel_lib.so", plain_library(), source);
     }
     renew_manifest(directory);
 }

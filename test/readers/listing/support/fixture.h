@@ -23,8 +23,4 @@ void renew_manifest(const char *directory);
 /* A copy of an entry's directory beside it, under a key made of one repeated digit. */
 const char *copy_entry(const char *directory, char digit);
 
-/* A library laid out as hipcc does it, and one as TileLang's tvm_ffi backend does for HIP. */
-const char *hip_library(void);
-const char *hip_executable(void);
-
 #endif

@@ -276,14 +276,6 @@ static void of_two_specialisations_the_stricter_is_chosen_if_it_fits(void **stat
     }
 }
 
-static void a_hip_entry_is_listed_and_refused(void **state)
-{
-    const tc_entry *entry = entry_of(*state, "hip");
-    assert_string_equal(tc_entry_describe(entry)->target, "gfx942");
-    assert_contains(tc_entry_describe(entry)->signature, "x: f32*, y: f32*, columns: i32");
-    assert_error(try_load(entry, 0), TC_ERROR_UNSUPPORTED, "AMD GPU");
-}
-
 int run_triton_tests(struct written_cache *written)
 {
     const struct {
@@ -302,7 +294,6 @@ int run_triton_tests(struct written_cache *written)
         {4, cmocka_unit_test(a_tuple_is_flattened_and_attributes_are_kept)},
         {2, cmocka_unit_test(entries_that_dropped_different_arguments_are_no_variants)},
         {5, cmocka_unit_test(of_two_specialisations_the_stricter_is_chosen_if_it_fits)},
-        {5, cmocka_unit_test(a_hip_entry_is_listed_and_refused)},
     };
     struct CMUnitTest tests[COUNT_OF(all)];
     size_t count = 0;

@@ -28,6 +28,7 @@ extern const struct operation running_operations[];
 extern const struct operation deploying_operations[];
 extern const struct operation producer_operations[];
 extern const struct operation sequence_operations[];
+extern const struct operation hip_operations[];
 extern const struct operation writing_operations[];
 
 /* A directory for the operation's own use. */

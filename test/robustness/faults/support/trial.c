@@ -10,6 +10,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "hip/fake_runtime/fake_hip.h"
 #include "lib/harness/harness.h"
 #include "robustness/faults/support/allocations.h"
 
@@ -138,6 +139,7 @@ void begin_attempt(void)
         return;
     }
     fake_intercept(strike_driver_call);
+    fake_hip_intercept(strike_driver_call);
     inject_faults(strike_system_call);
     set_watch(WATCHED);
 }
@@ -147,6 +149,7 @@ void suspend_faults(void)
     set_watch(UNWATCHED);
     inject_faults(NULL);
     fake_intercept(NULL);
+    fake_hip_intercept(NULL);
 }
 
 static bool blames_driver(tc_status status, const char *message)
@@ -159,7 +162,10 @@ static bool blames_driver(tc_status status, const char *message)
     bool is_apt = status == (lacks_memory ? TC_ERROR_NO_MEMORY : TC_ERROR_DRIVER) ||
                   (status == TC_ERROR_KERNEL && strstr(message, "cuLaunchKernelEx")) ||
                   (status == TC_ERROR_KERNEL && strstr(message, "cuGraphLaunch")) ||
-                  (status == TC_ERROR_NO_DRIVER && !lacks_memory && strstr(message, "cuInit"));
+                  (status == TC_ERROR_NO_DRIVER && !lacks_memory && strstr(message, "cuInit")) ||
+                  (status == TC_ERROR_KERNEL && strstr(message, "hipModuleLaunchKernel")) ||
+                  (status == TC_ERROR_KERNEL && strstr(message, "() returned -1")) ||
+                  (status == TC_ERROR_NO_DRIVER && !lacks_memory && strstr(message, "hipInit"));
     return is_apt && strstr(message, format("(%d)", driver_error()));
 }
 

@@ -105,6 +105,20 @@ static void save_library(const char *source, const char *flags)
     save("elf", file_bytes(compile_kernel_with(source, format(COMPACT " %s", flags))));
 }
 
+static void save_hip_seeds(void)
+{
+    for (const char **file = find_files("test/fixtures/hip/*/cache/*/row_sums.hsaco"); *file;
+         file++) {
+        save("elf", file_bytes(*file));
+    }
+    const struct bytes library = file_bytes(find_file("test/fixtures/hip/*-rocm/cache/*/*.so"));
+    struct elf elf;
+    assert_ok(elf_parse(&library, &elf));
+    struct elf_section bundle = elf_find_section(&elf, ".hip_fatbin");
+    save("elf", library);
+    save("elf", (struct bytes){(char *)bundle.data, bundle.size});
+}
+
 static void save_elf_seeds(void)
 {
     const char *versions = scratch_path("versions");
@@ -136,6 +150,7 @@ static void save_elf_seeds(void)
     save("elf", file_bytes(fatbin_file()));
     save("module", file_bytes(stand_in_fatbin()));
     save("module", text_bytes(STAND_IN_PTX));
+    save_hip_seeds();
 }
 
 static void save_blob(struct ffi_module module)
@@ -295,13 +310,12 @@ static void save_triton_seeds(const char *fixture)
 {
     char *rest = read_file(format("%s/kernels.txt", fixture), NULL);
     while (*rest != '\0') {
-        bool is_hip = same_text(strsep(&rest, " "), "hip");
+        strsep(&rest, " ");
         const char *folder = format("%s/cache/%s", fixture, strsep(&rest, " "));
         const char *kernel = strsep(&rest, "\n");
-        const char *binary =
-            format("%.*s.%s", (int)strcspn(kernel, "("), kernel, is_hip ? "hsaco" : "cubin");
-        save("folder", with_part(folder_seed(folder), binary,
-                                 file_bytes(stand_in_cubin("sm_90a", is_hip ? "" : kernel))));
+        const char *binary = format("%.*s.cubin", (int)strcspn(kernel, "("), kernel);
+        save("folder",
+             with_part(folder_seed(folder), binary, file_bytes(stand_in_cubin("sm_90a", kernel))));
     }
 }
 
@@ -312,6 +326,10 @@ static void save_producer_seeds(void)
     }
     for (const char **fixture = find_files("test/fixtures/triton-*"); *fixture; fixture++) {
         save_triton_seeds(*fixture);
+    }
+    for (const char **folder = find_files("test/fixtures/hip/triton-*/cache/*"); *folder;
+         folder++) {
+        save("folder", folder_seed(*folder));
     }
     for (const char **folder = find_files("test/fixtures/bitblas-*/cache/*/*/*"); *folder;
          folder++) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "abi/abi.h"
+#include "base/code_object.h"
 #include "base/ptx.h"
 #include "robustness/limits/inputs/inputs.h"
 #include "support/cubin.h"
@@ -147,6 +148,42 @@ static tc_status read_ptx(const char *text)
     return ptx_read_kernel(text, "k", &kernel);
 }
 
+/* The metadata is MessagePack: one kernel, whose arguments are empty maps, and then padding. */
+static const char *write_note(size_t parameter_count, size_t size)
+{
+    static const char start[] = "AMDGPU\0\0\x81\xae"
+                                "amdhsa.kernels\x91\x82\xa5.name\xa1k\xa5.args\xdc";
+    const size_t owner_size = 8;
+    const Elf64_Nhdr header = {sizeof "AMDGPU", (uint32_t)size, 32};
+    struct bytes note = {NULL, sizeof header + owner_size + size};
+    note.data = scratch_memory(note.size);
+    char *end = mempcpy(mempcpy(note.data, &header, sizeof header), start, sizeof start - 1);
+    *end++ = (char)(parameter_count >> 8);
+    *end++ = (char)parameter_count;
+    memset(end, 0x80, parameter_count);
+    return write_library((struct library){"k", "", 0, ".note", note});
+}
+
+static const char *note_parameters(size_t count)
+{
+    return write_note(count, count + KIB);
+}
+
+static const char *note_bytes(size_t size)
+{
+    return write_note(1, size);
+}
+
+static tc_status read_code_object(const char *path)
+{
+    struct bytes file;
+    struct elf elf;
+    struct cubin_kernel kernel;
+    file.data = read_file(path, &file.size);
+    assert_ok(elf_parse(&file, &elf));
+    return code_object_read_kernel(&elf, "k", &kernel);
+}
+
 static void put_number(uint64_t number, FILE *stream)
 {
     fwrite(&number, sizeof number, 1, stream);
@@ -250,6 +287,8 @@ const struct input binary_inputs[] = {
     {"cubin: parameters of a kernel", cubin_parameters, read_cubin, 0, 260, NULL},
     {"PTX: parameters of a kernel", ptx_parameters, read_ptx, 0, 260, NULL},
     {"PTX: bytes of a parameter", ptx_parameter_bytes, read_ptx, 0, 32764, NULL},
+    {"code object: parameters of a kernel", note_parameters, read_code_object, 0, 260, NULL},
+    {"code object: bytes of metadata", note_bytes, read_code_object, 0, 4 * MIB, NULL},
     {"module blob: kernels", module_kernels, describe, 2, 256, NULL},
     {"module blob: arguments of a kernel", module_arguments, describe, 8, 256, NULL},
     {"module blob: functions called by name", module_handles, describe, 2, 512, NULL},

@@ -170,12 +170,16 @@ static tc_status describe_folder(const char *path)
     return status;
 }
 
-/* It is for an AMD GPU, and so its binary is not looked at. */
-static const char *write_triton_entry(const char *path, const char *arguments, const char *metadata)
+/* It is instrumented, which is refused, and so its binary is not looked at. */
+#define TRITON_MEMBERS                                                                             \
+    "\"name\": \"k\", \"num_warps\": 1, \"num_ctas\": 1, \"shared\": 0, "                          \
+    "\"instrumentation_mode\": \"any\""
+
+static const char *write_triton_entry(const char *path, const char *arguments)
 {
     write_text(format("%s/__grp__k.json", path), "{}");
-    write_text(format("%s/k.json", path), metadata);
-    write_text(format("%s/k.hsaco", path), path);
+    write_text(format("%s/k.json", path), "{" TRITON_MEMBERS "}");
+    write_text(format("%s/k.cubin", path), path);
     write_text(format("%s/k.ttir", path), format("tt.func public @k(%s) {\n}\n", arguments));
     return path;
 }
@@ -183,18 +187,18 @@ static const char *write_triton_entry(const char *path, const char *arguments, c
 static const char *ir_arguments(size_t count)
 {
     const char *argument = "%x#: !tt.ptr<f32> {tt.divisibility = 16 : i32} loc(\"x#\")";
-    return write_triton_entry(scratch_directory(), repeat(argument, ", ", count), "{}");
+    return write_triton_entry(scratch_directory(), repeat(argument, ", ", count));
 }
 
 static const char *ir_name(size_t length)
 {
     const char *argument = format("%%x: i32 loc(\"%s\")", repeat("x", "", length));
-    return write_triton_entry(scratch_directory(), argument, "{}");
+    return write_triton_entry(scratch_directory(), argument);
 }
 
 static const char *ir_bytes(size_t size)
 {
-    const char *path = write_triton_entry(scratch_directory(), "", "{}");
+    const char *path = write_triton_entry(scratch_directory(), "");
     assert_int_equal(truncate(format("%s/k.ttir", path), (off_t)size), 0);
     return path;
 }
@@ -206,7 +210,10 @@ static const char *members_of_size(size_t size)
 
 static const char *triton_metadata(size_t size)
 {
-    return write_triton_entry(scratch_directory(), "", members_of_size(size));
+    const char *path = write_triton_entry(scratch_directory(), "");
+    const char *members = repeat("\"key#\": 0", ", ", size / 32);
+    write_text(format("%s/k.json", path), pad(format("{" TRITON_MEMBERS ", %s}", members), size));
+    return path;
 }
 
 static const char *bitblas_config(size_t size)
@@ -223,7 +230,7 @@ static const char *entries_in_a_tree(size_t count)
 {
     const char *root = scratch_directory();
     for (size_t i = 0; i < count; i++) {
-        write_triton_entry(format("%s/%zu", root, i), "", "{}");
+        write_triton_entry(format("%s/%zu", root, i), "");
     }
     return root;
 }
@@ -240,7 +247,7 @@ static const char *links_to_the_root(size_t count)
 static const char *deep_entry(size_t depth)
 {
     const char *root = scratch_directory();
-    write_triton_entry(format("%s%s", root, repeat("/d", "", depth)), "", "{}");
+    write_triton_entry(format("%s%s", root, repeat("/d", "", depth)), "");
     return root;
 }
 

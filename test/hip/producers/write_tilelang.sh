@@ -1,0 +1,1 @@
+../../readers/producers/write_tilelang_cache.sh
