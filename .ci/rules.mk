@@ -10,7 +10,7 @@ deps:
 		libcmocka-dev libffi-dev
 
 deps-all: deps
-	.ci/install-packages clang clang-format clang-tidy lld valgrind python3-venv libxml2-utils \
+	.ci/install-packages clang clang-format clang-tidy valgrind python3-venv libxml2-utils \
 		cmake groff-base zsh abigail-tools locales time gcovr libclang-rt-dev gdb minisign
 
 CLANG_FORMAT ?= clang-format
