@@ -152,7 +152,9 @@ static void the_fragments_of_c_compile(void **state)
                          "tc_stream stream; tc_tensor a, b; const char *path;\n"
                          "void *server, capture_again(void *, const char *);\n";
     const char *statements = "";
-    for (const char **block = page_blocks("docs/embedding.md", "c"); *block; block++) {
+    const char *pages = scratch_path("pages.md");
+    write_text(pages, shell_output("cat docs/embedding.md docs/updating.md docs/bundles.md"));
+    for (const char **block = page_blocks(pages, "c"); *block; block++) {
         bool is_function = strncmp(*block, "static ", strlen("static ")) == 0;
         if (is_function) {
             source = format("%s%s", source, *block);
