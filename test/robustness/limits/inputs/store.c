@@ -43,6 +43,7 @@ static void forge_revision(const char *cache, const struct variant_list *variant
         revision.edits[i].ref = variants->refs[i];
     }
     bool taken;
+    assert_ok(revision_peek(directory_in(cache), 1, &taken, &revision.previous));
     assert_ok(variant_list_fingerprint(variants, &revision.fingerprint));
     assert_ok(revision_claim(cache, directory_in(cache), &revision, &taken));
 }
