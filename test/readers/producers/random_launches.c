@@ -93,11 +93,11 @@ static void blackwells_wide_accesses_need_32_bytes(void **state)
     (void)state;
     tc_cache *hopper = view(written_cache());
     tc_cache *blackwell = view_with(written_cache(), 0, "sm_100", NULL);
-    const char *half_aligned = "f32[4, 1024] cuda 0 + 16, f32[4, 1024] cuda 0";
+    const char *half_aligned = "f32[4, 1024] + 16 cuda 0, f32[4, 1024] cuda 0";
     assert_ok(lookup(hopper, "copy", half_aligned, NULL));
     assert_ok(
         lookup(blackwell, "blackwell_copy", "f32[4, 1024] cuda 0, f32[4, 1024] cuda 0", NULL));
-    assert_error(lookup(blackwell, "blackwell_copy", half_aligned, NULL), TC_ERROR_NO_MATCH, "32");
+    assert_error(lookup(blackwell, "blackwell_copy", half_aligned, NULL), TC_ERROR_LAYOUT, "32");
 }
 
 int main(void)
