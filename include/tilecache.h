@@ -28,7 +28,7 @@ extern "C" {
 #endif
 
 #define TC_VERSION_MAJOR 0
-#define TC_VERSION_MINOR 1
+#define TC_VERSION_MINOR 2
 #define TC_VERSION_PATCH 0
 
 #define TC_API __attribute__((visibility("default")))

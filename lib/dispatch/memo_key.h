@@ -7,17 +7,17 @@
 
 #include "dispatch/choose.h"
 
-/* What was asked of a query. It is added to the query's purpose. */
+/* What was asked of a query. */
 enum memo_question {
-    MEMO_CHOICE = 0,
+    MEMO_CHOICE,
     /*
      * A counting cache files its choices apart. The warm paths never find them, and so need no test
      * of whether to count.
      */
-    MEMO_COUNTED_CHOICE = 0x100,
-    MEMO_ONLY_KERNEL = 0x200,    /* of a name alone, if it has just one variant */
-    MEMO_OPERATOR_ENTRY = 0x300, /* of a name alone too */
-    MEMO_OPERATOR_PLAN = 0x400
+    MEMO_COUNTED_CHOICE,
+    MEMO_ONLY_KERNEL,    /* of a name alone, if it has just one variant */
+    MEMO_OPERATOR_ENTRY, /* of a name alone too */
+    MEMO_OPERATOR_PLAN
 };
 
 __extension__ typedef unsigned __int128 wide_product;
@@ -147,7 +147,8 @@ static inline uint64_t mix_name(uint64_t hash, const char *name, size_t length)
 static inline uint64_t memo_key(const struct query *query, size_t name_length,
                                 enum memo_question question)
 {
-    uint64_t asked = (uint64_t)query->purpose + question;
+    /* No serial reaches the question's bits, so a key is not met again after some refreshes. */
+    uint64_t asked = (uint64_t)query->purpose + ((uint64_t)question << 60);
     uint64_t hash = mix_name(~(2 * cache_serial(query->cache) + asked), query->name, name_length);
     const tc_arg *arg = query->args;
     for (size_t left = query->nargs; left > 0; left--, arg++) {

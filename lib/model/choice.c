@@ -28,19 +28,18 @@ bool choice_runs_there(const tc_entry *entry, const struct placement *placement)
     return suits_cpu && target_affinity(&entry->target, placement->arch) > 0;
 }
 
-enum verdict choice_match(const struct choice_request *request, const tc_entry *entry, bool explain,
-                          struct frame *frame)
+/* Of a fast check that was sure. */
+static enum verdict conclude(const struct choice_request *request, const tc_entry *entry,
+                             enum fast_verdict verdict, const struct frame *frame)
 {
-    enum fast_verdict verdict =
-        explain ? FAST_UNSURE
-                : fast_check_run(entry->fast_check, request->args, request->nargs, frame,
-                                 request->placement.device);
-    int max_shared_memory = request->placement.max_shared_memory;
-    if (verdict != FAST_UNSURE) {
-        bool fits = verdict == FAST_FITS &&
-                    !match_shared_memory(entry->signature, frame->words, max_shared_memory);
-        return fits ? FITS : MISFIT_CONSTRAINT;
-    }
+    bool fits = verdict == FAST_FITS && !match_shared_memory(entry->signature, frame->words,
+                                                             request->placement.max_shared_memory);
+    return fits ? FITS : MISFIT_CONSTRAINT;
+}
+
+static enum verdict match_fully(const struct choice_request *request, const tc_entry *entry,
+                                bool explain, struct frame *frame)
+{
     struct match_request match = {
         .signature = entry->signature,
         .args = request->args,
@@ -48,9 +47,39 @@ enum verdict choice_match(const struct choice_request *request, const tc_entry *
         .device = request->placement.device,
         .purpose = request->purpose,
         .explain = explain,
-        .max_shared_memory = max_shared_memory,
+        .max_shared_memory = request->placement.max_shared_memory,
     };
     return match_arguments(&match, frame);
+}
+
+/* The frame in which one variant after another is matched. */
+struct shared_frame {
+    const struct fast_check *filled_by; /* NULL unless a fast check was sure of it */
+    struct frame *frame;
+};
+
+static enum verdict match_next(const struct choice_request *request, const tc_entry *entry,
+                               struct shared_frame *shared)
+{
+    const struct fast_check *plan = entry->fast_check;
+    enum fast_verdict verdict = shared->filled_by
+                                    ? fast_check_rerun(plan, shared->filled_by, request->args,
+                                                       request->nargs, shared->frame)
+                                    : FAST_UNSURE;
+    if (verdict == FAST_UNSURE) {
+        verdict = fast_check_run(plan, request->args, request->nargs, shared->frame,
+                                 request->placement.device);
+    }
+    shared->filled_by = verdict == FAST_UNSURE ? NULL : plan;
+    return verdict == FAST_UNSURE ? match_fully(request, entry, false, shared->frame)
+                                  : conclude(request, entry, verdict, shared->frame);
+}
+
+enum verdict choice_match(const struct choice_request *request, const tc_entry *entry, bool explain,
+                          struct frame *frame)
+{
+    return explain ? match_fully(request, entry, true, frame)
+                   : match_next(request, entry, &(struct shared_frame){.frame = frame});
 }
 
 /* Each comparison is positive if `a` is the better, and 0 for a tie. */
@@ -254,6 +283,8 @@ tc_status choice_make(const struct choice_request *request, tc_entry **chosen)
     struct candidate best = {0};
     tc_entry *fitting_default = NULL;
     const tc_entry *first_plausible = NULL;
+    struct frame frame;
+    struct shared_frame shared = {.frame = &frame};
     for (size_t i = 0; i < request->variant_count; i++) {
         tc_entry *entry = request->variants[i];
         struct candidate candidate = {entry, {.evidence = UNMEASURED}};
@@ -262,9 +293,8 @@ tc_status choice_make(const struct choice_request *request, tc_entry **chosen)
             candidate.standing.measurement->latency_ns > best.standing.measurement->latency_ns) {
             continue;
         }
-        struct frame frame;
         enum verdict verdict = choice_runs_there(entry, placement)
-                                   ? choice_match(request, entry, false, &frame)
+                                   ? match_next(request, entry, &shared)
                                    : MISFIT_DEVICE;
         if (!is_plausible(verdict)) {
             continue;

@@ -358,6 +358,16 @@ take_any_call(const struct fast_check *plan, const tc_arg *args, size_t nargs, i
     return is_taken ? check_tail(plan, workspace, words) : FAST_UNSURE;
 }
 
+enum fast_verdict fast_check_rerun(const struct fast_check *plan, const struct fast_check *earlier,
+                                   const tc_arg *args, size_t nargs, struct frame *frame)
+{
+    const tc_arg *workspace = args[nargs - 1].kind == TC_ARG_WORKSPACE ? &args[--nargs] : NULL;
+    bool has_taken_same = nargs == plan->step_count && !hash_is_zero(&plan->tensor_checks) &&
+                          hash_equal(&plan->tensor_checks, &earlier->tensor_checks) &&
+                          args[plan->first_tensor].kind == TC_ARG_TENSOR;
+    return has_taken_same ? check_tail(plan, workspace, frame->words) : FAST_UNSURE;
+}
+
 HOT enum fast_verdict fast_check_run(const struct fast_check *plan, const tc_arg *args,
                                      size_t nargs, struct frame *frame, tc_device device)
 {

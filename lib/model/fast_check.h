@@ -18,4 +18,11 @@ tc_status fast_check_make(const struct signature *signature, bool on_gpu, struct
 enum fast_verdict fast_check_run(const struct fast_check *plan, const tc_arg *args, size_t nargs,
                                  struct frame *frame, tc_device device);
 
+/*
+ * The same, if `earlier` was sure of these arguments and left that frame. Variants often differ only
+ * in their constraints, and then the arguments need not be read again. Otherwise it is unsure.
+ */
+enum fast_verdict fast_check_rerun(const struct fast_check *plan, const struct fast_check *earlier,
+                                   const tc_arg *args, size_t nargs, struct frame *frame);
+
 #endif

@@ -119,6 +119,29 @@ static void plan_step(struct planner *planner, const struct param *param,
     }
 }
 
+static struct hash hash_more(struct hash hash, const void *data, size_t size)
+{
+    const struct hash pair[] = {hash, hash_of(data, size)};
+    return hash_of(pair, sizeof pair);
+}
+
+static struct hash hash_steps(const struct fast_check *plan)
+{
+    struct hash hash = {0};
+    for (size_t i = 0; i < plan->step_count; i++) {
+        const struct argument_check *step = &plan->steps[i];
+        const tc_dtype dtype = step->param->info.dtype;
+        const int64_t facts[] = {step->form,      step->kind,      (int64_t)step->slot,
+                                 step->rank,      step->max_span,  (int64_t)step->misalignment,
+                                 dtype.code,      dtype.bits,      dtype.lanes,
+                                 step->sets_integer, step->param->is_truncated};
+        size_t term_count = (size_t)(step->strides ? 2 * step->rank : step->rank);
+        hash = hash_more(hash, facts, sizeof facts);
+        hash = hash_more(hash, step->shape, term_count * sizeof *step->shape);
+    }
+    return hash;
+}
+
 tc_status fast_check_make(const struct signature *signature, bool on_gpu, struct arena *arena,
                           const struct fast_check **plan)
 {
@@ -159,6 +182,9 @@ tc_status fast_check_make(const struct signature *signature, bool on_gpu, struct
                      signature->limits.count > 0 || signature->has_workspace;
     made->is_plain =
         made->takes_tensors && made->first_tensor < made->step_count && !made->has_tail;
+    if (made->takes_tensors && made->first_tensor < made->step_count && made->formula_count == 0) {
+        made->tensor_checks = hash_steps(made);
+    }
     *plan = made;
     return arena_status(arena);
 }

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "base/hash.h"
 #include "model/fast_check.h"
 #include "model/layout.h"
 
@@ -60,6 +61,7 @@ struct fast_check {
     size_t first_tensor; /* step_count if there is none */
     struct deferred_check *formulas;
     size_t formula_count;
+    struct hash tensor_checks; /* of all that the steps do with tensors; zero if it is not known */
     bool takes_tensors;  /* they set every symbol */
     bool takes_pointers; /* every static tensor is valid and not empty */
     bool has_tail;       /* formulas, constraints, limits or a workspace */

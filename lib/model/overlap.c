@@ -13,6 +13,15 @@ static bool overlap(struct region a, struct region b)
                              : a.start - b.start < b.size && a.size > 0;
 }
 
+static size_t compact_bytes(const tc_tensor *tensor)
+{
+    int64_t bits = dtype_bits(tensor->dtype);
+    for (int axis = 0; axis < tensor->ndim; axis++) {
+        bits = saturating_product(bits, tensor->shape[axis]);
+    }
+    return ((size_t)bits + 7) / 8;
+}
+
 /* Of a raw pointer with no shape, only the first byte is known. */
 static struct region region_of(const struct param *param, const tc_arg *arg, const int64_t *words)
 {
@@ -20,13 +29,10 @@ static struct region region_of(const struct param *param, const tc_arg *arg, con
     if (!param_is_memory(param) || region.start == 0) {
         return region;
     }
-    if (param->info.kind == TC_PARAM_TENSOR) {
+    if (arg->kind == TC_ARG_TENSOR && !param->strides[0]) {
+        region.size = compact_bytes(arg->value.tensor);
+    } else if (param->info.kind == TC_PARAM_TENSOR) {
         layout_bytes(param, words, &region.size);
-    } else if (arg->kind == TC_ARG_TENSOR) {
-        const tc_tensor *tensor = arg->value.tensor;
-        region.size = (size_t)saturating_product(tensor_compact_stride(tensor, -1),
-                                                 dtype_bits(tensor->dtype)) /
-                      8;
     } else {
         region.size = 1;
     }

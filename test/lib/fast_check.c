@@ -267,11 +267,68 @@ static void everyday_calls_take_the_fast_path(void **state)
     assert_fast("out y: f32[n], workspace w: f32[n]", "f32[4], workspace 16");
 }
 
+/* Returns how many calls the second signature decided without reading them. */
+static size_t try_reruns(const struct signature *first, const struct signature *second,
+                         struct arena *arena)
+{
+    const tc_device host = {TC_DEVICE_HOST, 0};
+    const struct fast_check *plans[2];
+    assert_ok(fast_check_make(first, false, arena, &plans[0]));
+    assert_ok(fast_check_make(second, false, arena, &plans[1]));
+    size_t decided = 0;
+    for (int round = 0; round < CALLS_PER_SIGNATURE; round++) {
+        struct random_call call;
+        struct frame shared;
+        struct frame own;
+        make_call(first, host, &call);
+        if (fast_check_run(plans[0], call.args, call.count, &shared, host) == FAST_UNSURE) {
+            continue;
+        }
+        enum fast_verdict verdict =
+            fast_check_rerun(plans[1], plans[0], call.args, call.count, &shared);
+        if (verdict != FAST_UNSURE) {
+            assert_int_equal(verdict, fast_check_run(plans[1], call.args, call.count, &own, host));
+            decided++;
+        }
+        if (verdict == FAST_FITS) {
+            assert_same_frame(second, &shared, &own);
+        }
+    }
+    return decided;
+}
+
+static void a_rerun_agrees_with_a_check_of_its_own(void **state)
+{
+    (void)state;
+    size_t decided = 0;
+    random_seed(4);
+    for (int round = 0; round < SIGNATURES; round++) {
+        struct text text = {0};
+        struct arena arena = {0};
+        const struct signature *first;
+        const struct signature *second;
+        make_signature(&text);
+        char *changed = arena_string(&arena, text_view(&text));
+        char *digit = strpbrk(changed + random_below(text.length + 1), "0123456789");
+        if (digit) {
+            *digit = "12468"[random_below(5)];
+        }
+        if (signature_parse(text_view(&text), NULL, &arena, &first) == TC_OK &&
+            signature_parse(changed, NULL, &arena, &second) == TC_OK) {
+            decided += try_reruns(first, second, &arena);
+        }
+        arena_free(&arena);
+        text_free(&text);
+    }
+    assert_true(decided > SIGNATURES);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_fast_check_implies_the_full_one),
         cmocka_unit_test(everyday_calls_take_the_fast_path),
+        cmocka_unit_test(a_rerun_agrees_with_a_check_of_its_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -21,7 +21,9 @@ struct holdings {
 
 static struct holdings count_holdings(void)
 {
-    return (struct holdings){count_descriptors(), count_mappings(), mallinfo2().uordblks};
+    struct holdings holdings = {count_descriptors(), .mappings = count_mappings()};
+    holdings.heap = mallinfo2().uordblks + mallinfo2().hblkhd;
+    return holdings;
 }
 
 static struct bytes bundle_with(int tag)
