@@ -4,6 +4,7 @@
 
 #include "kernel/kernel.h"
 #include "kernel/variant.h"
+#include "sources/store/store.h"
 
 enum { NO_MORE_DEVICES = INT_MAX };
 
@@ -24,6 +25,15 @@ static bool is_new_variant(const struct update *update, size_t index)
     const struct variant_ref *before = find_old(update, index);
     return !before || update->old->source->layer != update->set->source->layer ||
            !hash_equal(&before->record, &update->set->variants.refs[index].record);
+}
+
+static bool has_new_code(const struct update *update)
+{
+    bool has_some = false;
+    for (size_t i = 0; i < update->set->variants.count; i++) {
+        has_some |= !find_old(update, i);
+    }
+    return has_some;
 }
 
 /* The lowest ordinal above `after` on which something is loaded, the host's being TC_NO_GPU. */
@@ -79,16 +89,14 @@ static tc_status check_still_runs(const struct update *update, int device)
 static tc_status load_on(const struct update *update, int device)
 {
     bool loads_all = update->cache->flags & TC_OPEN_PREPARED_ONLY;
-    bool has_new_code = false;
     for (size_t i = 0; i < update->set->variants.count; i++) {
         bool is_new_code = !find_old(update, i);
-        has_new_code |= is_new_code;
         tc_status status = is_new_code || loads_all ? variant_load(update->set, i, device) : TC_OK;
         if (error_is_transient(status) || (status != TC_OK && is_new_variant(update, i))) {
             return status;
         }
     }
-    return has_new_code ? check_still_runs(update, device) : TC_OK;
+    return has_new_code(update) ? check_still_runs(update, device) : TC_OK;
 }
 
 /* A variant that is sound, but meant for other machines, is no obstacle. */
@@ -100,38 +108,56 @@ static tc_status check_variant(struct variant_set *set, size_t index)
     return status == TC_ERROR_UNSUPPORTED ? TC_OK : status;
 }
 
-/* A producer's cache keeps no record of a removal, so an entry that has gone may have been lost. */
-static tc_status check_not_uncovered(const struct update *update)
+static tc_status check_name_permissions(const struct update *update, struct source *source)
 {
-    struct source *upper = update->old->source;
-    if (update->old->is_filed || upper->layer >= update->set->source->layer ||
-        variant_list_find(&update->old->variants, &update->set->variants.refs[0].id)) {
+    bool is_trusting = update->cache->flags & TC_OPEN_TRUST_WORLD_WRITABLE;
+    return is_trusting || !source->type->check_permissions
+               ? TC_OK
+               : source->type->check_permissions(source, update->set->name, NULL);
+}
+
+/*
+ * A name may leave a layer by a revision, by another bundle, or by a link that leads elsewhere.
+ * Otherwise its files may have been lost, or not yet copied.
+ */
+static tc_status check_withdrawn(const struct update *update, struct source *newest)
+{
+    bool is_deliberate = newest->bundle || !same_text(newest->path, update->old->source->path);
+    if (!is_deliberate && newest->store) {
+        TRY(store_has_revision(newest, update->old->name, &is_deliberate));
+    }
+    if (!is_deliberate) {
+        return fail(TC_ERROR_IO,
+                    "it has gone from %s, and %s may hold older code; put it back, or open the "
+                    "cache again",
+                    newest->path, update->set->source->path);
+    }
+    return check_name_permissions(update, newest);
+}
+
+static tc_status check_uncovering(const struct update *update)
+{
+    struct layer *upper = update->old->source->layer;
+    if (upper >= update->set->source->layer || !has_new_code(update)) {
         return TC_OK;
     }
-    struct source *newest = layer_next_source(upper->layer, NULL);
-    bool was_replaced = newest != upper;
+    struct source *newest = layer_next_source(upper, NULL);
+    tc_status status = check_withdrawn(update, newest);
     source_release(newest);
-    return was_replaced ? TC_OK
-                        : fail(TC_ERROR_IO,
-                               "its entry in %s has gone, and %s may hold older code; restore the "
-                               "entry, or open the cache again",
-                               upper->path, update->set->source->path);
+    return status;
 }
 
 static tc_status check_files(const struct update *update)
 {
     struct variant_set *set = update->set;
     struct source *source = set->source;
-    TRY(check_not_uncovered(update));
+    TRY(check_uncovering(update));
     for (size_t i = 0; i < set->variants.count; i++) {
         bool is_unchecked = source != update->old->source || is_new_variant(update, i);
         TRY(is_unchecked ? check_variant(set, i) : TC_OK);
     }
     /* Even with no new variant, a revision decides which of the old ones runs. */
-    bool is_trusting = update->cache->flags & TC_OPEN_TRUST_WORLD_WRITABLE;
-    return is_trusting || !source->type->check_permissions
-               ? TC_OK
-               : source->type->check_permissions(source, set->name, NULL);
+    return check_name_permissions(update, source);
 }
 
 tc_status update_check(const tc_cache *cache, struct variant_set *old, struct variant_set *set)

@@ -16,7 +16,9 @@ static tc_status check_permissions(const tc_entry *entry, const struct entry_bin
     const char *given = entry->layer->path;
     TRY(permissions_check_mode(found->artifact.path, &found->binary.file));
     if (found->binary.is_part_of_file) {
-        return permissions_check_place(given, "/");
+        /* A bundle stays open, though its link may dangle, or lead to an equal copy by now. */
+        tc_status status = permissions_check_place(given, "/");
+        return os_is_absence(status) ? permissions_check_place(source->path, "/") : status;
     }
     TRY(aside_follow(found->artifact.path, check_place, NULL));
     /* Whoever can change a link on the way decides what the next refresh finds. */

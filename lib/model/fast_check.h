@@ -19,8 +19,8 @@ enum fast_verdict fast_check_run(const struct fast_check *plan, const tc_arg *ar
                                  struct frame *frame, tc_device device);
 
 /*
- * The same, if `earlier` was sure of these arguments and left that frame. Variants often differ only
- * in their constraints, and then the arguments need not be read again. Otherwise it is unsure.
+ * The same, if `earlier` was sure of these arguments and left that frame. Variants often differ
+ * only in their constraints, and then the arguments need not be read again. Otherwise it is unsure.
  */
 enum fast_verdict fast_check_rerun(const struct fast_check *plan, const struct fast_check *earlier,
                                    const tc_arg *args, size_t nargs, struct frame *frame);

@@ -131,10 +131,17 @@ static struct hash hash_steps(const struct fast_check *plan)
     for (size_t i = 0; i < plan->step_count; i++) {
         const struct argument_check *step = &plan->steps[i];
         const tc_dtype dtype = step->param->info.dtype;
-        const int64_t facts[] = {step->form,      step->kind,      (int64_t)step->slot,
-                                 step->rank,      step->max_span,  (int64_t)step->misalignment,
-                                 dtype.code,      dtype.bits,      dtype.lanes,
-                                 step->sets_integer, step->param->is_truncated};
+        const int64_t facts[] = {step->form,
+                                 step->kind,
+                                 (int64_t)step->slot,
+                                 step->rank,
+                                 step->max_span,
+                                 (int64_t)step->misalignment,
+                                 dtype.code,
+                                 dtype.bits,
+                                 dtype.lanes,
+                                 step->sets_integer,
+                                 step->param->is_truncated};
         size_t term_count = (size_t)(step->strides ? 2 * step->rank : step->rank);
         hash = hash_more(hash, facts, sizeof facts);
         hash = hash_more(hash, step->shape, term_count * sizeof *step->shape);

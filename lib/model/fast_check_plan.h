@@ -62,9 +62,9 @@ struct fast_check {
     struct deferred_check *formulas;
     size_t formula_count;
     struct hash tensor_checks; /* of all that the steps do with tensors; zero if it is not known */
-    bool takes_tensors;  /* they set every symbol */
-    bool takes_pointers; /* every static tensor is valid and not empty */
-    bool has_tail;       /* formulas, constraints, limits or a workspace */
+    bool takes_tensors;        /* they set every symbol */
+    bool takes_pointers;       /* every static tensor is valid and not empty */
+    bool has_tail;             /* formulas, constraints, limits or a workspace */
     bool has_dynamic_tensor;
     bool has_narrow_workspace;
     bool takes_symbol_from_stride; /* which may be an idle one, and so have other values too */

@@ -54,7 +54,7 @@ struct source *layer_next_source(struct layer *layer, struct source *previous)
 /* A volume that has been unmounted must not pass for a cache whose names were all removed. */
 static tc_status check_succession(const struct source *current, const struct source *found)
 {
-    if (found->type == &vacant_source && current->type != &vacant_source) {
+    if (found->type == &vacant_source && (current->type->is_ours || current->has_had_entries)) {
         return fail(TC_ERROR_IO,
                     "the cache in %s has gone since it was opened; mount it or put it back",
                     found->path);
@@ -79,11 +79,15 @@ static tc_status take_up(struct layer *layer)
     struct source *current = layer->newest;
     struct source *found;
     TRY(source_open(layer, current->is_missing, &found));
+    struct source *next = is_same(current, found) ? current : found;
     tc_status status = check_succession(current, found);
-    if (status != TC_OK || is_same(current, found)) {
+    if (status == TC_OK && next->type->check_whole && next->type == current->type &&
+        same_text(next->path, current->path)) {
+        status = next->type->check_whole(next, current);
+    }
+    if (status != TC_OK || next == current) {
         source_close(found);
-        return status == TC_OK && current->type->check_whole ? current->type->check_whole(current)
-                                                             : status;
+        return status;
     }
     pthread_mutex_lock(&layer->lock);
     found->older = current;

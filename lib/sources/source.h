@@ -26,8 +26,8 @@ struct source_type {
     tc_status (*locate)(const struct source *source, struct artifact *artifact,
                         char path[PATH_MAX]);
 
-    /* Before names are read again: fails if a part that was there has gone. */
-    tc_status (*check_whole)(struct source *source);
+    /* Fails if it lacks a part that `earlier` has had. That is itself, or was at the same path. */
+    tc_status (*check_whole)(struct source *source, const struct source *earlier);
 
     /* Checks the permissions of what gives a name its variants, and of a record unless NULL. */
     tc_status (*check_permissions)(struct source *source, const char *name,
@@ -39,9 +39,10 @@ struct source_type {
 struct source {
     const struct source_type *type;
     struct layer *layer;
-    const char *path;     /* with all links followed */
-    struct hash identity; /* another source with the same one would give the same answers */
-    bool is_missing;      /* the cache in the user's home need not exist yet */
+    const char *path;            /* with all links followed */
+    struct hash identity;        /* another source with the same one would give the same answers */
+    bool is_missing;             /* the cache in the user's home need not exist yet */
+    atomic_bool has_had_entries; /* a directory of other files is no producer's cache until then */
     struct bundle *bundle;
     struct store *store;
 

@@ -1,5 +1,6 @@
 /* A server's layers are swapped, lose parts, or are copied over. Old code must not come back. */
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -289,6 +290,70 @@ static void a_bundle_may_be_overwritten_in_place(void **state)
     assert_runs(launch(load(entry, 0), ""), tag);
 }
 
+static void listing_a_lost_layer_does_not_take_up_the_one_below(void **state)
+{
+    (void)state;
+    const char *hotfix = cache_with(FIX);
+    tc_cache *cache = view(format("%s:%s", hotfix, cache_with(BUG)));
+    const char *const parts[] = {hotfix, format("%s/names", hotfix)};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        const char *moved = move_away(parts[i]);
+        assert_error(tc_preload(cache, NULL, 0, TC_NO_GPU), TC_ERROR_IO, "has gone");
+        assert_refused(dispatch(cache, "k", ""), TC_ERROR_IO, "has gone");
+        move_back(moved, parts[i]);
+    }
+    assert_runs(dispatch(cache, "k", ""), FIX);
+}
+
+static void a_layer_that_is_half_copied_uncovers_nothing(void **state)
+{
+    (void)state;
+    const char *hotfix = cache_with(FIX);
+    const char *next = cache_with(NEWER);
+    tc_cache *cache = serving(format("%s:%s", hotfix, cache_with(BUG)), FIX);
+    move_away(hotfix);
+    copy_file(format("%s/tilecache.json", next), format("%s/tilecache.json", hotfix));
+    copy_tree(format("%s/objects", next), format("%s/objects", hotfix));
+    assert_keeps_fix(cache, TC_ERROR_IO, "names has gone");
+    make_directories(format("%s/names", hotfix));
+    assert_keeps_fix(cache, TC_ERROR_IO, "may hold older code");
+    copy_over(next, hotfix);
+    assert_refresh_gives(cache, NEWER);
+}
+
+static void a_removal_that_anyone_could_have_made_uncovers_nothing(void **state)
+{
+    (void)state;
+    const char *hotfix = cache_with(FIX);
+    tc_cache *cache = serving(format("%s:%s", hotfix, cache_with(BUG)), FIX);
+    assert_ok(tc_rollback(hotfix, "k", TC_ROLLBACK_PREVIOUS, NULL));
+    assert_int_equal(chmod(directory_of_name(hotfix, "k"), 0777), 0);
+    assert_keeps_fix(cache, TC_ERROR_UNTRUSTED, "writable by everyone");
+    assert_int_equal(chmod(directory_of_name(hotfix, "k"), 0755), 0);
+    assert_refresh_gives(cache, BUG);
+}
+
+static void a_stray_file_may_come_and_go_in_an_empty_layer(void **state)
+{
+    (void)state;
+    const char *notes = format("%s/notes.txt", scratch_directory());
+    tc_cache *cache = serving(format("%s:%s", dirname(format("%s", notes)), cache_with(FIX)), FIX);
+    write_text(notes, "");
+    assert_refresh_gives(cache, FIX);
+    assert_int_equal(unlink(notes), 0);
+    assert_refresh_gives(cache, FIX);
+}
+
+static void an_open_bundle_loads_though_its_link_dangles(void **state)
+{
+    (void)state;
+    const char *current = scratch_path("current");
+    point_link(current, pack_cache(cache_with(FIX)));
+    tc_cache *cache = view(current);
+    point_link(current, "nowhere");
+    assert_keeps_fix(cache, TC_ERROR_IO, current);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -307,6 +372,11 @@ int main(void)
         cmocka_unit_test(pulling_a_damaged_bundle_again_mends_it),
         cmocka_unit_test(pulling_a_damaged_copy_of_the_same_bundle_does_no_harm),
         cmocka_unit_test(a_bundle_may_be_overwritten_in_place),
+        cmocka_unit_test(listing_a_lost_layer_does_not_take_up_the_one_below),
+        cmocka_unit_test(a_layer_that_is_half_copied_uncovers_nothing),
+        cmocka_unit_test(a_removal_that_anyone_could_have_made_uncovers_nothing),
+        cmocka_unit_test(a_stray_file_may_come_and_go_in_an_empty_layer),
+        cmocka_unit_test(an_open_bundle_loads_though_its_link_dangles),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

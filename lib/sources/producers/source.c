@@ -212,6 +212,7 @@ static tc_status visit_folder(const struct producer *producer, const struct fold
                               void *context)
 {
     struct scan *scan = context;
+    scan->source->has_had_entries = true;
     const char *wanted = scan->search->name;
     const char *name = NULL;
     json_t *note = NULL;

@@ -40,9 +40,22 @@ static tc_status check_parts(const struct source *source)
     return TC_OK;
 }
 
-static tc_status check_whole(struct source *source)
+static tc_status check_whole(struct source *source, const struct source *earlier)
 {
+    for (size_t i = 0; i < PART_COUNT; i++) {
+        if (earlier->store->has_had_part[i]) {
+            source->store->has_had_part[i] = true;
+        }
+    }
     source->store->permitted_name = 0;
+    return check_parts(source);
+}
+
+/* A cache that has gone must not pass for one that lacks what is sought. */
+static tc_status check_present(const struct source *source)
+{
+    struct stat marker;
+    TRY(root_find_marker(source->path, &marker));
     return check_parts(source);
 }
 
@@ -54,9 +67,7 @@ static tc_status read_state(const struct source *source, const char *directory,
     if (state->number > 0) {
         TRY(state_check_belongs(source->path, directory, state));
     } else if (search->name) {
-        struct stat marker;
-        TRY(root_find_marker(source->path, &marker));
-        TRY(check_parts(source));
+        TRY(check_present(source));
     }
     return seen_revisions_note(&source->store->seen, directory, before, state->number);
 }
@@ -85,6 +96,9 @@ static tc_status search_every_name(struct source *source, struct search *search)
     struct arena arena = {0};
     struct directory names;
     tc_status status = name_list_directories(source->path, &arena, &names);
+    if (status == TC_OK && names.count == 0) {
+        status = check_present(source);
+    }
     for (size_t i = 0; status == TC_OK && i < names.count; i++) {
         status = search_directory(source, names.names[i], search);
     }
@@ -178,4 +192,14 @@ tc_status store_open(struct source *source)
     *source->store = (struct store){.seen.lock = PTHREAD_MUTEX_INITIALIZER};
     source->type = &store_source;
     return check_parts(source);
+}
+
+tc_status store_has_revision(const struct source *source, const char *name, bool *has_one)
+{
+    char directory[PATH_MAX];
+    int64_t latest = 0;
+    TRY(name_directory(source->path, name, directory));
+    TRY(revision_find_latest(directory, &latest));
+    *has_one = latest > 0;
+    return TC_OK;
 }

@@ -7,4 +7,6 @@
 /* Close the source whatever the result. */
 tc_status store_open(struct source *source);
 
+tc_status store_has_revision(const struct source *source, const char *name, bool *has_one);
+
 #endif

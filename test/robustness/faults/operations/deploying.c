@@ -64,8 +64,11 @@ static void refresh_producers_cache(void)
 
 static void prepare_two_histories(void)
 {
-    prepare_releases();
-    copy_over(releases[0], releases[1]);
+    const char *copy = new_cache();
+    add_probe(copy, "k", LOWER_TAG, VECTOR);
+    releases[1] = new_cache();
+    fill_store(releases[1]);
+    copy_over(copy, releases[1]);
 }
 
 static void look_up_two_histories(void)
