@@ -6,8 +6,8 @@
 #include "abi/exports.h"
 #include "abi/hip.h"
 
-static const struct abi *const abis[] = {&call_abi,    &ffi_abi,      &cubin_abi,
-                                         &program_abi, &function_abi, &module_abi};
+static const struct abi *const abis[] = {&call_abi,     &ffi_abi,    &cubin_abi,       &program_abi,
+                                         &function_abi, &module_abi, &ffi_function_abi};
 
 enum { ABI_COUNT = sizeof abis / sizeof abis[0] };
 
@@ -25,7 +25,8 @@ tc_status abi_find(const char *name, const struct abi **abi)
 
 const struct abi *abi_choose(const struct bytes *file, const char *launch)
 {
-    if (launch && is_shared_library(file)) {
+    struct elf elf;
+    if (launch && is_shared_library(file, &elf)) {
         if (is_prototype(launch)) {
             return &call_abi;
         }
@@ -56,7 +57,7 @@ static tc_status explain_unrecognised(const struct bytes *file, bool was_kernel)
     if (status != TC_OK) {
         return fail(status, "%s; expected a kernel library or a cubin", tc_last_error());
     }
-    if (!is_shared_library(file)) {
+    if (!is_shared_library(file, &elf)) {
         return fail(TC_ERROR_UNSUPPORTED,
                     "it is not a shared library that exports call(); build it with -shared -fPIC");
     }
@@ -81,14 +82,24 @@ tc_status abi_describe(tc_entry *entry, const struct bytes *file, const char *la
                : explain_unrecognised(file, entry->info.producer != NULL);
 }
 
+static tc_status check_stored(const struct abi *abi, const tc_entry *entry,
+                              const struct bytes *file)
+{
+    if (abi->check_stored) {
+        return abi->check_stored(entry, file);
+    }
+    tc_entry again = {.signature = entry->signature, .target = entry->target};
+    tc_status status = abi->describe(&again, file, entry->info.launch);
+    arena_free(&again.arena);
+    return status;
+}
+
 tc_status abi_check(const struct abi *abi, const tc_entry *entry, const struct binary *binary)
 {
-    tc_entry again = {.signature = entry->signature, .target = entry->target};
     const struct abi *chosen = abi_choose(&binary->bytes, entry->info.launch);
     tc_status status = chosen && chosen->load == abi->load
-                           ? abi->describe(&again, &binary->bytes, entry->info.launch)
+                           ? check_stored(abi, entry, &binary->bytes)
                            : explain_unrecognised(&binary->bytes, true);
-    arena_free(&again.arena);
     if (status == TC_OK && abi->check_host_code) {
         status = abi->check_host_code(&binary->bytes);
     }

@@ -26,6 +26,9 @@ struct abi {
      */
     tc_status (*describe)(tc_entry *entry, const struct bytes *file, const char *launch);
 
+    /* For an entry on record. NULL unless `describe` refuses some that release 0.1 stored. */
+    tc_status (*check_stored)(const tc_entry *entry, const struct bytes *file);
+
     /* Refuses host code that would harm the process. NULL if there is never any. */
     tc_status (*check_host_code)(const struct bytes *file);
 
@@ -50,9 +53,10 @@ extern const struct abi cubin_abi;
 extern const struct abi ffi_abi;
 extern const struct abi program_abi;
 
-/* The same as call_abi and cubin_abi, for the entries that release 0.1 must pass over. */
+/* The same as call_abi, cubin_abi and ffi_abi, for the entries that release 0.1 must pass over. */
 extern const struct abi function_abi;
 extern const struct abi module_abi;
+extern const struct abi ffi_function_abi;
 
 /* Fails with TC_ERROR_UNSUPPORTED. */
 tc_status abi_find(const char *name, const struct abi **abi);

@@ -34,19 +34,20 @@ static void note_file(struct code *code, const struct stat *file)
     *bucket = code;
 }
 
-static struct code *find_or_add(const struct artifact *artifact)
+static struct code *find_or_add(const struct artifact *artifact, enum code_binding binding)
 {
     bool is_signed = artifact->packed.is_signed;
     const struct hash hash = is_signed ? digest_shorten(artifact->packed.digest) : artifact->hash;
     struct code **bucket = &by_hash[hash.bytes[0] % BUCKET_COUNT];
     for (struct code *code = *bucket; code; code = code->next_by_hash) {
-        if (code->is_signed == is_signed && hash_equal(&code->hash, &hash)) {
+        if (code->is_signed == is_signed && code->binding == binding &&
+            hash_equal(&code->hash, &hash)) {
             return code;
         }
     }
     struct code *code = malloc(sizeof *code);
     if (code) {
-        *code = (struct code){hash, is_signed, .next_by_hash = *bucket,
+        *code = (struct code){hash, is_signed, binding, .next_by_hash = *bucket,
                               .lock.mutex = PTHREAD_MUTEX_INITIALIZER};
         *bucket = code;
     }
@@ -68,12 +69,13 @@ static struct code_site *find_or_add_site(struct code *code, const struct device
     return site;
 }
 
-tc_status code_lock(const struct load_request *request, struct code **code)
+tc_status code_lock(const struct load_request *request, enum code_binding binding,
+                    struct code **code)
 {
     const struct binary *binary = request->binary;
     pin_library();
     pthread_mutex_lock(&registry_lock);
-    *code = find_or_add(binary->artifact);
+    *code = find_or_add(binary->artifact, binding);
     pthread_mutex_unlock(&registry_lock);
     if (!*code) {
         return fail_no_memory();

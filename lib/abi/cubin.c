@@ -1,5 +1,4 @@
 /* Device code alone, whose kernels we launch through the driver as its launch description says. */
-#include <stdalign.h>
 
 #include "abi/code.h"
 #include "abi/description/description.h"
@@ -35,9 +34,8 @@ static tc_status read_and_check(const tc_entry *entry, const struct bytes *file,
 /* Release 0.1 would take the rest for damaged cubins, but passes over an ABI that it lacks. */
 static bool suits_first_release(const struct bytes *file, const struct reading *reading)
 {
-    const Elf64_Ehdr *header = reading->code.images[0].cubin.header;
     return elf_has_magic(file) && !target_is_amd(&reading->code.target) &&
-           (header->e_shoff | header->e_phoff) % alignof(uint64_t) == 0 &&
+           elf_is_aligned(&reading->code.images[0].cubin) &&
            !reading->description.has_new_arguments;
 }
 
@@ -84,7 +82,7 @@ static tc_status check_before_load(const struct bytes *file,
 static tc_status prepare(const struct load_request *request, struct launch_description *description)
 {
     struct code *code;
-    TRY(code_lock(request, &code));
+    TRY(code_lock(request, BOUND_AS_LINKED, &code));
     cu_module module = NULL;
     tc_status status = code_module(code, request->binary->bytes.data, &module);
     for (size_t i = 0; status == TC_OK && i < description->step_count; i++) {

@@ -4,10 +4,9 @@
 
 enum { MAX_EXPORTS_SHOWN = 8 };
 
-bool is_shared_library(const struct bytes *file)
+bool is_shared_library(const struct bytes *file, struct elf *library)
 {
-    struct elf elf;
-    return elf_parse(file, &elf) == TC_OK && elf.header->e_type == ET_DYN;
+    return elf_parse(file, library) == TC_OK && library->header->e_type == ET_DYN;
 }
 
 /* NULL unless the symbol is a function that the library defines. Assembly may give it no type. */

@@ -5,7 +5,8 @@
 #include "base/elf.h"
 #include "model/lexer.h"
 
-bool is_shared_library(const struct bytes *file);
+/* If it is, `library` then describes it. */
+bool is_shared_library(const struct bytes *file, struct elf *library);
 
 bool exports_function(const struct elf *library, struct token name);
 

@@ -8,6 +8,7 @@
 
 #include "abi/cudart.h"
 #include "abi/debug_name.h"
+#include "abi/exports.h"
 #include "abi/hip.h"
 #include "base/os_loader.h"
 #include "device/hip_api.h"
@@ -22,8 +23,7 @@ enum { MAX_NEEDED = 4096 };
 bool library_exports(const struct bytes *file, const char *symbol)
 {
     struct elf elf;
-    return elf_parse(file, &elf) == TC_OK && elf.header->e_type == ET_DYN &&
-           elf_find_export(&elf, symbol) != NULL;
+    return is_shared_library(file, &elf) && elf_find_export(&elf, symbol) != NULL;
 }
 
 /* Where the file spells that name among the libraries that it needs, or NULL. */
@@ -177,7 +177,8 @@ static bool drop_needed(const struct elf *elf, const char *runtime)
 /*
  * glibc takes a name that it has seen for the library that it loaded then, and descriptors get
  * reused. So the path spells out which code it is, each bit as "/" or "./". Another copy of
- * libtilecache binds other addresses, so the hash of what is loaded counts too.
+ * libtilecache binds other addresses, so the hash of what is loaded counts too. One more bit
+ * keeps apart the two bindings of a library whose bytes neither of them changes.
  */
 static tc_status spell_path(int fd, const struct code *code, const struct hash *loaded,
                             char path[PATH_MAX])
@@ -188,12 +189,15 @@ static tc_status spell_path(int fd, const struct code *code, const struct hash *
     } identity = {*loaded, code->hash};
     const unsigned char *bytes = (const unsigned char *)&identity;
     size_t size = code->is_signed ? sizeof identity : sizeof identity.loaded;
-    char spelling[sizeof identity * 8 * 2 + 1];
+    char spelling[sizeof identity * 8 * 2 + 2];
     size_t length = 0;
     for (size_t bit = 0; bit < size * 8; bit++) {
         if (bytes[bit / 8] >> bit % 8 & 1) {
             spelling[length++] = '.';
         }
+        spelling[length++] = '/';
+    }
+    if (code->binding == BOUND_TO_OUR_FFI) {
         spelling[length++] = '/';
     }
     spelling[length] = '\0';
@@ -316,7 +320,7 @@ void *library_own_symbol(const struct code *code, const struct binary *binary, c
     return library_exports(&binary->bytes, name) ? dlsym(code->library, name) : NULL;
 }
 
-tc_status library_load_kernels(const struct code *code, const struct binary *binary)
+static tc_status load_kernels(const struct code *code, const struct binary *binary)
 {
     if (code->here->device->runtime == &hip_runtime) {
         return hip_check_library(code->library);
@@ -328,4 +332,11 @@ tc_status library_load_kernels(const struct code *code, const struct binary *bin
         TRY(cudart_load_kernels(&elf, library->l_addr));
     }
     return cudart_check_shared(code->library);
+}
+
+tc_status library_load_kernels(struct code *code, const struct binary *binary)
+{
+    TRY(code->here->has_kernels ? TC_OK : load_kernels(code, binary));
+    code->here->has_kernels = true;
+    return TC_OK;
 }

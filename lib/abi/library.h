@@ -45,7 +45,7 @@ tc_status library_load(struct code *code, const struct load_request *request,
 /* NULL unless the loaded library itself defines the symbol; dlsym also searches what it needs. */
 void *library_own_symbol(const struct code *code, const struct binary *binary, const char *name);
 
-/* Spares the first launch what it can of the CUDA runtime's lazy loading. */
-tc_status library_load_kernels(const struct code *code, const struct binary *binary);
+/* Spares the first launch what it can of the CUDA runtime's lazy loading, once a device. */
+tc_status library_load_kernels(struct code *code, const struct binary *binary);
 
 #endif

@@ -41,17 +41,26 @@ bool is_cubin(const struct elf *elf)
     return elf->header->e_machine == EM_CUDA;
 }
 
-bool cubin_search(struct elf_section data, struct elf *cubin)
+/* It reads no cubin twice, and stops at one that is unsound, so that the time is linear. */
+tc_status cubin_search(struct elf_section data, gpu_image_visitor visit, void *context)
 {
-    for (size_t offset = -(uintptr_t)data.data % alignof(Elf64_Ehdr);
-         offset + sizeof(Elf64_Ehdr) <= data.size; offset += alignof(Elf64_Ehdr)) {
+    enum { STEP = alignof(Elf64_Ehdr) };
+    size_t offset = -(uintptr_t)data.data % STEP;
+    while (offset + sizeof(Elf64_Ehdr) <= data.size) {
         const struct bytes rest = {(char *)data.data + offset, data.size - offset};
         const Elf64_Ehdr *header = (const void *)rest.data;
+        size_t length = fatbin_length(&rest);
         if (elf_has_magic(&rest) && header->e_machine == EM_CUDA) {
-            return elf_parse(&rest, cubin) == TC_OK;
+            struct elf cubin;
+            if (elf_parse(&rest, &cubin) != TC_OK) {
+                break;
+            }
+            TRY(visit(cubin_image(&cubin), context));
+            length = elf_extent(&cubin);
         }
+        offset += length > STEP ? length / STEP * STEP : STEP;
     }
-    return false;
+    return TC_OK;
 }
 
 /* Only the assembler's own command line, kept in a note, tells sm_100f from sm_100. */

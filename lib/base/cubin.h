@@ -20,8 +20,8 @@ struct cubin_kernel {
 
 bool is_cubin(const struct elf *elf);
 
-/* Finds the first cubin that lies, aligned, among other data. It may run on to their end. */
-bool cubin_search(struct elf_section data, struct elf *cubin);
+/* Visits the cubins that lie, aligned, among other data, but not those within a fat binary. */
+tc_status cubin_search(struct elf_section data, gpu_image_visitor visit, void *context);
 
 struct gpu_image cubin_image(const struct elf *elf);
 

@@ -157,6 +157,30 @@ const char *elf_section_name(const struct elf *elf, size_t index)
     return string_at(elf, &elf->sections[elf->header->e_shstrndx], elf->sections[index].sh_name);
 }
 
+bool elf_is_aligned(const struct elf *elf)
+{
+    return (elf->header->e_shoff | elf->header->e_phoff) % alignof(uint64_t) == 0;
+}
+
+static size_t extend(size_t extent, uint64_t offset, uint64_t size)
+{
+    return size > 0 && offset + size > extent ? offset + size : extent;
+}
+
+size_t elf_extent(const struct elf *elf)
+{
+    const Elf64_Ehdr *header = elf->header;
+    size_t extent = extend(sizeof *header, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr));
+    extent = extend(extent, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr));
+    for (size_t i = 0; i < header->e_shnum; i++) {
+        const elf_section_header *section = &elf->sections[i];
+        if (occupies_file(section)) {
+            extent = extend(extent, section->sh_offset, section->sh_size);
+        }
+    }
+    return extent;
+}
+
 struct elf_section elf_find_section(const struct elf *elf, const char *name)
 {
     for (size_t i = 0; i < elf->header->e_shnum; i++) {

@@ -29,6 +29,12 @@ bool elf_has_magic(const struct bytes *file);
 /* Checks that every table, segment and section lies within the file, which `elf` then borrows. */
 tc_status elf_parse(const struct bytes *file, struct elf *elf);
 
+/* Whether its tables are aligned, as all but a cubin's must be. */
+bool elf_is_aligned(const struct elf *elf);
+
+/* How far its tables and sections reach, for one that lies among other data. */
+size_t elf_extent(const struct elf *elf);
+
 struct elf_section elf_find_section(const struct elf *elf, const char *name);
 
 /* Never NULL. */

@@ -167,6 +167,14 @@ bool is_fatbin(const struct bytes *file)
     return file->size >= sizeof magic && memcmp(file->data, &magic, sizeof magic) == 0;
 }
 
+size_t fatbin_length(const struct bytes *data)
+{
+    struct fatbin_header header;
+    return is_fatbin(data) && read_header(data->data, data->size, &header) == TC_OK
+               ? header.header_size + header.images_size
+               : 0;
+}
+
 tc_status fatbin_visit_file(const struct bytes *file, fatbin_image_visitor visit, void *context)
 {
     struct fatbin_header header;

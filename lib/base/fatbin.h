@@ -31,6 +31,9 @@ typedef tc_status (*fatbin_image_visitor)(const struct fatbin_image *image, void
 
 bool is_fatbin(const struct bytes *file);
 
+/* The length of the fat binary with which the data start, or 0. */
+size_t fatbin_length(const struct bytes *data);
+
 /* Visits each cubin and PTX. The file must be one fat binary, since the driver loads only one. */
 tc_status fatbin_visit_file(const struct bytes *file, fatbin_image_visitor visit, void *context);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "../cli/memory.h"
+#include "base/arch.h"
 
 enum { MAX_SHOWN = 12, SIGNATURE_WIDTH = 160 };
 
@@ -85,7 +86,8 @@ tc_status entry_read_binary(const tc_entry_info *info, struct bytes *binary)
 
 bool entry_is_for_amd(const tc_entry *entry)
 {
-    return starts_with(tc_entry_describe(entry)->target, "gfx");
+    const char *target = tc_entry_describe(entry)->target;
+    return arch_from_amd_name(target, strcspn(target, ",")) != 0;
 }
 
 tc_status entries_keep_runnable(struct entries *entries, const char *name)

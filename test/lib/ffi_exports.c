@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lib/harness/harness.h"
+#include "model/entry.h"
 #include "support/ffi_export.h"
 #include "support/ffi_library.h"
 
@@ -284,6 +285,82 @@ static void a_library_of_source_is_refused_with_the_remedy(void **state)
                  "libcuda.so.1");
 }
 
+static void a_library_that_calls_a_gpu_needs_a_stream_and_a_target(void **state)
+{
+    (void)state;
+    const char *const cases[][3] = {
+        {"cuMemsetD8Async", "sm_90", "gfx942"},
+        {"cudaMemsetAsync", "sm_90", "gfx942"},
+        {"cublasLtMatmul", "sm_90", "gfx942"},
+        {"hipMemsetAsync", "gfx942", "sm_90"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *body = format("int %s(void); %s();", cases[i][0], cases[i][0]);
+        const char *library = ffi_export("f", body, "");
+        const char *right = cases[i][1];
+        assert_error(TRY_ADD(library, .launch = "f()"), TC_ERROR_ARGUMENT, "race");
+        assert_error(TRY_ADD(library, .launch = "f()", .target = right), TC_ERROR_ARGUMENT, "race");
+        assert_error(TRY_ADD(library, .launch = "f(stream)"), TC_ERROR_ARGUMENT, "give the", right);
+        assert_error(TRY_ADD(library, .launch = "f(stream)", .target = cases[i][2]),
+                     TC_ERROR_ARGUMENT, "give the", right);
+        assert_string_equal(
+            tc_entry_describe(ENTRY(library, .launch = "f(stream)", .target = right))->target,
+            right);
+    }
+    const struct ffi_module module = {"cuda", "k", "", "blockIdx.x", NULL};
+    assert_error(TRY_ADD(ffi_library(module, "int cuInit(void); cuInit();")), TC_ERROR_ARGUMENT,
+                 "race");
+
+    const char *unrelated = "int cumsum(void), curl_easy_init(void); cumsum(); curl_easy_init();";
+    assert_string_equal(tc_entry_describe(ENTRY(ffi_export("main", unrelated, "")))->target,
+                        "host");
+}
+
+static const char *abi_of(const char *library, const char *launch)
+{
+    return tc_entry_describe(ENTRY(library, .signature = "x: f32[n]", .launch = launch))->abi;
+}
+
+static void only_what_the_first_release_loads_has_its_abi(void **state)
+{
+    (void)state;
+    const char *plain = compile_kernel("void __tvm_ffi_main(void) {} void __tvm_ffi_f(void) {}");
+    const struct ffi_module module = {"cuda", "k", "", "blockIdx.x", NULL};
+    assert_string_equal(abi_of(plain, NULL), "tvm-ffi");
+    assert_string_equal(abi_of(plain, "main(x,)"), "tvm-ffi");
+    assert_string_equal(abi_of(ffi_library(module, "CALL(\"k\", INT(1));"), NULL), "tvm-ffi");
+
+    const char *const launches[] = {"f(x)",      "main(x, 1e-5)",   "main(x, n)",
+                                    "main((x))", "main(x, stream)", "main(x) pinned (x)"};
+    for (size_t i = 0; i < COUNT_OF(launches); i++) {
+        assert_string_equal(abi_of(plain, launches[i]), "tvm-ffi-function");
+    }
+    const char *const needs[] = {
+        "int TVMFFIObjectIncRef(void); int f(void) { return TVMFFIObjectIncRef(); }",
+        "void *__TVMFFIFunctionCall;",
+        "const char *f(void) { return \"tl.cuda.current_device\"; }",
+        "__attribute__((used)) static void gemm_packed(void) {}",
+    };
+    for (size_t i = 0; i < COUNT_OF(needs); i++) {
+        const char *library = compile_kernel(format("void __tvm_ffi_main(void) {} %s", needs[i]));
+        assert_string_equal(abi_of(library, NULL), "tvm-ffi-function");
+    }
+}
+
+/* That release stored such a library as a host kernel, with no stream. */
+static void a_wrapper_that_the_first_release_stored_is_still_sound(void **state)
+{
+    (void)state;
+    const char *library = ffi_export("main", "int cuInit(int); cuInit(0);", "");
+    tc_entry stored = *ENTRY(library, .launch = "main(stream)", .target = "sm_90");
+    stored.info.abi = "tvm-ffi";
+    stored.info.launch = "main()";
+    stored.target = (struct target){0};
+    assert_ok(tc_check_load(&stored));
+    stored.info.launch = "f()";
+    assert_error(tc_check_load(&stored), TC_ERROR_CORRUPT, "no function 'f'");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -302,6 +379,9 @@ int main(void)
         cmocka_unit_test(what_we_do_not_supply_is_refused_by_name),
         cmocka_unit_test(a_name_like_a_handles_is_no_obstacle),
         cmocka_unit_test(a_library_of_source_is_refused_with_the_remedy),
+        cmocka_unit_test(a_library_that_calls_a_gpu_needs_a_stream_and_a_target),
+        cmocka_unit_test(only_what_the_first_release_loads_has_its_abi),
+        cmocka_unit_test(a_wrapper_that_the_first_release_stored_is_still_sound),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

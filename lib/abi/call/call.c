@@ -4,6 +4,7 @@
 
 #include "abi/call/native_call.h"
 #include "abi/call/prototype.h"
+#include "abi/cuda_imports.h"
 #include "abi/exports.h"
 #include "abi/library.h"
 
@@ -14,7 +15,6 @@ struct callable {
     const char *name;                    /* of that function */
     const char *(*get_last_error)(void); /* may be NULL */
     bool returns_void;
-    bool init_returns_void;
     struct native_plan plan;
 };
 
@@ -26,7 +26,7 @@ static bool recognises(const struct bytes *file)
 static bool launches_through_driver(const struct elf *elf)
 {
     for (size_t i = 0; i < elf->symbol_count; i++) {
-        if (starts_with(elf_symbol_name(elf, &elf->symbols[i]), "cuLaunchKernel")) {
+        if (starts_with(elf_symbol_name(elf, &elf->symbols[i]), "cuLaunch")) {
             return true;
         }
     }
@@ -34,23 +34,37 @@ static bool launches_through_driver(const struct elf *elf)
 }
 
 /*
- * Triton's ahead-of-time tools keep the cubin in an array, and load it for themselves. That counts
+ * Triton's ahead-of-time tools keep device code in arrays, and load it for themselves. That counts
  * above the empty fat binary that nvcc adds when it links.
  */
 static tc_status read_own_cubins_target(const struct elf *elf, struct target *target)
 {
-    struct elf cubin;
-    if (cubin_search(elf_find_section(elf, ".data"), &cubin) ||
-        cubin_search(elf_find_section(elf, ".rodata"), &cubin)) {
-        *target = (struct target){0};
-        return target_add_image(cubin_image(&cubin), target);
+    static const char *const sections[] = {".data", ".rodata", ".ldata", ".lrodata"};
+    struct target found = {0};
+    for (size_t i = 0; i < sizeof sections / sizeof sections[0]; i++) {
+        struct elf_section section = elf_find_section(elf, sections[i]);
+        TRY(fatbin_search(section.data, section.size, target_add_image, &found));
+        TRY(cubin_search(section, target_add_image, &found));
     }
-    if (target_is_host(target)) {
-        return fail(TC_ERROR_ARGUMENT,
-                    "it launches GPU kernels, but does not say for which GPU; give the target "
-                    "that they were compiled for, such as sm_90");
+    if (!target_is_host(&found)) {
+        *target = found;
     }
     return TC_OK;
+}
+
+static tc_status require_function(const struct elf *elf, struct token name)
+{
+    return exports_function(elf, name) ? TC_OK : fail_missing_function(elf, name);
+}
+
+/* None of this is asked of call(), since release 0.1 did not ask it. */
+static tc_status describe_named(const struct elf *elf, const struct prototype *prototype,
+                                struct target *target)
+{
+    TRY(prototype->uses_init ? require_function(elf, token_of("init")) : TC_OK);
+    TRY(prototype->uses_last_error ? require_function(elf, token_of("get_last_error")) : TC_OK);
+    TRY(launches_through_driver(elf) ? read_own_cubins_target(elf, target) : TC_OK);
+    return cuda_check_target(elf, target);
 }
 
 static tc_status read_prototype(const tc_entry *entry, const char *launch,
@@ -71,13 +85,9 @@ static tc_status describe(tc_entry *entry, const struct bytes *file, const char 
     TRY(elf_parse(file, &elf));
     TRY(library_read_target(&elf, &entry->target));
     TRY(read_prototype(entry, launch, &prototype));
-    if (!exports_function(&elf, prototype.name)) {
-        return fail_missing_function(&elf, prototype.name);
-    }
-    bool is_named = !token_is(prototype.name, "call");
-    if (is_named && launches_through_driver(&elf)) {
-        TRY(read_own_cubins_target(&elf, &entry->target));
-    }
+    TRY(require_function(&elf, prototype.name));
+    bool is_named = prototype_is_named(&prototype);
+    TRY(is_named ? describe_named(&elf, &prototype, &entry->target) : TC_OK);
     if (!target_is_host(&entry->target) && !prototype_has_stream(&prototype)) {
         return fail(TC_ERROR_ARGUMENT,
                     "prototype: a GPU kernel must take a cudaStream_t, or it would race with the "
@@ -98,38 +108,38 @@ __attribute__((cold)) static tc_status fail_kernel(const struct callable *callab
                 message && message[0] ? message : "it gives no reason");
 }
 
-static tc_status bind_library(struct callable *callable, struct code *code,
-                              const struct load_request *request)
+static tc_status bind_library(struct callable *callable, const struct prototype *prototype,
+                              struct code *code, const struct load_request *request)
 {
     callable->call = dlsym(code->library, callable->name);
     if (!callable->call) {
         return fail(TC_ERROR_CORRUPT, "the library does not export %s(); add it again",
                     callable->name);
     }
-    void *get_last_error = library_own_symbol(code, request->binary, "get_last_error");
-    memcpy(&callable->get_last_error, &get_last_error, sizeof get_last_error);
-
-    if (code->here->is_ready) {
-        return TC_OK;
+    if (prototype->uses_last_error) {
+        void *get_last_error = library_own_symbol(code, request->binary, "get_last_error");
+        memcpy(&callable->get_last_error, &get_last_error, sizeof get_last_error);
     }
     TRY(request->device ? library_load_kernels(code, request->binary) : TC_OK);
+    if (!prototype->uses_init || code->here->is_initialised) {
+        return TC_OK;
+    }
     const void *init = library_own_symbol(code, request->binary, "init");
     if (init) {
         static const struct native_plan no_arguments;
         static const int64_t no_words[1];
         int result = native_call(init, &no_arguments, no_words);
-        if (result != 0 && !callable->init_returns_void) {
+        if (result != 0 && !prototype->init_returns_void) {
             return fail_kernel(callable, "init", result);
         }
     }
-    code->here->is_ready = true;
+    code->here->is_initialised = true;
     return TC_OK;
 }
 
 static void plan_call(struct callable *callable, const struct prototype *prototype)
 {
     callable->returns_void = prototype->returns_void;
-    callable->init_returns_void = prototype->init_returns_void;
     for (size_t i = 0; i < prototype->count; i++) {
         const struct c_argument *argument = &prototype->arguments[i];
         /* CUDA's 16-bit reals are structs around an integer, and travel as one. */
@@ -155,13 +165,13 @@ static tc_status load(const struct load_request *request, const void **state)
     TRY(arena_status(request->arena));
 
     struct code *code;
-    status = code_lock(request, &code);
+    status = code_lock(request, BOUND_AS_LINKED, &code);
     if (status != TC_OK) {
         return status;
     }
     status = library_load(code, request, NULL);
     if (status == TC_OK) {
-        status = bind_library(callable, code, request);
+        status = bind_library(callable, &prototype, code, request);
     }
     code_unlock(code);
     *state = callable;

@@ -179,12 +179,42 @@ static tc_status parse_arguments(struct lexer *lexer, struct prototype *prototyp
     return lexer_expect(lexer, ")");
 }
 
-static bool accept_void_init(struct lexer *lexer)
+static bool accept_no_arguments(struct lexer *lexer)
 {
-    if (!token_is(lexer->token, "void") || !token_is(lexer_peek(lexer), "init")) {
+    if (!lexer_accept(lexer, "(")) {
         return false;
     }
-    skip_past(lexer, ";");
+    lexer_accept(lexer, "void");
+    return lexer_accept(lexer, ")");
+}
+
+/* Takes a declaration of init() or get_last_error(), unless it is the last of the text. */
+static bool accept_helper(struct lexer *lexer, struct prototype *prototype, bool *is_callable)
+{
+    struct lexer rest = *lexer;
+    struct declarator helper;
+    if (parse_declarator(&rest, &helper) != TC_OK) {
+        return false;
+    }
+    bool is_init = token_is(helper.name, "init");
+    if (!is_init && !token_is(helper.name, "get_last_error")) {
+        return false;
+    }
+    bool takes_nothing = accept_no_arguments(&rest);
+    skip_past(&rest, ";");
+    if (rest.token.kind == TOKEN_END) {
+        return false;
+    }
+    if (is_init) {
+        prototype->uses_init = true;
+        prototype->init_returns_void = same_text(helper.type, "void");
+        *is_callable &= takes_nothing && !helper.is_pointer &&
+                        (prototype->init_returns_void || is_status_type(helper.type));
+    } else {
+        prototype->uses_last_error = true;
+        *is_callable &= takes_nothing && helper.is_pointer && same_text(helper.type, "char");
+    }
+    *lexer = rest;
     return true;
 }
 
@@ -198,14 +228,24 @@ bool is_prototype(const char *text)
 tc_status prototype_parse(const char *text, struct prototype *prototype)
 {
     struct lexer lexer = lexer_start("prototype", text);
-    prototype->init_returns_void = accept_void_init(&lexer);
+    bool are_helpers_callable = true;
+    prototype->init_returns_void = prototype->uses_init = prototype->uses_last_error = false;
+    while (accept_helper(&lexer, prototype, &are_helpers_callable)) {
+    }
     struct lexer start = lexer;
     struct declarator function;
     prototype->count = 0;
     TRY(parse_declarator(&lexer, &function));
     prototype->name = function.name;
     prototype->returns_void = same_text(function.type, "void");
-    prototype->init_returns_void |= prototype->returns_void;
+    if (!prototype_is_named(prototype)) {
+        prototype->uses_init = prototype->uses_last_error = true;
+        prototype->init_returns_void |= prototype->returns_void;
+    } else if (!are_helpers_callable) {
+        return fail(TC_ERROR_ARGUMENT,
+                    "prototype: only 'int init(void)', 'void init(void)' and 'const char "
+                    "*get_last_error(void)' can be called for it; leave any other out");
+    }
     if (function.is_pointer || !(is_status_type(function.type) || prototype->returns_void)) {
         return fail_syntax(&start, "expected a function that returns int, CUresult, cudaError_t or "
                                    "void, as in 'int call('");
@@ -246,6 +286,7 @@ void prototype_default(const struct signature *signature, struct prototype *prot
     prototype->name = token_of("call");
     prototype->returns_void = false;
     prototype->init_returns_void = false;
+    prototype->uses_init = prototype->uses_last_error = true;
     prototype->count = 0;
     for (size_t i = 0; i < signature->param_count; i++) {
         const struct param *param = &signature->params[i];
@@ -308,6 +349,11 @@ tc_status prototype_bind(struct prototype *prototype, const struct signature *si
     return TC_OK;
 }
 
+bool prototype_is_named(const struct prototype *prototype)
+{
+    return !token_is(prototype->name, "call");
+}
+
 bool prototype_has_stream(const struct prototype *prototype)
 {
     for (size_t i = 0; i < prototype->count; i++) {
@@ -318,12 +364,23 @@ bool prototype_has_stream(const struct prototype *prototype)
     return false;
 }
 
+/* Those of call() go without saying, unless init() alone returns nothing. */
+static void print_helpers(const struct prototype *prototype, struct text *text)
+{
+    bool is_named = prototype_is_named(prototype);
+    if (is_named ? prototype->uses_init
+                 : prototype->init_returns_void && !prototype->returns_void) {
+        text_add(text, "%s init(void); ", prototype->init_returns_void ? "void" : "int");
+    }
+    if (is_named && prototype->uses_last_error) {
+        text_add(text, "const char *get_last_error(void); ");
+    }
+}
+
 const char *prototype_print(const struct prototype *prototype, struct arena *arena)
 {
     struct text text = {0};
-    if (prototype->init_returns_void && !prototype->returns_void) {
-        text_add(&text, "void init(void); ");
-    }
+    print_helpers(prototype, &text);
     text_add(&text, "%s %.*s(", prototype->returns_void ? "void" : "int", prototype->name.length,
              prototype->name.text);
     for (size_t i = 0; i < prototype->count; i++) {

@@ -19,6 +19,8 @@ struct prototype {
     struct token name;
     bool returns_void;
     bool init_returns_void; /* as it does wherever call() does */
+    bool uses_init;         /* call() always does, if it is there; another, if it is declared */
+    bool uses_last_error;   /* likewise */
     size_t count;
     struct c_argument arguments[MAX_C_ARGUMENTS];
 };
@@ -27,8 +29,8 @@ struct prototype {
 bool is_prototype(const char *text);
 
 /*
- * Reads a declaration up to its closing parenthesis. "void init();" may come first.
- * Bad text is TC_ERROR_ARGUMENT.
+ * Reads a declaration up to its closing parenthesis. Declarations of init() and
+ * get_last_error() may come first. Bad text is TC_ERROR_ARGUMENT.
  */
 tc_status prototype_parse(const char *text, struct prototype *prototype);
 
@@ -40,6 +42,9 @@ void prototype_default(const struct signature *signature, struct prototype *prot
 
 /* Finds each argument's word by its name, and checks that its type suits. */
 tc_status prototype_bind(struct prototype *prototype, const struct signature *signature);
+
+/* Whether the function has another name than call. */
+bool prototype_is_named(const struct prototype *prototype);
 
 bool prototype_has_stream(const struct prototype *prototype);
 

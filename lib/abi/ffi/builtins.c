@@ -199,8 +199,8 @@ static tc_status refuse_call(struct ffi_call *call, const struct ffi_function *f
 const struct ffi_function ffi_builtins[] = {
     {.name = "__tvm_tensormap_create_tiled", .run = make_tiled_map},
     {.name = "__tvm_tensormap_create_im2col", .run = make_im2col_map},
-    {.name = "tl.cuda.current_device", .run = tell_device},
-    {.name = "tl.cuda.get_host_mapped_pointer", .run = tell_mapped_address},
+    {.name = FFI_GETS_DEVICE, .run = tell_device},
+    {.name = FFI_GETS_MAPPED_ADDRESS, .run = tell_mapped_address},
     /* The device is current already, and the caller has the results already. */
     {.name = "__tvm_set_device", .run = do_nothing},
     {.name = "ffi.Array", .run = do_nothing},

@@ -195,6 +195,16 @@ bool convention_has_stream(const struct convention *convention)
     return false;
 }
 
+bool convention_suits_first_release(const struct convention *convention)
+{
+    for (size_t i = 0; i < convention->value_count; i++) {
+        if (convention->values[i].source != FROM_PARAM) {
+            return false;
+        }
+    }
+    return token_is(convention->function, "main") && convention->pinned.count == 0;
+}
+
 /* Uses the fewest digits that read back as the same number, and as a real one. */
 static void print_real(double real, struct text *text)
 {

@@ -53,6 +53,9 @@ void convention_default(const struct signature *signature, bool returns, bool al
 
 bool convention_has_stream(const struct convention *convention);
 
+/* Release 0.1 could only call `main`, and pass it parameters. */
+bool convention_suits_first_release(const struct convention *convention);
+
 /* The canonical text. Ids hash it, so it must never change for the same input. */
 const char *convention_print(const struct convention *convention, struct arena *arena);
 

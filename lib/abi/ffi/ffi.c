@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "abi/cuda_imports.h"
+#include "abi/exports.h"
 #include "abi/ffi/exports.h"
 #include "abi/ffi/launch_replay.h"
 #include "abi/hip.h"
@@ -25,7 +27,7 @@ struct library_facts {
 static bool recognises(const struct bytes *file)
 {
     struct elf elf;
-    return elf_parse(file, &elf) == TC_OK && elf.header->e_type == ET_DYN && ffi_has_exports(&elf);
+    return is_shared_library(file, &elf) && ffi_has_exports(&elf);
 }
 
 static tc_status choose_function(const tc_entry *entry, const char *launch,
@@ -127,22 +129,37 @@ static tc_status read_target(const struct library_facts *facts, struct target *t
 {
     struct target own = {0};
     TRY(library_read_target(&facts->elf, &own));
-    if (facts->blob.image.data) {
+    bool has_blob = facts->blob.image.data != NULL;
+    bool uses_gpu_itself = facts->needs.calls_gpu || (!has_blob && !target_is_host(&own));
+    if (uses_gpu_itself && !takes_stream(facts)) {
+        return fail(TC_ERROR_ARGUMENT,
+                    "launch: it never asks for the stream, so it would race with the caller's "
+                    "work; pass it `stream`, or have it call " FFI_GETS_STREAM);
+    }
+    if (has_blob) {
         TRY(read_blob_target(&facts->blob, target));
         return target_is_host(&own) || target_intersect(target, &own)
                    ? TC_OK
                    : fail(TC_ERROR_UNSUPPORTED, "its kernels are built for different GPUs; build "
                                                 "them all for one");
     }
-    if (!target_is_host(&own) && !takes_stream(facts)) {
-        return fail(TC_ERROR_ARGUMENT,
-                    "launch: it never asks for the stream, so it would race with the caller's "
-                    "work; pass it `stream`, or have it call " FFI_GETS_STREAM);
-    }
     if (!target_is_host(&own) || !takes_stream(facts)) {
         *target = own;
     }
-    return TC_OK;
+    return cuda_check_target(&facts->elf, target);
+}
+
+/* That release would choose any other entry, and then call it damaged or fail to load it. */
+static bool suits_first_release(const struct library_facts *facts)
+{
+    struct elf cubin;
+    const struct bytes *image = &facts->blob.image;
+    if (elf_has_magic(image) && elf_parse(image, &cubin) == TC_OK && !elf_is_aligned(&cubin)) {
+        return false;
+    }
+    return !facts->needs.launches_for_itself &&
+           convention_suits_first_release(&facts->convention) &&
+           ffi_needs_suit_first_release(&facts->elf, &facts->blob);
 }
 
 static tc_status describe(tc_entry *entry, const struct bytes *file, const char *launch)
@@ -154,9 +171,25 @@ static tc_status describe(tc_entry *entry, const struct bytes *file, const char 
         status = read_target(&facts, &entry->target);
     }
     if (status == TC_OK) {
+        entry->info.abi = suits_first_release(&facts) ? ffi_abi.name : ffi_function_abi.name;
         entry->info.cpu = elf_cpu(&facts.elf);
         entry->info.launch = convention_print(&facts.convention, &entry->arena);
         status = arena_status(&entry->arena);
+    }
+    free(facts.blob.image.data);
+    arena_free(&scratch);
+    return status;
+}
+
+/* Release 0.1 asked no library for a stream or a target, and what it stored still loads. */
+static tc_status check_stored(const tc_entry *entry, const struct bytes *file)
+{
+    struct arena scratch = {0};
+    struct library_facts facts;
+    struct target target;
+    tc_status status = survey_file(entry, file, entry->info.launch, &scratch, &facts);
+    if (status == TC_OK && facts.blob.image.data) {
+        status = read_blob_target(&facts.blob, &target);
     }
     free(facts.blob.image.data);
     arena_free(&scratch);
@@ -226,10 +259,7 @@ static tc_status prepare_device(struct code *code, const struct load_request *re
                     "it both embeds a module for HIP and launches for itself; export the two "
                     "kinds of kernel as separate libraries");
     }
-    if (!invocation->sees_all_launches && !code->here->is_ready) {
-        TRY(library_load_kernels(code, request->binary));
-        code->here->is_ready = true;
-    }
+    TRY(invocation->sees_all_launches ? TC_OK : library_load_kernels(code, request->binary));
     return facts->blob.image.data ? load_kernels(code, request, &facts->blob, invocation) : TC_OK;
 }
 
@@ -259,7 +289,7 @@ static tc_status load_code(const struct load_request *request, const struct libr
         return fail(TC_ERROR_CORRUPT, "its code is not for the target on record; add it again");
     }
     struct code *code;
-    TRY(code_lock(request, &code));
+    TRY(code_lock(request, BOUND_TO_OUR_FFI, &code));
     tc_status status = bind_library(code, request, facts, arena, invocation);
     code_unlock(code);
     return status;
@@ -310,6 +340,18 @@ static tc_status launch_into(const void *state, const struct frame *frame,
 
 const struct abi ffi_abi = {
     .name = "tvm-ffi",
+    .recognises = recognises,
+    .describe = describe,
+    .check_stored = check_stored,
+    .check_host_code = library_check_stack,
+    .load = load,
+    .launch = invoke_or_replay,
+    .launch_into = launch_into,
+    .can_launch_into = can_launch_into,
+};
+
+const struct abi ffi_function_abi = {
+    .name = "tvm-ffi-function",
     .recognises = recognises,
     .describe = describe,
     .check_host_code = library_check_stack,

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "abi/cuda_imports.h"
 #include "abi/ffi/names.h"
 #include "abi/ffi/runtime.h"
 #include "abi/hip.h"
@@ -31,12 +32,6 @@ static bool is_of_tvm(const char *name)
     return starts_with(name, "TVM") || (starts_with(name, "_Z") && strstr(name, "3tvm"));
 }
 
-/* This takes in CUDA's runtime, its driver, and libraries such as cuBLAS. */
-static bool is_of_cuda(const char *name)
-{
-    return starts_with(name + strspn(name, "_"), "cu");
-}
-
 static tc_status note_import(const char *name, struct ffi_needs *needs, bool *finds_functions)
 {
     if (is_of_tvm(name) && !library_find_import(ffi_runtime.imports, name)) {
@@ -46,7 +41,6 @@ static tc_status note_import(const char *name, struct ffi_needs *needs, bool *fi
     needs->allocates_scratch |= same_text(name, FFI_ALLOCATES_SCRATCH);
     needs->is_cxx |= same_text(name, FFI_RAISES_OBJECT);
     needs->gets_stream |= same_text(name, FFI_GETS_STREAM);
-    needs->launches_for_itself |= needs->gets_stream || is_of_cuda(name);
     *finds_functions |=
         same_text(name, FFI_FINDS_FUNCTION) || same_text(name, FFI_FINDS_FUNCTION_FORMERLY);
     return TC_OK;
@@ -143,8 +137,48 @@ tc_status ffi_read_needs(const struct elf *elf, const struct blob *blob, struct 
     *needs = (struct ffi_needs){0};
     bool finds_functions = blob->image.data != NULL;
     TRY(check_symbols(elf, needs, &finds_functions));
-    needs->launches_for_itself |= elf_find_section(elf, ".nv_fatbin").data || hip_is_imported(elf);
+    needs->calls_gpu = cuda_is_imported(elf) || hip_is_imported(elf);
+    needs->launches_for_itself =
+        needs->gets_stream || needs->calls_gpu || elf_find_section(elf, ".nv_fatbin").data;
     /* In C++, it may be another of the library's functions that allocates. */
     needs->allocates_results &= !needs->is_cxx;
     return finds_functions ? check_handles(elf, blob) : TC_OK;
+}
+
+static bool is_first_releases_import(const char *name)
+{
+    static const char *const names[] = {
+        FFI_FINDS_FUNCTION_FORMERLY, "TVMFFIFunctionCall", "TVMFFIErrorSetRaisedFromCStr",
+        FFI_ALLOCATES_RESULTS,       "TVMFFIObjectDecRef", FFI_ALLOCATES_SCRATCH,
+        "TVMBackendFreeWorkspace",
+    };
+    for (size_t i = 0; i < sizeof names / sizeof names[0]; i++) {
+        if (same_text(name, names[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Even a stripped library spells out each function that it asks for. */
+static bool asks_for(const struct elf *elf, const char *function)
+{
+    struct elf_section constants = elf_find_section(elf, ".rodata");
+    return constants.data && memmem(constants.data, constants.size, function, strlen(function) + 1);
+}
+
+bool ffi_needs_suit_first_release(const struct elf *elf, const struct blob *blob)
+{
+    for (size_t i = 0; i < elf->symbol_count; i++) {
+        const char *name = elf_symbol_name(elf, &elf->symbols[i]);
+        bool is_new = elf->symbols[i].st_shndx == SHN_UNDEF
+                          ? is_of_tvm(name) && !is_first_releases_import(name)
+                          : starts_with(name, FFI_SLOT_PREFIX "TVM");
+        if (is_new) {
+            return false;
+        }
+    }
+    /* That release checked the handles even of a library that finds no function by name. */
+    return !asks_for(elf, FFI_GETS_DEVICE) && !asks_for(elf, FFI_GETS_MAPPED_ADDRESS) &&
+           check_handles(elf, blob) == TC_OK;
 }

@@ -14,6 +14,8 @@
 #define FFI_ALLOCATES_SCRATCH "TVMBackendAllocWorkspace"
 #define FFI_FINDS_FUNCTION "TVMFFIEnvModLookupFromImports"
 #define FFI_FINDS_FUNCTION_FORMERLY "TVMBackendGetFuncFromEnv"
+#define FFI_GETS_DEVICE "tl.cuda.current_device"
+#define FFI_GETS_MAPPED_ADDRESS "tl.cuda.get_host_mapped_pointer"
 #define FFI_GETS_STREAM "TVMFFIEnvGetStream"
 #define FFI_RAISES_OBJECT "TVMFFIErrorSetRaised"
 

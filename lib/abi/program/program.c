@@ -76,7 +76,7 @@ static tc_status load_module(const struct load_request *whole, struct bytes byte
     struct part_request request;
     struct code *code;
     request_part(whole, bytes, whole->entry, &request);
-    TRY(code_lock(&request.load, &code));
+    TRY(code_lock(&request.load, BOUND_AS_LINKED, &code));
     tc_status status = code_module(code, bytes.data, module);
     code_unlock(code);
     return status;
