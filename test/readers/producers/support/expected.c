@@ -26,6 +26,13 @@ static const struct expected_kernel kernels[] = {
     {"reverse_4k", "sm_90a", "X: f32[1024], Y: f32[1024]", ANYWHERE},
     {"reverse_64k", "sm_90a", "X: f32[16384], Y: f32[16384]", ANYWHERE},
     {"three_stages", "sm_90a",
+     "Query: f32[128, 64], Key: f32[128, 64], optional UnusedMask: f32[128, 64], "
+     "Bias: f32[128, 64], Value: f32[128, 64], scale: f32, Gate: f32[128, 64], "
+     "optional UnusedTable: f32[128, 64], Residual: f32[128, 64], Weight: f32[128, 64], "
+     "Scores: f32[128, 64], Mixed: f32[128, 64], optional UnusedLengths: f32[128, 64], "
+     "Out: f32[128, 64]",
+     TVM_FFI},
+    {"three_stages", "sm_90a",
      "Query: f32[128, 64], Key: f32[128, 64], UnusedMask: f32[128, 64], Bias: f32[128, 64], "
      "Value: f32[128, 64], scale: f32, Gate: f32[128, 64], UnusedTable: f32[128, 64], "
      "Residual: f32[128, 64], Weight: f32[128, 64], Scores: f32[128, 64], Mixed: f32[128, 64], "
