@@ -21,7 +21,8 @@ bool fuzz_target(const struct bytes *input)
         return false;
     }
     files.device_source = files.host_source;
-    files.binary = library_image(symbols->data, symbols);
+    const struct bytes *blob = find_part(&parts, "blob");
+    files.binary = library_image(symbols->data, blob ? blob : symbols);
     struct token name = kernel_name_of(files.host_source.data);
     for (int i = 0; i < name.length; i++) {
         assert_true(is_word_character(name.text[i]));
@@ -35,7 +36,12 @@ bool fuzz_target(const struct bytes *input)
                              BAD_FILE | BAD_TEXT);
     if (is_sound) {
         entry->info.producer = "tilelang";
-        assert_ok(implications_find(entry, &files.binary, files.host_source.data));
+        if (is_cython) {
+            /* Its launches are read only for a GPU, and the library here has no device code. */
+            assert_ok(target_parse("sm_90a", &entry->target));
+        }
+        accepted(implications_find(entry, &files.binary, files.host_source.data),
+                 blob ? BAD_FILE : 0);
         assert_ok(entry_seal(entry));
         check_entry(entry);
     }

@@ -78,9 +78,25 @@ static void look_up_two_histories(void)
     tc_close_cache(cache);
 }
 
+/* Its entries lack what later releases record, which is then derived from their code. */
+static void prepare_first_release(void)
+{
+    releases[0] = new_cache();
+    copy_tree("test/fixtures/format-1/cache", releases[0]);
+    shell_output(format("chmod -R go-w '%s'", releases[0]));
+}
+
+static void look_up_in_first_release(void)
+{
+    tc_cache *cache = open_cache(releases[0]);
+    attempt_lookup(cache, "tuned", "f32[32] cuda 0, none");
+    tc_close_cache(cache);
+}
+
 const struct operation deploying_operations[] = {
     {"refresh ids through a link", prepare_releases, .run = refresh_ids_through_a_link},
     {"refresh a producer's cache", prepare_producers, .run = refresh_producers_cache},
     {"lookup in two histories", prepare_two_histories, .run = look_up_two_histories},
+    {"lookup in a cache of release 0.1", prepare_first_release, .run = look_up_in_first_release},
     {0},
 };

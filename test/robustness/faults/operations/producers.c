@@ -150,6 +150,28 @@ static void list(void)
     tc_close_cache(cache);
 }
 
+static void prepare_autotuned(void)
+{
+    add_triton_entry(workplace);
+    write_text(format("%s/timings/add.autotune.json", workplace),
+               "{\"configs_timings\": [[{\"kwargs\": {\"BLOCK\": 1024}, \"num_warps\": 4, "
+               "\"num_ctas\": 1, \"num_stages\": 3}, [1.0]]]}");
+}
+
+static void prepare_former_ids(void)
+{
+    prepare_nvrtc();
+    prepare_tvm_ffi();
+}
+
+/* An id that no entry has now may be one that release 0.1 gave, so each is read as it was then. */
+static void look_up_former_id(void)
+{
+    tc_cache *cache = open_cache(workplace);
+    attempt_expecting(lookup(cache, "@0123456789ab", "f32[4]", NULL), TC_ERROR_NO_MATCH);
+    tc_close_cache(cache);
+}
+
 /* Another kernel of the same name, which a fault must not hide. */
 static void prepare_twins(void)
 {
@@ -177,6 +199,8 @@ const struct operation producer_operations[] = {
     {"dispatch BitBLAS", prepare_bitblas, .run = dispatch_in_place},
     {"list TileLang's tuned and refused", prepare_listing, .run = list},
     {"list TileLang's host code", prepare_host_code, .run = list},
+    {"list Triton's autotuned", prepare_autotuned, .run = list},
+    {"lookup by a former id", prepare_former_ids, .run = look_up_former_id},
     {"lookup of an ambiguous name", prepare_twins, .run = look_up_twins},
     {0},
 };

@@ -10,6 +10,8 @@
 #include "robustness/faults/operations/stores.h"
 #include "robustness/faults/support/trees.h"
 #include "support/bundles.h"
+#include "support/cubin.h"
+#include "support/program.h"
 
 static const char *path;
 static const char *origin;
@@ -93,6 +95,25 @@ static void append_and_measure(void)
     attempt(tc_change_measure(change, id, &timing));
     timing.point_size = 0;
     attempt(tc_change_measure(change, id, &timing));
+    commit_and_free(change);
+}
+
+static tc_kernel_file program;
+
+static void prepare_program(void)
+{
+    prepare_old_code();
+    program = (tc_kernel_file)TC_KERNEL_FILE_INIT;
+    program.path = PROGRAM_OF({"k", stand_in_cubin("sm_90", "k(8, 4)"), NULL});
+    program.signature = VECTOR;
+    program.launch = "fill(x, u8(0), n); k<<<n // 9, 32>>>(x, f32(0.5))";
+}
+
+static void publish_program(void)
+{
+    tc_change *change;
+    attempt(tc_begin_change(path, "k", TC_WRITE_REPLACE, &change));
+    attempt(tc_change_add_file(change, &program, NULL));
     commit_and_free(change);
 }
 
@@ -258,6 +279,7 @@ const struct operation writing_operations[] = {
     {"publish a replacement", prepare_old_code, publish_both_variants, outline_sound_cache},
     {"publish over lost revisions", prepare_lost_revisions, publish_both_variants, outline_names},
     {"publish a measurement", prepare_variants, append_and_measure, outline_sound_cache},
+    {"publish a program", prepare_program, publish_program, outline_sound_cache},
     {"import from Triton", prepare_triton, import_refined, outline_sound_cache},
     {"import from TileLang", prepare_tilelang, import_as_it_is, outline_sound_cache},
     {"rollback", prepare_variants, roll_back, outline_sound_cache},

@@ -26,6 +26,12 @@
 #define COMPACT                                                                                    \
     "-nostartfiles -Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=16,--build-id=none"
 
+#define ADD_SIGNATURE "x: f32[n], y: f32[n], out total: f32[n]"
+#define ADD_CONFIG(block)                                                                          \
+    "{\"kwargs\": {\"BLOCK\": " #block "}, \"num_warps\": 4, \"num_ctas\": 1, \"num_stages\": 3}"
+#define ADD_TIMINGS                                                                                \
+    "{\"configs_timings\": [[" ADD_CONFIG(1024) ", [1.0]], [" ADD_CONFIG(64) ", Infinity]]}"
+
 enum { MAX_SEED_SIZE = 20000 };
 
 static const char *directory;
@@ -153,22 +159,24 @@ static void save_elf_seeds(void)
     save_hip_seeds();
 }
 
-static void save_blob(struct ffi_module module)
+static struct bytes blob_of(struct ffi_module module)
 {
     const struct bytes library = file_bytes(ffi_library(module, ""));
     struct elf elf;
     assert_ok(elf_parse(&library, &elf));
     struct elf_section blob =
         elf_symbol_data(&elf, elf_find_export(&elf, "__tvm_ffi__library_bin"));
-    save("blob", (struct bytes){(char *)blob.data, blob.size});
+    return (struct bytes){(char *)blob.data, blob.size};
 }
 
 static void save_blob_seeds(void)
 {
-    save_blob((struct ffi_module){"cuda", "scale", "3:64 0:32", "blockIdx.x threadIdx.x", NULL});
-    save_blob((struct ffi_module){
+    const struct ffi_module plain = {"cuda", "scale", "3:64 0:32", "blockIdx.x threadIdx.x", NULL};
+    const struct ffi_module rich = {
         "cuda", "gemm", "30:64 2:32 2:64",
-        "cluster_dim_x tirx.use_dyn_shared_memory tir.use_cooperative_launch", fatbin_file()});
+        "cluster_dim_x tirx.use_dyn_shared_memory tir.use_cooperative_launch", fatbin_file()};
+    save("blob", blob_of(plain));
+    save("blob", blob_of(rich));
 }
 
 /* ---- Our own formats ---- */
@@ -220,9 +228,9 @@ static void save_store_seeds(void)
 /* ---- Producers ---- */
 
 /* Leaves out the indentation, and the commonest of the lines that say nothing to us. */
-static struct bytes abridged(const char *path)
+static struct bytes abridged(const char *path, bool keeps_calls)
 {
-    static const char *const idle[] = {"#", "char ", "return -1", "(((TVMFFIAny*)"};
+    static const char *const idle[] = {"#", "char ", "return -1"};
     struct text kept = {0};
     for (char *rest = read_file(path, NULL); rest;) {
         const char *line = strsep(&rest, "\n");
@@ -231,6 +239,7 @@ static struct bytes abridged(const char *path)
         bool is_idle = is_inner_brace || line[0] == '\0' ||
                        (strstr(line, "RuntimeError") && !strstr(line, "\"kernel ") &&
                         !strstr(line, "\"Assume"));
+        is_idle |= starts_with(line, "(((TVMFFIAny*)") && !(keeps_calls && strstr(line, "].v_"));
         for (size_t i = 0; i < COUNT_OF(idle); i++) {
             is_idle |= starts_with(line, idle[i]);
         }
@@ -299,10 +308,44 @@ static void save_tilelang_seeds(const char *folder)
     } else if (file_exists(format("%s/best_config.json", folder))) {
         save("folder", with_part(folder_seed(folder), "kernel_lib.so", text_bytes("call")));
     } else {
-        const struct bytes source = abridged(host);
+        const struct bytes source = abridged(host, false);
         save("host_code",
              with_part(with_part(source, "params", params), "symbols", symbols_for(source.data)));
     }
+}
+
+/* No fixture of the default backend makes a tensor map, so one is put before the launch. */
+static const char *with_tensor_map(const char *source)
+{
+    static const char *const values[] = {"map", "6",  "2", "X", "64", "m", "2", "128",
+                                         "64",  "16", "1", "1", "0",  "3", "2", "0"};
+    const char *launch = strstr(source, "(((TVMFFIAny*)stack_ffi_any)[0].v_ptr) = Bias");
+    assert_non_null(launch);
+    const char *text = format("%.*s", (int)(launch - source), source);
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        text = format("%s(((TVMFFIAny*)stack_ffi_any)[%zu].v_%s) = %s;\n", text, i,
+                      i == 0 || i == 3 ? "ptr" : "int64", values[i]);
+    }
+    return format("%sif (TVMFFIFunctionCall(__tvm_tensormap_create_tiled_packed, (TVMFFIAny*) "
+                  "stack_ffi_any, 16, &result) != 0) {\n}\n%s",
+                  text, launch);
+}
+
+/* With the calls of its host code, and a module that has the kernel which they launch. */
+static void save_launching_seed(void)
+{
+    const struct ffi_module module = {"cuda", "affine_kernel", "3:64 3:64 3:64 2:32 0:32 0:32",
+                                      "blockIdx.x threadIdx.x threadIdx.y threadIdx.z", NULL};
+    const char *folder = shell_output(
+        "grep -rl affine_kernel test/fixtures/tilelang-0.1.16-tvm_ffi/cache | LC_ALL=C sort | "
+        "sed '1!d; s|/[^/]*$||' | tr -d '\\n'");
+    const char *source = abridged(format("%s/host_kernel.cu", folder), true).data;
+    struct bytes seed = text_bytes(with_tensor_map(source));
+    seed = with_part(seed, "params", file_bytes(find_file(format("%s/params.*", folder))));
+    seed = with_part(seed, "symbols", text_bytes("__tvm_ffi_main __tvm_ffi__library_bin"));
+    seed = with_part(seed, "blob", blob_of(module));
+    assert_true(seed.size <= MAX_SEED_SIZE);
+    save("host_code", seed);
 }
 
 /* Each line of kernels.txt has a label, a key, and the kernel with its parameters' sizes. */
@@ -314,13 +357,20 @@ static void save_triton_seeds(const char *fixture)
         const char *folder = format("%s/cache/%s", fixture, strsep(&rest, " "));
         const char *kernel = strsep(&rest, "\n");
         const char *binary = format("%.*s.cubin", (int)strcspn(kernel, "("), kernel);
-        save("folder",
-             with_part(folder_seed(folder), binary, file_bytes(stand_in_cubin("sm_90a", kernel))));
+        struct bytes seed =
+            with_part(folder_seed(folder), binary, file_bytes(stand_in_cubin("sm_90a", kernel)));
+        if (starts_with(kernel, "add(")) {
+            seed = with_part(seed, "signature", text_bytes(ADD_SIGNATURE));
+            seed = with_part(seed, "grid", text_bytes("ceildiv(n, 1024)"));
+            seed = with_part(seed, "note", text_bytes(ADD_TIMINGS));
+        }
+        save("folder", seed);
     }
 }
 
 static void save_producer_seeds(void)
 {
+    save_launching_seed();
     for (const char **folder = find_tilelang_entries("test/fixtures"); *folder; folder++) {
         save_tilelang_seeds(*folder);
     }
