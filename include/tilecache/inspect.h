@@ -220,7 +220,7 @@ TC_API tc_status tc_verify(tc_cache *cache, tc_verify_visitor visit, void *conte
 
 /*
  * Makes the checks of tc_load that need no GPU and run no code: of the entry's ABI, CPU, content,
- * permissions and mount. Fails as tc_load would, with UNSUPPORTED, CORRUPT, UNTRUSTED or IO.
+ * permissions, mount and stack. Fails as tc_load would, with UNSUPPORTED, CORRUPT, UNTRUSTED or IO.
  */
 TC_API tc_status tc_check_load(const tc_entry *entry);
 
