@@ -85,6 +85,10 @@ tc_status abi_describe(tc_entry *entry, const struct bytes *file, const char *la
 static tc_status check_stored(const struct abi *abi, const tc_entry *entry,
                               const struct bytes *file)
 {
+    const struct abi *chosen = abi_choose(file, entry->info.launch);
+    if (!chosen || chosen->load != abi->load) {
+        return explain_unrecognised(file, true);
+    }
     if (abi->check_stored) {
         return abi->check_stored(entry, file);
     }
@@ -94,12 +98,20 @@ static tc_status check_stored(const struct abi *abi, const tc_entry *entry,
     return status;
 }
 
+tc_status abi_describe_copy(tc_entry *copy, const tc_entry *stored, const struct bytes *file)
+{
+    const struct abi *abi;
+    TRY(abi_find(stored->info.abi, &abi));
+    TRY(check_stored(abi, stored, file));
+    copy->info.abi = abi->name;
+    copy->info.launch = arena_string(&copy->arena, stored->info.launch);
+    copy->info.cpu = arena_string(&copy->arena, stored->info.cpu);
+    return arena_status(&copy->arena);
+}
+
 tc_status abi_check(const struct abi *abi, const tc_entry *entry, const struct binary *binary)
 {
-    const struct abi *chosen = abi_choose(&binary->bytes, entry->info.launch);
-    tc_status status = chosen && chosen->load == abi->load
-                           ? check_stored(abi, entry, &binary->bytes)
-                           : explain_unrecognised(&binary->bytes, true);
+    tc_status status = check_stored(abi, entry, &binary->bytes);
     if (status == TC_OK && abi->check_host_code) {
         status = abi->check_host_code(&binary->bytes);
     }

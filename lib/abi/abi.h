@@ -67,6 +67,9 @@ const struct abi *abi_choose(const struct bytes *file, const char *launch);
 /* Describes the entry by the ABI that its binary follows. */
 tc_status abi_describe(tc_entry *entry, const struct bytes *file, const char *launch);
 
+/* Describes a copy of an entry on record as that one is described, so that it keeps its id. */
+tc_status abi_describe_copy(tc_entry *copy, const tc_entry *stored, const struct bytes *file);
+
 /* Finds what `load` would refuse in the binary itself, and runs none of it. */
 tc_status abi_check(const struct abi *abi, const tc_entry *entry, const struct binary *binary);
 

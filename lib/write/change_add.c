@@ -198,6 +198,9 @@ static tc_status describe_copy(tc_change *change, const tc_entry *original,
     if (original->source.path) {
         TRY(entry_read_source(original, &files->source));
     }
+    if (!hash_is_zero(&original->record) && !refinement->signature && !refinement->grid) {
+        return abi_describe_copy(entry, original, &files->binary);
+    }
     TRY(abi_describe(entry, &files->binary, launch));
     import.source = files->source.data;
     return check_refinement(change, refinement, import);

@@ -62,6 +62,18 @@ def the_released_tool_passes_over_what_is_new(tool, released_tool, cache):
     run(tool, cache, "verify")
 
 
+def what_only_the_released_tool_accepts_is_still_copied(tool, released_tool, cache):
+    library = cache.parent / "wrapper.so"
+    source = "int cuInit(int); int __tvm_ffi_main(void) { return cuInit(0); }"
+    command = ["cc", "-xc", "-shared", "-fPIC", "-", "-o", library]
+    subprocess.run(command, input=source, text=True, check=True)
+    adding = ["add", library, "--name", "wrapper", "--signature", "x: f32[n]"]
+    assert "stream" in run(tool, cache, *adding, check=False).stderr
+    run(released_tool, cache, *adding)
+    run(tool, cache.parent / "copy", "import", cache)
+    assert ids(tool, cache.parent / "copy") == ids(released_tool, cache)
+
+
 def main():
     tool, released_tool = sys.argv[1:]
     with tempfile.TemporaryDirectory() as directory:
@@ -69,6 +81,8 @@ def main():
         each_reads_what_the_other_wrote(tool, released_tool, shared)
         a_copy_over_a_released_cache_is_detected(tool, released_tool, image, release)
         the_released_tool_passes_over_what_is_new(tool, released_tool, Path(directory, "new"))
+        old = Path(directory, "old")
+        what_only_the_released_tool_accepts_is_still_copied(tool, released_tool, old)
     print("ok   the released tool shares a cache with this one")
 
 

@@ -30,7 +30,8 @@ tc_status tilelang_imply(const struct bytes *binary, const char *source, struct 
         return TC_OK;
     }
     imply_accesses(source, findings);
-    if (same_text(entry->info.abi, ffi_abi.name)) {
+    if (same_text(entry->info.abi, ffi_abi.name) ||
+        same_text(entry->info.abi, ffi_function_abi.name)) {
         return imply_tvm_ffi_launches(binary, source, findings);
     }
     if (same_text(entry->info.abi, call_abi.name)) {

@@ -26,7 +26,7 @@
 #define COMPACT                                                                                    \
     "-nostartfiles -Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=16,--build-id=none"
 
-#define ADD_SIGNATURE "x: f32[n], y: f32[n], out total: f32[n]"
+#define ROW_SUMS_SIGNATURE "x: f32[rows, width], out sums: f32[rows]"
 #define ADD_CONFIG(block)                                                                          \
     "{\"kwargs\": {\"BLOCK\": " #block "}, \"num_warps\": 4, \"num_ctas\": 1, \"num_stages\": 3}"
 #define ADD_TIMINGS                                                                                \
@@ -152,6 +152,12 @@ static void save_elf_seeds(void)
                                "void _Z24__device_stub__Z5scalePfPf(void) {}\n"
                                "void _Z5scalePf(void) {}\n",
                  "");
+    save("elf", file_bytes(ffi_export(
+                    "main",
+                    format("__asm__(\".pushsection .rodata; .balign 8; .incbin \\\"%s\\\"; "
+                           ".popsection\"); TVMFFIEnvGetStream(2, 0);",
+                           stand_in_cubin("sm_90a", "k(8)")),
+                    COMPACT)));
     save("elf", file_bytes(stand_in_cubin("sm_90a", "scale(8, 8, 4) reduce(8)")));
     save("elf", file_bytes(fatbin_file()));
     save("module", file_bytes(stand_in_fatbin()));
@@ -234,7 +240,7 @@ static struct bytes abridged(const char *path, bool keeps_calls)
     struct text kept = {0};
     for (char *rest = read_file(path, NULL); rest;) {
         const char *line = strsep(&rest, "\n");
-        bool is_inner_brace = line[0] == ' ' && ends_with(line, "}");
+        bool is_inner_brace = !keeps_calls && line[0] == ' ' && ends_with(line, "}");
         line += strspn(line, " ");
         bool is_idle = is_inner_brace || line[0] == '\0' ||
                        (strstr(line, "RuntimeError") && !strstr(line, "\"kernel ") &&
@@ -317,8 +323,14 @@ static void save_tilelang_seeds(const char *folder)
 /* No fixture of the default backend makes a tensor map, so one is put before the launch. */
 static const char *with_tensor_map(const char *source)
 {
-    static const char *const values[] = {"map", "6",  "2", "X", "64", "m", "2", "128",
-                                         "64",  "16", "1", "1", "0",  "3", "2", "0"};
+    static const char *const values[] = {"map", "6",
+                                         "2",   "X",
+                                         "64",  "((0 < m) ? ((m + 63) >> 6) : 1)",
+                                         "2",   "((int64_t)(m * 64) % (int64_t)256)",
+                                         "64",  "16",
+                                         "1",   "1",
+                                         "0",   "3",
+                                         "2",   "0"};
     const char *launch = strstr(source, "(((TVMFFIAny*)stack_ffi_any)[0].v_ptr) = Bias");
     assert_non_null(launch);
     const char *text = format("%.*s", (int)(launch - source), source);
@@ -360,8 +372,6 @@ static void save_triton_seeds(const char *fixture)
         struct bytes seed =
             with_part(folder_seed(folder), binary, file_bytes(stand_in_cubin("sm_90a", kernel)));
         if (starts_with(kernel, "add(")) {
-            seed = with_part(seed, "signature", text_bytes(ADD_SIGNATURE));
-            seed = with_part(seed, "grid", text_bytes("ceildiv(n, 1024)"));
             seed = with_part(seed, "note", text_bytes(ADD_TIMINGS));
         }
         save("folder", seed);
@@ -379,7 +389,9 @@ static void save_producer_seeds(void)
     }
     for (const char **folder = find_files("test/fixtures/hip/triton-*/cache/*"); *folder;
          folder++) {
-        save("folder", folder_seed(*folder));
+        /* Only these have the body of their IR, which an import is held against. */
+        struct bytes seed = with_part(folder_seed(*folder), "grid", text_bytes("rows"));
+        save("folder", with_part(seed, "signature", text_bytes(ROW_SUMS_SIGNATURE)));
     }
     for (const char **folder = find_files("test/fixtures/bitblas-*/cache/*/*/*"); *folder;
          folder++) {
