@@ -63,7 +63,7 @@ __attribute__((noinline)) static tc_status choose_operator(const struct query *b
 {
     TRY(choose_any_entry(by_name, answer));
     TRY(check_roles(by_name->name, answer->entry->signature));
-    memo_store(by_name, MEMO_OPERATOR_ENTRY, answer, (struct memo_outcome){TC_OK});
+    memo_store(by_name, MEMO_OPERATOR_ENTRY, answer, (struct memo_outcome){.status = TC_OK});
     return TC_OK;
 }
 
