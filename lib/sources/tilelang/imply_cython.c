@@ -109,7 +109,8 @@ static void read_map_line(struct body *body, const char *line)
 void imply_cython_launches(const char *source, struct findings *findings)
 {
     const char *text = prototype_find(source);
-    struct body body = {findings, .scope = {&findings->arena, resolve, note_product, findings}};
+    struct body body = {.findings = findings,
+                        .scope = {&findings->arena, resolve, note_product, .context = findings}};
     body.ignores_failures = text && !strstr(text, "TILELANG_CHECK");
     if (text && strstr(text, "cudaDeviceSetLimit(")) {
         findings_note(findings, IMPLIED_NO_CAPTURE, NULL, json_string(CHANGES_DEVICE_LIMIT));
