@@ -192,6 +192,7 @@ TC_API tc_status tc_entry_counters(const tc_entry *entry, tc_counters *counters)
 
 /* ---- History and health ---- */
 
+/* A revision that cannot be read has only its number, and the action "damaged". */
 typedef struct tc_revision_info {
     int64_t number;     /* from 1 */
     int64_t created;    /* seconds since 1970 */

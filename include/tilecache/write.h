@@ -176,7 +176,7 @@ typedef struct tc_gc_options {
     uint32_t flags;
     uint64_t max_size;   /* of all the cache's files together, in bytes */
     int64_t max_age;     /* in seconds; a revision's counts from when it was superseded */
-    int64_t keep_age;    /* revisions that were current so many seconds ago stay in any case */
+    int64_t keep_age;    /* spares revisions replaced this recently, but none that it evicts */
     tc_gc_visitor visit; /* may be NULL */
     void *context;
 } tc_gc_options;

@@ -76,6 +76,15 @@ static tc_status add_layer(const char *given, const char *resolved, struct arena
     return arena_status(arena);
 }
 
+static tc_status resolve_layer(const char *list, const char *layer, char resolved[PATH_MAX])
+{
+    tc_status status = os_resolve(layer, resolved);
+    if (os_is_absence(status) && strchr(list, ':')) {
+        error_append("; ':' separates layers, and each must exist");
+    }
+    return status;
+}
+
 tc_status paths_for_reading(const char *path, struct arena *arena, struct layer_paths *paths)
 {
     char layer[PATH_MAX];
@@ -87,9 +96,10 @@ tc_status paths_for_reading(const char *path, struct arena *arena, struct layer_
         TRY(resolve_if_there(layer, resolved));
         return add_layer(layer, resolved, arena, paths);
     }
+    const char *whole = list;
     TRY(take_layer(&list, layer));
     while (layer[0] != '\0') {
-        TRY(os_resolve(layer, resolved));
+        TRY(resolve_layer(whole, layer, resolved));
         TRY(add_layer(layer, resolved, arena, paths));
         TRY(take_layer(&list, layer));
     }
@@ -105,6 +115,12 @@ static tc_status check_is_list(const char *list)
     TRY(take_layer(&rest, layer));
     if (!strchr(list, ':')) {
         return TC_OK;
+    }
+    if (list[0] == ':' && layer[0] != '\0') {
+        return fail(TC_ERROR_ARGUMENT,
+                    "the first layer of %s is empty, as when a variable is not set; name the cache "
+                    "to change",
+                    list);
     }
     if (strlen(list) < PATH_MAX && os_stat(list, &info) == TC_OK) {
         return fail(TC_ERROR_ARGUMENT,

@@ -201,6 +201,6 @@ tc_status tc_list_revisions(tc_cache *cache, const char *name, tc_revision_visit
         }
     }
     return fail(TC_ERROR_NO_MATCH,
-                "'%s' has no revisions in %s; only a name that was filed in a directory has", name,
+                "'%s' has no revisions in %s; bundles and producers' caches keep no history", name,
                 cache->path);
 }

@@ -18,16 +18,6 @@ tc_status command_write_mode(struct command *command, tc_write_mode *mode)
     return command_at_most_one(command, modes);
 }
 
-tc_status commit_change(tc_change *change, int64_t *revision)
-{
-    tc_status status = tc_commit_change(change, revision);
-    if (status == TC_ERROR_NAME_IN_USE) {
-        error_append(
-            "\nGive --replace for a fix, or --append for a variant that computes the same.");
-    }
-    return status;
-}
-
 void outcomes_add(json_t *outcomes, const char *name, const char *id, const char *result,
                   int64_t revision)
 {

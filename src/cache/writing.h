@@ -10,9 +10,6 @@ extern const struct option append_option, replace_option;
 
 tc_status command_write_mode(struct command *command, tc_write_mode *mode);
 
-/* As tc_commit_change, with the remedy for a name in use in the tool's own words. */
-tc_status commit_change(tc_change *change, int64_t *revision);
-
 /* Adds a row to the report. `id` may be NULL. A revision of 0 means that nothing changed. */
 void outcomes_add(json_t *outcomes, const char *name, const char *id, const char *result,
                   int64_t revision);

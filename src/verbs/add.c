@@ -85,7 +85,7 @@ static tc_status add(struct command *command)
         status = add_file(command, change, id);
     }
     if (status == TC_OK) {
-        status = commit_change(change, &revision);
+        status = tc_commit_change(change, &revision);
     }
     if (status == TC_OK) {
         outcome_print(command, name, id, "added", revision);

@@ -7,7 +7,7 @@
 static const struct option name_option = {
     .name = "--name",
     .value_name = "NAME",
-    .help = "file the entries under this name, as variants",
+    .help = "store the entries under this name, as variants",
 };
 static const struct option select_option = {
     .name = "--select",
@@ -181,7 +181,7 @@ static tc_status commit(const struct command *command, const struct batches *bat
     for (size_t i = 0; status == TC_OK && i < batches->count; i++) {
         const struct batch *batch = &batches->items[i];
         int64_t revision = 0;
-        status = commit_change(batch->change, &revision);
+        status = tc_commit_change(batch->change, &revision);
         for (size_t j = 0; status == TC_OK && j < batch->entries.count; j++) {
             outcomes_add(outcomes, batch->name, batch->ids[j], "imported", revision);
         }

@@ -26,9 +26,9 @@ static tc_status remove_from(const struct command *command, const char *name, co
     }
     tc_free_change(change);
     if (status == TC_OK && revision == 0) {
-        return fail(TC_ERROR_NO_MATCH,
-                    "nothing is named '%s' in the cache, or in its first layer; see 'tilecache ls'",
-                    name);
+        return fail(
+            TC_ERROR_NO_MATCH,
+            "nothing is named '%s' in the cache's first layer, the only one that rm changes", name);
     }
     if (status == TC_OK) {
         outcome_print(command, name, id, "removed", revision);

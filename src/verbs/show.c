@@ -183,7 +183,7 @@ static tc_status add_revision(const tc_revision_info *revision, void *rows)
 {
     json_t *row = add_row(rows);
     set_integer(row, "revision", revision->number);
-    set_integer(row, "created", revision->created);
+    set_nonzero(row, "created", revision->created);
     set_text(row, "action", revision->action);
     set_integer(row, "base", revision->base);
     set_integer(row, "added_count", (int64_t)revision->added);

@@ -152,7 +152,7 @@ static tc_status conclude(const struct tuning *tuning)
     }
     return fail(TC_ERROR_NO_MATCH, "no candidate passed at %zu of the %zu shapes%s", unsolved,
                 tuning->results.benchmark.problem_count,
-                tuning->filed ? "" : ", so nothing was filed");
+                tuning->filed ? "" : ", so nothing was stored");
 }
 
 static tc_status perform(struct command *command, struct tuning *tuning)
@@ -187,7 +187,7 @@ const struct verb tune_verb = {
     .min_operands = 1,
     .max_operands = 1,
     .options = options,
-    .summary = "build candidates, and file the fastest correct one for each shape",
+    .summary = "build candidates, and store the fastest correct one for each shape",
     .description =
         "Builds a kernel for each config of a spec, checks and times them at each shape,\n"
         "and files the winners under the spec's name. Builds and results are kept, so an\n"

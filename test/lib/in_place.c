@@ -120,7 +120,7 @@ static void a_lost_entry_does_not_uncover_other_code(void **state)
     remove_tree(entry);
     assert_error(tc_refresh(cache, NULL, NULL), TC_ERROR_IO, "may hold older code");
     remove_tree(other);
-    assert_error(tc_refresh(cache, NULL, NULL), TC_ERROR_IO, "has gone since it was opened");
+    assert_error(tc_refresh(cache, NULL, NULL), TC_ERROR_IO, "has gone");
     assert_runs(dispatch(cache, "main", FOUR), 2);
 }
 

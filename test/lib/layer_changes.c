@@ -177,7 +177,7 @@ static void a_lost_removal_is_noticed(void **state)
     assert_keeps_fix(cache, TC_ERROR_CORRUPT, "revision 2");
 }
 
-static void filing_a_lost_name_again_mends_it(void **state)
+static void adding_a_lost_name_again_mends_it(void **state)
 {
     (void)state;
     const char *path = fixed_cache();
@@ -185,7 +185,7 @@ static void filing_a_lost_name_again_mends_it(void **state)
     assert_int_equal(utimensat(AT_FDCWD, file_of_name(path, "k", "2.json"), long_ago, 0), 0);
     tc_cache *cache = serving(path, FIX);
     move_away(directory_of_name(path, "k"));
-    assert_keeps_fix(cache, TC_ERROR_CORRUPT, "file the name again");
+    assert_keeps_fix(cache, TC_ERROR_CORRUPT, "entries again");
     add_probe(path, "k", NEWER, "");
     assert_refresh_gives(cache, NEWER);
 }
@@ -364,7 +364,7 @@ int main(void)
         cmocka_unit_test(even_an_empty_layer_may_not_vanish),
         cmocka_unit_test(a_lost_revision_is_noticed_though_the_index_went_too),
         cmocka_unit_test(a_lost_removal_is_noticed),
-        cmocka_unit_test(filing_a_lost_name_again_mends_it),
+        cmocka_unit_test(adding_a_lost_name_again_mends_it),
         cmocka_unit_test(a_shorter_history_copied_over_a_longer_is_damage),
         cmocka_unit_test(a_copy_that_skips_existing_files_is_damage),
         cmocka_unit_test(a_copy_that_leaves_one_history_is_sound),

@@ -191,6 +191,11 @@ static void a_colon_in_a_name_never_sends_a_writer_to_another_cache(void **state
     make_directories(copy);
     assert_error(tc_begin_change(copy, "k", TC_WRITE_NEW, &change), TC_ERROR_ARGUMENT,
                  "exists, but ':' separates layers");
+    assert_error(tc_begin_change(format(":%s", live), "k", TC_WRITE_NEW, &change),
+                 TC_ERROR_ARGUMENT, "the first layer", "is empty");
+
+    tc_cache *cache;
+    assert_error(tc_open_cache(copy, NULL, &cache), TC_ERROR_IO, "':' separates layers");
 }
 
 int main(void)

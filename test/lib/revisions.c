@@ -219,6 +219,19 @@ static void rollback_restores_the_default_and_the_measurements(void **state)
     assert_runs(dispatch(view(path), "k", "f32[4]"), 1);
 }
 
+static void a_damaged_revision_hides_no_other_from_the_history(void **state)
+{
+    (void)state;
+    const char *path = new_cache();
+    for (int tag = 1; tag <= 3; tag++) {
+        assert_ok(try_probe(path, TC_WRITE_REPLACE, tag, VECTOR));
+    }
+    flip_byte(find_file(format("%s/names/*/2.json", path)), 100);
+    assert_string_equal(history_of(path), "3 replace 2 +1 -1; 2 damaged 0 +0 -0; 1 add 0 +1 -0; ");
+    assert_int_equal(roll_back(path, 1), 4);
+    assert_runs(dispatch(view(path), "k", "f32[4]"), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -232,6 +245,7 @@ int main(void)
         cmocka_unit_test(an_edit_of_an_absent_entry_fails_the_whole_change),
         cmocka_unit_test(rollback_walks_back_through_the_changes),
         cmocka_unit_test(rollback_restores_the_default_and_the_measurements),
+        cmocka_unit_test(a_damaged_revision_hides_no_other_from_the_history),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -136,7 +136,7 @@ static void filing_a_library_for_another_target_drops_none(void **state)
     assert_string_equal(tc_entry_describe(only_entry(view(path), "k"))->target, "sm_90,sm_80");
     file.target = NULL;
     assert_error(try_publish(path, "k", TC_WRITE_APPEND, file, NULL), TC_ERROR_ARGUMENT,
-                 "already filed for sm_90,sm_80", "host");
+                 "already has the target sm_90,sm_80", "host");
     publish_file(path, "k", TC_WRITE_REPLACE, file);
     assert_string_equal(tc_entry_describe(only_entry(view(path), "k"))->target, "host");
 }

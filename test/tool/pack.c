@@ -51,7 +51,7 @@ static void names_and_targets_choose_the_entries(void **state)
     assert_contains(tool_fails("pack %s both host --target sm_90", path), "'host' runs on none");
     assert_contains(tool_is_misused("pack %s --target hopper", path), "--target");
     assert_contains(tool_is_misused("pack %s @%s", path, id), "names, not ids");
-    assert_contains(tool_fails("--cache %s rm both", path), "a cache is a directory");
+    assert_contains(tool_fails("--cache %s rm both", path), "only a directory can be changed");
 }
 
 static void each_verb_honours_the_keys(void **state)

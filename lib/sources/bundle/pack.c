@@ -142,10 +142,11 @@ static tc_status add_entry(struct packer *packer, const tc_entry *entry, const t
         return TC_OK;
     } else if (!entry->info.is_filed || !previous->info.is_filed ||
                previous->layer != entry->layer || hash_equal(&previous->id, &entry->id)) {
-        return fail(TC_ERROR_AMBIGUOUS,
-                    "it shares its name with @%.12s, but they were not filed as variants; import "
-                    "them into one cache first",
-                    previous->info.id);
+        return fail(
+            TC_ERROR_AMBIGUOUS,
+            "it shares its name with @%.12s, but they are not variants of each other; import "
+            "them into one cache first",
+            previous->info.id);
     }
     struct name_row *name = &packer->names[packer->header.name_count - 1];
     name->variant_count++;

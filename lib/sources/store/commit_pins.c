@@ -78,7 +78,7 @@ tc_status commit_pins_confirm(const struct commit_pins *needed, const struct dra
         return TC_OK;
     }
     return fail_within(status == TC_ERROR_NO_MEMORY ? status : TC_ERROR_IO,
-                       "'%s' was changed, but its files cannot be confirmed", draft->name);
+                       "'%s' was changed, but its files could not be checked", draft->name);
 }
 
 void commit_pins_release(struct commit_pins *needed)

@@ -20,6 +20,11 @@ tc_status history_visit(const char *root, const char *name, tc_revision_visitor 
         struct arena arena = {0};
         struct revision revision;
         status = revision_read(directory, number, &arena, &revision);
+        /* A repair leaves the damaged file, and the revisions before it can still be restored. */
+        if (status == TC_ERROR_CORRUPT) {
+            revision.info = (tc_revision_info){.number = number, .action = "damaged"};
+            status = TC_OK;
+        }
         if (status == TC_OK) {
             status = visit(&revision.info, context);
         }
@@ -57,9 +62,13 @@ static tc_status draft_rollback(struct draft *draft, void *context)
 {
     int64_t to = *(const int64_t *)context;
     int64_t latest = draft->current->number;
+    if (latest == 0) {
+        return fail(TC_ERROR_NO_MATCH, "'%s' is not in %s, and only the first layer can be changed",
+                    draft->name, draft->root);
+    }
     if (to == TC_ROLLBACK_PREVIOUS) {
         TRY(aim_at_previous(draft));
-    } else if (to < 0 || to > latest || latest == 0) {
+    } else if (to < 0 || to > latest) {
         return fail(TC_ERROR_NO_MATCH,
                     "'%s' has no revision %" PRId64 " in %s; the latest is %" PRId64, draft->name,
                     to, draft->root, latest);

@@ -48,7 +48,8 @@ tc_status object_read(const char *root, const struct hash *hash, size_t limit, s
     if (!hash_equal(&actual, hash)) {
         free(bytes->data);
         *bytes = (struct bytes){0};
-        return fail(TC_ERROR_CORRUPT, "%s is corrupt: its hash is not its name; " REPAIR, path);
+        return fail(TC_ERROR_CORRUPT,
+                    "%s is corrupt: its contents do not match their hash; " REPAIR, path);
     }
     return TC_OK;
 }

@@ -245,7 +245,7 @@ static tc_status join_targets(const tc_entry *stored, const tc_entry *added, tc_
 {
     if (target_is_host(&stored->target) != target_is_host(&added->target)) {
         return fail(TC_ERROR_ARGUMENT,
-                    "@%.12s is already filed for %s, and cannot also be for %s; replace it",
+                    "@%.12s already has the target %s; use --replace to change it to %s",
                     stored->info.id, stored->info.target, added->info.target);
     }
     merged->target = stored->target;

@@ -199,12 +199,11 @@ static tc_status find_name(const char *root, const char *directory, struct state
         variant_list_free(&state->variants);
         return state_check_belongs(root, directory, state);
     }
-    return numbers.count == 0
-               ? TC_OK
-               : fail(TC_ERROR_CORRUPT,
-                      "nothing in %s can be read; file the name's kernels again with "
-                      "--replace, or move that directory out of the cache",
-                      directory);
+    return numbers.count == 0 ? TC_OK
+                              : fail(TC_ERROR_CORRUPT,
+                                     "nothing in %s can be read; add the name's entries again with "
+                                     "--replace, or move that directory out of the cache",
+                                     directory);
 }
 
 static tc_status rebuild_index(const char *root, const char *directory)

@@ -121,7 +121,7 @@ tc_status root_examine(const char *root, enum root_kind *kind)
     if (status == TC_OK || (status == TC_ERROR_IO && errno == ENOENT)) {
         status = judge_contents(root, &contents, kind);
     } else if (status == TC_ERROR_IO && errno == ENOTDIR) {
-        error_append("; a cache is a directory");
+        error_append("; only a directory can be changed, so import a bundle into one first");
     }
     arena_free(&arena);
     return status;
@@ -146,7 +146,7 @@ tc_status root_find_marker(const char *root, struct stat *marker)
     tc_status status = os_stat(path, marker);
     if (os_is_absence(status)) {
         return fail(TC_ERROR_IO,
-                    "the cache in %s has gone since it was opened; mount it or put it back", root);
+                    "the layer %s has gone, or is now empty; mount it, or put a cache there", root);
     }
     return status;
 }

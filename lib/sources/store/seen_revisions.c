@@ -63,11 +63,11 @@ tc_status seen_revisions_note(struct seen_revisions *seen, const char *directory
     }
     struct seen_revision found = {.number = number};
     TRY(number == 0 ? TC_OK : revision_written_ns(directory, number, &found.written_ns));
-    /* A lower number that was written later is the work of someone who has filed the name anew. */
+    /* A lower number that was written later is the work of someone who has added the name anew. */
     if (number < before.number && (number == 0 || found.written_ns <= before.written_ns)) {
         return fail(TC_ERROR_CORRUPT,
-                    "revision %" PRId64 " in %s has gone since it was read; restore it, file the "
-                    "name again, or touch the cache's " MARKER " to accept the loss",
+                    "revision %" PRId64 " in %s has gone since it was read; restore it, add the "
+                    "name's entries again, or touch the cache's " MARKER " to accept the loss",
                     before.number, directory);
     }
     return keep(seen, directory, before.number, found);

@@ -7,7 +7,7 @@
 #include "sources/store/index.h"
 #include "sources/store/revision.h"
 
-#define REMEDY "; roll the name back, or file its kernels again with --replace"
+#define REMEDY "; roll the name back, or add its entries again with --replace"
 
 struct edit_list {
     struct arena arena;
@@ -98,8 +98,8 @@ static tc_status check_history(const char *directory, int64_t first, int64_t lat
         if (status == TC_OK && !follows(&later, &earlier, number - 1 == indexed)) {
             tc_status failure = fail_two_histories(directory, number);
             error_append(
-                "; copy a cache only into an empty directory, and repair this one by filing "
-                "the name's kernels again with --replace");
+                "; copy a cache only into an empty directory, and repair this one by adding "
+                "the name's entries again with --replace");
             return failure;
         }
         later = earlier;

@@ -101,7 +101,8 @@ static void if_none_passes_the_name_stays_as_it_was(void **state)
     (void)state;
     tool_add(scale_kernel(2), "scale", SCALE_SIGNATURE, "");
     write_spec("'space': {'FAULT': 'HALF'}");
-    assert_contains(tune_failing("").err, "no candidate passed at 1 of the 1", "nothing was filed");
+    assert_contains(tune_failing("").err, "no candidate passed at 1 of the 1",
+                    "nothing was stored");
     assert_string_equal(filed_configs(), "none");
 }
 
