@@ -5,6 +5,7 @@
 enum kind { KIND_BITS, KIND_F16, KIND_BF16, KIND_F32 };
 
 enum { BLOCKS = 2048, THREADS = 256 };
+enum { COUNTS_SIZE = 2 * sizeof(uint64_t), SAMPLES_SIZE = 2 * sizeof(uint32_t) };
 
 /* The tool builds with no CUDA toolkit, so the driver compiles this. Its kinds are those above. */
 static const char kernel_text[] =
@@ -82,22 +83,76 @@ static const char kernel_text[] =
 
 struct comparer {
     cu_function function;
-    void *counts;
+    void *counts; /* on the GPU, with room for two samples after them */
 };
 
-/* A worker has one GPU for life. NULL if the driver cannot compile PTX. */
+struct operands {
+    const void *actual;
+    const void *expected;
+    size_t bytes;
+    enum kind kind;
+};
+
+static uint64_t item_size(enum kind kind)
+{
+    return kind == KIND_F16 || kind == KIND_BF16 ? 2 : 4;
+}
+
+static bool run(const struct processor *processor, const struct comparer *comparer,
+                struct operands operands, struct comparison *comparison)
+{
+    uint32_t kind = operands.kind;
+    uint64_t size = item_size(operands.kind);
+    float rtol = (float)comparison->rtol;
+    float atol = (float)comparison->atol;
+    void *counts = comparer->counts;
+    void *params[] = {
+        &operands.actual, &operands.expected, &operands.bytes, &size, &kind, &rtol, &atol, &counts};
+    const struct gpu_launch launch = {
+        .name = "compare",
+        .function = comparer->function,
+        .extents = {BLOCKS, 1, 1, THREADS, 1, 1},
+        .params = params,
+    };
+    uint64_t totals[2];
+    if (processor_set(processor, counts, 0, sizeof totals) != TC_OK ||
+        gpu_launch(&launch, NULL) != TC_OK ||
+        processor_download(processor, totals, counts, sizeof totals) != TC_OK) {
+        return false;
+    }
+    comparison->mismatches = totals[0];
+    comparison->nans = totals[1];
+    return true;
+}
+
+/* A kernel that launched and did nothing would count no mismatch, and so pass every candidate. */
+static bool sees_a_difference(const struct processor *processor, const struct comparer *comparer)
+{
+    static const uint32_t words[] = {1, 2};
+    char *samples = (char *)comparer->counts + COUNTS_SIZE;
+    const struct operands operands = {samples, samples + sizeof *words, sizeof *words, KIND_BITS};
+    struct comparison comparison = {0};
+    return processor_upload(processor, samples, words, sizeof words) == TC_OK &&
+           run(processor, comparer, operands, &comparison) && comparison.mismatches == 1;
+}
+
+/* A worker has one GPU for life. NULL if the driver cannot run PTX. */
 static const struct comparer *find_comparer(const struct processor *processor)
 {
     static struct comparer comparer;
     static bool was_tried;
-    cu_module module = NULL;
-    if (!was_tried && module_load(kernel_text, &module) == TC_OK &&
-        module_function(processor->gpu, module, "compare", (struct function_needs){0},
-                        &comparer.function) == TC_OK) {
-        processor_allocate(processor, 2 * sizeof(uint64_t), &comparer.counts);
+    static bool works;
+    if (!was_tried) {
+        cu_module module = NULL;
+        was_tried = true;
+        works =
+            module_load(kernel_text, &module) == TC_OK &&
+            module_function(processor->gpu, module, "compare", (struct function_needs){0},
+                            &comparer.function) == TC_OK &&
+            processor_allocate(processor, COUNTS_SIZE + SAMPLES_SIZE, &comparer.counts) == TC_OK &&
+            sees_a_difference(processor, &comparer);
     }
-    was_tried = true;
-    return comparer.counts ? &comparer : NULL;
+    return works ? &comparer : NULL;
 }
 
 static enum kind kind_of(tc_dtype dtype)
@@ -114,32 +169,12 @@ static enum kind kind_of(tc_dtype dtype)
 bool gpu_compare(const struct processor *processor, const void *actual, const void *expected,
                  size_t bytes, tc_dtype dtype, struct comparison *comparison)
 {
-    uint32_t kind = kind_of(dtype);
-    uint64_t size = kind == KIND_F16 || kind == KIND_BF16 ? 2 : 4;
+    enum kind kind = kind_of(dtype);
+    uint64_t size = item_size(kind);
     bool is_possible = processor->gpu && bytes % size == 0 &&
                        (kind != KIND_BITS || !element_is_real(dtype)) &&
                        ((uintptr_t)actual | (uintptr_t)expected) % size == 0;
     const struct comparer *comparer = is_possible ? find_comparer(processor) : NULL;
-    if (!comparer) {
-        return false;
-    }
-    float rtol = (float)comparison->rtol;
-    float atol = (float)comparison->atol;
-    void *counts = comparer->counts;
-    void *params[] = {&actual, &expected, &bytes, &size, &kind, &rtol, &atol, &counts};
-    const struct gpu_launch launch = {
-        .name = "compare",
-        .function = comparer->function,
-        .extents = {BLOCKS, 1, 1, THREADS, 1, 1},
-        .params = params,
-    };
-    uint64_t totals[2];
-    if (processor_set(processor, counts, 0, sizeof totals) != TC_OK ||
-        gpu_launch(&launch, NULL) != TC_OK ||
-        processor_download(processor, totals, counts, sizeof totals) != TC_OK) {
-        return false;
-    }
-    comparison->mismatches = totals[0];
-    comparison->nans = totals[1];
-    return true;
+    return comparer &&
+           run(processor, comparer, (struct operands){actual, expected, bytes, kind}, comparison);
 }

@@ -107,8 +107,15 @@ static bool take_note(const json_t *note, uint32_t range_sizes, json_t *config)
         is_winner &= i < own ? time_at(timings, i) > time_at(timings, own)
                              : time_at(timings, i) >= time_at(timings, own);
     }
-    return json_object_update_missing(config, constants) == 0 &&
-           (!is_winner || json_object_set_new(config, "autotune_winner", json_true()) == 0);
+    /* json_object_update_missing would not report a failed allocation. */
+    const char *key;
+    json_t *value;
+    json_object_foreach (constants, key, value) {
+        if (!json_object_get(config, key) && json_object_set_nocheck(config, key, value) != 0) {
+            return false;
+        }
+    }
+    return !is_winner || json_object_set_new(config, "autotune_winner", json_true()) == 0;
 }
 
 static tc_status read_range_sizes(const tc_entry *entry, uint32_t *range_sizes)
