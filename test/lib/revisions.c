@@ -230,6 +230,9 @@ static void a_damaged_revision_hides_no_other_from_the_history(void **state)
     assert_string_equal(history_of(path), "3 replace 2 +1 -1; 2 damaged 0 +0 -0; 1 add 0 +1 -0; ");
     assert_int_equal(roll_back(path, 1), 4);
     assert_runs(dispatch(view(path), "k", "f32[4]"), 1);
+
+    write_text(format("%s/2000000000.json", find_file(format("%s/names/*", path))), "");
+    assert_contains(history_of(path), "2000000000 damaged 0 +0 -0; 4 rollback");
 }
 
 int main(void)

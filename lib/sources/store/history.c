@@ -6,30 +6,39 @@
 
 #include "sources/store/commit.h"
 
+static tc_status visit_revision(const char *directory, int64_t number, tc_revision_visitor visit,
+                                void *context)
+{
+    struct arena arena = {0};
+    struct revision revision;
+    tc_status status = revision_read(directory, number, &arena, &revision);
+    /* A repair leaves the damaged file, and the revisions before it can still be restored. */
+    if (status == TC_ERROR_CORRUPT) {
+        revision.info = (tc_revision_info){.number = number, .action = "damaged"};
+        status = TC_OK;
+    }
+    if (status == TC_OK) {
+        status = visit(&revision.info, context);
+    }
+    arena_free(&arena);
+    return status;
+}
+
 tc_status history_visit(const char *root, const char *name, tc_revision_visitor visit,
                         void *context, bool *found)
 {
     char directory[PATH_MAX];
-    int64_t number = 0;
+    struct arena arena = {0};
+    struct revision_numbers numbers = {0};
     tc_status status = name_directory(root, name, directory);
     if (status == TC_OK) {
-        status = revision_find_latest(directory, &number);
+        status = revision_list(directory, &arena, &numbers);
     }
-    *found = number > 0;
-    for (; status == TC_OK && number > 0; number--) {
-        struct arena arena = {0};
-        struct revision revision;
-        status = revision_read(directory, number, &arena, &revision);
-        /* A repair leaves the damaged file, and the revisions before it can still be restored. */
-        if (status == TC_ERROR_CORRUPT) {
-            revision.info = (tc_revision_info){.number = number, .action = "damaged"};
-            status = TC_OK;
-        }
-        if (status == TC_OK) {
-            status = visit(&revision.info, context);
-        }
-        arena_free(&arena);
+    *found = numbers.count > 0;
+    for (size_t i = numbers.count; status == TC_OK && i > 0; i--) {
+        status = visit_revision(directory, numbers.items[i - 1], visit, context);
     }
+    arena_free(&arena);
     return status;
 }
 
