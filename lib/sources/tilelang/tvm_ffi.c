@@ -271,6 +271,10 @@ static tc_status describe_binary(struct tilelang_files *files, const struct host
             ? fail(TC_ERROR_UNSUPPORTED, "we cannot tell how much scratch it allocates; pass the "
                                          "buffers as parameters, in place of T.alloc_global")
             : abi_describe(entry, &files->binary, launch);
+    /* Release 0.1 had one name for this ABI, and the name is part of the id. */
+    if (files->is_read_as_formerly) {
+        entry->info.abi = ffi_abi.name;
+    }
     if (status != TC_ERROR_UNSUPPORTED) {
         return status;
     }
