@@ -9,6 +9,7 @@
     SAME(XLA_SIZE(struct xla_##ours, our_field), XLA_SIZE(XLA_FFI_##theirs, their_field))
 #define SAME_DTYPE(ours, theirs, number) SAME(number, XLA_FFI_DataType_##theirs)
 
+/* NOLINTBEGIN(bugprone-sizeof-expression): some of the fields are pointers. */
 /* clang-format off */
 XLA_DTYPES(SAME_DTYPE)
 SAME(XLA_MAJOR_VERSION, XLA_FFI_API_MAJOR)
@@ -46,3 +47,4 @@ SAME_FIELD(call, results.count, CallFrame, rets.size)
 SAME_FIELD(call, results.items, CallFrame, rets.rets)
 SAME_FIELD(call, attributes.items, CallFrame, attrs.attrs)
 /* clang-format on */
+/* NOLINTEND(bugprone-sizeof-expression) */
