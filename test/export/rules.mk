@@ -33,7 +33,7 @@ export_python = EXPORT_RUNNER='$(abspath $(EXPORT_RUNNER))' RELEASED_TOOL='$(REL
 	BENCH_PROGRAMS='$(BUILD)/test/bench' \
 	PYTHONPATH='$(PYTHON_ROOT):$(CURDIR)/test/support:$(CURDIR)/docs/examples/decode$(subst $() ,,$(2:%=:$(PACKAGES_ROOT)/%))' $(1) -B
 
-EXPORT_PARTS := $(addprefix test-export-,host random triton inductor)
+EXPORT_PARTS := $(addprefix test-export-,host random tilelang triton inductor)
 PYTHON_GPU_GOALS := test-export-gpu bench-export test-gpu-python test-decode bench-decode
 .PHONY: test-export $(EXPORT_PARTS) $(PYTHON_GPU_GOALS)
 
@@ -49,6 +49,10 @@ test-export-host: $(RELEASED_TOOL)
 test-export-random:
 	$(call export_python,$(PRODUCER_PYTHON),tilelang-$(TILELANG_NEWEST)) \
 		test/export/random_programs.py
+
+test-export-tilelang:
+	$(call export_python,$(PRODUCER_PYTHON),tilelang-$(TILELANG_NEWEST)) \
+		test/export/tilelang_tracing.py
 
 test-export-triton: $(PRODUCER_DIR)/packages/triton-3.6.0/installed \
 		$(PRODUCER_DIR)/packages/triton-3.9.0/installed

@@ -163,7 +163,10 @@ def _find_device(call: Sequence[Any]) -> torch.device:
     if len(devices) != 1 or not {device.type for device in devices} <= {"cpu", "cuda"}:
         found = " and ".join(sorted(map(str, devices))) or "no device, as it returns none"
         raise Error(f"the example's tensors are on {found}; put them on one GPU, or on the host")
-    return devices.pop()
+    device = devices.pop()
+    if device.type == "cuda" and torch.version.hip:
+        raise Error("export cannot make a program for an AMD GPU; use tilecache.add on each kernel")
+    return device
 
 
 def _parameter_names(function: Callable[..., Any], count: int) -> list[str]:

@@ -116,6 +116,7 @@ def open_cache(path: str | os.PathLike[str]) -> Iterator[c_void_p]:
 
 class ProducerEntry(NamedTuple):
     name: str
+    abi: str
     target: str
     kernel: Kernel
     symbols: list[tuple[str, str]]  # the name and dtype of each that is no parameter, in order
@@ -143,7 +144,8 @@ def read_producer_entry(directory: Path) -> ProducerEntry:
                 symbols.append((symbol.contents.name.decode(), _name_of(symbol.contents.dtype)))
         code = Path(os.fsdecode(info.binary_path)).read_bytes()
         kernel = Kernel(code, info.signature.decode(), info.launch.decode())
-        return ProducerEntry(info.name.decode(), info.target.decode(), kernel, symbols)
+        name, abi, target = (text.decode() for text in (info.name, info.abi, info.target))
+        return ProducerEntry(name, abi, target, kernel, symbols)
 
 
 class Call:

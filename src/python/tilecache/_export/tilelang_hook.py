@@ -85,6 +85,11 @@ def _split(text: str) -> list[str]:
 @functools.lru_cache(maxsize=256)
 def _read_callee(directory: Path) -> _Callee:
     entry = library.read_producer_entry(directory)
+    if entry.abi in ("cubin", "module"):
+        raise Error(
+            f"{entry.name} has no host code for a program to call; "
+            'compile it with execution_backend="tvm_ffi" or "cython"'
+        )
     params, _, clauses = entry.kernel.signature.partition(" where ")
     return _Callee(entry, list(map(_read_param, _split(params))), _split(clauses))
 
