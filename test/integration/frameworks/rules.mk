@@ -10,17 +10,15 @@ FRAMEWORK_TILELANG := $(CACHE_DIR)/tilelang-$(TILELANG_NEWEST)-tvm_ffi
 
 .PHONY: framework-prefix test-frameworks test-frameworks-gpu
 
-test-frameworks test-frameworks-gpu: export RELEASED = $(BUILD)/released
-
-framework-prefix: all $(RELEASED_TOOL)
+framework-prefix: all
 	$(MAKE) --silent install DESTDIR= PREFIX='$(FRAMEWORKS)' BINDIR='$(FRAMEWORKS)/bin' \
 		LIBDIR='$(FRAMEWORKS)/lib' INCLUDEDIR='$(FRAMEWORKS)/include' \
 		PYTHONDIR='$(FRAMEWORKS)/python'
 
 test-producers: test-frameworks
 
-test-frameworks: framework-prefix $(PRODUCER_DIR)/packages/$(JAX_RELEASE)/installed
-	PYTHONPATH='$(JAX_PACKAGES)' \
+test-frameworks: framework-prefix $(PRODUCER_DIR)/packages/$(JAX_RELEASE)/installed $(RELEASED_TOOL)
+	RELEASED='$(BUILD)/released' PYTHONPATH='$(JAX_PACKAGES)' \
 		test/integration/frameworks/run.sh '$(FRAMEWORKS)' '$(abspath $(PRODUCER_PYTHON))'
 
 test-frameworks-gpu: framework-prefix

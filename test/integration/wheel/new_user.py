@@ -41,7 +41,8 @@ def setUpModule():
     (packages / "borrowed.pth").write_text("\n".join(sys.path[1:]))
     ENVIRONMENT = {"HOME": str(HOME), "PATH": f"{prefix}/bin:{os.environ['PATH']}"}
     if DEVICE == "cuda":
-        ENVIRONMENT["LD_LIBRARY_PATH"] = os.environ.get("LD_LIBRARY_PATH", "")
+        for name in {"LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES"} & os.environ.keys():
+            ENVIRONMENT[name] = os.environ[name]
     ENVIRONMENT["PKG_CONFIG_PATH"] = run("python -m tilecache --pkg-config-path").strip()
 
 

@@ -2,10 +2,14 @@
 # make test-wheel-from-git  installs the last commit from a git URL
 # make test-wheel-gpu       the README's example for a GPU, and its time beside Liger's own call.
 #                           $(FRAMEWORK_PYTHON) must have PyTorch for CUDA
+# make test-wheel-gpu WHEEL=FILE
+#                           the same with a wheel that was built elsewhere, and no network.
+#                           That Python must have liger-kernel too
 
 .PHONY: test-wheel test-wheel-from-git test-wheel-gpu
 
 WHEEL = $(BUILD)/wheels/libtilecache-$(VERSION)-*.whl
+IS_WHEEL_GIVEN := $(filter command line,$(origin WHEEL))
 AUDITWHEEL := $(PRODUCER_DIR)/packages/auditwheel
 
 # $(call new_user,PYTHON,PACKAGES,DEVICE)
@@ -31,7 +35,7 @@ test-wheel-from-git:
 
 test-wheel-gpu:
 	+if nvidia-smi --list-gpus >/dev/null 2>&1; then \
-		$(MAKE) wheel $(PRODUCER_DIR)/packages/operators/installed && \
+		$(if $(IS_WHEEL_GIVEN),,$(MAKE) wheel $(PRODUCER_DIR)/packages/operators/installed &&) \
 			$(call new_user,$(FRAMEWORK_PYTHON),operators,cuda); \
 	else \
 		$(SKIP) '$@ needs a GPU'; \

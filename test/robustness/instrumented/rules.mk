@@ -4,7 +4,7 @@
 # make test-tsan     under ThreadSanitizer
 # make coverage      the lines of lib/ that the suite runs; needs gcc and gcovr
 #
-# SUITE=test-lib, say, runs only that part.
+# SUITE=test-lib, say, runs only that part. Under ASan, SUITE=test-frameworks runs the adapters.
 
 .PHONY: test-asan test-tsan coverage
 
@@ -12,7 +12,8 @@ SUITE ?= test
 LEAST_COVERAGE := 90
 
 # $(call run_instrumented,DIRECTORY,FLAGS), in a recipe marked "+".
-run_instrumented = TEST_TIMEOUT=1800 $(MAKE) BUILD=$(BUILD)/$(1) CFLAGS='-g $(2)' $(SUITE)
+run_instrumented = TEST_TIMEOUT=1800 $(MAKE) BUILD=$(BUILD)/$(1) CFLAGS='-g $(2)' \
+	PRODUCER_DIR='$(PRODUCER_DIR)' $(SUITE)
 
 ASAN_FLAGS := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 
