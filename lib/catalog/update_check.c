@@ -117,14 +117,15 @@ static tc_status check_name_permissions(const struct update *update, struct sour
 }
 
 /*
- * A name may leave a layer by a revision, by another bundle, or by a link that leads elsewhere.
- * Otherwise its files may have been lost, or not yet copied.
+ * A name may leave a layer by a revision, by another bundle, or by a link that leads to other
+ * names. Otherwise its files may have been lost, or not yet copied.
  */
 static tc_status check_withdrawn(const struct update *update, struct source *newest)
 {
     bool is_deliberate = newest->bundle || !same_text(newest->path, update->old->source->path);
-    if (!is_deliberate && newest->store) {
-        TRY(store_has_revision(newest, update->old->name, &is_deliberate));
+    if (newest->store) {
+        TRY(is_deliberate ? store_has_any_name(newest, &is_deliberate)
+                          : store_has_revision(newest, update->old->name, &is_deliberate));
     }
     if (!is_deliberate) {
         return fail(TC_ERROR_IO,

@@ -135,6 +135,48 @@ static void a_name_that_is_asked_for_late_notices_too(void **state)
     assert_refused(dispatch(cache, "k", ""), TC_ERROR_IO, "names has gone");
 }
 
+static void a_server_that_starts_after_the_names_were_lost_notices(void **state)
+{
+    (void)state;
+    const char *hotfix = cache_with(FIX);
+    const char *layers = format("%s:%s", hotfix, cache_with(BUG));
+    const char *names = format("%s/names", hotfix);
+    const char *moved = move_away(names);
+    assert_error(dispatch(view(layers), "k", ""), TC_ERROR_CORRUPT, "names is missing");
+    const tc_gc_options all = {.size = sizeof all, .flags = TC_GC_BY_AGE};
+    assert_error(tc_gc(hotfix, &all, NULL), TC_ERROR_CORRUPT, "names is missing");
+    move_back(moved, names);
+    serving(layers, FIX);
+}
+
+static void what_a_failed_first_change_of_the_first_release_left_is_empty(void **state)
+{
+    (void)state;
+    const char *hotfix = cache_with(FIX);
+    const char *marker = format("%s/tilecache.json", hotfix);
+    remove_tree(format("%s/names", hotfix));
+    assert_int_equal(unlink(marker), 0);
+    copy_file("test/fixtures/format-1/cache/tilecache.json", marker);
+    serving(format("%s:%s", hotfix, cache_with(BUG)), BUG);
+}
+
+static void a_link_to_a_cache_with_no_names_yet_uncovers_nothing(void **state)
+{
+    (void)state;
+    const char *current = scratch_path("current");
+    point_link(current, cache_with(FIX));
+    tc_cache *cache = serving(format("%s:%s", current, cache_with(BUG)), FIX);
+
+    const char *next = cache_with(NEWER);
+    const char *name = directory_of_name(next, "k");
+    const char *moved = scratch_path("moved");
+    assert_int_equal(rename(name, moved), 0);
+    point_link(current, next);
+    assert_keeps_fix(cache, TC_ERROR_IO, "may hold older code");
+    assert_int_equal(rename(moved, name), 0);
+    assert_refresh_gives(cache, NEWER);
+}
+
 static void even_an_empty_layer_may_not_vanish(void **state)
 {
     (void)state;
@@ -361,6 +403,9 @@ int main(void)
         cmocka_unit_test(a_signed_bundle_in_a_config_map_can_be_updated),
         cmocka_unit_test(a_part_of_a_layer_may_not_vanish),
         cmocka_unit_test(a_name_that_is_asked_for_late_notices_too),
+        cmocka_unit_test(a_server_that_starts_after_the_names_were_lost_notices),
+        cmocka_unit_test(what_a_failed_first_change_of_the_first_release_left_is_empty),
+        cmocka_unit_test(a_link_to_a_cache_with_no_names_yet_uncovers_nothing),
         cmocka_unit_test(even_an_empty_layer_may_not_vanish),
         cmocka_unit_test(a_lost_revision_is_noticed_though_the_index_went_too),
         cmocka_unit_test(a_lost_removal_is_noticed),

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/utf8.h"
 #include "model/lexer.h"
+#include "sources/store/root.h"
 
 enum { MAX_LABEL_LENGTH = 48 };
 
@@ -55,5 +56,5 @@ tc_status name_list_directories(const char *root, struct arena *arena,
 {
     TRY(os_list_paths(root, "names", arena, directories));
     directory_keep(directories, is_name_directory);
-    return TC_OK;
+    return directories->count == 0 ? root_check_names(root) : TC_OK;
 }

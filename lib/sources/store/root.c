@@ -6,7 +6,8 @@
 #include "base/json.h"
 #include "base/text.h"
 
-#define MARKER_TEXT "{\"format\": \"tilecache\", \"version\": 1, \"requires\": []}\n"
+#define MARKER_TEXT                                                                                \
+    "{\"format\": \"tilecache\", \"version\": 1, \"requires\": [], \"names_first\": true}\n"
 
 enum { FORMAT_VERSION = 1, MAX_MARKER_SIZE = 64 * 1024 };
 
@@ -42,14 +43,17 @@ static tc_status check_marker(const json_t *marker, const char *root)
     return TC_OK;
 }
 
-static tc_status read_marker(const char *root, bool *exists)
+static tc_status parse_marker(const char *root, json_t **marker)
 {
     char path[PATH_MAX];
+    TRY(os_path(path, "%s/" MARKER, root));
+    return json_read_object(path, MAX_MARKER_SIZE, marker);
+}
+
+static tc_status read_marker(const char *root, bool *exists)
+{
     json_t *marker = NULL;
-    tc_status status = os_path(path, "%s/" MARKER, root);
-    if (status == TC_OK) {
-        status = json_read_object(path, MAX_MARKER_SIZE, &marker);
-    }
+    tc_status status = parse_marker(root, &marker);
     *exists = !os_is_absence(status);
     if (status == TC_OK) {
         status = check_marker(marker, root);
@@ -151,13 +155,35 @@ tc_status root_find_marker(const char *root, struct stat *marker)
     return status;
 }
 
+tc_status root_check_names(const char *root)
+{
+    /* In this order, since a writer may be making them. */
+    bool has_objects;
+    bool has_names;
+    TRY(root_has_child(root, "objects", &has_objects));
+    TRY(root_has_child(root, "names", &has_names));
+    if (has_names || !has_objects) {
+        return TC_OK;
+    }
+    /* Release 0.1 left a cache so if its first change failed. */
+    json_t *marker = NULL;
+    TRY(parse_marker(root, &marker));
+    bool is_lost = json_is_true(json_object_get(marker, "names_first"));
+    json_decref(marker);
+    return is_lost ? fail(TC_ERROR_CORRUPT,
+                          "%s/names is missing; put it back, or make an empty directory there to "
+                          "accept the loss of every name",
+                          root)
+                   : TC_OK;
+}
+
 tc_status root_check_writable(const char *root)
 {
     enum root_kind kind;
     return examine_for_writing(root, &kind);
 }
 
-tc_status root_create(const char *root)
+static tc_status make_marker(const char *root)
 {
     enum root_kind kind;
     tc_status status = examine_for_writing(root, &kind);
@@ -171,6 +197,20 @@ tc_status root_create(const char *root)
         status = root_claim(root, path, MARKER_TEXT, &taken);
     }
     return status == TC_OK && taken ? root_check_writable(root) : status;
+}
+
+tc_status root_create(const char *root)
+{
+    bool has_objects;
+    TRY(make_marker(root));
+    TRY(root_has_child(root, "objects", &has_objects));
+    if (has_objects) {
+        return TC_OK;
+    }
+    char names[PATH_MAX];
+    TRY(os_path(names, "%s/names", root));
+    TRY(os_make_directories(names));
+    return os_sync_parent(names);
 }
 
 static tc_status make_staging(const char *root, char staging[PATH_MAX])

@@ -22,6 +22,9 @@ tc_status root_find_marker(const char *root, struct stat *marker);
 /* Only a transient error fails. */
 tc_status root_has_child(const char *root, const char *name, bool *exists);
 
+/* For when a name is not found. `names` is made before `objects`, so its loss can be seen. */
+tc_status root_check_names(const char *root);
+
 /* Fails unless there is a cache of ours, or room for one. Writes nothing. */
 tc_status root_check_writable(const char *root);
 

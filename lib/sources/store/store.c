@@ -18,6 +18,7 @@ enum { PART_COUNT = sizeof parts / sizeof parts[0] };
 
 struct store {
     atomic_bool has_had_part[PART_COUNT];
+    atomic_bool has_had_a_name;
     struct seen_revisions seen;
 
     /* The last name whose files passed, so that loading its variants lists them only once. */
@@ -68,6 +69,7 @@ static tc_status read_state(const struct source *source, const char *directory,
         TRY(state_check_belongs(source->path, directory, state));
     } else if (search->name) {
         TRY(check_present(source));
+        TRY(root_check_names(source->path));
     }
     return seen_revisions_note(&source->store->seen, directory, before, state->number);
 }
@@ -95,6 +97,7 @@ static tc_status search_every_name(struct source *source, struct search *search)
 {
     struct arena arena = {0};
     struct directory names;
+    TRY(check_parts(source));
     tc_status status = name_list_directories(source->path, &arena, &names);
     if (status == TC_OK && names.count == 0) {
         status = check_present(source);
@@ -202,4 +205,18 @@ tc_status store_has_revision(const struct source *source, const char *name, bool
     TRY(revision_find_latest(directory, &latest));
     *has_one = latest > 0;
     return TC_OK;
+}
+
+tc_status store_has_any_name(const struct source *source, bool *has_one)
+{
+    struct arena arena = {0};
+    struct directory names = {0};
+    tc_status status =
+        source->store->has_had_a_name ? TC_OK : name_list_directories(source->path, &arena, &names);
+    if (status == TC_OK && names.count > 0) {
+        source->store->has_had_a_name = true;
+    }
+    arena_free(&arena);
+    *has_one = source->store->has_had_a_name;
+    return status;
 }

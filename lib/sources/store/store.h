@@ -8,5 +8,6 @@
 tc_status store_open(struct source *source);
 
 tc_status store_has_revision(const struct source *source, const char *name, bool *has_one);
+tc_status store_has_any_name(const struct source *source, bool *has_one);
 
 #endif

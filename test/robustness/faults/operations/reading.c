@@ -169,6 +169,12 @@ static void prepare_lost_revision(void)
     assert_int_equal(unlink(find_file(format("%s/names/*/2.json", workplace))), 0);
 }
 
+static void prepare_lost_names(void)
+{
+    prepare_store();
+    remove_tree(format("%s/names", workplace));
+}
+
 static void look_up_damaged(void)
 {
     tc_cache *cache = open_cache(layers);
@@ -283,6 +289,7 @@ const struct operation reading_operations[] = {
     {"lookup by an ambiguous id", prepare_rivals, .run = look_up_rivals},
     {"lookup of files that are aside", prepare_aside, .run = look_up},
     {"lookup of a lost revision", prepare_lost_revision, .run = look_up_damaged},
+    {"lookup of lost names", prepare_lost_names, .run = look_up_damaged},
     {"lookup that misses", prepare_store, .run = look_up_in_vain},
     {"list", prepare_store, .run = list},
     {"verify", prepare_store, .run = verify_all},
