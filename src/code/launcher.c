@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "../cache/entries.h"
 #include "../cache/params.h"
 #include "../cli/memory.h"
 #include "../data/element.h"
@@ -338,30 +337,33 @@ static void print_helpers(const struct launcher *launcher, struct text *code)
     }
 }
 
-static void print_comment(const struct launcher *launcher, struct text *code)
+/* The constraints of one variant would mislead about the others. */
+static void print_comment(const struct launcher *launcher, bool is_for_several, struct text *code)
 {
     const tc_entry_info *info = tc_entry_describe(launcher->entry);
+    const char *heading =
+        is_for_several ? format("%s has several variants; `tilecache show` lists them.", info->name)
+                       : format("%s(%s)", info->name, info->signature);
     const char *usage = format("The pointers are to %s memory. Get `cache` from tc_open_cache. The "
                                "first call loads the kernel; tc_last_error explains a failure.%s",
                                launcher->is_on_gpu ? "GPU" : "host",
                                launcher->has_workspace
                                    ? " tc_max_workspace_size says how much workspace `args` need."
                                    : "");
-    text_add(code, "/*\n%s *\n%s", c_comment_lines(format("%s(%s)", info->name, info->signature)),
-             c_comment_lines(usage));
+    text_add(code, "/*\n%s *\n%s", c_comment_lines(heading), c_comment_lines(usage));
     if (info->assumed) {
         text_add(code, "%s", c_comment_lines(format("Assumed: %s", info->assumed)));
     }
     text_add(code, " */\n");
 }
 
-const char *launcher_code(const tc_entry *entry, const char *lookup_name)
+static const char *code_for(const tc_entry *entry, const char *lookup_name, bool has_workspace,
+                            bool is_for_several)
 {
-    const tc_entry_info *info = tc_entry_describe(entry);
     struct launcher launcher = {
         .entry = entry,
-        .is_on_gpu = !same_text(info->target, "host"),
-        .has_workspace = declares_workspace(info->signature),
+        .is_on_gpu = !same_text(tc_entry_describe(entry)->target, "host"),
+        .has_workspace = has_workspace,
     };
     choose_names(&launcher);
     add_arguments(&launcher);
@@ -369,7 +371,7 @@ const char *launcher_code(const tc_entry *entry, const char *lookup_name)
     struct text code = {0};
     text_add(&code, "#include <tilecache.h>\n\n");
     print_helpers(&launcher, &code);
-    print_comment(&launcher, &code);
+    print_comment(&launcher, is_for_several, &code);
     text_add(&code, "%s\n{\n%s", prototype_text(&launcher), finish(&launcher.locals));
     if (launcher.arg_count > 0) {
         text_add(&code, "    const tc_arg args[] = {\n%s    };\n", finish(&launcher.args));
@@ -378,4 +380,23 @@ const char *launcher_code(const tc_entry *entry, const char *lookup_name)
              c_string_literal(lookup_name), launcher.arg_count > 0 ? "args" : "NULL",
              launcher.arg_count, launcher.is_on_gpu ? "stream" : "NULL");
     return finish(&code);
+}
+
+const char *launcher_code(const struct entries *variants, const char *lookup_name)
+{
+    bool has_workspace = false;
+    bool is_for_several = false;
+    const char *first_id = tc_entry_describe(variants->items[0])->id;
+    for (size_t i = 0; i < variants->count; i++) {
+        const tc_entry_info *info = tc_entry_describe(variants->items[i]);
+        has_workspace |= declares_workspace(info->signature);
+        is_for_several |= !same_text(info->id, first_id);
+    }
+    const char *code = code_for(variants->items[0], lookup_name, has_workspace, is_for_several);
+    for (size_t i = 1; is_for_several && i < variants->count; i++) {
+        if (!same_text(code, code_for(variants->items[i], lookup_name, has_workspace, true))) {
+            return NULL;
+        }
+    }
+    return code;
 }

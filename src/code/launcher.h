@@ -2,9 +2,9 @@
 #ifndef TOOL_CODE_LAUNCHER_H
 #define TOOL_CODE_LAUNCHER_H
 
-#include <tilecache.h>
+#include "../cache/entries.h"
 
-/* The code is both C and C++. It finds the entry by `lookup_name`. */
-const char *launcher_code(const tc_entry *entry, const char *lookup_name);
+/* The code is both C and C++, and dispatches `lookup_name`. NULL if no one function serves all. */
+const char *launcher_code(const struct entries *variants, const char *lookup_name);
 
 #endif

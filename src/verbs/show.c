@@ -167,15 +167,21 @@ static tc_status show_source(const struct command *command, const char *name)
 
 static tc_status show_code(const struct command *command, const char *name)
 {
-    const tc_entry *entry;
-    TRY(entries_find_one(command->cache, name, &entry));
-    const tc_entry_info *info = tc_entry_describe(entry);
+    struct entries variants;
+    TRY(entries_list(command->cache, name, &variants));
+    TRY(entries_check_variants(command->cache, name));
+    const tc_entry_info *info = tc_entry_describe(variants.items[0]);
     if (info->refusal) {
         return fail(TC_ERROR_UNSUPPORTED, "no code can launch '%s': %s", name, info->refusal);
     }
     /* A prefix that is unique today may not stay so. */
-    const char *lookup_name = name[0] == '@' ? format("@%s", info->id) : name;
-    print_document(command, "code", launcher_code(entry, lookup_name));
+    const char *code = launcher_code(&variants, name[0] == '@' ? format("@%s", info->id) : name);
+    if (!code) {
+        return fail(TC_ERROR_AMBIGUOUS,
+                    "the variants of '%s' take other arguments; give the @ID of one%s", name,
+                    entries_text(&variants));
+    }
+    print_document(command, "code", code);
     return TC_OK;
 }
 

@@ -50,6 +50,11 @@ static void code_launches_a_name_or_exactly_one_variant(void **state)
     assert_string_equal(paste_and_run(by_name, "launch_scale(cache, x, y, 4)"), "2 4 6 8");
 
     tool_add(scale_kernel(3), "scale", SCALE_SIGNATURE, "--append --default");
+    const char *for_both = tool_succeeds("show scale --code");
+    assert_contains(for_both, "several variants");
+    assert_string_equal(paste_and_run(for_both, "launch_scale(cache, x, y, 4)"), "3 6 9 12");
+
+    tool_add(scale_kernel(4), "scale", "x: i32[n], out y: i32[n]", "--append");
     assert_contains(tool_fails("show scale --code"), "ambiguous", format("@%.12s", first));
     const char *by_id = tool_succeeds("show @%.6s --code", first);
     assert_contains(by_id, first);
