@@ -22,6 +22,7 @@ from host_kernels import (
     ExportCase,
     accumulate,
     affine,
+    rectify,
     rotate,
     sum_blocks,
     use_scratch_directory,
@@ -90,9 +91,7 @@ class Exporting(ExportCase):
         self.assertIn("lacks a kernel for 1 of 301 shapes", gap.stderr)
         shown = runner.tool(self.cache, "show", f"@{general}").stdout
         self.assertRegex(shown, r"\n1 +affine\w*\(x, f32\(2\), scratch0, i32\(t\)\)\n2 +affine")
-        self.assertIn(
-            "tc_arg_workspace", runner.tool(self.cache, "show", f"@{general}", "--code").stdout
-        )
+        self.assertIn("tc_arg_workspace", runner.tool(self.cache, "show", "op", "--code").stdout)
 
         bundle, x, y = (self.directory / name for name in ("op.bundle", "x.npy", "y.npy"))
         numpy.save(x, numpy.arange(5, dtype="float32"))
@@ -124,6 +123,32 @@ class Exporting(ExportCase):
         )
         self.assertIn("n = 12", self.miss(function, *example(2, 12)))
         self.assert_covered("m=2..5", "n=1..3,8..24:8")
+
+    def test_a_write_counts_even_if_it_changes_nothing_in_the_example(self):
+        def function(x, y, z):
+            rectify()(x[1:])
+            y.zero_()
+            return affine()(z, 1.0)
+
+        self.export(function, lambda: (torch.rand(4), torch.zeros(4), vector(4)))
+        (signature,) = self.signatures()
+        self.assertRegex(signature, r"^inout x: f32\[4\], inout y: f32\[4\], z: ")
+
+    def test_a_size_has_the_type_and_the_text_that_it_has_in_python(self):
+        tests = [
+            lambda t: isinstance(t, int) and t == 7,
+            lambda t: isinstance(t / 2, float) and t == 7,
+            lambda t: str(t) == "7",
+            lambda t: f"{t:02}x4" == "07x4",
+            lambda t: repr([t]) == "[7]",
+        ]
+        for is_special in tests:
+
+            def function(x, is_special=is_special):
+                return affine()(x, 2.0 if is_special(len(x)) else 1.0)
+
+            self.export(function, vector, {"t": range(1, 21)}, replace=True)
+            self.assert_matches(function, map(vector, range(1, 21)))
 
     def test_a_size_that_every_variant_builds_in_still_gives_the_output_its_shape(self):
         def function(x):
@@ -293,6 +318,23 @@ class Refusing(ExportCase):
         unused = self.refusal(lambda x, alpha: x.clone(), lambda t: (vector(t), 0.5))
         self.assertIn("alpha reaches no kernel", unused)
 
+    def test_a_number_cannot_choose_a_branch_by_its_type_or_its_text(self):
+        for is_special in (lambda a: isinstance(a, float) and a < 0, lambda a: f"{a}" == "-1.0"):
+
+            def function(x, alpha, is_special=is_special):
+                return affine()(affine()(x, alpha), 2.0 if is_special(alpha) else 1.0)
+
+            self.assertIn("the number alpha", self.refusal(function, lambda t: (vector(t), 0.5)))
+
+    def test_a_flag_is_compared_with_both_values(self):
+        def function(x, flag):
+            return affine()(rotate()(x, flag), 2.0 if flag is True else 1.0)
+
+        self.assertRegex(
+            self.refusal(function, lambda t: (vector(t), False)), "differs from Python.*flag=True"
+        )
+        self.export(lambda x, flag: rotate()(x, flag), lambda t: (vector(t), False), LENGTHS)
+
     def test_state_that_changes_between_calls_is_shown(self):
         calls = itertools.count()
         message = self.refusal(lambda x: affine()(x, float(next(calls))))
@@ -325,6 +367,7 @@ class Refusing(ExportCase):
         mistakes = [
             (lambda t: (vector(t), "fast"), LENGTHS, "cannot take the example's 2 arguments"),
             (lambda t: "fast", LENGTHS, "no device"),
+            (lambda t: ([vector(t)],), LENGTHS, "a list, tuple or dict as one argument"),
             (lambda n: vector(n), LENGTHS, "the example fails at t=1: TypeError"),
             (lambda t: vector(3), LENGTHS, "no argument shows the size t"),
             (lambda t: torch.zeros([1] * min(t, 2)), LENGTHS, "other arguments, dtypes or ranks"),

@@ -21,9 +21,9 @@ def use_scratch_directory():
     os.environ["TRITON_CACHE_DIR"] = str(directory / "triton")
 
 
-def compile_for_host(program, backend="cython", **options):
+def compile_for_host(program, **options):
     return tilelang.compile(
-        program, target="c", target_host="c", execution_backend=backend, **options
+        program, target="c", target_host="c", execution_backend="cython", **options
     )
 
 
@@ -53,6 +53,20 @@ def accumulate():
                 total[i, j] += x[i, j]
 
     return compile_for_host(accumulate)
+
+
+@functools.cache
+def rectify():
+    """x = max(x, 0), which changes nothing in most examples."""
+    n = T.dynamic("n")
+
+    @T.prim_func
+    def rectify(x: T.Tensor((n,), "float32")):
+        with T.Kernel(1):
+            for i in T.serial(n):
+                x[i] = T.max(x[i], 0.0)
+
+    return compile_for_host(rectify)
 
 
 @functools.cache

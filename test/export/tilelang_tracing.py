@@ -14,6 +14,7 @@ import python_tests
 import tilecache
 from host_kernels import ExportCase, use_scratch_directory
 from stand_in import export_without_gpu
+from tilecache._export import tilelang_hook
 
 HOPPER = {"kind": "cuda", "arch": "sm_90a"}
 
@@ -37,6 +38,25 @@ def compile_with_nvrtc():
         tilelang.tvm.target.Target(HOPPER),
     ):
         return tilelang.compile(twice, out_idx=[1], target=HOPPER, execution_backend="nvrtc")
+
+
+class Writing(unittest.TestCase):
+    def test_the_source_shows_which_parameters_are_written(self):
+        def row():
+            return T.Tensor((64,), "float32")
+
+        @T.prim_func
+        def kernel(a: row(), b: row(), c: row(), d: row(), e: row(), f: row(), g: row()):
+            with T.Kernel(1, threads=64):
+                tile = T.alloc_shared((64,), "float32")
+                T.copy(a, tile)
+                T.copy(tile, b)
+                T.atomic_add(c[0], T.atomic_load(g[0]))
+                T.fill(d, 0)
+                T.view(e, (8, 8))[0, 0] = a[0]
+                T.call_extern("handle", "combine", f.access_ptr("w"), g.access_ptr("r"))
+
+        self.assertEqual(tilelang_hook._stored_parameters(kernel), [1, 2, 3, 4, 5])
 
 
 class Refusing(ExportCase):

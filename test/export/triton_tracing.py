@@ -43,6 +43,25 @@ def copy_tile(source, target):
     target.store([0, 0], source.load([0, 0]))
 
 
+@triton.jit
+def store_indirectly(index, source, first, second, summed, stepped, chased, n):
+    """Writes all but `index` and `source`, each in another way."""
+    value = tl.load(source)
+    either = first
+    if value > 0:
+        either = second
+        tl.atomic_add(summed, value)
+    tl.store(either + tl.load(index).to(tl.int32), value)
+    for _ in range(n):
+        tl.store(stepped, tl.load(source))
+        source += n
+        stepped += n
+    while tl.load(source) > 0:
+        tl.store(chased, value)
+        source += 1
+        chased += 1
+
+
 def vector(t):
     return torch.empty(t, device="cuda")
 
@@ -170,6 +189,28 @@ class Tracing(unittest.TestCase):
             "i64(128), i64(1), tensormap(at(output0, 0)",
             steps,
         )
+
+    def written_inputs(self, function, example):
+        exporter = export_without_gpu(function, "op", example, {}, self.cache)
+        return [spec.name for spec in exporter.interface.inputs if spec.is_written]
+
+    def test_the_ir_shows_which_inputs_are_written(self):
+        def function(index, source, first, second, summed, stepped, chased):
+            store_indirectly[(1,)](index, source, first, second, summed, stepped, chased, 3)
+
+        self.assertEqual(
+            self.written_inputs(function, lambda: [vector(16) for _ in range(7)]),
+            ["first", "second", "summed", "stepped", "chased"],
+        )
+
+    def test_a_store_through_a_descriptor_is_a_write(self):
+        def function(source, target):
+            copy_tile[(1,)](*(TensorDescriptor.from_tensor(x, [16, 16]) for x in (source, target)))
+
+        def example():
+            return [vector(256).view(16, 16) for _ in range(2)]
+
+        self.assertEqual(self.written_inputs(function, example), ["target"])
 
     def test_a_strided_copy_and_a_cast_become_kernels(self):
         (steps,) = self.variants(lambda x: x[::2].half(), t=range(3, 99)).values()

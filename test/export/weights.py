@@ -10,7 +10,7 @@ import torch
 import python_tests
 import runner
 import tilecache
-from host_kernels import ExportCase, affine, sum_blocks, use_scratch_directory
+from host_kernels import ExportCase, affine, rectify, sum_blocks, use_scratch_directory
 
 LENGTHS = {"t": range(1, 11)}
 
@@ -104,6 +104,7 @@ class Weights(ExportCase):
         for function in (
             lambda x: state[: len(x)].copy_(x),
             lambda x: sum_blocks(16)(x, state[:1]),
+            lambda x: rectify()(state),
         ):
             with self.assertRaisesRegex(tilecache.Error, "keeps state between calls"):
                 self.export_module(lambda x, change=function: [change(x), x.clone()][1])

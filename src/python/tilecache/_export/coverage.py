@@ -120,7 +120,7 @@ def _too_many_variants(name: str, regions: Sequence[Region]) -> Error:
     cause = reasons.most_common(1)[0][0] if reasons else f"the list of values for {name}"
     return Error(
         f"the range needs more than {MAX_VARIANTS} variants, because {cause} changes with {name}; "
-        f"pass that value to the kernel at run time, or state fewer values for {name}"
+        f"work that value out in the kernel, or state fewer values for {name}"
     )
 
 

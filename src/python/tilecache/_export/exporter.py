@@ -16,7 +16,13 @@ import torch
 from tilecache._export import comparison, early_starts, library, report
 from tilecache._export.coverage import Sizes
 from tilecache._export.formulas import Point
-from tilecache._export.interface import NumberInput, TensorInput, call_example, find_interface
+from tilecache._export.interface import (
+    Interface,
+    NumberInput,
+    TensorInput,
+    call_example,
+    find_interface,
+)
 from tilecache._export.program import Program, WeightsLayout, as_kernel, share_output_shapes
 from tilecache._export.refusals import blamed_on_user, describe
 from tilecache._export.replay import CompiledFunction, Trace
@@ -182,8 +188,9 @@ class Exporter:
             with library.open_cache(directory) as cache:
                 try:
                     for point in points:
-                        if not self._compare_at(point, cache, ids, weights, compared):
-                            return None
+                        for call in _calls_to_compare(self._example, self.interface, point):
+                            if not self._compare_at(*call, cache, ids, weights, compared):
+                                return None
                 finally:
                     # This would be the cause of any difference, so its message comes first.
                     if _checksum(weights) != checksum:
@@ -196,13 +203,13 @@ class Exporter:
     def _compare_at(
         self,
         point: Point,
+        arguments: list[Any],
         cache: Any,
         ids: list[str],
         weights: torch.Tensor | None,
         compared: report.Compared,
     ) -> bool:
         """False if it has changed the variants or the roles."""
-        arguments = call_example(self._example, point)
         copies = list(map(comparison.copy_of, arguments))
         try:
             call = library.Call(cache, self._name, comparison.library_inputs(copies, weights))
@@ -222,12 +229,25 @@ class Exporter:
         if trial.proves_nothing():
             raise Error(
                 f"Python's results are all NaN{describe(point)}, so they cannot show that the "
-                "program is right; have the example give valid inputs"
+                "program is right; have the example give valid inputs, and the kernels write "
+                "their outputs"
             )
         compared.inexact_count += not trial.require_match(call, copies)
         if function is not self._function:
             compared.drift = max(compared.drift or 0, trial.require_close_to(self._function))
         return True
+
+
+def _calls_to_compare(
+    example: Callable[..., Any], interface: Interface, point: Point
+) -> Iterator[tuple[Point, list[Any]]]:
+    """Each flag also gets its other value, since no trace can see a test such as `is True`."""
+    arguments = call_example(example, point)
+    yield point, arguments
+    for place, spec in enumerate(interface.inputs):
+        if isinstance(spec, NumberInput) and isinstance(spec.example, bool):
+            other = not arguments[place]
+            yield point | {spec.name: other}, [*arguments[:place], other, *arguments[place + 1 :]]
 
 
 def _checksum(weights: torch.Tensor | None) -> int:

@@ -122,6 +122,11 @@ def find_interface(
                 f"the example gives other arguments, dtypes or ranks{describe(point)} than"
                 f"{describe(points[0])}; export each kind of call under a name of its own"
             )
+    if any(type(each) in (list, tuple, dict) for each in calls[0]):
+        raise Error(
+            "the example gives a list, tuple or dict as one argument, and C can pass only tensors "
+            "and numbers; return each item by itself, and give the function a parameter for each"
+        )
     interface = Interface(_find_device(calls[0]))
     interface.names |= set(sizes.values)
     reader = _InputReader(interface, points)

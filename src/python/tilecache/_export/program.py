@@ -27,6 +27,7 @@ class Buffer:
     name: str | None = None  # of the parameter that holds it; None for scratch, until planned
     alignment: int = 1  # that its kernels need
     start: int = 0  # within that parameter, which for weights holds many
+    is_written: bool = False
 
 
 class WeightsLayout(NamedTuple):

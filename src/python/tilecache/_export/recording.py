@@ -20,6 +20,7 @@ from tilecache._export.refusals import refusal
 from tilecache._export.weights import Weights
 from tilecache._producers import Error
 
+PLAIN_TYPES: dict[type, type] = {torch.SymInt: int, torch.SymFloat: float, torch.SymBool: bool}
 SYMBOLIC = (torch.SymInt, torch.SymFloat, torch.SymBool)
 
 
@@ -86,8 +87,7 @@ class Recording:
             value.refuse()
         if not isinstance(value, SYMBOLIC):
             return value
-        kind = {torch.SymInt: int, torch.SymFloat: float, torch.SymBool: bool}[type(value)]
-        return kind(self._hold(self.exact_formula(value), reason))
+        return PLAIN_TYPES[type(value)](self._hold(self.exact_formula(value), reason))
 
     def assume(self, condition: Formula, reason: str) -> bool:
         """Whether it holds at present. The variant is only for sizes that give the same answer."""
@@ -116,12 +116,15 @@ class Recording:
         self._buffers[storage._cdata] = (buffer, tensor)
         return buffer
 
+    def find_buffer(self, tensor: torch.Tensor) -> Buffer | None:
+        known = self._buffers.get(tensor.untyped_storage()._cdata)
+        return known[0] if known else None
+
     def address(self, tensor: torch.Tensor, alignment: int = 1) -> Address:
         """`alignment` is what the tensor's buffer must have."""
         if tensor.device != self.device:
             self.refuse(f"it uses a tensor on {tensor.device}; keep them all on {self.device}")
-        known = self._buffers.get(tensor.untyped_storage()._cdata)
-        buffer = known[0] if known else self._capture(tensor)
+        buffer = self.find_buffer(tensor) or self._capture(tensor)
         buffer.alignment = max(buffer.alignment, alignment, tensor.element_size())
         offset = tensor.storage_offset() * tensor.element_size()
         return Address(buffer, self.formula(offset, "the offset of a view"))
@@ -145,9 +148,13 @@ class Recording:
         self.captured[stand_in._cdata] = tensor
         return stand_in
 
-    def is_captured(self, tensor: torch.Tensor) -> bool:
-        known = self._buffers.get(tensor.untyped_storage()._cdata)
-        return bool(known and self.weights and self.weights.holds(known[0]))
+    def note_write(self, buffer: Buffer) -> None:
+        if self.weights and self.weights.holds(buffer):
+            self.refuse(
+                "it changes a tensor that is not an argument, and so keeps state between calls; "
+                "pass that tensor as an argument"
+            )
+        buffer.is_written = True
 
     # Code
 
@@ -188,8 +195,8 @@ class Number:
 
     def refuse(self, *_: Any) -> NoReturn:
         self._recording.refuse(
-            f"it computes with the number {self.spec.name}, or builds it into a kernel, and C "
-            "can only pass it on unchanged; make it a constant of the function"
+            f"it computes with the number {self.spec.name}, tests it or builds it into a kernel, "
+            "and C can only pass it on unchanged; make it a constant of the function"
         )
 
     def pass_as(self, dtype: str) -> str:
@@ -199,8 +206,13 @@ class Number:
             widths = [int(each.strip("iubol") or 1) for each in (dtype, spec.dtype or dtype)]
             spec.dtype = dtype if widths[0] <= widths[1] else spec.dtype
             return f"{dtype}({spec.name})"
-        if spec.dtype not in (None, dtype) or not dtype.startswith(("f", "bf")):
+        if not dtype.startswith(("f", "bf")):
             self.refuse()
+        if spec.dtype not in (None, dtype):
+            self._recording.refuse(
+                f"kernels take the number {spec.name} both as {spec.dtype} and as {dtype}; give "
+                "the function a parameter for each"
+            )
         spec.dtype = dtype
         return spec.name
 

@@ -11,19 +11,23 @@ from types import FrameType
 from tilecache._producers import Error
 
 _NOT_THE_USERS = {"tilecache", "torch", "triton", "tilelang", "tvm", "tvm_ffi", "sympy", "einops"}
+_NOT_THE_USERS |= {"tilelang_cython_wrapper", "cython_wrapper", *sys.stdlib_module_names}
+
+
+def is_users(frame: FrameType) -> bool:
+    """An operator's package counts as the user's."""
+    package = str(frame.f_globals.get("__name__", "")).partition(".")[0]
+    is_generated = frame.f_code.co_filename == "<string>" and package != "__main__"
+    return package not in _NOT_THE_USERS and not is_generated
 
 
 def _first_user_line(frames: Iterable[tuple[FrameType, int]]) -> str | None:
-    for frame, line in frames:
-        package = str(frame.f_globals.get("__name__", "")).partition(".")[0]
-        is_generated = frame.f_code.co_filename == "<string>" and package != "__main__"
-        if package not in _NOT_THE_USERS | sys.stdlib_module_names and not is_generated:
-            return f"{frame.f_code.co_filename}:{line}"
-    return None
+    places = (f"{frame.f_code.co_filename}:{line}" for frame, line in frames if is_users(frame))
+    return next(places, None)
 
 
 def user_line() -> str:
-    """The innermost line of the user's, or of an operator's package, that is running."""
+    """The innermost line of the user's that is running."""
     return _first_user_line(traceback.walk_stack(sys._getframe())) or "an unknown line"
 
 

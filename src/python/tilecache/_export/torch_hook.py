@@ -75,11 +75,9 @@ class RecordingMode(TorchDispatchMode):
             return result
         if name == "scalar_tensor" and result.device != self._recording.device:
             return self._wrap_number(args[0], result)
-        if any(self._recording.is_captured(each) for each in results):
-            self._recording.refuse(
-                "it changes a tensor that is not an argument, and so keeps state between calls; "
-                "pass that tensor as an argument"
-            )
+        written = map(self._recording.find_buffer, _written_operands(func, args, kwargs))
+        for buffer in filter(None, written):
+            self._recording.note_write(buffer)
         for tensor in new:
             self._recording.add_buffer(tensor)
         try:
@@ -139,6 +137,13 @@ class RecordingMode(TorchDispatchMode):
             self._steps.fill(
                 target, self._recording.constant(source, "a value that fills a tensor")
             )
+
+
+def _written_operands(func: Any, args: Any, kwargs: Any) -> list[torch.Tensor]:
+    params = func._schema.arguments
+    values = dict(zip((param.name for param in params), args, strict=False)) | kwargs
+    written = [values.get(x.name) for x in params if x.alias_info and x.alias_info.is_write]
+    return [each for each in pytree.tree_leaves(written) if isinstance(each, torch.Tensor)]
 
 
 def _cat(steps: MemorySteps, result: torch.Tensor, pieces: Any, axis: int = 0) -> None:

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import builtins
 import contextlib
-import functools
 import itertools
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
-from unittest import mock
 
 import torch
 from torch._dispatch.python import enable_python_dispatcher
 from torch._dynamo.source import ConstantSource
-from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode
+from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.fx.experimental.symbolic_shapes import DimDynamic, ShapeEnv, statically_known_true
 from torch.nn.modules.module import register_module_forward_pre_hook
 from torch.utils import _pytree as pytree
@@ -22,9 +19,10 @@ from torch.utils import _pytree as pytree
 from tilecache._export import formulas, tilelang_hook, torch_hook
 from tilecache._export.constraints import Guard, find_region
 from tilecache._export.formulas import Point
-from tilecache._export.interface import Input, Interface, NumberInput, SizeInput
+from tilecache._export.interface import Input, Interface, NumberInput, SizeInput, TensorInput
+from tilecache._export.plain_values import acting_as_plain_values
 from tilecache._export.planning import plan_workspace
-from tilecache._export.program import GPU_ALIGNMENT, Buffer, Output, Program
+from tilecache._export.program import Buffer, Output, Program
 from tilecache._export.recording import Number, Recording, compact_strides, evaluate_symbolically
 from tilecache._export.refusals import blamed_on_user, describe, user_line
 from tilecache._export.replay import CompiledFunction, Trace
@@ -62,7 +60,7 @@ def trace(
             for spec, argument in zip(interface.inputs, arguments, strict=True)
             if spec and isinstance(argument, torch.Tensor)
         ]
-        remedy = "; it may use only the shapes of tensors, not their memory"
+        remedy = "; it may use only the shapes of tensors, and only pass its numbers to kernels"
         with _hooks(recording), blamed_on_user(f"tracing fails{describe(point)}", remedy):
             try:
                 result = function(*arguments)
@@ -73,6 +71,10 @@ def trace(
                     raise recording.refusal
                 if recording.unrecorded:
                     _check_can_compile(recording, earlier)
+    written = {buffer.name for buffer in buffers if buffer.is_written}
+    for spec in interface.inputs:
+        if isinstance(spec, TensorInput):
+            spec.is_written |= spec.name in written
     if recording.unrecorded:
         recording.calls = calls
         return Trace(recording, sizes, arguments, result)
@@ -143,36 +145,7 @@ def _make_argument(spec: Input, sizes: Mapping[str, Any], recording: Recording) 
 
 @contextlib.contextmanager
 def _modes(fake_mode: FakeTensorMode, recording: Recording) -> Iterator[None]:
-    """Also supplies what Python code expects of a size or a tensor, and a symbolic one lacks."""
-    plain_len = len
-
-    # Triton finds the builtins that a kernel may call by their names.
-    @functools.wraps(len)
-    def symbolic_len(value: Any) -> Any:
-        is_tensor = isinstance(value, FakeTensor) and value.ndim > 0
-        return value.shape[0] if is_tensor else plain_len(value)
-
-    def hash_of(size: torch.SymInt) -> int:
-        return hash(recording.constant(size, f"a key of an autotuner or a cache at {user_line()}"))
-
-    def bit_length(size: torch.SymInt) -> int:
-        bits = 0
-        while abs(size) >= 1 << bits:
-            bits += 1
-        return bits
-
-    def data_ptr(tensor: torch.Tensor) -> _Pointer:
-        return _Pointer(tensor, recording)
-
-    with (
-        fake_mode,
-        enable_python_dispatcher(),
-        torch.no_grad(),
-        mock.patch.object(builtins, "len", symbolic_len),
-        mock.patch.object(torch.SymInt, "__hash__", hash_of),
-        mock.patch.object(torch.SymInt, "bit_length", bit_length, create=True),
-        mock.patch.object(FakeTensor, "data_ptr", data_ptr),
-    ):
+    with fake_mode, enable_python_dispatcher(), torch.no_grad(), acting_as_plain_values(recording):
         # Otherwise `torch.tensor(0, device="cuda")` would really copy to the GPU.
         did_lift_on_host = torch._C._only_lift_cpu_tensors()
         torch._C._set_only_lift_cpu_tensors(True)
@@ -180,28 +153,6 @@ def _modes(fake_mode: FakeTensorMode, recording: Recording) -> Iterator[None]:
             yield
         finally:
             torch._C._set_only_lift_cpu_tensors(did_lift_on_host)
-
-
-class _Pointer:
-    """Stands for an address, of which only the alignment is known."""
-
-    def __init__(self, tensor: torch.Tensor, recording: Recording) -> None:
-        self._tensor = tensor
-        self._recording = recording
-
-    def __mod__(self, modulus: int) -> Any:
-        if GPU_ALIGNMENT % modulus != 0:
-            self.__index__()
-        self._recording.address(self._tensor, modulus)
-        return self._tensor.storage_offset() * self._tensor.element_size() % modulus
-
-    def __index__(self, *_: Any) -> Any:
-        self._recording.refuse(
-            "it takes a tensor's address, for work that the trace cannot see; launch only through "
-            "@triton.jit functions and TileLang kernels"
-        )
-
-    __int__ = __eq__ = __hash__ = __add__ = __sub__ = __index__
 
 
 @contextlib.contextmanager

@@ -36,6 +36,7 @@ from tilecache._export.program import (
 )
 from tilecache._export.recording import SYMBOLIC, Call, Number, Recording
 from tilecache._export.refusals import user_line
+from tilecache._export.triton_stores import stored_arguments
 
 _DIVISOR = 16
 _UNREMARKABLE = 3  # an integer for which Triton makes no special kernel
@@ -195,6 +196,9 @@ def record_launch(
     arguments: list[Step] = []
     for name, dtype in kernel.src.signature.items():
         arguments += _pass(recording, values[name], dtype, maps, f"{name} {place}")
+    # What Inductor's kernels write was seen in the operations that they were made of.
+    if not source.is_inductors:
+        _note_writes(recording, kernel, arguments)
     arguments += _hidden_pointers(metadata, math.prod(blocks))
 
     part = recording.add_part(
@@ -205,6 +209,14 @@ def record_launch(
     tail += " cooperative" if metadata.launch_cooperative_grid else ""
     tail += " programmatic" if getattr(metadata, "launch_pdl", False) else ""
     recording.steps.append(call_of(Launch(part, geometry, math.prod(blocks)), arguments, tail))
+
+
+def _note_writes(recording: Recording, kernel: Any, arguments: list[Step]) -> None:
+    ir = kernel.asm.get("ttir") or kernel.asm["ttgir"]  # Gluon starts at the second stage.
+    for index in stored_arguments(ir):
+        for piece in arguments[index]:
+            if isinstance(piece, Address):
+                recording.note_write(piece.buffer)
 
 
 def _plain(value: Any) -> Any:
