@@ -378,6 +378,8 @@ class Refusing(ExportCase):
         ]
         for example, sizes, reason in mistakes:
             self.assertIn(reason, self.refusal(function, example, sizes))
+        wrong_dtype = self.refusal(lambda x: affine()(x, 1.0), lambda t: vector(t).double())
+        self.assertRegex(wrong_dtype, r"host.py:\d+: the function fails in Python")
         self.assertIn("launches nothing", self.refusal(lambda x: None))
         self.assertIn("return only tensors", self.refusal(lambda x: (x.clone(), 3)))
         self.assertIn("fails in Python at t=150", self.refusal(lambda x: x.view(7)))

@@ -11,13 +11,14 @@ from types import FrameType
 from tilecache._producers import Error
 
 _NOT_THE_USERS = {"tilecache", "torch", "triton", "tilelang", "tvm", "tvm_ffi", "sympy", "einops"}
-_NOT_THE_USERS |= {"tilelang_cython_wrapper", "cython_wrapper", *sys.stdlib_module_names}
+_NOT_THE_USERS |= sys.stdlib_module_names
 
 
 def is_users(frame: FrameType) -> bool:
     """An operator's package counts as the user's."""
     package = str(frame.f_globals.get("__name__", "")).partition(".")[0]
-    is_generated = frame.f_code.co_filename == "<string>" and package != "__main__"
+    file = frame.f_code.co_filename
+    is_generated = (file == "<string>" and package != "__main__") or file.endswith(".pyx")
     return package not in _NOT_THE_USERS and not is_generated
 
 
