@@ -145,6 +145,9 @@ static void a_server_that_starts_after_the_names_were_lost_notices(void **state)
     assert_error(dispatch(view(layers), "k", ""), TC_ERROR_CORRUPT, "names is missing");
     const tc_gc_options all = {.size = sizeof all, .flags = TC_GC_BY_AGE};
     assert_error(tc_gc(hotfix, &all, NULL), TC_ERROR_CORRUPT, "names is missing");
+    tc_change *change;
+    assert_error(tc_begin_change(hotfix, "other", TC_WRITE_NEW, &change), TC_ERROR_CORRUPT,
+                 "names is missing");
     move_back(moved, names);
     serving(layers, FIX);
 }
@@ -172,6 +175,8 @@ static void a_link_to_a_cache_with_no_names_yet_uncovers_nothing(void **state)
     const char *moved = scratch_path("moved");
     assert_int_equal(rename(name, moved), 0);
     point_link(current, next);
+    assert_keeps_fix(cache, TC_ERROR_IO, "may hold older code");
+    assert_int_equal(mkdir(name, 0755), 0);
     assert_keeps_fix(cache, TC_ERROR_IO, "may hold older code");
     assert_int_equal(rename(moved, name), 0);
     assert_refresh_gives(cache, NEWER);

@@ -5,6 +5,7 @@
 #include <tilecache/write.h>
 
 #include "sources/store/commit.h"
+#include "sources/store/root.h"
 
 static tc_status visit_revision(const char *directory, int64_t number, tc_revision_visitor visit,
                                 void *context)
@@ -39,7 +40,7 @@ tc_status history_visit(const char *root, const char *name, tc_revision_visitor 
         status = visit_revision(directory, numbers.items[i - 1], visit, context);
     }
     arena_free(&arena);
-    return status;
+    return status == TC_OK && !*found ? root_check_names(root) : status;
 }
 
 /* Where undoing revision `number` leads. A damaged one is taken for an ordinary change. */

@@ -140,7 +140,8 @@ static tc_status examine_for_writing(const char *root, enum root_kind *kind)
                     "or empty directory",
                     root);
     }
-    return TC_OK;
+    /* A writer would make `names` anew, and so hide its loss. */
+    return *kind == ROOT_OURS ? root_check_names(root) : TC_OK;
 }
 
 tc_status root_find_marker(const char *root, struct stat *marker)

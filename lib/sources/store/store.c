@@ -213,8 +213,12 @@ tc_status store_has_any_name(const struct source *source, bool *has_one)
     struct directory names = {0};
     tc_status status =
         source->store->has_had_a_name ? TC_OK : name_list_directories(source->path, &arena, &names);
-    if (status == TC_OK && names.count > 0) {
-        source->store->has_had_a_name = true;
+    for (size_t i = 0; status == TC_OK && i < names.count && !source->store->has_had_a_name; i++) {
+        int64_t latest = 0;
+        status = revision_find_latest(names.names[i], &latest);
+        if (latest > 0) {
+            source->store->has_had_a_name = true;
+        }
     }
     arena_free(&arena);
     *has_one = source->store->has_had_a_name;
