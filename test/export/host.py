@@ -1,13 +1,16 @@
 """Operators made of TileLang's CPU kernels, exported and then run from C."""
 
 import contextlib
+import functools
 import inspect
 import io
 import itertools
 import json
+import logging
 import operator
 import os
 import random
+import string
 import subprocess
 import sys
 import unittest
@@ -135,12 +138,22 @@ class Exporting(ExportCase):
         self.assertRegex(signature, r"^inout x: f32\[4\], inout y: f32\[4\], z: ")
 
     def test_a_size_has_the_type_and_the_text_that_it_has_in_python(self):
+        def matches(t):
+            match t:
+                case int(count) if count == 7:
+                    return True
+
+        dispatches = functools.singledispatch(lambda t: False)
+        dispatches.register(int, lambda t: t == 7)
         tests = [
+            matches,
+            dispatches,
             lambda t: isinstance(t, int) and t == 7,
             lambda t: isinstance(t / 2, float) and t == 7,
             lambda t: str(t) == "7",
             lambda t: f"{t:02}x4" == "07x4",
             lambda t: repr([t]) == "[7]",
+            lambda t: string.Template("$t").substitute(t=t) == "7",
         ]
         for is_special in tests:
 
@@ -149,6 +162,15 @@ class Exporting(ExportCase):
 
             self.export(function, vector, {"t": range(1, 21)}, replace=True)
             self.assert_matches(function, map(vector, range(1, 21)))
+
+    def test_a_message_may_show_sizes_and_numbers(self):
+        def function(x, alpha):
+            logging.getLogger(__name__).debug(f"scaling {tuple(x.shape)} by {alpha}")
+            torch._assert(len(x) > 0, f"{len(x)} is too short")
+            count = len(x) if isinstance(len(x), torch.SymInt) else int(len(x))
+            return affine()(x[:count], alpha)
+
+        self.assertEqual(len(self.export(function, lambda t: (vector(t), 0.5), LENGTHS)), 2)
 
     def test_a_size_that_every_variant_builds_in_still_gives_the_output_its_shape(self):
         def function(x):

@@ -14,7 +14,7 @@ import python_tests
 import tilecache
 from host_kernels import ExportCase, use_scratch_directory
 from stand_in import export_without_gpu
-from tilecache._export import tilelang_hook
+from tilecache._export.tilelang_stores import stored_parameters
 
 HOPPER = {"kind": "cuda", "arch": "sm_90a"}
 
@@ -56,7 +56,17 @@ class Writing(unittest.TestCase):
                 T.view(e, (8, 8))[0, 0] = a[0]
                 T.call_extern("handle", "combine", f.access_ptr("w"), g.access_ptr("r"))
 
-        self.assertEqual(tilelang_hook._stored_parameters(kernel), [1, 2, 3, 4, 5])
+        self.assertEqual(stored_parameters(kernel), [1, 2, 3, 4, 5])
+
+    def test_a_store_through_a_view_or_an_address_counts(self):
+        @T.prim_func
+        def kernel(a: T.Tensor((8,)), b: T.Tensor((8,)), c: T.Tensor((8,))):
+            with T.Kernel(1):
+                half = T.match_buffer(b[0:4], (4,), "float32")
+                half[0] = a[0]
+                T.call_extern("handle", "clear", T.address_of(c[4]))
+
+        self.assertEqual(stored_parameters(kernel), [1, 2])
 
 
 class Refusing(ExportCase):

@@ -62,6 +62,12 @@ def store_indirectly(index, source, first, second, summed, stepped, chased, n):
         chased += 1
 
 
+@triton.jit
+def store_through_table(source, table, target):
+    tl.store(table, target.to(tl.int64))
+    tl.store(tl.load(table + tl.program_id(0)).to(target.dtype), tl.load(source))
+
+
 def vector(t):
     return torch.empty(t, device="cuda")
 
@@ -202,6 +208,13 @@ class Tracing(unittest.TestCase):
             self.written_inputs(function, lambda: [vector(16) for _ in range(7)]),
             ["first", "second", "summed", "stepped", "chased"],
         )
+
+    def test_an_address_that_is_stored_may_be_written_through(self):
+        def function(source, table, target):
+            store_through_table[(1,)](source, table.view(torch.int64), target)
+
+        written = self.written_inputs(function, lambda: [vector(16) for _ in range(3)])
+        self.assertEqual(written, ["table", "target"])
 
     def test_a_store_through_a_descriptor_is_a_write(self):
         def function(source, target):

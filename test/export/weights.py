@@ -104,10 +104,15 @@ class Weights(ExportCase):
         for function in (
             lambda x: state[: len(x)].copy_(x),
             lambda x: sum_blocks(16)(x, state[:1]),
-            lambda x: rectify()(state),
         ):
             with self.assertRaisesRegex(tilecache.Error, "keeps state between calls"):
                 self.export_module(lambda x, change=function: [change(x), x.clone()][1])
+
+    def test_weights_that_a_kernel_could_write_are_inout(self):
+        state = torch.zeros(10)
+        self.export_module(lambda x: [rectify()(state), x.clone()][1])
+        for variant in runner.variants(self.cache, "op"):
+            self.assertIn("inout weights: ", variant["signature"])
 
     def test_a_needless_file_and_a_missing_directory_are_explained(self):
         with self.assertRaisesRegex(tilecache.Error, "leave out weights="):

@@ -226,7 +226,8 @@ class Exporter:
         trial = comparison.Comparison(function, self.interface, arguments, point)
         if comparison.note_writes(self.interface, arguments, trial.expected):
             return False
-        if trial.proves_nothing():
+        is_examples_own = point.keys() == self._sizes.values.keys()
+        if is_examples_own and trial.proves_nothing():
             raise Error(
                 f"Python's results are all NaN{describe(point)}, so they cannot show that the "
                 "program is right; have the example give valid inputs, and the kernels write "

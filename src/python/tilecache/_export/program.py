@@ -27,7 +27,7 @@ class Buffer:
     name: str | None = None  # of the parameter that holds it; None for scratch, until planned
     alignment: int = 1  # that its kernels need
     start: int = 0  # within that parameter, which for weights holds many
-    is_written: bool = False
+    is_written: bool = False  # or could be, as far as a kernel's code shows
 
 
 class WeightsLayout(NamedTuple):
@@ -132,7 +132,8 @@ class Program:
                 params.append(f"{spec.name}: {spec.dtype}")
         if weights:
             name, size = weights.parameter.name, weights.parameter.size
-            params.append(f"in {name}: u8[{size}]{align(name, torch.uint8)}")
+            role = "inout" if weights.parameter.is_written else "in"
+            params.append(f"{role} {name}: u8[{size}]{align(name, torch.uint8)}")
         params += [f"out {_declare(each)}{align(each.name, each.dtype)}" for each in self.outputs]
         params += [
             f"workspace {each.name}: u8{axes_text([each.size])}{align(each.name, torch.uint8)}"

@@ -148,14 +148,6 @@ class Recording:
         self.captured[stand_in._cdata] = tensor
         return stand_in
 
-    def note_write(self, buffer: Buffer) -> None:
-        if self.weights and self.weights.holds(buffer):
-            self.refuse(
-                "it changes a tensor that is not an argument, and so keeps state between calls; "
-                "pass that tensor as an argument"
-            )
-        buffer.is_written = True
-
     # Code
 
     def add_part(self, wanted: str, part: Part) -> str:

@@ -14,10 +14,13 @@ _NOT_THE_USERS = {"tilecache", "torch", "triton", "tilelang", "tvm", "tvm_ffi", 
 _NOT_THE_USERS |= sys.stdlib_module_names
 
 
+def package_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__", "")).partition(".")[0]
+
+
 def is_users(frame: FrameType) -> bool:
     """An operator's package counts as the user's."""
-    package = str(frame.f_globals.get("__name__", "")).partition(".")[0]
-    file = frame.f_code.co_filename
+    package, file = package_of(frame), frame.f_code.co_filename
     is_generated = (file == "<string>" and package != "__main__") or file.endswith(".pyx")
     return package not in _NOT_THE_USERS and not is_generated
 

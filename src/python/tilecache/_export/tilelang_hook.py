@@ -27,16 +27,13 @@ from tilecache._export.recording import (
     evaluate_symbolically,
 )
 from tilecache._export.refusals import describe, user_line
+from tilecache._export.tilelang_stores import stored_parameters
 from tilecache._producers import Error, examine
 
 _PARAM = re.compile(
     r"(?P<words>(?:\w+ )*)(?P<name>\w+): (?P<dtype>\w+)(?P<pointer>\*)?(?:\[(?P<shape>.*?)\])?"
     r"(?: strides \[(?P<strides>.*?)\])?(?: align (?P<alignment>\d+))?(?P<wide> wide)?"
 )
-
-# For each way to pass memory to an operation: which argument it is, and which the kind of access.
-_ACCESSES = {"region": (0, 1), "access_ptr": (0, 2), "tvm_access_ptr": (1, 4)}
-_WRITE = 2
 
 
 class _Param(NamedTuple):
@@ -116,27 +113,6 @@ def _read_param(text: str) -> _Param:
     )
 
 
-def _stored_parameters(function: Any) -> list[int]:
-    """The positions of those that the kernel's source writes, or takes an address in to write."""
-    if function is None:
-        return []
-    tvm = sys.modules["tilelang"].tvm
-    ir = getattr(tvm, "tirx", None) or tvm.tir
-    stored = set()
-
-    def visit(node: Any) -> None:
-        if isinstance(node, ir.BufferStore):
-            stored.add(node.buffer.data)
-        elif isinstance(node, ir.Call) and (places := _ACCESSES.get(node.op.name.split(".")[-1])):
-            memory, mask = (node.args[place] for place in places)
-            if int(mask) & _WRITE:
-                stored.add(memory.buffer.data if isinstance(memory, ir.BufferLoad) else memory)
-
-    ir.stmt_functor.post_order_visit(function.body, visit)
-    buffers = (function.buffer_map.get(param) for param in function.params)
-    return [index for index, each in enumerate(buffers) if each is not None and each.data in stored]
-
-
 def _usual_alignment(target: str, tensor: torch.Tensor) -> int:
     """From Blackwell on, a kernel may access 32 bytes at once."""
     arch = re.search(r"\d+", target)
@@ -180,9 +156,9 @@ class _Call:
 
         arguments = [self._pass(param, values[param.name]) for param in params]
         arguments += [[self._integer(self._symbols[name], dtype)] for name, dtype in entry.symbols]
-        for index in _stored_parameters(self._kernel.prim_func):
+        for index in stored_parameters(self._kernel.prim_func):
             if (tensor := values[positional[index].name]) is not None:
-                self._recording.note_write(self._recording.address(tensor).buffer)
+                self._recording.address(tensor).buffer.is_written = True
         self._recording.steps.append(call_of(self._add_part(values), arguments))
         outputs = [values[positional[index].name] for index in results]
         return outputs[0] if len(outputs) == 1 else outputs

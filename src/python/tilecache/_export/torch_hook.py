@@ -14,6 +14,7 @@ from torch.utils import _pytree as pytree
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from tilecache._export.memory_steps import MemorySteps, Unsupported
+from tilecache._export.program import Buffer
 from tilecache._export.recording import Call, Number, Recording
 from tilecache._export.refusals import user_line
 
@@ -77,7 +78,7 @@ class RecordingMode(TorchDispatchMode):
             return self._wrap_number(args[0], result)
         written = map(self._recording.find_buffer, _written_operands(func, args, kwargs))
         for buffer in filter(None, written):
-            self._recording.note_write(buffer)
+            self._note_write(buffer)
         for tensor in new:
             self._recording.add_buffer(tensor)
         try:
@@ -88,6 +89,15 @@ class RecordingMode(TorchDispatchMode):
         except Unsupported:
             self._recording.unrecorded.setdefault(str(func), user_line())
         return result
+
+    def _note_write(self, buffer: Buffer) -> None:
+        weights = self._recording.weights
+        if weights and weights.holds(buffer):
+            self._recording.refuse(
+                "it changes a tensor that is not an argument, and so keeps state between calls; "
+                "pass that tensor as an argument"
+            )
+        buffer.is_written = True
 
     def _wrap_number(self, number: Any, tensor: torch.Tensor) -> torch.Tensor:
         if isinstance(number, torch.Tensor):

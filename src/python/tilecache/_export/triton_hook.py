@@ -198,7 +198,7 @@ def record_launch(
         arguments += _pass(recording, values[name], dtype, maps, f"{name} {place}")
     # What Inductor's kernels write was seen in the operations that they were made of.
     if not source.is_inductors:
-        _note_writes(recording, kernel, arguments)
+        _note_writes(kernel, arguments)
     arguments += _hidden_pointers(metadata, math.prod(blocks))
 
     part = recording.add_part(
@@ -211,12 +211,12 @@ def record_launch(
     recording.steps.append(call_of(Launch(part, geometry, math.prod(blocks)), arguments, tail))
 
 
-def _note_writes(recording: Recording, kernel: Any, arguments: list[Step]) -> None:
+def _note_writes(kernel: Any, arguments: list[Step]) -> None:
     ir = kernel.asm.get("ttir") or kernel.asm["ttgir"]  # Gluon starts at the second stage.
     for index in stored_arguments(ir):
         for piece in arguments[index]:
             if isinstance(piece, Address):
-                recording.note_write(piece.buffer)
+                piece.buffer.is_written = True
 
 
 def _plain(value: Any) -> Any:

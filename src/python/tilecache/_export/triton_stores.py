@@ -11,7 +11,11 @@ from dataclasses import dataclass, field
 
 _NAME = r"%[\w$.-]+(?:#\d+)?"
 _OPERATION = re.compile(r'(?P<indent> *)(?:(?P<results>%[^=]+) = )?"?(?P<name>[\w.^]+)(?P<rest>.*)')
-_STORES = re.compile(r"tt\.(store|atomic_\w+|descriptor_(store|reduce|scatter))")
+_STORES = re.compile(
+    r"tt\.(store|atomic_\w+|descriptor_(store|reduce|scatter))"
+    r"|ttng\.async_tma_(copy_local_to_global|reduce|scatter)"
+)
+_CALLS = re.compile(r"tt\.call|ttg\.warp_specialize")
 _LOADS = re.compile(r"tt\.(load|descriptor_(load|gather))")
 
 
@@ -31,7 +35,7 @@ class _Holder:
 @functools.lru_cache(maxsize=1024)
 def stored_arguments(ir: str) -> frozenset[int]:
     """Their positions. One that goes to a function or to impure assembly counts too."""
-    header, *lines = ir.partition("tt.func public ")[2].split("tt.func ")[0].splitlines()
+    header, *lines = re.split(r"\n *tt\.func ", ir.partition("tt.func public ")[2])[0].splitlines()
     reader = _Reader()
     arguments = reader.define(re.findall(f"({_NAME}): ", header))
     for line in filter(None, map(_OPERATION.fullmatch, lines)):
@@ -74,10 +78,11 @@ class _Reader:
         elif operation.startswith("scf."):
             self._start_holder(indent, names, operation, rest)
         elif _STORES.fullmatch(operation):
-            self.targets += operands[:1]
+            # An address that is itself stored may be loaded and written through.
+            self.targets += operands[:2]
             self.define(names)
         else:
-            if operation == "tt.call" or "pure = false" in rest:
+            if _CALLS.fullmatch(operation) or "pure = false" in rest:
                 self.targets += operands
             sources = [] if _LOADS.fullmatch(operation) else operands
             self.define(names, [_Value(sources) for _ in names])

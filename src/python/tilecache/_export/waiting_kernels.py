@@ -50,7 +50,7 @@ def _add_overlaps(
 ) -> _Plan:
     """Only a wait makes earlier writes visible, so such a kernel must not read any at all."""
     inputs = [each for each in interface.inputs if isinstance(each, TensorInput)]
-    written = {each.name for each in inputs if each.is_written}
+    written: set[str | None] = {each.name for each in inputs if each.is_written}
     own = {each.name for each in program.workspaces} | {each.name for each in program.outputs}
     forms = list(forms)
     seen: set[Buffer] = set()
@@ -61,6 +61,7 @@ def _add_overlaps(
         is_new = not any(each.name in own for each in buffers & seen) and not used & running & own
         seen |= buffers
         # The caller's inputs may overlap each other, so a write to one may change any.
+        written |= {each.name for each in buffers if each.is_written} - own
         inputs_stand = used <= own or not any(each.name in written for each in seen)
         if forms[index] is SIGNALS and is_early[index] and is_new and inputs_stand:
             forms[index] = OVERLAPS

@@ -92,8 +92,10 @@ class Weights:
         for index, (key, weight) in enumerate(self._weights.items()):
             name = self._named[key][0] if key in self._named else f"tensor{index}"
             tensors[f"{name}.{index}" if name in tensors else name] = weight.describe()
-        alignment = max(weight.buffer.alignment for weight in self._weights.values())
-        return WeightsLayout(Buffer(self._size, self._parameter, alignment), tensors)
+        buffers = [weight.buffer for weight in self._weights.values()]
+        parameter = Buffer(self._size, self._parameter, max(each.alignment for each in buffers))
+        parameter.is_written = any(each.is_written for each in buffers)
+        return WeightsLayout(parameter, tensors)
 
     def gather(self, device: torch.device) -> torch.Tensor:
         """The parameter's value."""
