@@ -67,7 +67,9 @@ static bool survives(struct plan plan)
     }
     int status = run_trial(script_of_subject(), plan);
     tally->faults[plan.kind] += trial_met_fault();
-    if (status != (plan.kind == KILL ? STATUS_SIGNALLED + SIGKILL : 0)) {
+    /* A record's hash follows the clock, so a trial may make one directory fewer, and end early. */
+    bool was_killed = plan.kind == KILL && trial_met_fault();
+    if (status != (was_killed ? STATUS_SIGNALLED + SIGKILL : 0)) {
         print_error("\nthe trial ended with status %d", status);
         return false;
     }
