@@ -94,7 +94,9 @@ class Exporting(ExportCase):
         self.assertIn("lacks a kernel for 1 of 301 shapes", gap.stderr)
         shown = runner.tool(self.cache, "show", f"@{general}").stdout
         self.assertRegex(shown, r"\n1 +affine\w*\(x, f32\(2\), scratch0, i32\(t\)\)\n2 +affine")
-        self.assertIn("tc_arg_workspace", runner.tool(self.cache, "show", "op", "--code").stdout)
+        for name in ("op", f"@{general}"):
+            code = runner.tool(self.cache, "show", name, "--code").stdout
+            self.assertIn("tc_arg_workspace", code)
 
         bundle, x, y = (self.directory / name for name in ("op.bundle", "x.npy", "y.npy"))
         numpy.save(x, numpy.arange(5, dtype="float32"))

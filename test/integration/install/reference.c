@@ -60,8 +60,9 @@ static void the_pages_render_without_a_warning(void **state)
     require_program("groff");
     const char *render = format("cd '%s/share/man' && groff -man -ww -Tascii -P-cbou", prefix);
     assert_string_equal(shell_output(format("%s -z man*/* 2>&1", render)), "");
-    assert_contains(shell_output(format("%s man5/tilecache.5", render)), "SIZE LIMITS", "\\u0000",
-                    "{\"format\": \"tilecache\", \"version\": 1, \"requires\": [],");
+    assert_contains(
+        shell_output(format("%s man5/tilecache.5", render)), "SIZE LIMITS", "\\u0000",
+        "{\"format\": \"tilecache\", \"version\": 1, \"requires\": [], \"names_first\": true}");
 }
 
 /* What is offered for the last of `words`, one to a line. */
