@@ -11,10 +11,10 @@
 #include "sources/store/seen_revisions.h"
 #include "sources/store/state.h"
 
-/* A writer makes these when it first needs them, and nothing removes them. */
-static const char *const parts[] = {"names", "objects"};
+enum { PART_NAMES, PART_OBJECTS, PART_COUNT };
 
-enum { PART_COUNT = sizeof parts / sizeof parts[0] };
+/* A cache's first writer makes these, and nothing removes them. */
+static const char *const parts[PART_COUNT] = {[PART_NAMES] = "names", [PART_OBJECTS] = "objects"};
 
 struct store {
     atomic_bool has_had_part[PART_COUNT];
@@ -69,7 +69,7 @@ static tc_status read_state(const struct source *source, const char *directory,
         TRY(state_check_belongs(source->path, directory, state));
     } else if (search->name) {
         TRY(check_present(source));
-        TRY(root_check_names(source->path));
+        TRY(source->store->has_had_part[PART_NAMES] ? TC_OK : root_check_names(source->path));
     }
     return seen_revisions_note(&source->store->seen, directory, before, state->number);
 }

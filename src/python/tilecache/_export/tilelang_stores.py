@@ -24,7 +24,8 @@ def stored_parameters(function: Any) -> list[int]:
     def visit_call(name: str, arguments: Any) -> None:
         if name in _ACCESSES:
             memory, mask = (arguments[place] for place in _ACCESSES[name])
-            stored.update([memory_in(memory)] if int(mask) & _WRITE else [])
+            if int(mask) & _WRITE:
+                stored.add(memory_in(memory))
         elif name == "address_of":
             stored.add(memory_in(arguments[0]))
         else:
@@ -37,7 +38,8 @@ def stored_parameters(function: Any) -> list[int]:
             visit_call(node.op.name.rpartition(".")[2], node.args)
         # A block comes after its body, so the stores to its views are known.
         for view in getattr(node, "match_buffers", []):
-            stored.update([view.source.buffer.data] if view.buffer.data in stored else [])
+            if view.buffer.data in stored:
+                stored.add(view.source.buffer.data)
 
     ir.stmt_functor.post_order_visit(function.body, visit)
     buffers = (function.buffer_map.get(param) for param in function.params)

@@ -60,8 +60,8 @@ def _add_overlaps(
         used = {each.name for each in buffers}
         is_new = not any(each.name in own for each in buffers & seen) and not used & running & own
         seen |= buffers
-        # The caller's inputs may overlap each other, so a write to one may change any.
         written |= {each.name for each in buffers if each.is_written} - own
+        # The caller's inputs may overlap each other, so a write to one may change any.
         inputs_stand = used <= own or not any(each.name in written for each in seen)
         if forms[index] is SIGNALS and is_early[index] and is_new and inputs_stand:
             forms[index] = OVERLAPS
