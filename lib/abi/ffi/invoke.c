@@ -18,13 +18,46 @@ struct planner {
     size_t free_place;
 };
 
+static bool is_sub_byte(const struct param *param)
+{
+    return dtype_bits(param->info.dtype) < 8 && param->info.ndim > 0;
+}
+
+static bool can_share_layout(const struct param *a, const struct param *b)
+{
+    if (a->info.kind != TC_PARAM_TENSOR || b->info.kind != TC_PARAM_TENSOR || a->info.is_optional ||
+        a->info.ndim != b->info.ndim || is_sub_byte(a) || is_sub_byte(b)) {
+        return false;
+    }
+    for (int axis = 0; axis < a->info.ndim; axis++) {
+        if (a->strides[axis] || b->strides[axis] || !expr_equal(a->shape[axis], b->shape[axis])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void add_param(struct invocation *invocation, struct placed_value placed)
+{
+    const struct placed_value *earlier = invocation->params;
+    while (placed.layout_owner < invocation->param_count &&
+           !can_share_layout(earlier[placed.layout_owner].value.param, placed.value.param)) {
+        placed.layout_owner++;
+    }
+    invocation->params[invocation->param_count++] = placed;
+}
+
 static void place_values(struct planner *planner, size_t first, size_t count)
 {
     struct invocation *invocation = planner->invocation;
     for (size_t place = first; place < first + count; place++) {
-        const struct placed_value placed = {*planner->next++, place, planner->free_place};
+        const struct placed_value placed = {
+            .value = *planner->next++, .place = place, .first_item = planner->free_place};
         if (placed.value.source == FROM_PARAM) {
-            invocation->params[invocation->param_count++] = placed;
+            add_param(invocation, placed);
+        } else if (placed.value.source == FROM_CONSTANT) {
+            invocation->constants[place] = placed.value.constant;
+            invocation->has_constants = true;
         } else {
             invocation->others[invocation->other_count++] = placed;
         }
@@ -41,9 +74,11 @@ tc_status invocation_plan(const struct convention *convention, struct arena *are
     const struct param_list *results = &convention->results;
     invocation->params = arena_array(arena, convention->value_count, sizeof(struct placed_value));
     invocation->others = arena_array(arena, convention->value_count, sizeof(struct placed_value));
+    /* One place after the arguments stays free for what invoke_onto may add. */
+    invocation->place_count = convention->value_count + 1;
+    invocation->constants = arena_array(arena, invocation->place_count, sizeof(struct ffi_value));
     invocation->results = arena_copy(arena, results->items, results->count, sizeof(struct param *));
     TRY(arena_status(arena));
-    /* One place after the arguments stays free for what invoke_onto may add. */
     struct planner planner = {invocation, convention->values, convention->argument_count + 1};
     place_values(&planner, 0, convention->argument_count);
     invocation->argument_count = convention->argument_count;
@@ -58,8 +93,14 @@ tc_status invocation_plan(const struct convention *convention, struct arena *are
 /* The frame has been checked, so only an optional parameter that was left out can fail. */
 static inline int64_t value_of(const struct expr *expr, const int64_t *words)
 {
-    int64_t value = expr->number;
-    return expr->operation == EXPR_NUMBER || expr_evaluate(expr, words, &value) ? value : 0;
+    if (expr->operation == EXPR_SYMBOL) {
+        return words[expr->symbol->slot];
+    }
+    if (expr->operation == EXPR_NUMBER) {
+        return expr->number;
+    }
+    int64_t value;
+    return expr_evaluate(expr, words, &value) ? value : 0;
 }
 
 /*
@@ -91,6 +132,19 @@ static tc_status pack_into_bytes(const char *name, struct tensor_storage *storag
     return TC_OK;
 }
 
+static inline tc_tensor tensor_with_layout(const struct param *param, const int64_t *words,
+                                           tc_device device, struct tensor_storage *layout)
+{
+    return (tc_tensor){
+        .data = (void *)(uintptr_t)words[param->slot],
+        .device = device,
+        .ndim = param->info.ndim,
+        .dtype = param->info.dtype,
+        .shape = layout->shape,
+        .strides = layout->strides,
+    };
+}
+
 /* Strides are always given: without them, the host code takes each stride symbol to be 1. */
 static tc_status describe_tensor(const struct param *param, const int64_t *words, tc_device device,
                                  struct tensor_storage *storage)
@@ -102,28 +156,24 @@ static tc_status describe_tensor(const struct param *param, const int64_t *words
             param->strides[axis] ? value_of(param->strides[axis], words) : compact;
         compact = saturating_product(compact, storage->shape[axis]);
     }
-    storage->object.tensor = (tc_tensor){
-        .data = (void *)(uintptr_t)words[param->slot],
-        .device = device,
-        .ndim = param->info.ndim,
-        .dtype = param->info.dtype,
-        .shape = storage->shape,
-        .strides = storage->strides,
-    };
-    bool is_sub_byte = dtype_bits(param->info.dtype) < 8 && param->info.ndim > 0;
-    return is_sub_byte ? pack_into_bytes(param->info.name, storage) : TC_OK;
+    storage->object.tensor = tensor_with_layout(param, words, device, storage);
+    return is_sub_byte(param) ? pack_into_bytes(param->info.name, storage) : TC_OK;
 }
 
+/* `layout` is `storage`, or that of an earlier tensor with the same shape and strides. */
 static tc_status describe_argument(const struct param *param, const int64_t *words,
                                    tc_device device, struct tensor_storage *storage,
-                                   struct ffi_value *value)
+                                   struct tensor_storage *layout, struct ffi_value *value)
 {
     int64_t word = words[param->slot];
     if (param->info.is_optional && word == 0) {
         *value = (struct ffi_value){.type = FFI_NONE};
     } else if (param->info.kind == TC_PARAM_TENSOR) {
         *value = (struct ffi_value){FFI_DLTENSOR, .pointer = &storage->object.tensor};
-        return describe_tensor(param, words, device, storage);
+        if (layout == storage) {
+            return describe_tensor(param, words, device, storage);
+        }
+        storage->object.tensor = tensor_with_layout(param, words, device, layout);
     } else if (param->info.kind == TC_PARAM_POINTER) {
         *value = (struct ffi_value){FFI_POINTER, .integer = word};
     } else if (param->info.kind == TC_PARAM_INT) {
@@ -164,7 +214,7 @@ static struct ffi_value lend_tuple(struct loans *loans, struct ffi_value *items,
     return lend(loans, &tuple->header, FFI_TUPLE);
 }
 
-/* Completes a call that has more than plain parameters, and makes it. */
+/* Completes a call that has more than plain parameters and constants, and makes it. */
 HOT __attribute__((noinline)) static tc_status
 run_with_other_values(const struct invocation *invocation, const int64_t *words,
                       struct tensor_storage *storage, struct ffi_value *values, size_t count,
@@ -181,9 +231,7 @@ run_with_other_values(const struct invocation *invocation, const int64_t *words,
     for (size_t i = 0; i < invocation->other_count; i++) {
         const struct placed_value *other = &invocation->others[i];
         struct ffi_value *value = &values[other->place];
-        if (other->value.source == FROM_CONSTANT) {
-            *value = other->value.constant;
-        } else if (other->value.source == FROM_SYMBOL) {
+        if (other->value.source == FROM_SYMBOL) {
             *value = (struct ffi_value){FFI_INT, .integer = words[other->value.symbol->slot]};
         } else if (other->value.source == FROM_STREAM) {
             *value = (struct ffi_value){FFI_POINTER, .pointer = call->queue->stream};
@@ -209,12 +257,16 @@ HOT tc_status invoke_onto(const struct invocation *invocation, const struct fram
     struct tensor_storage storage[MAX_PARAMS];
     struct ffi_value values[MAX_FFI_VALUES + 1];
     struct ffi_tensor *results[MAX_PARAMS];
+    if (invocation->has_constants) {
+        memcpy(values, invocation->constants, invocation->place_count * sizeof *values);
+    }
     for (size_t i = 0; i < invocation->param_count; i++) {
         const struct placed_value *placed = &invocation->params[i];
         const struct param *param = placed->value.param;
         tc_device device = invocation->is_pinned[param->slot] ? (tc_device){TC_DEVICE_HOST, 0}
                                                               : invocation->device;
-        TRY(describe_argument(param, frame->words, device, &storage[i], &values[placed->place]));
+        TRY(describe_argument(param, frame->words, device, &storage[i],
+                              &storage[placed->layout_owner], &values[placed->place]));
     }
     for (size_t i = 0; i < invocation->result_count; i++) {
         struct tensor_storage *result = &storage[invocation->param_count + i];

@@ -9,7 +9,8 @@
 struct placed_value {
     struct ffi_argument value;
     size_t place;
-    size_t first_item; /* of a tuple */
+    size_t first_item;   /* of a tuple */
+    size_t layout_owner; /* the first parameter with this one's shape and strides, often itself */
 };
 
 struct invocation {
@@ -24,7 +25,10 @@ struct invocation {
     size_t argument_count;
     struct placed_value *params;
     size_t param_count;
-    struct placed_value *others; /* the values that are not parameters */
+    struct ffi_value *constants; /* each at its place, with gaps for the other values */
+    size_t place_count;
+    bool has_constants;
+    struct placed_value *others; /* the values that are neither parameters nor constants */
     size_t other_count;
     const struct param **results;
     size_t result_count;

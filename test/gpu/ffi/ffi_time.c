@@ -39,15 +39,17 @@ static void measure(const struct real_export *real, cudaStream_t stream)
         assert_results_are_right(call);
     }
     double times[WAY_COUNT][ROUNDS];
+    double ratios[ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
         for (int turn = 0; turn < WAY_COUNT; turn++) {
             enum way way = (enum way)((round + turn) % WAY_COUNT);
             times[way][round] = time_batch(way, call, kernel, stream);
         }
+        ratios[round] = times[OURS][round] / times[DIRECT][round];
     }
     double direct = median_of(times[DIRECT], ROUNDS);
     double ours = median_of(times[OURS], ROUNDS);
-    printf("%-14s %9.0f %12.0f %6.2f\n", real->name, direct, ours, ours / direct);
+    printf("%-14s %9.0f %12.0f %6.3f\n", real->name, direct, ours, median_of(ratios, ROUNDS));
 }
 
 int main(void)
