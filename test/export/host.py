@@ -25,6 +25,7 @@ from host_kernels import (
     ExportCase,
     accumulate,
     affine,
+    copy_with_trace,
     rectify,
     rotate,
     sum_blocks,
@@ -224,6 +225,13 @@ class Exporting(ExportCase):
         self.export(function, lambda t: (vector(t), vector(random.randint(1, t))), LENGTHS)
         self.assertIn("table: f32[table_dim0]", self.signatures()[0])
         self.assert_matches(function, [(vector(1), vector(1)), (vector(9), vector(30))])
+
+    def test_an_empty_tensor_may_have_any_strides(self):
+        def function(x):
+            return copy_with_trace()(x, x.new_empty(2, 0, 4))
+
+        self.export(function, vector, LENGTHS)
+        self.assert_matches(function, map(vector, (1, 7)))
 
     def test_scratch_that_is_never_live_together_shares_space(self):
         def function(x):

@@ -99,6 +99,26 @@ def rotate():
     return compile_for_host(rotate, out_idx=[2])
 
 
+@functools.cache
+def copy_with_trace():
+    """y = x, and x[0] goes all over `trace`, which a caller that wants none leaves empty."""
+    n, m = T.dynamic("n"), T.dynamic("m")
+
+    @T.prim_func
+    def copy_with_trace(
+        x: T.Tensor((n,), "float32"),
+        trace: T.Tensor((2, m, 4), "float32"),
+        y: T.Tensor((n,), "float32"),
+    ):
+        with T.Kernel(1):
+            for i in T.serial(n):
+                y[i] = x[i]
+            for i, j, k in T.grid(2, m, 4):
+                trace[i, j, k] = x[0]
+
+    return compile_for_host(copy_with_trace, out_idx=[2])
+
+
 class ExportCase(unittest.TestCase):
     def setUp(self):
         self.directory = Path(self.enterContext(tempfile.TemporaryDirectory()))

@@ -9,6 +9,9 @@ from typing import NamedTuple
 
 import torch
 
+# The delta rule is meant in FLA's own kernels. It would take FlashQLA's, since that is installed.
+os.environ["FLA_FLASH_QLA"] = "0"
+
 OPERATORS = {}
 LENGTHS = {"t": range(1, 8193)}
 

@@ -56,8 +56,10 @@ test-export-tilelang:
 
 test-export-triton: $(PRODUCER_DIR)/packages/triton-3.6.0/installed \
 		$(PRODUCER_DIR)/packages/triton-3.9.0/installed
-	$(call export_python,$(PRODUCER_PYTHON),triton-3.6.0) test/export/triton_tracing.py
-	$(call export_python,$(PRODUCER_PYTHON),triton-3.9.0) test/export/triton_tracing.py
+	for tests in triton_tracing starting_early; do \
+		$(call export_python,$(PRODUCER_PYTHON),triton-3.6.0) test/export/$$tests.py && \
+		$(call export_python,$(PRODUCER_PYTHON),triton-3.9.0) test/export/$$tests.py || exit; \
+	done
 
 test-export-inductor:
 	$(call export_python,$(PRODUCER_PYTHON)) test/export/inductor_tracing.py

@@ -1,11 +1,7 @@
 """What export makes of Triton's launches, with a stand-in for the driver and no GPU."""
 
 import contextlib
-import dataclasses
 import io
-import math
-import re
-import subprocess
 import tempfile
 import unittest
 from pathlib import Path
@@ -19,7 +15,6 @@ import python_tests
 import runner
 import tilecache
 from stand_in import export_without_gpu
-from tilecache._export import early_starts, waiting_kernels
 
 
 @triton.jit
@@ -228,69 +223,6 @@ class Tracing(unittest.TestCase):
     def test_a_strided_copy_and_a_cast_become_kernels(self):
         (steps,) = self.variants(lambda x: x[::2].half(), t=range(3, 99)).values()
         self.assertRegex(steps, r"^elementwise_kernel<<<.*>>>\(output0, x, ")
-
-    def early_starts(self, function):
-        exporter = export_without_gpu(function, "op", vector, {"t": range(2, 1001)}, self.cache)
-        return waiting_kernels.candidates(exporter.programs[0], exporter.interface)
-
-    def test_only_a_kernel_that_waits_starts_early_or_follows_a_signal(self):
-        def function(x):
-            x = torch.zeros_like(x)
-            for _ in range(2):
-                x = doubled(x, BLOCK=128)
-            return x.zero_()
-
-        waiting, signalling, *_ = (
-            [re.sub(r"(<<<|\().*\)", "", step) for step in each.outline()]
-            for each in self.early_starts(function)
-        )
-        last = "elementwise_kernel_waits programmatic"
-        self.assertEqual(waiting, ["fill", "scale_any", "scale_any_waits programmatic", last])
-        signals = "scale_any_signals"
-        self.assertEqual(signalling, ["fill", signals, f"{signals} programmatic", last])
-
-    def test_only_a_kernel_that_needs_no_earlier_step_overlaps(self):
-        def function(x):
-            first, second = doubled(x, BLOCK=128), doubled(x, BLOCK=128)
-            return doubled(first, BLOCK=128), doubled(second, BLOCK=128)
-
-        overlapping = self.early_starts(function)[2]
-        forms = [step[0].part.removeprefix("scale_any_") for step in overlapping.steps]
-        self.assertEqual(forms, ["signals", "overlaps", "signals", "waits"])
-        self.assertRegex(self.accesses(overlapping.parts["scale_any_overlaps"]), "STG ACQBULK$")
-
-    def test_a_kernel_whose_grid_may_be_empty_is_not_relied_on_to_wait(self):
-        def function(x):
-            y = doubled(x, BLOCK=128)
-            scale_any[(len(x) // 128,)](x, y, len(x), BLOCK=128)
-            return y
-
-        self.assertEqual(self.early_starts(function), [])
-
-    def accesses(self, part):
-        """Its loads, stores and waits, in the order of the machine code."""
-        cubin = self.cache.with_name("part.cubin")
-        cubin.write_bytes(part.code)
-        code = subprocess.check_output([triton.knobs.nvidia.nvdisasm.path, cubin], text=True)
-        return " ".join(re.findall(r"ACQBULK|LDG|STG", code))
-
-    def test_no_access_to_memory_comes_before_the_wait(self):
-        for program in self.early_starts(lambda x: doubled(doubled(x, BLOCK=128), BLOCK=128)):
-            self.assertRegex(self.accesses(program.parts["scale_any_waits"]), "^ACQBULK LDG")
-
-    def test_each_part_of_the_range_gets_its_fastest_form(self):
-        programs = self.early_starts(lambda x: doubled(doubled(x, BLOCK=64), BLOCK=64))
-        programs.append(dataclasses.replace(programs[0], steps=[]))
-        forms = [id(each.steps) for each in programs]
-        points = [{"t": 10}, {"t": 40}, {"t": 250}]
-        for times, expected in [
-            ([[10, 9, 8], [20, 19, 18], [90, 89, 88]], [(2, 2, 1000)]),
-            ([[10, 9, 8], [20, 19, 21], [90, 90, 99]], [(2, 2, 20), (1, 21, 100), (0, 101, 1000)]),
-            ([[10, 9.95, math.inf]] * 3, [(0, 2, 1000)]),
-        ]:
-            divided = early_starts.divide(programs, points, times)
-            lengths = [(forms.index(id(each.steps)), each.region.ranges["t"]) for each in divided]
-            self.assertEqual([(form, t[0], t[-1]) for form, t in lengths], expected)
 
     def test_a_copy_to_the_host_is_refused(self):
         self.assertIn("copies a tensor to the host", self.refusal(lambda x: doubled(x.cpu())))

@@ -14,6 +14,7 @@ from tilelang.jit.adapter.wrapper import TLCUDASourceWrapper
 
 import python_tests
 import tilecache
+from tilecache import _files
 from tilecache import _structs as c
 from tilecache._export import library
 
@@ -85,7 +86,7 @@ class OnTheGpu(unittest.TestCase):
             if isinstance(value, torch.Tensor) and value.is_pinned():
                 arg.value.tensor.contents.device[0] = PINNED
         stream = ctypes.c_void_p(torch.cuda.current_stream().cuda_stream)
-        dispatch = library._library().tc_dispatch
+        dispatch = _files.library().tc_dispatch
         library._check(dispatch(self.opened, name, args, ctypes.c_size_t(len(args)), stream))
 
     def assert_matches(self, function, inputs, output):

@@ -1,26 +1,21 @@
-"""Measures which of a program's forms from waiting_kernels.py is the fastest, at which sizes."""
+"""Measures which schedule from waiting_kernels.py is a program's fastest, at which sizes."""
 
 from __future__ import annotations
 
 import dataclasses
-import functools
 import itertools
 import math
 import statistics
-import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-import torch
-
-from tilecache._export import library, waiting_kernels
-from tilecache._export.comparison import POISON, same_bits
 from tilecache._export.formulas import Point
-from tilecache._export.interface import Interface, TensorInput
-from tilecache._export.program import Program, WeightsLayout, as_kernel
+from tilecache._export.interface import Interface
+from tilecache._export.program import Program, WeightsLayout
+from tilecache._export.program_timing import Timer
+from tilecache._export.waiting_kernels import Rewriter, Schedule
 
 _NOISE = 1.01  # A smaller ratio of times is neither a gain nor a loss.
-_ROUNDS = 41
 
 
 def add_where_faster(
@@ -30,77 +25,40 @@ def add_where_faster(
     calls: Iterable[tuple[Point, list[Any]]],
 ) -> list[Program]:
     """`calls` has inputs for the library at a few ascending sizes. The results share the region."""
-    programs = [program, *waiting_kernels.candidates(program, interface)]
-    if len(programs) == 1:
-        return divide(programs, [], [])
-    points, times = [], []
-    with tempfile.TemporaryDirectory() as directory:
-        for index, each in enumerate(programs):
-            destination = library.Destination(directory, f"candidate{index}", library.NEW)
-            library.store(destination, [as_kernel(each, interface, weights)], None)
-        with library.open_cache(directory) as cache:
-            for point, inputs in calls:
-                points.append(point)
-                times.append(_time_candidates(cache, len(programs), interface, inputs))
-    return divide(programs, points, times)
+    rewriter = Rewriter(program, weights)
+    calls = list(calls) if rewriter.can_start_early() else []
+    timers = [Timer(program, interface, weights, inputs) for _, inputs in calls]
+    points = [point for point, _ in calls]
+    winners: list[Schedule] = []
+    for point, timer in zip(points, timers, strict=True):
+        winner = find_fastest(rewriter, point, timer.time)
+        winners += [] if winner in winners else [winner]
+    programs = [program, *rewriter.rewrite(winners)]
+    return divide(programs, points, [timer.time(programs) for timer in timers])
 
 
-def _time_candidates(
-    cache: Any, count: int, interface: Interface, inputs: list[Any]
-) -> list[float]:
-    """A candidate that gives other bits than the first takes for ever."""
-    specs = filter(None, interface.inputs)
-    written = [
-        (tensor, tensor.clone())
-        for spec, tensor in zip(specs, inputs, strict=False)
-        if isinstance(spec, TensorInput) and spec.is_written
-    ]
-    calls = [library.Call(cache, f"candidate{index}", inputs) for index in range(count)]
-    device = interface.device
-    outputs = [
-        torch.empty(size, dtype=torch.uint8, device=device) for size in calls[0].output_sizes
-    ]
-    workspace = torch.empty(calls[0].workspace_size, dtype=torch.uint8, device=device)
-    runs = [functools.partial(call.run, outputs, workspace) for call in calls]
+def find_fastest(
+    rewriter: Rewriter, point: Point, time: Callable[[list[Program]], list[float]]
+) -> Schedule:
+    """A signal hides a launch, but the blocks that then wait may be spread badly over the GPU.
 
-    def reset() -> None:
-        for tensor, original in written:
-            tensor.copy_(original)
+    Only measuring tells which counts for more, so each kind of signal is tried the other way.
+    """
 
-    def result_of(run: Callable[[], None]) -> list[torch.Tensor]:
-        reset()
-        for memory in (*outputs, workspace):
-            memory.fill_(POISON)
-        run()
-        return [each.clone() for each in outputs + [tensor for tensor, _ in written]]
+    def fastest(schedules: list[Schedule]) -> Schedule:
+        times = time(rewriter.rewrite(schedules))
+        return schedules[times.index(min(times))]
 
-    expected = result_of(runs[0])
-    agrees = [all(map(same_bits, result_of(run), expected)) for run in runs[1:]]
-    times = _time_as_graphs(runs, reset)
-    return [time if ok else math.inf for time, ok in zip(times, [True, *agrees], strict=True)]
+    def switched(indices: frozenset[int]) -> Schedule:
+        return start._replace(signalling=start.signalling ^ indices)
 
-
-def _time_as_graphs(runs: Sequence[Callable[[], None]], reset: Callable[[], None]) -> list[float]:
-    """The GPU's time for each, taken in turns. `reset` comes before every run."""
-    graphs = [torch.cuda.CUDAGraph() for _ in runs]
-    for graph, run in zip(graphs, runs, strict=True):
-        with torch.cuda.graph(graph):
-            run()
-    events: list[list[Any]] = [[] for _ in runs]
-    for _ in range(_ROUNDS):
-        for graph, own in zip(graphs, events, strict=True):
-            start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-            torch.cuda._sleep(400_000)  # so that the GPU never waits for the host
-            # A server replays one graph again and again, so it is the second turn that counts.
-            reset()
-            graph.replay()
-            reset()
-            start.record()
-            graph.replay()
-            end.record()
-            own.append((start, end))
-    torch.cuda.synchronize()
-    return [statistics.median(start.elapsed_time(end) for start, end in own) for own in events]
+    start = fastest(rewriter.first_schedules(point))
+    kinds = rewriter.alike_signals(start.groups)
+    before, *after = time(rewriter.rewrite([start, *map(switched, kinds)]))
+    gains = sorted(zip(after, kinds, strict=True), key=lambda pair: pair[0])
+    helpful = [kind for elapsed, kind in gains if elapsed < before]
+    # Gains do not always add up, so the switches are made one after another, the best first.
+    return fastest([start, *map(switched, itertools.accumulate(helpful, frozenset.union))])
 
 
 def _pick(times: Sequence[Sequence[float]]) -> tuple[int, float]:

@@ -15,14 +15,14 @@ from unittest import mock
 
 import sympy
 import torch
-from torch._inductor import compile_fx, config
+from torch._inductor import compile_fx, config, inductor_prims
 from torch._inductor.codecache import PyCodeCache
 from torch._inductor.runtime.triton_heuristics import CachingAutotuner
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from tilecache._export.program import TritonSource
-from tilecache._export.recording import Recording
+from tilecache._export.recording import Recording, compact_strides
 from tilecache._export.triton_hook import record_launch
 
 _TIMES_FUSIONS = "benchmark_template_fusion"
@@ -36,6 +36,7 @@ _OPTIONS = {
     "max_autotune_conv_backends": "TRITON",
     "triton.num_decompose_k_splits": 0,
     "pattern_matcher": False,
+    "allow_buffer_reuse": False,  # which would hide that two kernels are independent
     _TIMES_FUSIONS: False,  # which would compile each product many times more
     "emulate_precision_casts": True,  # so that it rounds where eager PyTorch does
     "triton.descriptive_names": False,  # which would overfill the launch description of a model
@@ -53,6 +54,8 @@ def _multiply_one_row(a: torch.Tensor, b: torch.Tensor) -> Any:
     """As a sum it is quicker than in tiles of 16 rows, and fuses with the work around it."""
     if not statically_known_true(a.shape[-2] == 1) or not a.is_floating_point():
         return NotImplemented
+    # Otherwise the work that makes the row would be done again for each column.
+    a = inductor_prims.force_stride_order(a, compact_strides(list(a.shape)))
     wide = torch.promote_types(a.dtype, torch.float32)
     return (a.to(wide).unsqueeze(-1) * b.to(wide).unsqueeze(-3)).sum(-2).to(a.dtype)
 

@@ -16,6 +16,23 @@ from tilecache._export.program import TritonSource
 
 _FIRST_ARCH = 90
 _WAIT, _SIGNAL = "griddepcontrol.wait;\n", "griddepcontrol.launch_dependents;\n"
+# Earlier groups are done by then, but the multiprocessor's cache may hold older values.
+_READ_AFRESH = "fence.acquire.gpu;\n"
+_FIRST_PTX_WITH_THAT_FENCE = (8, 6)
+# One block is enough to keep the kernel from ending, and the others free their places.
+_FIRST_BLOCK_WAITS = """{
+.reg .b32 %block_x, %block_y, %block_z;
+.reg .pred %is_first_block;
+mov.u32 %block_x, %ctaid.x;
+mov.u32 %block_y, %ctaid.y;
+mov.u32 %block_z, %ctaid.z;
+or.b32 %block_x, %block_x, %block_y;
+or.b32 %block_x, %block_x, %block_z;
+setp.eq.u32 %is_first_block, %block_x, 0;
+@%is_first_block griddepcontrol.wait;
+}
+"""
+_VERSION = re.compile(r"^\.version (\d+)\.(\d+)", re.MULTILINE)
 _ENTRY = re.compile(r"^\.visible \.entry [^{]*\{", re.MULTILINE)
 _RETURN = re.compile(r"^\s*ret;", re.MULTILINE)
 # Inductor writes its PTX for this assembler, which may be newer than Triton's.
@@ -30,7 +47,8 @@ class Form(NamedTuple):
 
 WAITS = Form("waits", _WAIT)  # until all earlier work is done and visible
 SIGNALS = Form("signals", _WAIT + _SIGNAL)  # that the next kernel can be launched now
-OVERLAPS = Form("overlaps", _SIGNAL, _WAIT)  # with the kernel before it, so it waits at its end
+OVERLAPS = Form("overlaps", _READ_AFRESH, _FIRST_BLOCK_WAITS)  # with the kernel before it
+OVERLAPS_AND_SIGNALS = Form("overlaps_signals", _SIGNAL + _READ_AFRESH, _FIRST_BLOCK_WAITS)
 
 
 def can_wait(source: TritonSource) -> bool:
@@ -38,6 +56,7 @@ def can_wait(source: TritonSource) -> bool:
     metadata, ptx = source.kernel.metadata, source.kernel.asm["ptx"]
     return bool(
         metadata.target.arch >= _FIRST_ARCH
+        and tuple(map(int, _VERSION.findall(ptx)[0])) >= _FIRST_PTX_WITH_THAT_FENCE
         and not (metadata.launch_cooperative_grid or metadata.launch_pdl)
         and "griddepcontrol" not in ptx
         and len(_ENTRY.findall(ptx)) == 1

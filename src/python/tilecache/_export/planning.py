@@ -12,6 +12,9 @@ from tilecache._export.constraints import Region
 from tilecache._export.formulas import Formula
 from tilecache._export.program import Address, Buffer, Launch, Step
 
+_SMALL_SIZE = 1 << 18  # in bytes
+_STEPS_BEFORE_REUSE = 4
+
 
 @dataclass
 class _Piece:
@@ -27,15 +30,18 @@ def plan_workspace(steps: Sequence[Step], region: Region, prefix: str) -> list[B
             if buffer.name is None:
                 lifetimes[buffer] = range(lifetimes.get(buffer, [index])[0], index + 1)
 
-    # Two launches can overlap only if they have no piece in common.
+    largest = {name: values[-1] for name, values in region.ranges.items()}
+    sizes = {buffer: formulas.substitute(buffer.size, largest) for buffer in lifetimes}
+
+    # Launches that reuse a piece cannot run at once, so reuse is put off where that costs little.
     for buffer, lifetime in lifetimes.items():
-        if len(lifetime) == 1 and isinstance(steps[lifetime[0]][0], Launch):
-            lifetimes[buffer] = range(lifetime.start, lifetime.stop + 1)
+        if isinstance(steps[lifetime[-1]][0], Launch):
+            delay = _STEPS_BEFORE_REUSE if sizes[buffer] <= _SMALL_SIZE else int(len(lifetime) == 1)
+            lifetimes[buffer] = range(lifetime.start, lifetime.stop + delay)
 
     # Placing the largest first lets the smaller ones fit into pieces that exist already.
-    largest = {name: values[-1] for name, values in region.ranges.items()}
     pieces: list[_Piece] = []
-    for buffer in sorted(lifetimes, key=lambda each: -formulas.substitute(each.size, largest)):
+    for buffer in sorted(lifetimes, key=lambda each: -sizes[each]):
         free = [piece for piece in pieces if _is_free(piece, lifetimes[buffer])]
         fitting = [piece for piece in free if _is_at_least(piece.buffer.size, buffer.size)]
         if not free:

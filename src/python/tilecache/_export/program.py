@@ -39,6 +39,7 @@ class Address(NamedTuple):
     buffer: Buffer
     offset: Formula  # in bytes
     is_spelled_out: bool = False  # even if the offset is 0
+    is_written: bool = False  # by this step, if that is a Triton kernel
 
     def __str__(self) -> str:
         name = self.buffer.name or "scratch"
@@ -54,6 +55,7 @@ class Launch(NamedTuple):
     part: str
     geometry: str
     block_count: Formula
+    has_all_addresses: bool  # among its arguments, so it takes none from memory or from an integer
 
     def __str__(self) -> str:
         return f"{self.part}<<<{self.geometry}>>>"

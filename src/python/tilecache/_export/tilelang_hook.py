@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from unittest import mock
 
 import torch
+from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from tilecache._export import library
 from tilecache._export.program import GPU_ALIGNMENT, Part, Step, call_of
@@ -242,9 +243,11 @@ class _Call:
         shape, strides = self._layout(param, tensor)
         self._require(len(shape) == len(axes), param.text)
         wanted = [self._evaluate(each) for each in param.strides or []] or compact_strides(shape)
+        is_empty = statically_known_true(tensor.numel() == 0)
         for axis, text in enumerate(axes):
             self._require(shape[axis] == self._evaluate(text), param.text)
-            self._require((shape[axis] <= 1) | (strides[axis] == wanted[axis]), param.text)
+            if not is_empty:
+                self._require((shape[axis] <= 1) | (strides[axis] == wanted[axis]), param.text)
         # A kernel whose sizes all have 32 bits indexes with as many.
         names = _names_in(" ".join(axes + (param.strides or [])))
         widths = {dtype for name, dtype in self._callee.entry.symbols if name in names}

@@ -36,7 +36,7 @@ from tilecache._export.program import (
 )
 from tilecache._export.recording import SYMBOLIC, Call, Number, Recording
 from tilecache._export.refusals import user_line
-from tilecache._export.triton_stores import stored_arguments
+from tilecache._export.triton_stores import makes_addresses, stored_arguments
 
 _DIVISOR = 16
 _UNREMARKABLE = 3  # an integer for which Triton makes no special kernel
@@ -196,9 +196,9 @@ def record_launch(
     arguments: list[Step] = []
     for name, dtype in kernel.src.signature.items():
         arguments += _pass(recording, values[name], dtype, maps, f"{name} {place}")
-    # What Inductor's kernels write was seen in the operations that they were made of.
-    if not source.is_inductors:
-        _note_writes(kernel, arguments)
+    ir = kernel.asm.get("ttir") or kernel.asm["ttgir"]  # Gluon starts at the second stage.
+    for index in stored_arguments(ir):
+        arguments[index] = [_as_written(piece, source) for piece in arguments[index]]
     arguments += _hidden_pointers(metadata, math.prod(blocks))
 
     part = recording.add_part(
@@ -208,15 +208,16 @@ def record_launch(
     tail = f" cluster {cluster}" if metadata.num_ctas > 1 else ""
     tail += " cooperative" if metadata.launch_cooperative_grid else ""
     tail += " programmatic" if getattr(metadata, "launch_pdl", False) else ""
-    recording.steps.append(call_of(Launch(part, geometry, math.prod(blocks)), arguments, tail))
+    launch = Launch(part, geometry, math.prod(blocks), not makes_addresses(ir))
+    recording.steps.append(call_of(launch, arguments, tail))
 
 
-def _note_writes(kernel: Any, arguments: list[Step]) -> None:
-    ir = kernel.asm.get("ttir") or kernel.asm["ttgir"]  # Gluon starts at the second stage.
-    for index in stored_arguments(ir):
-        for piece in arguments[index]:
-            if isinstance(piece, Address):
-                piece.buffer.is_written = True
+def _as_written(piece: str | Address | Launch, source: TritonSource) -> str | Address | Launch:
+    if not isinstance(piece, Address):
+        return piece
+    # What Inductor's kernels write was seen in the operations that they were made of.
+    piece.buffer.is_written |= not source.is_inductors
+    return piece._replace(is_written=True)
 
 
 def _plain(value: Any) -> Any:
@@ -269,5 +270,6 @@ def _hidden_pointers(metadata: Any, block_count: formulas.Formula) -> list[Step]
     scratch: Step = ["null"]
     if metadata.global_scratch_size > 0:
         size = block_count * metadata.global_scratch_size
-        scratch = [Address(Buffer(size, alignment=metadata.global_scratch_align), 0)]
+        buffer = Buffer(size, alignment=metadata.global_scratch_align)
+        scratch = [Address(buffer, 0, is_written=True)]
     return [scratch, ["null"]] if hasattr(metadata, "profile_scratch_size") else [scratch]

@@ -32,6 +32,11 @@ class _Holder:
     carried: list[_Value]
 
 
+def makes_addresses(ir: str) -> bool:
+    """Whether it may reach memory that none of its arguments points to."""
+    return "tt.int_to_ptr" in ir or "ptr<!tt.ptr" in ir
+
+
 @functools.lru_cache(maxsize=1024)
 def stored_arguments(ir: str) -> frozenset[int]:
     """Their positions. One that goes to a function or to impure assembly counts too."""

@@ -1,88 +1,116 @@
 """Rewrites a program so that each Triton kernel can start before the last one has finished.
 
-This is CUDA's programmatic dependent launch. A kernel that starts early waits at once until all
-earlier work is done, so only its launch overlaps. One that needs nothing from the steps before it
-may instead do its work first, and wait before it ends.
+This is CUDA's programmatic dependent launch. The steps run in groups, whose members do not depend
+on each other. The first of a group waits until all earlier work is done, and only then lets the
+others start, so they can work at once. Each of those waits before it ends instead, so that the last
+one's end is the whole group's.
 """
 
 from __future__ import annotations
 
 import dataclasses
 import functools
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from tilecache._export import kernel_forms
-from tilecache._export.interface import Interface, TensorInput
-from tilecache._export.kernel_forms import OVERLAPS, SIGNALS, WAITS, Form
-from tilecache._export.program import Address, Buffer, Launch, Part, Program
-
-_Plan = list[Form | None]  # for each step
-
-
-def candidates(program: Program, interface: Interface) -> list[Program]:
-    """From the most cautious to the boldest. There are none if no kernel could start early."""
-    sources = {name: part.source for name, part in program.parts.items() if part.source}
-    sources = {name: source for name, source in sources.items() if kernel_forms.can_wait(source)}
-    # An empty grid is not launched, and so would not wait.
-    runs = functools.cache(lambda block_count: program.region.ensures(block_count > 0))
-    heads = [step[0] for step in program.steps]
-    waits = [isinstance(x, Launch) and x.part in sources and runs(x.block_count) for x in heads]
-    # A kernel that signals must be followed by one that waits, so the last never signals.
-    leads = [a and b for a, b in zip(waits, [*waits[1:], False], strict=True)]
-    if not any(leads):
-        return []
-    is_early = [False, *leads[:-1]]
-    plans: list[_Plan] = [[WAITS if each else None for each in is_early]]
-    plans.append([SIGNALS if lead else form for lead, form in zip(leads, plans[0], strict=True)])
-    plans.append(_add_overlaps(program, interface, plans[-1], is_early))
-    plans = [plan for index, plan in enumerate(plans) if plan not in plans[:index]]
-    wanted = {
-        (head.part, form)
-        for plan in plans
-        for head, form in zip(heads, plan, strict=True)
-        if form and isinstance(head, Launch)
-    }
-    cubins = kernel_forms.assemble(wanted, sources)
-    return [_rewrite(program, plan, is_early, cubins) for plan in plans]
+from tilecache._export import formulas, kernel_forms
+from tilecache._export.formulas import Point
+from tilecache._export.kernel_forms import OVERLAPS, OVERLAPS_AND_SIGNALS, SIGNALS, WAITS, Form
+from tilecache._export.program import Launch, Part, Program, WeightsLayout
+from tilecache._export.step_groups import Groups, find_groups
 
 
-def _add_overlaps(
-    program: Program, interface: Interface, forms: _Plan, is_early: list[bool]
-) -> _Plan:
-    """Only a wait makes earlier writes visible, so such a kernel must not read any at all."""
-    inputs = [each for each in interface.inputs if isinstance(each, TensorInput)]
-    written: set[str | None] = {each.name for each in inputs if each.is_written}
-    own = {each.name for each in program.workspaces} | {each.name for each in program.outputs}
-    forms = list(forms)
-    seen: set[Buffer] = set()
-    running: set[str | None] = set()  # the parameters of the kernels that may not have finished
-    for index, step in enumerate(program.steps):
-        buffers = {piece.buffer for piece in step if isinstance(piece, Address)}
-        used = {each.name for each in buffers}
-        is_new = not any(each.name in own for each in buffers & seen) and not used & running & own
-        seen |= buffers
-        written |= {each.name for each in buffers if each.is_written} - own
-        # The caller's inputs may overlap each other, so a write to one may change any.
-        inputs_stand = used <= own or not any(each.name in written for each in seen)
-        if forms[index] is SIGNALS and is_early[index] and is_new and inputs_stand:
-            forms[index] = OVERLAPS
-            running |= used
-        else:
-            running = used
-    return forms
+class Schedule(NamedTuple):
+    groups: Groups
+    signalling: frozenset[int]  # the groups that let the next one be launched as soon as they run
 
 
-def _rewrite(
-    program: Program, plan: _Plan, is_early: list[bool], cubins: dict[tuple[str, Form], bytes]
-) -> Program:
-    steps, parts = [], dict(program.parts)
-    for (head, *rest), form, starts_early in zip(program.steps, plan, is_early, strict=True):
-        if form and isinstance(head, Launch):
-            part = Part(cubins[head.part, form], parts[head.part].kernel)
-            name = f"{head.part}_{form.name}"
-            while parts.setdefault(name, part) != part:
-                name += "_"
-            head = head._replace(part=name)
-        steps.append([head, *rest, " programmatic" * starts_early])
-    used = {head.part if isinstance(head, Launch) else head for head, *_ in steps}
-    parts = {name: part for name, part in parts.items() if name in used}
-    return dataclasses.replace(program, steps=steps, parts=parts)
+class _PlannedStep(NamedTuple):
+    place: int
+    form: Form | None  # None leaves the kernel as it is
+    is_early: bool
+
+
+class Rewriter:
+    def __init__(self, program: Program, weights: WeightsLayout | None) -> None:
+        self._program = program
+        self._sources = {
+            name: part.source
+            for name, part in program.parts.items()
+            if part.source and kernel_forms.can_wait(part.source)
+        }
+        # An empty grid is not launched, and so would not wait.
+        runs = functools.cache(lambda block_count: program.region.ensures(block_count > 0))
+        self._launches = {
+            place: head
+            for place, (head, *_) in enumerate(program.steps)
+            if isinstance(head, Launch) and head.part in self._sources and runs(head.block_count)
+        }
+        movable = {place for place, head in self._launches.items() if head.has_all_addresses}
+        self._groups = find_groups(program, weights, movable)
+        self._cubins: dict[tuple[str, Form], bytes] = {}
+
+    def can_start_early(self) -> bool:
+        return any(place + 1 in self._launches for place in self._launches)
+
+    def first_schedules(self, point: Point) -> list[Schedule]:
+        """With and without groups, and with and without signals."""
+
+        def block_count(place: int) -> int:
+            return int(formulas.substitute(self._launches[place].block_count, point))
+
+        # The next kernel starts only once every block of this one has, so small grids go first.
+        groups = [sorted(x, key=block_count) if len(x) > 1 else x for x in self._groups]
+        singles = [[place] for place in range(len(self._program.steps))]
+        return [
+            Schedule(each, frozenset(signalling))
+            for each in ([singles] if groups == singles else [singles, groups])
+            for signalling in ([], itertools.chain(*self.alike_signals(each)))
+        ]
+
+    def alike_signals(self, groups: Groups) -> list[frozenset[int]]:
+        """The groups that could signal, in sets that have the same kernels at that boundary."""
+        alike: dict[tuple[str, str], set[int]] = {}
+        for index, (group, following) in enumerate(itertools.pairwise(groups)):
+            before, after = self._launches.get(group[-1]), self._launches.get(following[0])
+            if before and after:
+                alike.setdefault((before.part, after.part), set()).add(index)
+        return list(map(frozenset, alike.values()))
+
+    def rewrite(self, schedules: Sequence[Schedule]) -> list[Program]:
+        plans = list(map(self._plan, schedules))
+        wanted = {
+            (self._launches[place].part, form) for plan in plans for place, form, _ in plan if form
+        }
+        self._cubins |= kernel_forms.assemble(wanted - self._cubins.keys(), self._sources)
+        return list(map(self._make_program, plans))
+
+    def _plan(self, schedule: Schedule) -> list[_PlannedStep]:
+        plan: list[_PlannedStep] = []
+        for index, group in enumerate(schedule.groups):
+            for place in group:
+                is_early = bool(plan) and {plan[-1].place, place} <= self._launches.keys()
+                signals = place != group[-1] or index in schedule.signalling
+                form: Form | None = WAITS if is_early else None
+                if place != group[0]:
+                    form = OVERLAPS_AND_SIGNALS if signals else OVERLAPS
+                elif signals:
+                    form = SIGNALS
+                plan.append(_PlannedStep(place, form, is_early))
+        return plan
+
+    def _make_program(self, plan: list[_PlannedStep]) -> Program:
+        steps, parts = [], dict(self._program.parts)
+        for place, form, is_early in plan:
+            head, *rest = self._program.steps[place]
+            if form and isinstance(head, Launch):
+                part = Part(self._cubins[head.part, form], parts[head.part].kernel)
+                name = f"{head.part}_{form.name}"
+                while parts.setdefault(name, part) != part:
+                    name += "_"
+                head = head._replace(part=name)
+            steps.append([head, *rest, " programmatic" * is_early])
+        used = {head.part if isinstance(head, Launch) else head for head, *_ in steps}
+        parts = {name: part for name, part in parts.items() if name in used}
+        return dataclasses.replace(self._program, steps=steps, parts=parts)

@@ -1,0 +1,95 @@
+"""Times programs that should all compute the same, as graphs on the GPU."""
+
+from __future__ import annotations
+
+import functools
+import math
+import statistics
+import tempfile
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+
+from tilecache._export import library
+from tilecache._export.comparison import POISON, same_bits
+from tilecache._export.interface import Interface, TensorInput
+from tilecache._export.program import Program, WeightsLayout, as_kernel
+
+_LEAST_ROUNDS, _MOST_ROUNDS = 7, 101
+_ENOUGH_MILLISECONDS = 5  # of measurements for each program
+
+
+class Timer:
+    def __init__(
+        self, plain: Program, interface: Interface, weights: WeightsLayout | None, inputs: list[Any]
+    ) -> None:
+        self._plain = plain
+        self._interface = interface
+        self._weights = weights
+        self._inputs = inputs
+        self._written = [
+            (tensor, tensor.clone())
+            for spec, tensor in zip(filter(None, interface.inputs), inputs, strict=False)
+            if isinstance(spec, TensorInput) and spec.is_written
+        ]
+
+    def time(self, programs: Sequence[Program]) -> list[float]:
+        """One that gives other bits than the plain program takes for ever."""
+        names = {each: f"program{index}" for index, each in enumerate([self._plain, *programs])}
+        with tempfile.TemporaryDirectory() as directory:
+            for program, name in names.items():
+                kernel = as_kernel(program, self._interface, self._weights)
+                library.store(library.Destination(directory, name, library.NEW), [kernel], None)
+            with library.open_cache(directory) as cache:
+                calls = {each: library.Call(cache, names[each], self._inputs) for each in names}
+                return self._time_calls(calls[self._plain], [calls[each] for each in programs])
+
+    def _time_calls(self, plain: library.Call, calls: list[library.Call]) -> list[float]:
+        *outputs, workspace = (
+            torch.empty(size, dtype=torch.uint8, device=self._interface.device)
+            for size in (*plain.output_sizes, plain.workspace_size)
+        )
+
+        def result_of(call: library.Call) -> list[torch.Tensor]:
+            self._reset()
+            for memory in (*outputs, workspace):
+                memory.fill_(POISON)
+            call.run(outputs, workspace)
+            return [each.clone() for each in outputs + [tensor for tensor, _ in self._written]]
+
+        expected = result_of(plain)
+        agrees = [x is plain or all(map(same_bits, result_of(x), expected)) for x in calls]
+        times = self._time_as_graphs([functools.partial(x.run, outputs, workspace) for x in calls])
+        return [time if ok else math.inf for time, ok in zip(times, agrees, strict=True)]
+
+    def _reset(self) -> None:
+        for tensor, original in self._written:
+            tensor.copy_(original)
+
+    def _time_as_graphs(self, runs: Sequence[Callable[[], None]]) -> list[float]:
+        """The GPU's time for each, taken in turns."""
+        graphs = [torch.cuda.CUDAGraph() for _ in runs]
+        for graph, run in zip(graphs, runs, strict=True):
+            with torch.cuda.graph(graph):
+                run()
+        rounds: list[list[float]] = []
+        while len(rounds) < _LEAST_ROUNDS or (
+            len(rounds) < _MOST_ROUNDS and sum(map(min, rounds)) < _ENOUGH_MILLISECONDS
+        ):
+            events = list(map(self._replay, graphs))
+            torch.cuda.synchronize()
+            rounds.append([start.elapsed_time(end) for start, end in events])
+        return list(map(statistics.median, zip(*rounds, strict=True)))
+
+    def _replay(self, graph: torch.cuda.CUDAGraph) -> tuple[Any, Any]:
+        start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+        torch.cuda._sleep(400_000)  # so that the GPU never waits for the host
+        # A server replays one graph again and again, so it is the second turn that counts.
+        self._reset()
+        graph.replay()
+        self._reset()
+        start.record()
+        graph.replay()
+        end.record()
+        return start, end

@@ -1,0 +1,197 @@
+"""How export schedules early starts. Triton really compiles, but nothing runs or is timed."""
+
+import contextlib
+import dataclasses
+import io
+import itertools
+import math
+import random
+import re
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+from types import SimpleNamespace
+
+import torch
+import triton
+import triton.language as tl
+
+import python_tests
+from stand_in import export_without_gpu
+from tilecache._export import early_starts
+from tilecache._export.program import Address, Buffer, WeightsLayout
+from tilecache._export.step_groups import find_groups
+from tilecache._export.waiting_kernels import Rewriter
+from triton_tracing import doubled, scale_any, vector
+
+POINT = {"t": 500}
+
+
+@triton.jit
+def store_through(table):
+    tl.store(tl.load(table).to(tl.pointer_type(tl.float32)), 1.0)
+
+
+def double(x):
+    return doubled(x, BLOCK=128)
+
+
+def forms_of(program):
+    """Each step's form, with a star if it is launched early."""
+    heads = [re.match(r"\w+", step)[0] for step in program.outline()]
+    forms = [re.sub(r"^(scale_any|elementwise_kernel)(_\d+)?_?", "", x) or "plain" for x in heads]
+    stars = ["*" * step.endswith(" programmatic") for step in program.outline()]
+    return " ".join(map("".join, zip(forms, stars, strict=True)))
+
+
+class Scheduling(unittest.TestCase):
+    def setUp(self):
+        self.directory = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.enterContext(contextlib.redirect_stderr(io.StringIO()))
+
+    def rewriter(self, function, example=vector):
+        sizes, cache = {"t": range(2, 1001)}, self.directory / "cache"
+        self.plain = export_without_gpu(function, "op", example, sizes, cache).programs[0]
+        return Rewriter(self.plain, None)
+
+    def first_programs(self, function, example=vector):
+        rewriter = self.rewriter(function, example)
+        return rewriter.rewrite(rewriter.first_schedules(POINT))
+
+    def accesses(self, part):
+        """Its loads, stores, waits, signals and clearings of the cache, as in the machine code."""
+        cubin = self.directory / "part.cubin"
+        cubin.write_bytes(part.code)
+        code = subprocess.check_output([triton.knobs.nvidia.nvdisasm.path, cubin], text=True)
+        names = {"ACQBULK": "wait", "PREEXIT": "signal", "CCTL.IVALL": "clear"}
+        names |= {"LDG": "load", "STG": "store"}
+        return " ".join(names[each] for each in re.findall("|".join(names), code))
+
+    def test_only_a_kernel_that_waits_starts_early_or_follows_a_signal(self):
+        programs = self.first_programs(lambda x: double(double(torch.zeros_like(x))).zero_())
+        self.assertEqual(
+            list(map(forms_of, programs)),
+            ["fill plain waits* waits*", "fill signals signals* waits*"],
+        )
+
+    def test_independent_kernels_are_brought_together(self):
+        def function(x):
+            y = double(x)
+            return double(double(y)), double(double(y))
+
+        *_, waiting, signalling = self.first_programs(function)
+        self.assertEqual(forms_of(waiting), "plain signals* overlaps* signals* overlaps*")
+        self.assertEqual(
+            forms_of(signalling), "signals signals* overlaps_signals* signals* overlaps*"
+        )
+        outputs = [re.findall(r"output\d", step) for step in waiting.outline()]
+        self.assertEqual(outputs, [[], [], [], ["output0"], ["output1"]])
+
+    def test_the_machine_code_keeps_the_order_of_each_form(self):
+        def function(x):
+            y = double(x)
+            return double(double(y)), double(double(y))
+
+        parts = {k: v for each in self.first_programs(function) for k, v in each.parts.items()}
+        for form, expected in {
+            "waits": "wait load store",
+            "signals": "wait signal load store",
+            "overlaps": "clear load store wait",
+            "overlaps_signals": "signal clear load store wait",
+        }.items():
+            self.assertEqual(self.accesses(parts[f"scale_any_{form}"]), expected)
+
+    def test_a_written_input_may_be_any_other_input(self):
+        def function(x, y):
+            scale_any[(triton.cdiv(len(x), 128),)](x, x, len(x), BLOCK=128)
+            return double(y)
+
+        programs = self.first_programs(function, lambda t: (vector(t), vector(t)))
+        self.assertEqual(list(map(forms_of, programs)), ["plain waits*", "signals waits*"])
+
+    def test_a_kernel_that_loads_an_address_overlaps_with_none(self):
+        def function(x, table):
+            first = double(x)
+            store_through[(1,)](table)
+            return first, double(x)
+
+        def example(t):
+            return vector(t), torch.empty(1, dtype=torch.int64, device="cuda")
+
+        self.assertEqual(
+            list(map(forms_of, self.first_programs(function, example))),
+            ["plain store_through_waits* waits*", "signals store_through_signals* waits*"],
+        )
+
+    def test_a_kernel_whose_grid_may_be_empty_is_not_relied_on_to_wait(self):
+        def function(x):
+            y = double(x)
+            scale_any[(len(x) // 128,)](x, y, len(x), BLOCK=128)
+            return y
+
+        self.assertFalse(self.rewriter(function).can_start_early())
+
+    def test_the_search_keeps_just_the_signals_that_help(self):
+        def function(x):
+            for block in (32, 64, 128, 256, 512):
+                x = doubled(x, BLOCK=block)
+            return x
+
+        def time(programs):
+            signals = [["signals" in form for form in forms_of(x).split()] for x in programs]
+            return [100 + sum(itertools.compress([-2, 5, -1, 3, 0], each)) for each in signals]
+
+        rewriter = self.rewriter(function)
+        (best,) = rewriter.rewrite([early_starts.find_fastest(rewriter, POINT, time)])
+        self.assertEqual(forms_of(best), "signals waits* signals* waits* waits*")
+
+    def test_each_part_of_the_range_gets_its_fastest_form(self):
+        self.rewriter(double)
+        programs = [dataclasses.replace(self.plain, steps=[[str(index)]]) for index in range(3)]
+        points = [{"t": 10}, {"t": 40}, {"t": 250}]
+        for times, expected in [
+            ([[10, 9, 8], [20, 19, 18], [90, 89, 88]], [(2, 2, 1000)]),
+            ([[10, 9, 8], [20, 19, 21], [90, 90, 99]], [(2, 2, 20), (1, 21, 100), (0, 101, 1000)]),
+            ([[10, 9.95, math.inf]] * 3, [(0, 2, 1000)]),
+        ]:
+            divided = early_starts.divide(programs, points, times)
+            lengths = [(int(each.steps[0][0]), each.region.ranges["t"]) for each in divided]
+            self.assertEqual([(form, t[0], t[-1]) for form, t in lengths], expected)
+
+
+class Grouping(unittest.TestCase):
+    def test_a_step_moves_up_exactly_as_far_as_nothing_forbids(self):
+        generator = random.Random(0)
+        names = ["scratch0", "scratch1", "scratch2", "output0", "x", "y", "weights"]
+        buffers = [Buffer(16, name) for name in names]
+        for _ in range(500):
+            weights = WeightsLayout(Buffer(16, "weights", is_written=generator.random() < 0.2), {})
+            callers = {"x", "y", "weights"} if weights.parameter.is_written else {"x", "y"}
+            steps = [
+                [Address(x, 0, is_written=generator.random() < 0.3) for x in chosen]
+                for chosen in (generator.sample(buffers, 2) for _ in range(10))
+            ]
+            movable = {place for place in range(10) if generator.random() < 0.9}
+            program = SimpleNamespace(steps=steps, workspaces=buffers[:3], outputs=buffers[3:4])
+
+            def conflict(a, b, callers=callers):
+                names = {a.buffer.name, b.buffer.name}
+                return (a.is_written or b.is_written) and (len(names) == 1 or names <= callers)
+
+            expected = []
+            for place, step in enumerate(steps):
+                after = [
+                    expected[earlier] + 1
+                    for earlier in range(place)
+                    if not {earlier, place} <= movable
+                    or any(conflict(a, b) for a in step for b in steps[earlier])
+                ]
+                expected.append(max(after, default=0))
+            groups = find_groups(program, weights, movable)
+            found = sorted((place, index) for index, group in enumerate(groups) for place in group)
+            self.assertEqual(found, list(enumerate(expected)))
+
+
+if __name__ == "__main__":
+    python_tests.main()
