@@ -34,9 +34,11 @@ const struct gpu_runtime *entry_runtime(const tc_entry *entry);
 /* NULL unless the entry is loaded there. */
 tc_kernel *kernel_find(const tc_entry *entry, int device);
 
-/* The two halves of tc_launch. The second needs the device's context, and counts nothing. */
+/* The three parts of tc_launch. The last needs the device's context, and counts nothing. */
 tc_status kernel_check(const tc_kernel *kernel, const tc_arg *args, size_t nargs,
                        struct frame *frame);
+tc_status kernel_check_overlap(const tc_kernel *kernel, const tc_arg *args,
+                               const struct frame *frame);
 tc_status kernel_run(const tc_kernel *kernel, struct frame *frame, tc_stream stream);
 
 /* The same for any entry of its cache with its id. This looks through all the cache's kernels. */

@@ -106,9 +106,13 @@ tc_status kernel_check(const tc_kernel *kernel, const tc_arg *args, size_t nargs
                        struct frame *frame)
 {
     tc_status status = check(kernel, args, nargs, frame);
-    if (status == TC_OK) {
-        status = check_overlap(kernel, args, frame);
-    }
+    return status == TC_OK ? TC_OK : fail_launch(kernel, status);
+}
+
+tc_status kernel_check_overlap(const tc_kernel *kernel, const tc_arg *args,
+                               const struct frame *frame)
+{
+    tc_status status = check_overlap(kernel, args, frame);
     return status == TC_OK ? TC_OK : fail_launch(kernel, status);
 }
 

@@ -79,7 +79,10 @@ tc_status overlap_check(const struct signature *signature, const tc_arg *args,
         }
     }
     for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; must_be_separate(signature, params[i]) && j < count; j++) {
+        if (!must_be_separate(signature, params[i])) {
+            continue;
+        }
+        for (size_t j = 0; j < count; j++) {
             if (j != i && overlap(regions[i], regions[j])) {
                 return fail(TC_ERROR_ARGUMENT,
                             "%s overlaps %s, and may be written before that is used; give it "

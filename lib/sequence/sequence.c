@@ -113,11 +113,12 @@ static bool is_same_call(const struct sequence_step *step, const tc_kernel *kern
 }
 
 static tc_status keep_call(tc_sequence *sequence, struct sequence_step *step,
-                           const tc_kernel *kernel, const struct frame *frame)
+                           const tc_kernel *kernel, const tc_arg *args, const struct frame *frame)
 {
     if (is_same_call(step, kernel, frame)) {
         return TC_OK;
     }
+    TRY(kernel_check_overlap(kernel, args, frame));
     TRY(step->kernel == kernel ? TC_OK : change_kernel(step, kernel));
     memcpy(step->words, frame->words, step->word_count * sizeof(int64_t));
     step->writes_nothing = frame->writes_nothing;
@@ -144,7 +145,7 @@ tc_status tc_sequence_set(tc_sequence *sequence, size_t index, const char *name,
     TRY(kernel_check(kernel, args, nargs, &frame));
     TRY(check_same_place(sequence, index, kernel));
     TRY(make_room(sequence, index));
-    TRY(keep_call(sequence, &sequence->steps[index], kernel, &frame));
+    TRY(keep_call(sequence, &sequence->steps[index], kernel, args, &frame));
     if (index == sequence->length) {
         sequence->length++;
     }
