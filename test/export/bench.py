@@ -50,7 +50,8 @@ def main():
         print(
             f"Python takes {python:.0f} us until done at t = 128, which is {speedup:.1f} times ours"
         )
-        for t in (128, 2048):
+        # Export times its early starts at the powers of two, and at neither of the others.
+        for t in (128, 2048, 200, 3000):
             print(f"t = {t}: ", end="")
             timing.time_replays(cache, NAME, example(t))
         with library.open_cache(cache) as opened:

@@ -20,6 +20,8 @@ import triton.language as tl
 import python_tests
 from stand_in import export_without_gpu
 from tilecache._export import early_starts
+from tilecache._export.constraints import Region
+from tilecache._export.coverage import Sizes
 from tilecache._export.program import Address, Buffer, WeightsLayout
 from tilecache._export.step_groups import find_groups
 from tilecache._export.waiting_kernels import Rewriter
@@ -148,16 +150,46 @@ class Scheduling(unittest.TestCase):
 
     def test_each_part_of_the_range_gets_its_fastest_form(self):
         self.rewriter(double)
+        sizes = [10, 40, 250]
+        found = {size: dataclasses.replace(self.plain, steps=[[f"for {size}"]]) for size in sizes}
+        programs = [self.plain, *found.values()]
+
+        def divide(*rows):
+            trials = [
+                ({"t": size}, lambda timed, row=row: [row[programs.index(x)] for x in timed])
+                for size, row in zip(sizes, rows, strict=True)
+            ]
+            divided = early_starts.divide(self.plain, "t", trials, lambda at, _: found[at["t"]])
+            lengths = [(each.outline()[0][:6], each.region.ranges["t"]) for each in divided]
+            return [(form, t[0], t[-1]) for form, t in lengths]
+
+        self.assertEqual(
+            divide([10, 9, 0, 0], [20, 18.1, 18, 0], [90, 80, 0, 85]), [("for 10", 2, 1000)]
+        )
+        self.assertEqual(
+            divide([10, 9, 0, 0], [20, 19, 18, 0], [90, 0, 90.1, 90.2]),
+            [("for 10", 2, 20), ("for 40", 21, 100), ("scale_", 101, 1000)],
+        )
+        self.assertEqual(divide(*[[10, 9.95, math.inf, 11]] * 3), [("scale_", 2, 1000)])
+
+    def test_a_range_that_cannot_be_cut_gets_a_form_that_never_loses(self):
+        self.rewriter(double)
         programs = [dataclasses.replace(self.plain, steps=[[str(index)]]) for index in range(3)]
-        points = [{"t": 10}, {"t": 40}, {"t": 250}]
         for times, expected in [
-            ([[10, 9, 8], [20, 19, 18], [90, 89, 88]], [(2, 2, 1000)]),
-            ([[10, 9, 8], [20, 19, 21], [90, 90, 99]], [(2, 2, 20), (1, 21, 100), (0, 101, 1000)]),
-            ([[10, 9.95, math.inf]] * 3, [(0, 2, 1000)]),
+            ([[10, 9, 8], [90, 89, 88]], "2"),
+            ([[10, 9, 5], [90, 89, 92]], "1"),
+            ([[10, 9.95, math.inf]], "0"),
+            ([], "0"),
         ]:
-            divided = early_starts.divide(programs, points, times)
-            lengths = [(int(each.steps[0][0]), each.region.ranges["t"]) for each in divided]
-            self.assertEqual([(form, t[0], t[-1]) for form, t in lengths], expected)
+            self.assertEqual(early_starts.pick_for_all(programs, times).outline(), [expected])
+
+    def test_a_size_that_varies_alone_is_timed_at_each_power_of_two(self):
+        sizes = Sizes({"t": range(1, 1000), "b": range(1, 9)})
+        points = sizes.points_to_time(Region({"t": range(3, 100, 3), "b": range(2, 3)}))
+        self.assertEqual(points, [{"t": t, "b": 2} for t in (3, 6, 9, 18, 33, 66)])
+        self.assertEqual(
+            len(sizes.points_to_time(Region({"t": range(9, 99), "b": range(2, 9)}))), 3
+        )
 
 
 class Grouping(unittest.TestCase):

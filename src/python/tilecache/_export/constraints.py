@@ -35,6 +35,10 @@ class Region:
     def pinned(self) -> Point:
         return {name: values[0] for name, values in self.ranges.items() if len(values) == 1}
 
+    def only_varying_size(self) -> str | None:
+        varying = [name for name, values in self.ranges.items() if len(values) > 1]
+        return varying[0] if len(varying) == 1 else None
+
     def clauses(self) -> list[str]:
         """For the `where` of a signature."""
         clauses = []

@@ -93,12 +93,19 @@ class Sizes:
         ]
 
     def points_to_time(self, region: Region) -> list[Point]:
-        """Small, middling and large sizes, on a logarithmic scale. Some may lie outside it."""
+        """Ascending sizes, on a logarithmic scale. Some may lie outside the region.
+
+        A range of one size can be cut, so that size gets its next value from each power of two.
+        """
         inside = {name: each[region.holds({name: each})] for name, each in self.values.items()}
         points = [
             {name: int(values[int(len(values) ** power) - 1]) for name, values in inside.items()}
             for power in _TIMED_POWERS
         ]
+        if (varying := region.only_varying_size()) in inside:
+            values = inside[varying]
+            powers = [1 << exponent for exponent in range(int(values[-1]).bit_length())]
+            points = [points[0] | {varying: int(values[values >= x][0])} for x in powers]
         return [point for place, point in enumerate(points) if point not in points[:place]]
 
     def check_variant_count(self, regions: Sequence[Region]) -> None:

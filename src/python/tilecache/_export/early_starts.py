@@ -5,41 +5,46 @@ from __future__ import annotations
 import dataclasses
 import itertools
 import math
+import operator
 import statistics
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import NamedTuple
 
 from tilecache._export.formulas import Point
-from tilecache._export.interface import Interface
 from tilecache._export.program import Program, WeightsLayout
-from tilecache._export.program_timing import Timer
 from tilecache._export.waiting_kernels import Rewriter, Schedule
 
 _NOISE = 1.01  # A smaller ratio of times is neither a gain nor a loss.
 
+Time = Callable[[list[Program]], list[float]]
+# Each call goes through some ascending sizes, and holds the inputs of only one at a time.
+Trials = Callable[[], Iterable[tuple[Point, Time]]]
+
+
+class _Winner(NamedTuple):
+    program: Program
+    size: int
+    speedup: float
+
 
 def add_where_faster(
-    program: Program,
-    interface: Interface,
-    weights: WeightsLayout | None,
-    calls: Iterable[tuple[Point, list[Any]]],
+    plain: Program, weights: WeightsLayout | None, trials: Trials
 ) -> list[Program]:
-    """`calls` has inputs for the library at a few ascending sizes. The results share the region."""
-    rewriter = Rewriter(program, weights)
-    calls = list(calls) if rewriter.can_start_early() else []
-    timers = [Timer(program, interface, weights, inputs) for _, inputs in calls]
-    points = [point for point, _ in calls]
-    winners: list[Schedule] = []
-    for point, timer in zip(points, timers, strict=True):
-        winner = find_fastest(rewriter, point, timer.time)
-        winners += [] if winner in winners else [winner]
-    programs = [program, *rewriter.rewrite(winners)]
-    return divide(programs, points, [timer.time(programs) for timer in timers])
+    """The results share the region of the plain program."""
+    rewriter = Rewriter(plain, weights)
+    if not rewriter.can_start_early():
+        return [dataclasses.replace(plain, early_start_speedup=1)]
+
+    def fastest_at(point: Point, time: Time) -> Program:
+        return rewriter.rewrite([find_fastest(rewriter, point, time)])[0]
+
+    if (name := plain.region.only_varying_size()) is not None:
+        return divide(plain, name, trials(), fastest_at)
+    programs = [plain, *itertools.starmap(fastest_at, trials())]
+    return [pick_for_all(programs, [time(programs) for _, time in trials()])]
 
 
-def find_fastest(
-    rewriter: Rewriter, point: Point, time: Callable[[list[Program]], list[float]]
-) -> Schedule:
+def find_fastest(rewriter: Rewriter, point: Point, time: Time) -> Schedule:
     """A signal hides a launch, but the blocks that then wait may be spread badly over the GPU.
 
     Only measuring tells which counts for more, so each kind of signal is tried the other way.
@@ -58,46 +63,49 @@ def find_fastest(
     gains = sorted(zip(after, kinds, strict=True), key=lambda pair: pair[0])
     helpful = [kind for elapsed, kind in gains if elapsed < before]
     # Gains do not always add up, so the switches are made one after another, the best first.
-    return fastest([start, *map(switched, itertools.accumulate(helpful, frozenset.union))])
+    return fastest([start, *map(switched, itertools.accumulate(helpful, operator.or_))])
 
 
-def _pick(times: Sequence[Sequence[float]]) -> tuple[int, float]:
-    """The candidate that gains most and never loses, and its gain."""
-    best, best_speedup = 0, 1.0
-    for index, own in enumerate(zip(*times, strict=True)):
+def pick_for_all(programs: Sequence[Program], times: Sequence[Sequence[float]]) -> Program:
+    """The one that gains most and never loses. `times` has a row for each size, plain first."""
+    best, best_speedup = programs[0], 1.0
+    for program, own in zip(programs, zip(*times, strict=True), strict=False):
         speedups = [row[0] / time for row, time in zip(times, own, strict=True)]
         if min(speedups) * _NOISE >= 1:
             speedup = statistics.geometric_mean(speedups)
             if speedup >= best_speedup * _NOISE:
-                best, best_speedup = index, speedup
-    return best, best_speedup
+                best, best_speedup = program, speedup
+    return dataclasses.replace(best, early_start_speedup=best_speedup)
 
 
 def divide(
-    programs: Sequence[Program], points: Sequence[Point], times: Sequence[Sequence[float]]
+    plain: Program,
+    name: str,
+    trials: Iterable[tuple[Point, Time]],
+    fastest_at: Callable[[Point, Time], Program],
 ) -> list[Program]:
-    """`times` has a row for each point, with a time for each program. The first is the plain one.
+    """Cuts the range of the size `name` between trials that have different winners."""
+    winners: list[_Winner] = []
+    for point, time in trials:
+        # To keep the variants few, the last winner stays unless it loses or is clearly beaten.
+        last = winners[-1].program if winners else plain
+        programs = [plain, last, fastest_at(point, time)]
+        times = time(programs)
+        stays = times[1] <= min(times[0], times[2] * _NOISE)
+        index = 1 if stays else times.index(min(times))
+        winners.append(_Winner(programs[index], point[name], times[0] / times[index]))
 
-    A signal helps short kernels and slows long ones. So if just one size varies, its range is cut
-    between points that have different winners.
-    """
-    region = programs[0].region
-    varying = [name for name, values in region.ranges.items() if len(values) > 1]
-    if len(varying) != 1 or len(points) < 2:
-        index, speedup = _pick(times)
-        return [dataclasses.replace(programs[index], early_start_speedup=speedup)]
-
-    (name,) = varying
-    rest, results = region.ranges[name], []
-    for _, group in itertools.groupby(range(len(points)), lambda at: _pick([times[at]])[0]):
-        places = list(group)
-        sizes = [point[name] for point in points[places[-1] :][:2]]
-        last = math.isqrt(math.prod(sizes)) if len(sizes) == 2 else rest[-1]
-        count = (last - rest[0]) // rest.step + 1
-        own = dataclasses.replace(region, ranges=region.ranges | {name: rest[:count]})
-        index, speedup = _pick([times[at] for at in places])
+    runs = [list(run) for _, run in itertools.groupby(winners, lambda each: each.program)]
+    rest, results = plain.region.ranges[name], []
+    for run, following in itertools.zip_longest(runs, runs[1:]):
+        end = math.isqrt(run[-1].size * following[0].size) if following else rest[-1]
+        count = (end - rest[0]) // rest.step + 1
+        region = dataclasses.replace(
+            plain.region, ranges=plain.region.ranges | {name: rest[:count]}
+        )
+        speedup = statistics.geometric_mean(each.speedup for each in run)
         results.append(
-            dataclasses.replace(programs[index], region=own, early_start_speedup=speedup)
+            dataclasses.replace(run[0].program, region=region, early_start_speedup=speedup)
         )
         rest = rest[count:]
-    return results
+    return results or [dataclasses.replace(plain, early_start_speedup=1)]

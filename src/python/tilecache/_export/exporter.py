@@ -24,6 +24,7 @@ from tilecache._export.interface import (
     find_interface,
 )
 from tilecache._export.program import Program, WeightsLayout, as_kernel, share_output_shapes
+from tilecache._export.program_timing import Timer
 from tilecache._export.refusals import blamed_on_user, describe
 from tilecache._export.replay import CompiledFunction, Trace
 from tilecache._export.tracing import trace
@@ -137,20 +138,21 @@ class Exporter:
         self._check_interface()
         weights = self._gather_weights()
         for program in [each for each in self.programs if each.early_start_speedup is None]:
-            calls = self._calls_to_time(program, weights)
+            trials = functools.partial(self._trials, program, weights)
             index = self.programs.index(program)
             self.programs[index : index + 1] = early_starts.add_where_faster(
-                program, self.interface, self._layout(), calls
+                program, self._layout(), trials
             )
 
-    def _calls_to_time(
+    def _trials(
         self, program: Program, weights: torch.Tensor | None
-    ) -> Iterator[tuple[Point, list[Any]]]:
+    ) -> Iterator[tuple[Point, early_starts.Time]]:
         for stated in self._sizes.points_to_time(program.region):
             arguments = list(map(comparison.copy_of, call_example(self._example, stated)))
             point = self.interface.complete(stated, arguments)
             if program.region.contains(point):
-                yield point, comparison.library_inputs(arguments, weights)
+                inputs = comparison.library_inputs(arguments, weights)
+                yield point, Timer(program, self.interface, self._layout(), inputs).time
 
     def store(self, destination: library.Destination) -> list[str]:
         self._check_interface()

@@ -7,6 +7,7 @@ import math
 import statistics
 import tempfile
 from collections.abc import Callable, Sequence
+from time import perf_counter
 from typing import Any
 
 import torch
@@ -16,8 +17,8 @@ from tilecache._export.comparison import POISON, same_bits
 from tilecache._export.interface import Interface, TensorInput
 from tilecache._export.program import Program, WeightsLayout, as_kernel
 
-_LEAST_ROUNDS, _MOST_ROUNDS = 7, 101
-_ENOUGH_MILLISECONDS = 5  # of measurements for each program
+_LEAST_ROUNDS, _MOST_ROUNDS = 7, 201
+_ENOUGH_SECONDS = 0.01  # of measurements for each program
 
 
 class Timer:
@@ -68,28 +69,26 @@ class Timer:
             tensor.copy_(original)
 
     def _time_as_graphs(self, runs: Sequence[Callable[[], None]]) -> list[float]:
-        """The GPU's time for each, taken in turns."""
+        """The time until each is done, taken in turns."""
         graphs = [torch.cuda.CUDAGraph() for _ in runs]
         for graph, run in zip(graphs, runs, strict=True):
             with torch.cuda.graph(graph):
                 run()
         rounds: list[list[float]] = []
         while len(rounds) < _LEAST_ROUNDS or (
-            len(rounds) < _MOST_ROUNDS and sum(map(min, rounds)) < _ENOUGH_MILLISECONDS
+            len(rounds) < _MOST_ROUNDS and sum(map(min, rounds)) < _ENOUGH_SECONDS
         ):
-            events = list(map(self._replay, graphs))
-            torch.cuda.synchronize()
-            rounds.append([start.elapsed_time(end) for start, end in events])
+            rounds.append(list(map(self._time_replay, graphs)))
         return list(map(statistics.median, zip(*rounds, strict=True)))
 
-    def _replay(self, graph: torch.cuda.CUDAGraph) -> tuple[Any, Any]:
-        start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-        torch.cuda._sleep(400_000)  # so that the GPU never waits for the host
-        # A server replays one graph again and again, so it is the second turn that counts.
+    def _time_replay(self, graph: torch.cuda.CUDAGraph) -> float:
+        """A server replays one graph again and again, so it is the second turn that counts."""
+        stream = torch.cuda.current_stream()
         self._reset()
         graph.replay()
         self._reset()
-        start.record()
+        stream.synchronize()
+        start = perf_counter()
         graph.replay()
-        end.record()
-        return start, end
+        stream.synchronize()
+        return perf_counter() - start

@@ -64,18 +64,18 @@ class Rewriter:
         groups = [sorted(x, key=block_count) if len(x) > 1 else x for x in self._groups]
         singles = [[place] for place in range(len(self._program.steps))]
         return [
-            Schedule(each, frozenset(signalling))
+            Schedule(each, signalling)
             for each in ([singles] if groups == singles else [singles, groups])
-            for signalling in ([], itertools.chain(*self.alike_signals(each)))
+            for signalling in (frozenset[int](), frozenset[int]().union(*self.alike_signals(each)))
         ]
 
     def alike_signals(self, groups: Groups) -> list[frozenset[int]]:
-        """The groups that could signal, in sets that have the same kernels at that boundary."""
-        alike: dict[tuple[str, str], set[int]] = {}
+        """The groups that could signal, in sets that would start a launch of the same geometry."""
+        alike: dict[str, set[int]] = {}
         for index, (group, following) in enumerate(itertools.pairwise(groups)):
             before, after = self._launches.get(group[-1]), self._launches.get(following[0])
             if before and after:
-                alike.setdefault((before.part, after.part), set()).add(index)
+                alike.setdefault(after.geometry, set()).add(index)
         return list(map(frozenset, alike.values()))
 
     def rewrite(self, schedules: Sequence[Schedule]) -> list[Program]:
