@@ -91,6 +91,16 @@ static size_t count_words(const struct signature *signature)
     return count;
 }
 
+static bool has_shapeless_param(const struct signature *signature)
+{
+    for (size_t i = 0; i < signature->param_count; i++) {
+        if (signature->params[i].info.kind == TC_PARAM_POINTER) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static tc_status change_kernel(struct sequence_step *step, const tc_kernel *kernel)
 {
     size_t count = count_words(kernel->entry->signature);
@@ -102,6 +112,7 @@ static tc_status change_kernel(struct sequence_step *step, const tc_kernel *kern
     step->kernel = kernel;
     step->words = words;
     step->word_count = count;
+    step->has_shapeless_param = has_shapeless_param(kernel->entry->signature);
     return TC_OK;
 }
 
@@ -116,7 +127,7 @@ static tc_status keep_call(tc_sequence *sequence, struct sequence_step *step,
                            const tc_kernel *kernel, const tc_arg *args, const struct frame *frame)
 {
     if (is_same_call(step, kernel, frame)) {
-        return TC_OK;
+        return step->has_shapeless_param ? kernel_check_overlap(kernel, args, frame) : TC_OK;
     }
     TRY(kernel_check_overlap(kernel, args, frame));
     TRY(step->kernel == kernel ? TC_OK : change_kernel(step, kernel));

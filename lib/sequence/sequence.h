@@ -11,6 +11,7 @@ struct sequence_step {
     const tc_kernel *kernel;
     int64_t *words; /* of its frame */
     size_t word_count;
+    bool has_shapeless_param; /* whose size those words lack */
     bool writes_nothing;
     bool has_changed;           /* since the graph was brought up to date */
     bool is_selected;           /* for the next capture */

@@ -12,6 +12,7 @@ import tempfile
 import unittest
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
 import torch
 import triton
@@ -22,7 +23,9 @@ from stand_in import export_without_gpu
 from tilecache._export import early_starts
 from tilecache._export.constraints import Region
 from tilecache._export.coverage import Sizes
-from tilecache._export.program import Address, Buffer, WeightsLayout
+from tilecache._export.exporter import Exporter
+from tilecache._export.program import Address, Buffer, WeightsLayout, share_output_shapes
+from tilecache._export.program_timing import Timer
 from tilecache._export.step_groups import find_groups
 from tilecache._export.waiting_kernels import Rewriter
 from triton_tracing import doubled, scale_any, vector
@@ -33,6 +36,23 @@ POINT = {"t": 500}
 @triton.jit
 def store_through(table):
     tl.store(tl.load(table).to(tl.pointer_type(tl.float32)), 1.0)
+
+
+@triton.jit
+def store_in_assembly(table):
+    code: tl.constexpr = "st.global.u32 [$1], 0; mov.u32 $0, 0;"
+    tl.inline_asm_elementwise(code, "=r,l", [tl.load(table)], tl.int32, False, 1)
+
+
+@triton.jit(noinline=True)
+def store_one(y):
+    tl.store(y, 1.0)
+
+
+@triton.jit
+def call_and_store(y):
+    store_one(y)
+    tl.store(y + 1, 2.0)
 
 
 def double(x):
@@ -116,15 +136,51 @@ class Scheduling(unittest.TestCase):
         def function(x, table):
             first = double(x)
             store_through[(1,)](table)
-            return first, double(x)
+            second = double(x)
+            store_in_assembly[(1,)](table)
+            return first, second, double(x)
 
         def example(t):
             return vector(t), torch.empty(1, dtype=torch.int64, device="cuda")
 
-        self.assertEqual(
-            list(map(forms_of, self.first_programs(function, example))),
-            ["plain store_through_waits* waits*", "signals store_through_signals* waits*"],
+        self.assertNotIn(
+            "overlaps", str(list(map(forms_of, self.first_programs(function, example))))
         )
+
+    def test_a_kernel_that_starts_early_by_itself_keeps_the_one_before_it(self):
+        def function(x):
+            first, second, third = double(x), doubled(x, BLOCK=512), torch.empty_like(x)
+            scale_any[(1,)](first, third, len(x), BLOCK=1024, launch_pdl=True)
+            return second, third
+
+        for program in self.first_programs(function):
+            self.assertIn("output0", program.outline()[1])
+
+    def test_only_the_kernel_waits_at_its_end_and_no_function_that_it_calls(self):
+        def function(x):
+            first, second = x.new_empty(2), x.new_empty(2)
+            call_and_store[(1,)](first)
+            call_and_store[(1,)](second)
+            return first, second
+
+        part = self.first_programs(function)[-1].parts["call_and_store_overlaps"]
+        self.assertEqual(self.accesses(part).count("wait"), 1)
+
+    def test_a_cut_of_one_size_leaves_the_output_of_the_others_as_it_is(self):
+        def function(x):
+            count = len(x) if len(x) < 63 else 63
+            return double(x.new_zeros(count))
+
+        exporter = export_without_gpu(
+            function, "op", vector, {"t": range(2, 99)}, self.directory / "c"
+        )
+        (long,) = [each for each in exporter.programs if each.region.contains({"t": 63})]
+        cuts = [
+            dataclasses.replace(long, region=Region({"t": x}))
+            for x in (range(63, 64), range(64, 99))
+        ]
+        share_output_shapes([each for each in exporter.programs if each is not long] + cuts)
+        self.assertEqual(cuts[1].outputs[0].shape, [63])
 
     def test_a_kernel_whose_grid_may_be_empty_is_not_relied_on_to_wait(self):
         def function(x):
@@ -170,7 +226,7 @@ class Scheduling(unittest.TestCase):
             divide([10, 9, 0, 0], [20, 19, 18, 0], [90, 0, 90.1, 90.2]),
             [("for 10", 2, 20), ("for 40", 21, 100), ("scale_", 101, 1000)],
         )
-        self.assertEqual(divide(*[[10, 9.95, math.inf, 11]] * 3), [("scale_", 2, 1000)])
+        self.assertEqual(divide(*[[10, 9.95, math.inf, 9.99]] * 3), [("scale_", 2, 1000)])
 
     def test_a_range_that_cannot_be_cut_gets_a_form_that_never_loses(self):
         self.rewriter(double)
@@ -190,6 +246,24 @@ class Scheduling(unittest.TestCase):
         self.assertEqual(
             len(sizes.points_to_time(Region({"t": range(9, 99), "b": range(2, 9)}))), 3
         )
+
+
+class Timing(unittest.TestCase):
+    def test_a_candidate_that_differs_or_cannot_be_stored_is_never_the_fastest(self):
+        def function(x):
+            return torch.cat([x, x])
+
+        exporter = Exporter(function, lambda: torch.randn(8), Sizes({}), "op", None)
+        with contextlib.redirect_stderr(io.StringIO()):
+            exporter.cover()
+        (plain,) = exporter.programs
+        candidates = [
+            dataclasses.replace(plain, steps=steps)
+            for steps in (plain.steps[::-1], plain.steps[:1], plain.steps * 5000)
+        ]
+        timer = Timer(plain, exporter.interface, None, [torch.randn(8)])
+        with mock.patch.object(timer, "_time_as_graphs", lambda runs: [1] * len(runs)):
+            self.assertEqual(timer.time([plain, *candidates]), [1, 1, math.inf, math.inf])
 
 
 class Grouping(unittest.TestCase):

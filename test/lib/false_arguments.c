@@ -37,6 +37,26 @@ static void a_zeroed_output_overlaps_nothing(void **state)
     tc_free_sequence(sequence);
 }
 
+static void a_sequence_sees_a_tensor_grow_into_an_output(void **state)
+{
+    (void)state;
+    const char *path = new_cache();
+    add_probe(path, "k", ANY_TAG, "x: f32*, zeroed out y: f32[2]");
+    tc_sequence *sequence;
+    assert_ok(tc_new_sequence(view(path), &sequence));
+    struct call call = call_of("f32[16], f32[2]");
+    tc_tensor *x = (tc_tensor *)call.args[0].value.tensor;
+    const int64_t *whole = x->shape;
+    move_tensor(call, 1, 32);
+
+    x->shape = (const int64_t[]){8};
+    assert_ok(tc_sequence_set(sequence, 0, "k", call.args, 2));
+    x->shape = whole;
+    assert_error(tc_sequence_set(sequence, 0, "k", call.args, 2), TC_ERROR_ARGUMENT,
+                 "y overlaps x");
+    tc_free_sequence(sequence);
+}
+
 static void the_part_of_a_workspace_in_use_overlaps_nothing(void **state)
 {
     (void)state;
@@ -147,6 +167,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_zeroed_output_overlaps_nothing),
+        cmocka_unit_test(a_sequence_sees_a_tensor_grow_into_an_output),
         cmocka_unit_test(the_part_of_a_workspace_in_use_overlaps_nothing),
         cmocka_unit_test(other_tensors_may_overlap),
         cmocka_unit_test(garbage_in_a_rank_or_a_count_is_refused),

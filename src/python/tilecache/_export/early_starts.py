@@ -17,7 +17,7 @@ from tilecache._export.waiting_kernels import Rewriter, Schedule
 _NOISE = 1.01  # A smaller ratio of times is neither a gain nor a loss.
 
 Time = Callable[[list[Program]], list[float]]
-# Each call goes through some ascending sizes, and holds the inputs of only one at a time.
+# Each call goes through some ascending sizes, and makes the inputs for each as it gets there.
 Trials = Callable[[], Iterable[tuple[Point, Time]]]
 
 
@@ -87,13 +87,14 @@ def divide(
     """Cuts the range of the size `name` between trials that have different winners."""
     winners: list[_Winner] = []
     for point, time in trials:
+        last, found = winners[-1].program if winners else plain, fastest_at(point, time)
+        programs = list(dict.fromkeys([plain, last, found]))
+        times = dict(zip(programs, time(programs), strict=True))
         # To keep the variants few, the last winner stays unless it loses or is clearly beaten.
-        last = winners[-1].program if winners else plain
-        programs = [plain, last, fastest_at(point, time)]
-        times = time(programs)
-        stays = times[1] <= min(times[0], times[2] * _NOISE)
-        index = 1 if stays else times.index(min(times))
-        winners.append(_Winner(programs[index], point[name], times[0] / times[index]))
+        winner = last if times[last] <= times[plain] else plain
+        if times[found] * _NOISE < times[winner] and found.steps != winner.steps:
+            winner = found
+        winners.append(_Winner(winner, point[name], times[plain] / times[winner]))
 
     runs = [list(run) for _, run in itertools.groupby(winners, lambda each: each.program)]
     rest, results = plain.region.ranges[name], []

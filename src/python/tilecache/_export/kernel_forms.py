@@ -33,7 +33,11 @@ setp.eq.u32 %is_first_block, %block_x, 0;
 }
 """
 _VERSION = re.compile(r"^\.version (\d+)\.(\d+)", re.MULTILINE)
-_ENTRY = re.compile(r"^\.visible \.entry [^{]*\{", re.MULTILINE)
+# The kernel's text, up to any function that follows it.
+_ENTRY = re.compile(
+    r"^(?P<head>\.visible \.entry [^{]*\{)(?P<body>.*?)(?=^[.a-z ]*\.(?:func|entry)\b|\Z)",
+    re.MULTILINE | re.DOTALL,
+)
 _RETURN = re.compile(r"^\s*ret;", re.MULTILINE)
 # Inductor writes its PTX for this assembler, which may be newer than Triton's.
 _INDUCTORS_ASSEMBLER = Path(torch.__file__).with_name("bin") / "ptxas"
@@ -68,8 +72,12 @@ def _assemble(source: TritonSource, form: Form) -> bytes:
     from triton.compiler import make_backend
 
     metadata = source.kernel.metadata
-    ptx = _ENTRY.sub(lambda x: f"{x[0]}\n{form.opening}", source.kernel.asm["ptx"])
-    ptx = _RETURN.sub(f"{form.ending}ret;", ptx)
+
+    def edit(entry: re.Match[str]) -> str:
+        body = _RETURN.sub(f"{form.ending}ret;", entry["body"])
+        return f"{entry['head']}\n{form.opening}{body}"
+
+    ptx = _ENTRY.sub(edit, source.kernel.asm["ptx"])
     # The assembler may move a load of what it takes to be constant above the wait.
     ptx = re.sub(r"\b(ld\.global(?:\.\w+)*?)\.nc\b", r"\1", ptx)
     return bytes(make_backend(metadata.target).make_cubin(ptx, {}, metadata, metadata.target.arch))

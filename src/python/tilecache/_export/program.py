@@ -55,7 +55,7 @@ class Launch(NamedTuple):
     part: str
     geometry: str
     block_count: Formula
-    has_all_addresses: bool  # among its arguments, so it takes none from memory or from an integer
+    uses_only_arguments: bool  # and no memory whose address it loads or computes
 
     def __str__(self) -> str:
         return f"{self.part}<<<{self.geometry}>>>"
@@ -188,6 +188,8 @@ def share_output_shapes(programs: Sequence[Program]) -> None:
     Then `check` and the frameworks see one shape for each output.
     """
     points = [program.point for program in programs]
+    for program in programs:  # Those that were cut from one still have its outputs.
+        program.outputs = [Output(x.name, x.dtype, list(x.shape)) for x in program.outputs]
     for outputs in zip(*(program.outputs for program in programs), strict=True):
         for axis in range(len(outputs[0].shape)):
             known = [output.shape[axis] for output in outputs]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import math
 import statistics
@@ -16,6 +17,7 @@ from tilecache._export import library
 from tilecache._export.comparison import POISON, same_bits
 from tilecache._export.interface import Interface, TensorInput
 from tilecache._export.program import Program, WeightsLayout, as_kernel
+from tilecache._producers import Error
 
 _LEAST_ROUNDS, _MOST_ROUNDS = 7, 201
 _ENOUGH_SECONDS = 0.01  # of measurements for each program
@@ -36,17 +38,25 @@ class Timer:
         ]
 
     def time(self, programs: Sequence[Program]) -> list[float]:
-        """One that gives other bits than the plain program takes for ever."""
-        names = {each: f"program{index}" for index, each in enumerate([self._plain, *programs])}
+        """One that is too large to store, or that differs from the plain one, takes for ever."""
         with tempfile.TemporaryDirectory() as directory:
-            for program, name in names.items():
-                kernel = as_kernel(program, self._interface, self._weights)
-                library.store(library.Destination(directory, name, library.NEW), [kernel], None)
+            names = {self._plain: self._store(self._plain, directory, "plain")}
+            for index, program in enumerate(programs):
+                if program not in names:
+                    with contextlib.suppress(Error):
+                        names[program] = self._store(program, directory, f"candidate{index}")
             with library.open_cache(directory) as cache:
                 calls = {each: library.Call(cache, names[each], self._inputs) for each in names}
-                return self._time_calls(calls[self._plain], [calls[each] for each in programs])
+                times = self._time_calls(calls)
+        return [times.get(program, math.inf) for program in programs]
 
-    def _time_calls(self, plain: library.Call, calls: list[library.Call]) -> list[float]:
+    def _store(self, program: Program, directory: str, name: str) -> str:
+        kernel = as_kernel(program, self._interface, self._weights)
+        library.store(library.Destination(directory, name, library.NEW), [kernel], None)
+        return name
+
+    def _time_calls(self, calls: dict[Program, library.Call]) -> dict[Program, float]:
+        plain = calls[self._plain]
         *outputs, workspace = (
             torch.empty(size, dtype=torch.uint8, device=self._interface.device)
             for size in (*plain.output_sizes, plain.workspace_size)
@@ -60,9 +70,12 @@ class Timer:
             return [each.clone() for each in outputs + [tensor for tensor, _ in self._written]]
 
         expected = result_of(plain)
-        agrees = [x is plain or all(map(same_bits, result_of(x), expected)) for x in calls]
-        times = self._time_as_graphs([functools.partial(x.run, outputs, workspace) for x in calls])
-        return [time if ok else math.inf for time, ok in zip(times, agrees, strict=True)]
+        runs = {
+            program: functools.partial(call.run, outputs, workspace)
+            for program, call in calls.items()
+            if call is plain or all(map(same_bits, result_of(call), expected))
+        }
+        return dict(zip(runs, self._time_as_graphs(list(runs.values())), strict=True))
 
     def _reset(self) -> None:
         for tensor, original in self._written:

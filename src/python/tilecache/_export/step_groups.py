@@ -13,8 +13,8 @@ def find_groups(
     program: Program, weights: WeightsLayout | None, movable: Collection[int]
 ) -> Groups:
     """Each step joins the first group that it can. One that is not movable keeps its place."""
-    # The library keeps these apart from all else. The caller's inputs may overlap each other, so
-    # they count as one piece of memory, which has no name.
+    # The library keeps these apart from all else, and a write into the weights would spoil them in
+    # any order. The other inputs may overlap, so they count as one piece of memory with no name.
     separate = {each.name for each in program.workspaces} | {each.name for each in program.outputs}
     if weights and not weights.parameter.is_written:
         separate.add(weights.parameter.name)

@@ -17,6 +17,8 @@ _STORES = re.compile(
 )
 _CALLS = re.compile(r"tt\.call|ttg\.warp_specialize")
 _LOADS = re.compile(r"tt\.(load|descriptor_(load|gather))")
+# An integer as an address, an address in memory, and assembly that is impure or takes an address.
+_SIGNS_OF_OTHER_MEMORY = ("tt.int_to_ptr", "ptr<!tt.ptr", "pure = false", "[$", "[ $")
 
 
 @dataclass(eq=False)
@@ -34,7 +36,7 @@ class _Holder:
 
 def makes_addresses(ir: str) -> bool:
     """Whether it may reach memory that none of its arguments points to."""
-    return "tt.int_to_ptr" in ir or "ptr<!tt.ptr" in ir
+    return any(sign in ir for sign in _SIGNS_OF_OTHER_MEMORY)
 
 
 @functools.lru_cache(maxsize=1024)

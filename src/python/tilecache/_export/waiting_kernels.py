@@ -47,7 +47,13 @@ class Rewriter:
             for place, (head, *_) in enumerate(program.steps)
             if isinstance(head, Launch) and head.part in self._sources and runs(head.block_count)
         }
-        movable = {place for place, head in self._launches.items() if head.has_all_addresses}
+        # Any other step may start early by itself, and count on the one before being the last.
+        ours = {*self._launches, len(program.steps)}
+        movable = {
+            place
+            for place, head in self._launches.items()
+            if head.uses_only_arguments and place + 1 in ours
+        }
         self._groups = find_groups(program, weights, movable)
         self._cubins: dict[tuple[str, Form], bytes] = {}
 
