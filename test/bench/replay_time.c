@@ -20,9 +20,18 @@
 
 enum { MAX_TENSORS = 128, WARM_UP_ROUNDS = 50, ROUNDS = 501 };
 
-enum way { PLAIN_GRAPH, EARLY_GRAPH, SEQUENCE, PLAIN_LAUNCHES, EARLY_LAUNCHES, WAYS };
+enum way {
+    PLAIN_GRAPH,
+    EARLY_GRAPH,
+    SEQUENCE,
+    NOT_SET_AGAIN,
+    PLAIN_LAUNCHES,
+    EARLY_LAUNCHES,
+    WAYS
+};
 
-static const char *const labels[WAYS] = {"plain_graph_us", "early_graph_us", "sequence_us",
+static const char *const labels[WAYS] = {"plain_graph_us",    "early_graph_us",
+                                         "sequence_us",       "not_set_again_us",
                                          "plain_launches_us", "early_launches_us"};
 
 struct bench {
@@ -106,6 +115,8 @@ static double time_once(const struct bench *bench, enum way way)
     } else if (way == SEQUENCE) {
         assert_ok(tc_sequence_set(bench->sequence, 0, bench->name, bench->args, bench->count));
         assert_ok(tc_sequence_launch(bench->sequence, bench->stream));
+    } else if (way == NOT_SET_AGAIN) {
+        assert_ok(tc_sequence_launch(bench->sequence, bench->stream));
     } else {
         dispatch(bench, way == PLAIN_LAUNCHES ? bench->plain_name : bench->name);
     }
@@ -160,7 +171,7 @@ int main(int argc, char **argv)
         }
     }
     for (enum way way = 0; way < WAYS; way++) {
-        printf("%s %.1f\n", labels[way], median_of(times[way], ROUNDS));
+        printf("%s %.2f\n", labels[way], median_of(times[way], ROUNDS));
     }
     return EXIT_SUCCESS;
 }
