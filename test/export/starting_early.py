@@ -59,6 +59,11 @@ def double(x):
     return doubled(x, BLOCK=128)
 
 
+def two_branches(x):
+    y = double(x)
+    return double(double(y)), double(double(y))
+
+
 def forms_of(program):
     """Each step's form, with a star if it is launched early."""
     heads = [re.match(r"\w+", step)[0] for step in program.outline()]
@@ -98,11 +103,7 @@ class Scheduling(unittest.TestCase):
         )
 
     def test_independent_kernels_are_brought_together(self):
-        def function(x):
-            y = double(x)
-            return double(double(y)), double(double(y))
-
-        *_, waiting, signalling = self.first_programs(function)
+        *_, waiting, signalling = self.first_programs(two_branches)
         self.assertEqual(forms_of(waiting), "plain signals* overlaps* signals* overlaps*")
         self.assertEqual(
             forms_of(signalling), "signals signals* overlaps_signals* signals* overlaps*"
@@ -111,11 +112,7 @@ class Scheduling(unittest.TestCase):
         self.assertEqual(outputs, [[], [], [], ["output0"], ["output1"]])
 
     def test_the_machine_code_keeps_the_order_of_each_form(self):
-        def function(x):
-            y = double(x)
-            return double(double(y)), double(double(y))
-
-        parts = {k: v for each in self.first_programs(function) for k, v in each.parts.items()}
+        parts = {k: v for each in self.first_programs(two_branches) for k, v in each.parts.items()}
         for form, expected in {
             "waits": "wait load store",
             "signals": "wait signal load store",
@@ -143,8 +140,12 @@ class Scheduling(unittest.TestCase):
         def example(t):
             return vector(t), torch.empty(1, dtype=torch.int64, device="cuda")
 
-        self.assertNotIn(
-            "overlaps", str(list(map(forms_of, self.first_programs(function, example))))
+        self.assertEqual(
+            list(map(forms_of, self.first_programs(function, example))),
+            [
+                "plain store_through_waits* waits* store_in_assembly_waits* waits*",
+                "signals store_through_signals* signals* store_in_assembly_signals* waits*",
+            ],
         )
 
     def test_a_kernel_that_starts_early_by_itself_keeps_the_one_before_it(self):
