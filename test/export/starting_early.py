@@ -26,7 +26,7 @@ from tilecache._export.coverage import Sizes
 from tilecache._export.exporter import Exporter
 from tilecache._export.program import Address, Buffer, WeightsLayout, share_output_shapes
 from tilecache._export.program_timing import Timer
-from tilecache._export.step_groups import find_groups
+from tilecache._export.step_groups import Dependencies
 from tilecache._export.waiting_kernels import Rewriter
 from triton_tracing import doubled, scale_any, vector
 
@@ -103,13 +103,33 @@ class Scheduling(unittest.TestCase):
         )
 
     def test_independent_kernels_are_brought_together(self):
-        *_, waiting, signalling = self.first_programs(two_branches)
+        *_, waiting, in_between, signalling = self.first_programs(two_branches)
         self.assertEqual(forms_of(waiting), "plain signals* overlaps* signals* overlaps*")
+        self.assertEqual(forms_of(in_between), "plain signals* overlaps_signals* signals* overlaps*")
         self.assertEqual(
             forms_of(signalling), "signals signals* overlaps_signals* signals* overlaps*"
         )
         outputs = [re.findall(r"output\d", step) for step in waiting.outline()]
         self.assertEqual(outputs, [[], [], [], ["output0"], ["output1"]])
+
+    def test_a_kernel_that_is_not_needed_yet_is_also_tried_behind_later_ones(self):
+        def function(x):
+            return doubled(x, BLOCK=512), double(double(double(double(x))))
+
+        places = {
+            next(place for place, step in enumerate(each.outline()) if "output0" in step)
+            for each in self.first_programs(function)
+        }
+        self.assertEqual(places, {0, 2, 3})
+
+    def test_a_small_result_that_nothing_reads_does_not_hold_its_kernel_back(self):
+        def function(x):
+            double(x[: len(x) // 128 + 1])
+            return double(double(double(double(x))))
+
+        sizes, cache = {"t": range(256, 1 << 24)}, self.directory / "cache"
+        plain = export_without_gpu(function, "op", vector, sizes, cache).programs[0]
+        self.assertIn(0, Rewriter(plain, None).first_schedules(POINT)[-1].groups[2])
 
     def test_the_machine_code_keeps_the_order_of_each_form(self):
         parts = {k: v for each in self.first_programs(two_branches) for k, v in each.parts.items()}
@@ -263,12 +283,18 @@ class Timing(unittest.TestCase):
             for steps in (plain.steps[::-1], plain.steps[:1], plain.steps * 5000)
         ]
         timer = Timer(plain, exporter.interface, None, [torch.randn(8)])
+        self.assertEqual(timer.time(candidates[1:]), [math.inf, math.inf])
+        self.assertEqual(timer.time(candidates[2:]), [math.inf])
         with mock.patch.object(timer, "_time_as_graphs", lambda runs: [1] * len(runs)):
             self.assertEqual(timer.time([plain, *candidates]), [1, 1, math.inf, math.inf])
 
 
+def group_of_each(groups):
+    return sorted((place, index) for index, group in enumerate(groups) for place in group)
+
+
 class Grouping(unittest.TestCase):
-    def test_a_step_moves_up_exactly_as_far_as_nothing_forbids(self):
+    def test_a_step_moves_exactly_as_far_as_nothing_forbids(self):
         generator = random.Random(0)
         names = ["scratch0", "scratch1", "scratch2", "output0", "x", "y", "weights"]
         buffers = [Buffer(16, name) for name in names]
@@ -286,18 +312,24 @@ class Grouping(unittest.TestCase):
                 names = {a.buffer.name, b.buffer.name}
                 return (a.is_written or b.is_written) and (len(names) == 1 or names <= callers)
 
-            expected = []
-            for place, step in enumerate(steps):
-                after = [
-                    expected[earlier] + 1
-                    for earlier in range(place)
-                    if not {earlier, place} <= movable
-                    or any(conflict(a, b) for a in step for b in steps[earlier])
-                ]
-                expected.append(max(after, default=0))
-            groups = find_groups(program, weights, movable)
-            found = sorted((place, index) for index, group in enumerate(groups) for place in group)
-            self.assertEqual(found, list(enumerate(expected)))
+            ordered = [
+                (first, second)
+                for first, second in itertools.combinations(range(10), 2)
+                if not {first, second} <= movable
+                or any(conflict(a, b) for a in steps[first] for b in steps[second])
+            ]
+            earliest = [0] * 10
+            for first, second in ordered:
+                earliest[second] = max(earliest[second], earliest[first] + 1)
+            dependencies = Dependencies(program, weights, movable)
+            self.assertEqual(group_of_each(dependencies.earliest_groups()), list(enumerate(earliest)))
+
+            for delay in range(4):
+                delayed = [min(index + delay, max(earliest)) for index in earliest]
+                for first, second in reversed(ordered):
+                    delayed[first] = min(delayed[first], delayed[second] - 1)
+                found = group_of_each(dependencies.delayed_groups(delay))
+                self.assertEqual(found, list(enumerate(delayed)))
 
 
 if __name__ == "__main__":

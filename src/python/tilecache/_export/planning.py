@@ -13,6 +13,7 @@ from tilecache._export.formulas import Formula
 from tilecache._export.program import Address, Buffer, Launch, Step
 
 _SMALL_SIZE = 1 << 18  # in bytes
+_SMALL_SHARE = 64  # A buffer is also small if the largest is this many times its size.
 _STEPS_BEFORE_REUSE = 4
 
 
@@ -34,9 +35,10 @@ def plan_workspace(steps: Sequence[Step], region: Region, prefix: str) -> list[B
     sizes = {buffer: formulas.substitute(buffer.size, largest) for buffer in lifetimes}
 
     # Launches that reuse a piece cannot run at once, so reuse is put off where that costs little.
+    small_size = max([_SMALL_SIZE, *(size // _SMALL_SHARE for size in sizes.values())])
     for buffer, lifetime in lifetimes.items():
         if isinstance(steps[lifetime[-1]][0], Launch):
-            delay = _STEPS_BEFORE_REUSE if sizes[buffer] <= _SMALL_SIZE else int(len(lifetime) == 1)
+            delay = _STEPS_BEFORE_REUSE if sizes[buffer] <= small_size else int(len(lifetime) == 1)
             lifetimes[buffer] = range(lifetime.start, lifetime.stop + delay)
 
     # Placing the largest first lets the smaller ones fit into pieces that exist already.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import struct
 from collections.abc import Callable, Iterable, Sequence
@@ -188,17 +189,24 @@ def share_output_shapes(programs: Sequence[Program]) -> None:
     Then `check` and the frameworks see one shape for each output.
     """
     points = [program.point for program in programs]
-    for program in programs:  # Those that were cut from one still have its outputs.
-        program.outputs = [Output(x.name, x.dtype, list(x.shape)) for x in program.outputs]
-    for outputs in zip(*(program.outputs for program in programs), strict=True):
-        for axis in range(len(outputs[0].shape)):
-            known = [output.shape[axis] for output in outputs]
-            # If every variant pins the size, none has the formula. A guess is checked below.
-            values = list(map(int, map(formulas.substitute, known, points)))
-            known += filter(None, [fit_formula(points, values)])
-            known.sort(key=lambda formula: -len(formula.free_symbols))
-            for program, output in zip(programs, outputs, strict=True):
-                pinned = program.region.pinned()
-                own = formulas.substitute(output.shape[axis], pinned)
-                equal = (each for each in known if formulas.substitute(each, pinned) == own)
-                output.shape[axis] = next(equal)
+    candidates = [
+        [_formulas_for(axis, points) for axis in zip(*(x.shape for x in outputs), strict=True)]
+        for outputs in zip(*(program.outputs for program in programs), strict=True)
+    ]
+    for program in programs:
+        first_equal = functools.partial(_first_equal, program.region.pinned())
+        program.outputs = [
+            Output(output.name, output.dtype, list(map(first_equal, output.shape, axes)))
+            for output, axes in zip(program.outputs, candidates, strict=True)
+        ]
+
+
+def _formulas_for(axis: Sequence[Formula], points: list[Point]) -> list[Formula]:
+    """The most general come first. If every variant pins the size, only a guess has its formula."""
+    guess = fit_formula(points, list(map(int, map(formulas.substitute, axis, points))))
+    return sorted([*axis, *filter(None, [guess])], key=lambda each: -len(each.free_symbols))
+
+
+def _first_equal(pinned: Point, own: Formula, candidates: Iterable[Formula]) -> Formula:
+    value = formulas.substitute(own, pinned)
+    return next(each for each in candidates if formulas.substitute(each, pinned) == value)

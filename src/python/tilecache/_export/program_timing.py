@@ -7,7 +7,7 @@ import functools
 import math
 import statistics
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from time import perf_counter
 from typing import Any
 
@@ -36,46 +36,47 @@ class Timer:
             for spec, tensor in zip(filter(None, interface.inputs), inputs, strict=False)
             if isinstance(spec, TensorInput) and spec.is_written
         ]
+        with self._calls_of([plain]) as calls:
+            *self._outputs, self._workspace = (
+                torch.empty(size, dtype=torch.uint8, device=interface.device)
+                for size in (*calls[plain].output_sizes, calls[plain].workspace_size)
+            )
+            self._expected = self._result_of(calls[plain])
 
     def time(self, programs: Sequence[Program]) -> list[float]:
         """One that is too large to store, or that differs from the plain one, takes for ever."""
-        with tempfile.TemporaryDirectory() as directory:
-            names = {self._plain: self._store(self._plain, directory, "plain")}
-            for index, program in enumerate(programs):
-                if program not in names:
-                    with contextlib.suppress(Error):
-                        names[program] = self._store(program, directory, f"candidate{index}")
-            with library.open_cache(directory) as cache:
-                calls = {each: library.Call(cache, names[each], self._inputs) for each in names}
-                times = self._time_calls(calls)
+        with self._calls_of(programs) as calls:
+            runs = {
+                program: functools.partial(call.run, self._outputs, self._workspace)
+                for program, call in calls.items()
+                if program is self._plain
+                or all(map(same_bits, self._result_of(call), self._expected))
+            }
+            times = dict(zip(runs, self._time_as_graphs(list(runs.values())), strict=True))
         return [times.get(program, math.inf) for program in programs]
 
-    def _store(self, program: Program, directory: str, name: str) -> str:
-        kernel = as_kernel(program, self._interface, self._weights)
-        library.store(library.Destination(directory, name, library.NEW), [kernel], None)
-        return name
+    @contextlib.contextmanager
+    def _calls_of(self, programs: Sequence[Program]) -> Iterator[dict[Program, library.Call]]:
+        with tempfile.TemporaryDirectory() as directory:
+            names = {}
+            for index, program in enumerate(programs):
+                kernel = as_kernel(program, self._interface, self._weights)
+                destination = library.Destination(directory, f"candidate{index}", library.NEW)
+                try:
+                    library.store(destination, [kernel], None)
+                    names[program] = destination.name
+                except Error:
+                    if program is self._plain:
+                        raise
+            with library.open_cache(directory) as cache:
+                yield {each: library.Call(cache, names[each], self._inputs) for each in names}
 
-    def _time_calls(self, calls: dict[Program, library.Call]) -> dict[Program, float]:
-        plain = calls[self._plain]
-        *outputs, workspace = (
-            torch.empty(size, dtype=torch.uint8, device=self._interface.device)
-            for size in (*plain.output_sizes, plain.workspace_size)
-        )
-
-        def result_of(call: library.Call) -> list[torch.Tensor]:
-            self._reset()
-            for memory in (*outputs, workspace):
-                memory.fill_(POISON)
-            call.run(outputs, workspace)
-            return [each.clone() for each in outputs + [tensor for tensor, _ in self._written]]
-
-        expected = result_of(plain)
-        runs = {
-            program: functools.partial(call.run, outputs, workspace)
-            for program, call in calls.items()
-            if call is plain or all(map(same_bits, result_of(call), expected))
-        }
-        return dict(zip(runs, self._time_as_graphs(list(runs.values())), strict=True))
+    def _result_of(self, call: library.Call) -> list[torch.Tensor]:
+        self._reset()
+        for memory in (*self._outputs, self._workspace):
+            memory.fill_(POISON)
+        call.run(self._outputs, self._workspace)
+        return [each.clone() for each in self._outputs + [tensor for tensor, _ in self._written]]
 
     def _reset(self) -> None:
         for tensor, original in self._written:
@@ -83,6 +84,8 @@ class Timer:
 
     def _time_as_graphs(self, runs: Sequence[Callable[[], None]]) -> list[float]:
         """The time until each is done, taken in turns."""
+        if not runs:
+            return []
         graphs = [torch.cuda.CUDAGraph() for _ in runs]
         for graph, run in zip(graphs, runs, strict=True):
             with torch.cuda.graph(graph):

@@ -34,6 +34,7 @@ class _Holder:
     carried: list[_Value]
 
 
+@functools.lru_cache(maxsize=1024)
 def makes_addresses(ir: str) -> bool:
     """Whether it may reach memory that none of its arguments points to."""
     return any(sign in ir for sign in _SIGNS_OF_OTHER_MEMORY)

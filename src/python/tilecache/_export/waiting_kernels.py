@@ -18,7 +18,10 @@ from tilecache._export import formulas, kernel_forms
 from tilecache._export.formulas import Point
 from tilecache._export.kernel_forms import OVERLAPS, OVERLAPS_AND_SIGNALS, SIGNALS, WAITS, Form
 from tilecache._export.program import Launch, Part, Program, WeightsLayout
-from tilecache._export.step_groups import Groups, find_groups
+from tilecache._export.step_groups import Dependencies, Groups
+
+# A step that is not needed yet can run beside a long kernel, if it is put off by a few groups.
+_DELAYS = (0, 1, 2)
 
 
 class Schedule(NamedTuple):
@@ -54,25 +57,38 @@ class Rewriter:
             for place, head in self._launches.items()
             if head.uses_only_arguments and place + 1 in ours
         }
-        self._groups = find_groups(program, weights, movable)
+        self._dependencies = Dependencies(program, weights, movable)
         self._cubins: dict[tuple[str, Form], bytes] = {}
 
     def can_start_early(self) -> bool:
         return any(place + 1 in self._launches for place in self._launches)
 
     def first_schedules(self, point: Point) -> list[Schedule]:
-        """With and without groups, and with and without signals."""
-
-        def block_count(place: int) -> int:
-            return int(formulas.substitute(self._launches[place].block_count, point))
-
-        # The next kernel starts only once every block of this one has, so small grids go first.
-        groups = [sorted(x, key=block_count) if len(x) > 1 else x for x in self._groups]
+        """Several groupings, with signals from no group, from those of several steps, and from all."""
         singles = [[place] for place in range(len(self._program.steps))]
+        schedules: list[Schedule] = []
+        for groups in (singles, *(self._ordered_groups(delay, point) for delay in _DELAYS)):
+            possible = frozenset[int]().union(*self.alike_signals(groups))
+            of_several = frozenset(index for index in possible if len(groups[index]) > 1)
+            for signalling in (frozenset[int](), of_several, possible):
+                if (schedule := Schedule(groups, signalling)) not in schedules:
+                    schedules.append(schedule)
+        return schedules
+
+    def _ordered_groups(self, delay: int, point: Point) -> Groups:
+        """The steps that were put off go last, since they are in no hurry.
+
+        The next kernel starts only once every block of this one has, so small grids go first.
+        """
+
+        def order(on_time: list[int], place: int) -> tuple[bool, int, int]:
+            block_count = formulas.substitute(self._launches[place].block_count, point)
+            return place not in on_time, int(block_count), place
+
+        earliest = self._dependencies.earliest_groups()
         return [
-            Schedule(each, signalling)
-            for each in ([singles] if groups == singles else [singles, groups])
-            for signalling in (frozenset[int](), frozenset[int]().union(*self.alike_signals(each)))
+            sorted(group, key=functools.partial(order, on_time)) if len(group) > 1 else group
+            for on_time, group in zip(earliest, self._dependencies.delayed_groups(delay), strict=True)
         ]
 
     def alike_signals(self, groups: Groups) -> list[frozenset[int]]:
