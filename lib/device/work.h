@@ -39,6 +39,7 @@ static inline bool gpu_launch_is_empty(const struct gpu_launch *launch)
 static inline bool gpu_launch_is_in_range(const struct gpu_launch *launch)
 {
     uint64_t every_bit = 0;
+#pragma GCC unroll 16
     for (size_t i = 0; i < EXTENT_COUNT; i++) {
         every_bit |= (uint64_t)launch->extents[i];
     }

@@ -1,6 +1,6 @@
 #include "model/expr.h"
 
-static bool divide(enum operation operation, int64_t a, int64_t b, int64_t *value)
+static inline bool divide(enum operation operation, int64_t a, int64_t b, int64_t *value)
 {
     if (b == 0 || (a == INT64_MIN && b == -1)) {
         return false;
@@ -67,25 +67,14 @@ bool expr_apply(enum operation operation, int64_t a, int64_t b, int64_t *value)
     return apply(operation, a, b, value);
 }
 
-/* Most operands are leaves, which this reads without a call. */
-static inline bool evaluate_operand(const struct expr *expr, const int64_t *words, int64_t *value)
+HOT struct evaluation expr_evaluate_operation(const struct expr *expr, const int64_t *words)
 {
-    if (expr->operation > EXPR_SYMBOL) {
-        return expr_evaluate(expr, words, value);
-    }
-    *value = expr->operation == EXPR_NUMBER ? expr->number : words[expr->symbol->slot];
-    return true;
-}
-
-bool expr_evaluate(const struct expr *expr, const int64_t *words, int64_t *value)
-{
-    if (expr->operation <= EXPR_SYMBOL) {
-        return evaluate_operand(expr, words, value);
-    }
     int64_t a;
     int64_t b;
-    return evaluate_operand(expr->left, words, &a) && evaluate_operand(expr->right, words, &b) &&
-           apply(expr->operation, a, b, value);
+    int64_t value = 0;
+    bool is_valid = expr_evaluate(expr->left, words, &a) && expr_evaluate(expr->right, words, &b) &&
+                    apply(expr->operation, a, b, &value);
+    return (struct evaluation){value, is_valid};
 }
 
 static bool combine(enum operation operation, struct linear a, struct linear b,
@@ -117,7 +106,7 @@ bool expr_linear(const struct expr *expr, const int64_t *words, const bool *know
     }
     if (expr->operation <= EXPR_SYMBOL) {
         *linear = (struct linear){0};
-        return evaluate_operand(expr, words, &linear->offset);
+        return expr_evaluate(expr, words, &linear->offset);
     }
     struct linear a;
     struct linear b;

@@ -70,8 +70,26 @@ tc_status expr_parse_comparison(struct lexer *lexer, const struct expr_scope *sc
 /* Parsing what this prints gives the same tree. */
 void expr_print(const struct expr *expr, struct text *text);
 
-/* False on overflow or division by zero. */
-bool expr_evaluate(const struct expr *expr, const int64_t *words, int64_t *value);
+/* It is returned in registers, so evaluating a tree stores nothing. */
+struct evaluation {
+    int64_t value;
+    bool is_valid;
+};
+
+/* For an expression that is neither a number nor a symbol. */
+struct evaluation expr_evaluate_operation(const struct expr *expr, const int64_t *words);
+
+/* False on overflow or division by zero. Most are leaves, which this reads without a call. */
+static inline bool expr_evaluate(const struct expr *expr, const int64_t *words, int64_t *value)
+{
+    if (expr->operation <= EXPR_SYMBOL) {
+        *value = expr->operation == EXPR_NUMBER ? expr->number : words[expr->symbol->slot];
+        return true;
+    }
+    struct evaluation result = expr_evaluate_operation(expr, words);
+    *value = result.value;
+    return result.is_valid;
+}
 
 /* One operation on two values. Fails likewise. */
 bool expr_apply(enum operation operation, int64_t a, int64_t b, int64_t *value);

@@ -68,10 +68,9 @@ bool layout_bytes(const struct param *param, const int64_t *words, size_t *bytes
     int64_t bits = dtype_bits(param->info.dtype);
     bool is_plain = !param->strides[0];
     for (int axis = 0; is_plain && axis < param->info.ndim; axis++) {
-        int64_t extent = param->shape[axis]->number;
-        is_plain = (param->shape[axis]->operation == EXPR_NUMBER ||
-                    expr_evaluate(param->shape[axis], words, &extent)) &&
-                   extent >= 0 && !__builtin_mul_overflow(bits, extent, &bits);
+        int64_t extent;
+        is_plain = expr_evaluate(param->shape[axis], words, &extent) && extent >= 0 &&
+                   !__builtin_mul_overflow(bits, extent, &bits);
     }
     if (is_plain) {
         *bytes = ((size_t)bits + 7) / 8;
@@ -88,23 +87,25 @@ bool layout_bytes(const struct param *param, const int64_t *words, size_t *bytes
 bool layout_workspace(const struct signature *signature, bool on_gpu, const void *base,
                       int64_t *words, struct workspace_need *need)
 {
-    *need = (struct workspace_need){.alignment = 1};
+    struct workspace_need total = {.alignment = 1};
+    size_t bytes = 0;
     for (size_t i = 0; i < signature->param_count; i++) {
         const struct param *param = &signature->params[i];
-        size_t bytes;
         if (!param->is_workspace) {
             continue;
         }
-        if (!layout_bytes(param, words, &bytes) || need->bytes > INT64_MAX) {
+        if ((!param->has_size_of_last_workspace && !layout_bytes(param, words, &bytes)) ||
+            total.bytes > INT64_MAX) {
             return false;
         }
         size_t offset =
-            (need->bytes + WORKSPACE_ALIGNMENT - 1) & ~(size_t)(WORKSPACE_ALIGNMENT - 1);
-        size_t alignment = layout_alignment(param, on_gpu);
+            (total.bytes + WORKSPACE_ALIGNMENT - 1) & ~(size_t)(WORKSPACE_ALIGNMENT - 1);
         words[param->slot] = (int64_t)((uintptr_t)base + offset);
-        need->bytes = offset + bytes;
-        need->alignment = alignment > need->alignment ? alignment : need->alignment;
+        total.bytes = offset + bytes;
+        size_t alignment = layout_alignment(param, on_gpu);
+        total.alignment = alignment > total.alignment ? alignment : total.alignment;
     }
+    *need = total;
     return true;
 }
 

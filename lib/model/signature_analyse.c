@@ -49,6 +49,15 @@ static size_t count_final_outputs(const struct signature *signature)
     return count;
 }
 
+static bool has_same_size(const struct param *a, const struct param *b)
+{
+    bool is_same = dtype_equal(a->info.dtype, b->info.dtype) && a->info.ndim == b->info.ndim;
+    for (int axis = 0; is_same && axis < a->info.ndim; axis++) {
+        is_same = expr_equal(a->shape[axis], b->shape[axis]);
+    }
+    return is_same;
+}
+
 static tc_status settle_params(struct signature *signature, struct arena *arena)
 {
     signature->positional = arena_array(arena, signature->param_count, sizeof(struct param *));
@@ -56,6 +65,7 @@ static tc_status settle_params(struct signature *signature, struct arena *arena)
         return fail_no_memory();
     }
     tc_role unstated = signature_has_writer(signature) ? TC_ROLE_IN : TC_ROLE_UNKNOWN;
+    const struct param *last_workspace = NULL;
     for (size_t i = 0; i < signature->param_count; i++) {
         struct param *param = &signature->params[i];
         const char *contradiction = contradiction_in(param);
@@ -67,7 +77,11 @@ static tc_status settle_params(struct signature *signature, struct arena *arena)
         } else if (!param->role_is_stated) {
             param->info.role = unstated;
         }
-        if (!param->is_workspace) {
+        if (param->is_workspace) {
+            param->has_size_of_last_workspace =
+                last_workspace && has_same_size(last_workspace, param);
+            last_workspace = param;
+        } else {
             signature->positional[signature->positional_count++] = param;
         }
         signature->has_workspace |= param->is_workspace;

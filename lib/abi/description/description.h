@@ -41,6 +41,7 @@ struct kernel_argument {
     const char *name;
     int64_t bits;             /* of a constant */
     const struct expr *value; /* or the offset in bytes; NULL for a tensor map that has none */
+    struct range range;       /* that a value or an offset must lie in */
 
     const struct param *tensor; /* of a tensor map: a parameter, or a view of one with no name */
     uint32_t box[TENSOR_MAP_MAX_RANK]; /* in the order of the tensor's axes */
@@ -112,13 +113,6 @@ static inline bool argument_is_single(const struct kernel_argument *argument)
 static inline bool argument_is_address(const struct kernel_argument *argument)
 {
     return argument_is_single(argument) && argument->dtype.bits == 0;
-}
-
-/* Of a value or an offset. */
-static inline struct range argument_range(const struct kernel_argument *argument)
-{
-    return argument->kind == ARGUMENT_OFFSET ? (struct range){0, INT64_MAX}
-                                             : dtype_range(argument->dtype);
 }
 
 static inline bool expr_is_number(const struct expr *expr, int64_t number)

@@ -68,7 +68,7 @@ static void imply_argument(struct findings *findings, const struct launch_step *
         imply_map(findings, argument, works);
     } else if (argument->kind == ARGUMENT_VALUE || argument->kind == ARGUMENT_OFFSET) {
         findings_need_range(
-            findings, works, text_of(findings, argument->value), argument_range(argument),
+            findings, works, text_of(findings, argument->value), argument->range,
             arena_format(&findings->arena, "argument %zu of %s", index + 1, step->kernel));
     }
     for (size_t i = 0; i < argument->member_count; i++) {

@@ -62,7 +62,7 @@ static tc_status parse_offset(struct description_parser *parser, struct kernel_a
         return fail_syntax(lexer, "expected a tensor or a pointer");
     }
     *address = (struct kernel_argument){ARGUMENT_OFFSET, sizeof(void *), .slot = base->slot,
-                                        .name = base->info.name};
+                                        .name = base->info.name, .range = {0, INT64_MAX}};
     lexer_take(lexer);
     TRY(lexer_expect(lexer, ","));
     TRY(parse_expression(parser, &address->value));
@@ -159,10 +159,10 @@ static tc_status parse_real(struct lexer *lexer, struct kernel_argument *real)
 static tc_status parse_integer(struct description_parser *parser, struct kernel_argument *integer)
 {
     TRY(parse_expression(parser, &integer->value));
-    struct range range = dtype_range(integer->dtype);
+    integer->range = dtype_range(integer->dtype);
     integer->bits = integer->value->number;
-    bool is_constant = integer->value->operation == EXPR_NUMBER && integer->bits >= range.min &&
-                       integer->bits <= range.max;
+    bool is_constant = integer->value->operation == EXPR_NUMBER &&
+                       integer->bits >= integer->range.min && integer->bits <= integer->range.max;
     integer->kind = is_constant ? ARGUMENT_CONSTANT : ARGUMENT_VALUE;
     return TC_OK;
 }

@@ -72,8 +72,8 @@ static tc_status compute(const struct launch_step *step, size_t index,
                          int64_t *value)
 {
     bool is_offset = argument->kind == ARGUMENT_OFFSET;
-    struct range range = argument_range(argument);
-    if (!expr_evaluate(argument->value, words, value) || *value < range.min || *value > range.max) {
+    if (!expr_evaluate(argument->value, words, value) || *value < argument->range.min ||
+        *value > argument->range.max) {
         return fail(TC_ERROR_ARGUMENT, "argument %zu of %s is out of range for %s", index + 1,
                     step->kernel, is_offset ? "an offset" : dtype_name(argument->dtype).text);
     }

@@ -93,12 +93,6 @@ tc_status invocation_plan(const struct convention *convention, struct arena *are
 /* The frame has been checked, so only an optional parameter that was left out can fail. */
 static inline int64_t value_of(const struct expr *expr, const int64_t *words)
 {
-    if (expr->operation == EXPR_SYMBOL) {
-        return words[expr->symbol->slot];
-    }
-    if (expr->operation == EXPR_NUMBER) {
-        return expr->number;
-    }
     int64_t value;
     return expr_evaluate(expr, words, &value) ? value : 0;
 }
