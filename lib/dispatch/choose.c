@@ -168,14 +168,42 @@ static bool log_borrowed_timings(const struct choosing *choosing)
     return model != NULL;
 }
 
+static bool is_any_symbol(struct symbol *symbol, void *context)
+{
+    (void)symbol;
+    (void)context;
+    return true;
+}
+
 /* A launch checks all that a choice does, but for shared memory. */
 static bool has_fixed_shared_memory(const struct signature *signature)
 {
     bool is_fixed = true;
     for (size_t i = 0; i < signature->shared_memory.count; i++) {
-        is_fixed &= signature->shared_memory.items[i].test->operation == EXPR_NUMBER;
+        is_fixed &= !expr_any_symbol(signature->shared_memory.items[i].test, is_any_symbol, NULL);
     }
     return is_fixed;
+}
+
+static struct only_choice find_only_choice(const struct choosing *choosing)
+{
+    const struct choice_request *request = &choosing->request;
+    const tc_entry *chosen = choosing->answer->entry;
+    const struct only_choice none = {.kind = NOT_ONLY_CHOICE};
+    if (request->variant_count < choosing->set->variants.count ||
+        !has_fixed_shared_memory(chosen->signature)) {
+        return none;
+    }
+    if (request->variant_count == 1) {
+        return (struct only_choice){.kind = ONLY_VARIANT};
+    }
+    struct only_choice only = {.kind = ONLY_IN_RANGE};
+    bool is_only = size_range_find(chosen->signature, &only.range);
+    for (size_t i = 0; is_only && i < request->variant_count; i++) {
+        const tc_entry *other = request->variants[i];
+        is_only = other == chosen || size_range_rules_out(&only.range, other->signature);
+    }
+    return is_only ? only : none;
 }
 
 tc_status choose_entry_for(const struct query *query, int device, struct answer *answer)
@@ -200,9 +228,9 @@ tc_status choose_entry_for(const struct query *query, int device, struct answer 
         recorder_note(&query->cache->recorder, &choosing.request, why);
     }
     if (status == TC_OK) {
-        answer->is_only_choice = !log_borrowed_timings(&choosing) && !is_recording &&
-                                 choosing.set->variants.count == 1 &&
-                                 has_fixed_shared_memory(answer->entry->signature);
+        if (!log_borrowed_timings(&choosing) && !is_recording && query->purpose == MATCH_LAUNCH) {
+            answer->only_choice = find_only_choice(&choosing);
+        }
         enum likeness likeness = query->purpose == MATCH_LAUNCH ? SAME_CODE : SAME_DESCRIPTION;
         status = retain_entry(choosing.set->retained, likeness, &answer->entry);
         answer->is_lasting = status == TC_OK;

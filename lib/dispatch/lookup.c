@@ -2,7 +2,7 @@
 #include "dispatch/lookup.h"
 
 #include "catalog/refresh.h"
-#include "dispatch/memo.h"
+#include "dispatch/only_kernels.h"
 #include "kernel/kernel.h"
 #include "state/counting.h"
 
@@ -42,18 +42,9 @@ static bool is_worth_remembering(const struct query *query, tc_status status)
            status == TC_ERROR_UNSUPPORTED;
 }
 
-static void remember_only_kernel(const struct query *query, struct answer answer, tc_kernel *kernel)
-{
-    const struct query by_name = {query->cache, query->name, .purpose = MATCH_LAUNCH};
-    answer.current.ordinal = CONTEXT_NOT_ASKED;
-    if (!memo_find(&by_name, MEMO_ONLY_KERNEL)) {
-        memo_store(&by_name, MEMO_ONLY_KERNEL, &answer, (struct memo_outcome){.kernel = kernel});
-    }
-}
-
 /* Only a query for a launch gets a kernel. */
-static tc_status choose_and_remember(const struct query *query, enum memo_question question,
-                                     struct answer *answer, tc_kernel **kernel)
+static tc_status choose_and_remember(const struct query *query, uint64_t key, struct answer *answer,
+                                     tc_kernel **kernel)
 {
     *kernel = NULL;
     struct retry retry = retry_start(query->cache);
@@ -69,10 +60,10 @@ static tc_status choose_and_remember(const struct query *query, enum memo_questi
         const char *message = status == TC_OK ? NULL : tc_last_error();
         const struct memo_outcome outcome = {status, *kernel, message,
                                              message ? strlen(message) + 1 : 0};
-        memo_store(query, question, answer, outcome);
+        memo_store(key, answer, outcome);
     }
-    if (*kernel && answer->is_only_choice && question == MEMO_CHOICE) {
-        remember_only_kernel(query, *answer, *kernel);
+    if (*kernel && answer->only_choice.kind != NOT_ONLY_CHOICE && !is_counting(query->cache)) {
+        only_kernels_add(query, *answer, *kernel);
     }
     return status;
 }
@@ -80,10 +71,11 @@ static tc_status choose_and_remember(const struct query *query, enum memo_questi
 static tc_status recall_and_count(const struct query *query, struct answer *answer,
                                   tc_kernel **kernel)
 {
-    const struct memo_slot *slot = memo_find(query, MEMO_COUNTED_CHOICE);
+    struct memo_search search = memo_find(query, MEMO_COUNTED_CHOICE);
+    const struct memo_slot *slot = search.slot;
     tc_status status;
     if (!slot || (slot->status != TC_OK && slot->entry && memo_expire(slot))) {
-        status = choose_and_remember(query, MEMO_COUNTED_CHOICE, answer, kernel);
+        status = choose_and_remember(query, search.key, answer, kernel);
     } else {
         *answer = (struct answer){.name = name_with_text(slot->name), .entry = slot->entry};
         *kernel = slot->kernel;
@@ -97,12 +89,12 @@ static tc_status recall_and_count(const struct query *query, struct answer *answ
     return status;
 }
 
-/* For what the warm paths did not find in the memo. */
-__attribute__((noinline)) static tc_status answer_query(const struct query *query,
+/* For what the warm paths did not find in the memo under that key. */
+__attribute__((noinline)) static tc_status answer_query(const struct query *query, uint64_t key,
                                                         struct answer *answer, tc_kernel **kernel)
 {
     return is_counting(query->cache) ? recall_and_count(query, answer, kernel)
-                                     : choose_and_remember(query, MEMO_CHOICE, answer, kernel);
+                                     : choose_and_remember(query, key, answer, kernel);
 }
 
 tc_status tc_lookup(tc_cache *cache, const char *name, const tc_arg *args, size_t nargs,
@@ -116,31 +108,32 @@ tc_status tc_lookup(tc_cache *cache, const char *name, const tc_arg *args, size_
     if (!query_is_usable(&query)) {
         return query_check(&query, "tc_lookup");
     }
-    const struct memo_slot *slot = memo_find(&query, MEMO_CHOICE);
-    if (slot) {
-        *entry = slot->entry;
-        return slot->entry ? TC_OK : repeat_miss(slot);
+    struct memo_search search = memo_find(&query, MEMO_CHOICE);
+    if (search.slot) {
+        *entry = search.slot->entry;
+        return *entry ? TC_OK : repeat_miss(search.slot);
     }
     struct answer answer;
     tc_kernel *none;
-    tc_status status = answer_query(&query, &answer, &none);
+    tc_status status = answer_query(&query, search.key, &answer, &none);
     *entry = answer.entry;
     return status;
 }
 
-__attribute__((noinline)) static tc_status choose_kernel(const struct query *query,
+__attribute__((noinline)) static tc_status choose_kernel(const struct query *query, uint64_t key,
                                                          tc_kernel **kernel)
 {
     struct answer answer;
-    return answer_query(query, &answer, kernel);
+    return answer_query(query, key, &answer, kernel);
 }
 
-/* `slot` is what the memo has, if anything: no kernel. */
-static tc_status explain_or_choose(const struct query *query, const struct memo_slot *slot,
+/* For a search that found no kernel. */
+static tc_status explain_or_choose(const struct query *query, struct memo_search search,
                                    tc_kernel **kernel)
 {
+    const struct memo_slot *slot = search.slot;
     if (!slot || (slot->entry && memo_expire(slot))) {
-        return choose_kernel(query, kernel);
+        return choose_kernel(query, search.key, kernel);
     }
     return repeat_miss(slot);
 }
@@ -151,41 +144,34 @@ __attribute__((flatten)) tc_status lookup_kernel(const struct query *query, cons
     if (!query_is_usable(query)) {
         return query_check(query, function);
     }
-    const struct memo_slot *slot = memo_find(query, MEMO_CHOICE);
-    *kernel = slot ? slot->kernel : NULL;
-    return *kernel ? TC_OK : explain_or_choose(query, slot, kernel);
+    struct memo_search search = memo_find(query, MEMO_CHOICE);
+    *kernel = search.slot ? search.slot->kernel : NULL;
+    return *kernel ? TC_OK : explain_or_choose(query, search, kernel);
 }
 
-/* It takes the query in pieces, so that a hit can keep them in registers. */
-__attribute__((noinline)) static tc_status dispatch_otherwise(tc_cache *cache, const char *name,
-                                                              const tc_arg *args, size_t nargs,
-                                                              tc_stream stream,
-                                                              const struct memo_slot *slot)
+/*
+ * For a slot that holds a failure, or with none for a query that is unusable. It takes the query in
+ * pieces, so that a hit can keep them in registers.
+ */
+__attribute__((noinline)) static tc_status dispatch_after_failure(tc_cache *cache, const char *name,
+                                                                  const tc_arg *args, size_t nargs,
+                                                                  tc_stream stream,
+                                                                  const struct memo_slot *slot)
 {
     const struct query query = {cache, name, args, nargs, MATCH_LAUNCH};
     tc_kernel *kernel = NULL;
-    TRY(query_is_usable(&query) ? explain_or_choose(&query, slot, &kernel)
-                                : query_check(&query, "tc_dispatch"));
+    TRY(slot ? explain_or_choose(&query, (struct memo_search){slot->key, slot}, &kernel)
+             : query_check(&query, "tc_dispatch"));
     return tc_launch(kernel, args, nargs, stream);
 }
 
-static bool is_where_tensors_are(const tc_kernel *kernel, const tc_arg *args, size_t nargs)
-{
-    tc_device device;
-    return find_tensor_device(args, nargs, &device) &&
-           device.device_type == kernel->place.device_type &&
-           device.device_id == kernel->place.device_id;
-}
-
-/* With only one variant there is nothing to choose, and its launch checks the arguments. */
 HOT __attribute__((noinline)) static tc_status dispatch_new(tc_cache *cache, const char *name,
                                                             const tc_arg *args, size_t nargs,
                                                             tc_stream stream, uint64_t key)
 {
-    const struct query by_name = {cache, name, .purpose = MATCH_LAUNCH};
-    const struct memo_slot *found = memo_find(&by_name, MEMO_ONLY_KERNEL);
-    if (found && is_where_tensors_are(found->kernel, args, nargs)) {
-        const struct memo_slot only = *found;
+    const struct query query = {cache, name, args, nargs, MATCH_LAUNCH};
+    struct memo_slot only;
+    if (only_kernels_find(&query, &only)) {
         tc_status status = tc_launch(only.kernel, args, nargs, stream);
         if (status == TC_OK) {
             memo_copy(only, key);
@@ -195,7 +181,9 @@ HOT __attribute__((noinline)) static tc_status dispatch_new(tc_cache *cache, con
             return status;
         }
     }
-    return dispatch_otherwise(cache, name, args, nargs, stream, NULL);
+    tc_kernel *kernel = NULL;
+    TRY(choose_kernel(&query, key, &kernel));
+    return tc_launch(kernel, args, nargs, stream);
 }
 
 HOT __attribute__((flatten)) tc_status
@@ -203,14 +191,12 @@ tc_dispatch(tc_cache *cache, const char *name, const tc_arg *args, size_t nargs,
 {
     const struct query query = {cache, name, args, nargs, MATCH_LAUNCH};
     if (!query_is_usable(&query)) {
-        return dispatch_otherwise(cache, name, args, nargs, stream, NULL);
+        return dispatch_after_failure(cache, name, args, nargs, stream, NULL);
     }
-    size_t name_length = strlen(name);
-    uint64_t key = memo_key(&query, name_length, MEMO_CHOICE);
-    const struct memo_slot *slot = memo_find_key(&query, name_length, key);
-    if (__builtin_expect(slot && slot->kernel, true)) {
-        return tc_launch(slot->kernel, args, nargs, stream);
+    struct memo_search search = memo_find(&query, MEMO_CHOICE);
+    if (__builtin_expect(search.slot && search.slot->kernel, true)) {
+        return tc_launch(search.slot->kernel, args, nargs, stream);
     }
-    return slot ? dispatch_otherwise(cache, name, args, nargs, stream, slot)
-                : dispatch_new(cache, name, args, nargs, stream, key);
+    return search.slot ? dispatch_after_failure(cache, name, args, nargs, stream, search.slot)
+                       : dispatch_new(cache, name, args, nargs, stream, search.key);
 }

@@ -91,12 +91,17 @@ static uint32_t now_ms(void)
     return (uint32_t)((int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000);
 }
 
+void memo_forget(const struct memo_slot *slot)
+{
+    forget(own_memo, (struct memo_slot *)slot);
+}
+
 bool memo_expire(const struct memo_slot *slot)
 {
     if (!kernel_find(slot->entry, slot->device) && now_ms() - slot->stored_ms < RETRY_MS) {
         return false;
     }
-    forget(own_memo, (struct memo_slot *)slot);
+    memo_forget(slot);
     return true;
 }
 
@@ -159,8 +164,7 @@ HOT void memo_copy(struct memo_slot slot, uint64_t key)
     *make_room(own_memo, key) = slot;
 }
 
-void memo_store(const struct query *query, enum memo_question question, const struct answer *answer,
-                struct memo_outcome outcome)
+void memo_store(uint64_t key, const struct answer *answer, struct memo_outcome outcome)
 {
     if (!own_memo) {
         own_memo = make_memo();
@@ -177,7 +181,6 @@ void memo_store(const struct query *query, enum memo_question question, const st
         forget_details(memo);
     }
     memo->detail_bytes += outcome.detail_size;
-    uint64_t key = memo_key(query, strlen(query->name), question);
     *make_room(memo, key) = (struct memo_slot){
         .key = key,
         .serial = answer->serial,

@@ -22,7 +22,7 @@ struct memo_slot {
     const char *name;
     tc_entry *entry;   /* NULL for a miss */
     tc_kernel *kernel; /* for a dispatch that hit, unless the entry could not be had */
-    void *detail;      /* the message of a failure, or the start of a tc_plan; else NULL */
+    void *detail;      /* a failure's message, the start of a tc_plan, a list of kernels, or NULL */
     uint32_t detail_size;
     uint32_t stored_ms; /* for a failure; it wraps round */
     tc_status status;
@@ -44,35 +44,42 @@ extern _Thread_local struct memo *own_memo;
 
 bool memo_context_is_same(const struct memo_slot *slot);
 
-/* NULL if there is none. The result is valid until this thread next stores something. */
-static inline const struct memo_slot *memo_find_key(const struct query *query, size_t name_length,
-                                                    uint64_t key)
+/* Whether a slot that was stored for the same arguments answers the query now. */
+static inline bool memo_slot_applies(const struct memo_slot *slot, const struct query *query,
+                                     size_t name_length)
 {
+    return slot->serial == cache_serial(query->cache) &&
+           is_same_name(slot->name, query->name, name_length) &&
+           (slot->context_device == CONTEXT_NOT_ASKED || memo_context_is_same(slot));
+}
+
+struct memo_search {
+    uint64_t key;                 /* under which to store the answer */
+    const struct memo_slot *slot; /* NULL if none; valid until this thread next stores something */
+};
+
+static inline struct memo_search memo_find(const struct query *query, enum memo_question question)
+{
+    size_t name_length = strlen(query->name);
+    uint64_t key = memo_key(query, name_length, question);
     const struct memo *memo = own_memo;
     if (!memo) {
-        return NULL;
+        return (struct memo_search){key, NULL};
     }
     const struct memo_slot *slot = memo->sets[key & memo->set_mask];
     for (const struct memo_slot *end = slot + MEMO_WAYS; slot < end; slot++) {
         if (__builtin_expect(slot->key == key, true) &&
-            slot->serial == cache_serial(query->cache) &&
-            is_same_name(slot->name, query->name, name_length) &&
-            (slot->context_device == CONTEXT_NOT_ASKED || memo_context_is_same(slot))) {
-            return slot;
+            memo_slot_applies(slot, query, name_length)) {
+            return (struct memo_search){key, slot};
         }
     }
-    return NULL;
-}
-
-static inline const struct memo_slot *memo_find(const struct query *query,
-                                                enum memo_question question)
-{
-    size_t length = strlen(query->name);
-    return memo_find_key(query, length, memo_key(query, length, question));
+    return (struct memo_search){key, NULL};
 }
 
 /* Stores a slot that has no detail once more, under that key. */
 void memo_copy(struct memo_slot slot, uint64_t key);
+
+void memo_forget(const struct memo_slot *slot);
 
 /* Forgets a failure to obtain the entry's kernel if it is time to try again, and says so. */
 bool memo_expire(const struct memo_slot *slot);
@@ -86,7 +93,6 @@ struct memo_outcome {
 };
 
 /* Does nothing if memory runs out. */
-void memo_store(const struct query *query, enum memo_question question, const struct answer *answer,
-                struct memo_outcome outcome);
+void memo_store(uint64_t key, const struct answer *answer, struct memo_outcome outcome);
 
 #endif

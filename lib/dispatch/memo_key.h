@@ -15,7 +15,7 @@ enum memo_question {
      * of whether to count.
      */
     MEMO_COUNTED_CHOICE,
-    MEMO_ONLY_KERNEL,    /* of a name alone, if it has just one variant */
+    MEMO_ONLY_KERNELS,   /* of a name alone */
     MEMO_OPERATOR_ENTRY, /* of a name alone too */
     MEMO_OPERATOR_PLAN
 };

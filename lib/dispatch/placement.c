@@ -48,16 +48,6 @@ static void add_place(struct variant_places *places, const tc_entry *entry)
     }
 }
 
-static bool has_raw_pointer(const struct choice_request *request)
-{
-    for (size_t i = 0; i < request->nargs; i++) {
-        if (request->args[i].kind == TC_ARG_POINTER) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Where the variants run that could be meant. If none fits, either place can explain why. */
 static struct variant_places find_variant_places(const struct choice_request *request)
 {
@@ -75,7 +65,7 @@ static struct variant_places find_variant_places(const struct choice_request *re
     }
     if (fitting.on_host || fitting.on_gpu) {
         /* A raw pointer may be to either kind of memory, whichever variant happens to fit. */
-        return has_raw_pointer(request) ? all : fitting;
+        return has_raw_pointer(request->args, request->nargs) ? all : fitting;
     }
     all.on_gpu = !all.on_host;
     return all;

@@ -283,6 +283,8 @@ tc_status choice_make(const struct choice_request *request, tc_entry **chosen)
     struct candidate best = {0};
     tc_entry *fitting_default = NULL;
     const tc_entry *first_plausible = NULL;
+    bool could_be_ambiguous =
+        request->variant_count > 1 && has_raw_pointer(request->args, request->nargs);
     struct frame frame;
     struct shared_frame shared = {.frame = &frame};
     for (size_t i = 0; i < request->variant_count; i++) {
@@ -299,7 +301,9 @@ tc_status choice_make(const struct choice_request *request, tc_entry **chosen)
         if (!is_plausible(verdict)) {
             continue;
         }
-        TRY(first_plausible ? check_raw_pointers(request, first_plausible, entry) : TC_OK);
+        if (first_plausible && could_be_ambiguous) {
+            TRY(check_raw_pointers(request, first_plausible, entry));
+        }
         first_plausible = first_plausible ? first_plausible : entry;
         if (verdict != FITS) {
             continue;

@@ -36,6 +36,16 @@ const char *choice_borrowed_model(const struct choice_request *request, const tc
 /* The most workspace that any variant which otherwise fits would need. Fails likewise. */
 tc_status choice_max_workspace(const struct choice_request *request, size_t *bytes);
 
+static inline bool has_raw_pointer(const tc_arg *args, size_t nargs)
+{
+    for (size_t i = 0; i < nargs; i++) {
+        if (args[i].kind == TC_ARG_POINTER) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Whether the variant is built for the placement. */
 bool choice_runs_there(const tc_entry *entry, const struct placement *placement);
 

@@ -59,11 +59,11 @@ static tc_status check_roles(const char *name, const struct signature *signature
 }
 
 __attribute__((noinline)) static tc_status choose_operator(const struct query *by_name,
-                                                           struct answer *answer)
+                                                           uint64_t key, struct answer *answer)
 {
     TRY(choose_any_entry(by_name, answer));
     TRY(check_roles(by_name->name, answer->entry->signature));
-    memo_store(by_name, MEMO_OPERATOR_ENTRY, answer, (struct memo_outcome){.status = TC_OK});
+    memo_store(key, answer, (struct memo_outcome){.status = TC_OK});
     return TC_OK;
 }
 
@@ -76,9 +76,10 @@ static inline tc_status find_operator(const struct query *query, const char *fun
         return TC_ERROR_ARGUMENT;
     }
     const struct query by_name = {query->cache, query->name, .purpose = MATCH_CHOOSE};
-    const struct memo_slot *slot = memo_find(&by_name, MEMO_OPERATOR_ENTRY);
+    struct memo_search search = memo_find(&by_name, MEMO_OPERATOR_ENTRY);
+    const struct memo_slot *slot = search.slot;
     if (!slot) {
-        return choose_operator(&by_name, answer);
+        return choose_operator(&by_name, search.key, answer);
     }
     *answer = (struct answer){name_with_text(slot->name), slot->serial, slot->entry,
                               .current.ordinal = CONTEXT_NOT_ASKED};
@@ -230,7 +231,7 @@ static size_t used_size_of(const tc_plan *plan)
 }
 
 __attribute__((noinline)) static tc_status plan_and_remember(const struct query *query,
-                                                             tc_plan *plan)
+                                                             uint64_t key, tc_plan *plan)
 {
     *plan = (tc_plan){0};
     struct answer found;
@@ -241,7 +242,7 @@ __attribute__((noinline)) static tc_status plan_and_remember(const struct query 
     TRY(plan_call(query, &call, plan));
     /* Its lookups have to be repeated if they are counted, or may depend on the context. */
     if (!is_counting(query->cache) && !device_is_pinned(plan->device)) {
-        memo_store(query, MEMO_OPERATOR_PLAN, &found,
+        memo_store(key, &found,
                    (struct memo_outcome){.detail = plan, .detail_size = used_size_of(plan)});
     }
     return TC_OK;
@@ -255,12 +256,12 @@ HOT __attribute__((flatten)) tc_status tc_operator_plan(tc_cache *cache, const c
     if (!plan) {
         return fail(TC_ERROR_ARGUMENT, "tc_operator_plan: the place for the plan is NULL");
     }
-    const struct memo_slot *slot =
-        query_is_usable(&query) ? memo_find(&query, MEMO_OPERATOR_PLAN) : NULL;
-    if (!slot) {
-        return plan_and_remember(&query, plan);
+    struct memo_search search =
+        query_is_usable(&query) ? memo_find(&query, MEMO_OPERATOR_PLAN) : (struct memo_search){0};
+    if (!search.slot) {
+        return plan_and_remember(&query, search.key, plan);
     }
-    memcpy(plan, slot->detail, slot->detail_size);
+    memcpy(plan, search.slot->detail, search.slot->detail_size);
     return TC_OK;
 }
 
@@ -316,7 +317,7 @@ static inline tc_kernel *recall_kernel(const struct query *query, const tc_tenso
     *arg = workspace;
     call->count = query->nargs + noutputs + 1;
     const struct query whole = {query->cache, query->name, call->args, call->count, MATCH_LAUNCH};
-    const struct memo_slot *slot = memo_find(&whole, MEMO_CHOICE);
+    const struct memo_slot *slot = memo_find(&whole, MEMO_CHOICE).slot;
     if (!slot || !slot->kernel) {
         return NULL;
     }

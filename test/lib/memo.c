@@ -183,6 +183,67 @@ static void a_new_shape_of_an_only_variant_needs_no_choice(void **state)
     assert_error(dispatch(cache, "k", "f32[4]"), TC_ERROR_NO_MATCH, "n <= 2");
 }
 
+static void a_new_shape_needs_no_choice_among_variants_for_other_sizes(void **state)
+{
+    (void)state;
+    const char *path = new_cache();
+    add_probe(path, "k", 1, "a: f32, x: f32[4, n] where n == 1");
+    add_probe(path, "k", 2, "a: f32, x: f32[4, n] where n >= 2, n <= 8");
+    add_probe(path, "k", 3, "a: f32, x: f32[4, n] where n >= 9, n <= 20");
+    tc_cache *cache = view(path);
+    assert_ok(dispatch(cache, "k", "0.5, f32[4, 5]"));
+    assert_ok(dispatch(cache, "k", "0.5, f32[4, 15]"));
+    struct call short_call = call_of("0.5, f32[4, 8]");
+    struct call long_call = call_of("0.5, f32[4, 9]");
+    locks = 0;
+    assert_runs(tc_dispatch(cache, "k", short_call.args, short_call.count, NULL), 2);
+    assert_runs(tc_dispatch(cache, "k", long_call.args, long_call.count, NULL), 3);
+    assert_int_equal(locks, 0);
+    assert_runs(dispatch(cache, "k", "0.5, f32[4, 1]"), 1);
+    assert_refused(dispatch(cache, "k", "0.5, f32[4, 21]"), TC_ERROR_NO_MATCH, "n <= 20");
+}
+
+static const char *random_bounded_signature(void)
+{
+    static const char *const relations[] = {"==", ">=", "<=", ">=", "<=", "<", "!="};
+    static const char *const shapes[] = {"m, n", "m, n", "m, n", "n, m", "m, n + 1"};
+    const char *clauses = "m >= 0";
+    for (size_t count = 1 + random_below(2); count > 0; count--) {
+        clauses = format("%s, %s %s %zu", clauses, one_in(5) ? "m" : "n",
+                         relations[random_below(COUNT_OF(relations))], 2 + random_below(3));
+    }
+    return format("x: f32[%s], y: %s[2] where %s", shapes[random_below(COUNT_OF(shapes))],
+                  one_in(4) ? "i32" : "f32", clauses);
+}
+
+/* tc_lookup never skips the choice. */
+static void a_skipped_choice_would_have_given_the_same(void **state)
+{
+    (void)state;
+    enum { NAMES = 300, VARIANTS = 2, CALLS = 40 };
+    random_seed(1);
+    for (int round = 0; round < NAMES; round++) {
+        const char *path = new_cache();
+        const char *ids[VARIANTS];
+        for (int tag = 0; tag < VARIANTS; tag++) {
+            ids[tag] = add_probe(path, "k", 1 + tag, random_bounded_signature());
+        }
+        tc_cache *cache = open_cache(path);
+        for (int i = 0; i < CALLS; i++) {
+            struct call call =
+                call_of(format("f32[%zu, %zu], %s", 1 + random_below(5), 1 + random_below(5),
+                               one_in(4) ? "pointer" : "f32[2]"));
+            const tc_entry *entry;
+            tc_status expected = tc_lookup(cache, "k", call.args, call.count, &entry);
+            assert_status(tc_dispatch(cache, "k", call.args, call.count, NULL), expected);
+            if (expected == TC_OK) {
+                assert_string_equal(ids[probe.tag - 1], tc_entry_describe(entry)->id);
+            }
+        }
+        tc_close_cache(cache);
+    }
+}
+
 static void it_grows_for_shapes_that_come_back(void **state)
 {
     (void)state;
@@ -249,6 +310,8 @@ int main(void)
         cmocka_unit_test(a_repetition_takes_no_lock_and_writes_nothing_shared),
         cmocka_unit_test(it_stays_small_however_many_shapes_pass),
         cmocka_unit_test(a_new_shape_of_an_only_variant_needs_no_choice),
+        cmocka_unit_test(a_new_shape_needs_no_choice_among_variants_for_other_sizes),
+        cmocka_unit_test(a_skipped_choice_would_have_given_the_same),
         cmocka_unit_test(it_grows_for_shapes_that_come_back),
         cmocka_unit_test(warm_operator_calls_take_no_lock_and_follow_a_refresh),
     };

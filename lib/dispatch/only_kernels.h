@@ -1,0 +1,20 @@
+/*
+ * A new shape needs no choice if only one variant could fit it: because the name has no other, or
+ * because the others are for other sizes, as those of an exported operator are. Each thread's memo
+ * lists such kernels under their name, as choices come across them.
+ */
+#ifndef TC_DISPATCH_ONLY_KERNELS_H
+#define TC_DISPATCH_ONLY_KERNELS_H
+
+#include "dispatch/memo.h"
+
+/* For an answer that is the only choice. Does nothing if memory runs out. */
+void only_kernels_add(const struct query *query, struct answer answer, tc_kernel *kernel);
+
+/*
+ * If a listed kernel is the only one that could fit, gives the slot that a choice would make for
+ * it. Its launch has yet to check the arguments.
+ */
+bool only_kernels_find(const struct query *query, struct memo_slot *slot);
+
+#endif
