@@ -39,6 +39,16 @@ static struct region region_of(const struct param *param, const tc_arg *arg, con
     return region;
 }
 
+bool overlap_needs_arguments(const struct signature *signature)
+{
+    for (size_t i = 0; i < signature->param_count; i++) {
+        if (signature->params[i].info.kind == TC_PARAM_POINTER) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* From the start of its first piece to the end of its last. */
 static struct region region_of_workspace(const struct signature *signature, const int64_t *words)
 {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "dispatch/lookup.h"
+#include "model/overlap.h"
 #include "state/counting.h"
 
 enum { FIRST_CAPACITY = 16 };
@@ -33,6 +34,7 @@ void tc_free_sequence(tc_sequence *sequence)
     sequence_drop_graph(sequence);
     for (size_t i = 0; i < sequence->capacity; i++) {
         free(sequence->steps[i].words);
+        kept_query_free(&sequence->steps[i].query);
     }
     free(sequence->steps);
     free(sequence);
@@ -91,20 +93,11 @@ static size_t count_words(const struct signature *signature)
     return count;
 }
 
-static bool has_shapeless_param(const struct signature *signature)
-{
-    for (size_t i = 0; i < signature->param_count; i++) {
-        if (signature->params[i].info.kind == TC_PARAM_POINTER) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static tc_status change_kernel(struct sequence_step *step, const tc_kernel *kernel)
 {
     size_t count = count_words(kernel->entry->signature);
-    /* One more, since an allocation of nothing may give NULL. */
+    /* The one more is for a workspace, and an allocation of nothing might give NULL. */
+    TRY(kept_query_reserve(&step->query, count + 1));
     int64_t *words = reallocarray(step->words, count + 1, sizeof *words);
     if (!words) {
         return fail_no_memory();
@@ -112,7 +105,7 @@ static tc_status change_kernel(struct sequence_step *step, const tc_kernel *kern
     step->kernel = kernel;
     step->words = words;
     step->word_count = count;
-    step->has_shapeless_param = has_shapeless_param(kernel->entry->signature);
+    step->has_shapeless_param = overlap_needs_arguments(kernel->entry->signature);
     return TC_OK;
 }
 
@@ -123,19 +116,38 @@ static bool is_same_call(const struct sequence_step *step, const tc_kernel *kern
            memcmp(step->words, frame->words, step->word_count * sizeof(int64_t)) == 0;
 }
 
+/* A query is kept only once it has come twice, so a step that always changes is not copied. */
 static tc_status keep_call(tc_sequence *sequence, struct sequence_step *step,
-                           const tc_kernel *kernel, const tc_arg *args, const struct frame *frame)
+                           const tc_kernel *kernel, const struct query *query,
+                           const struct frame *frame)
 {
     if (is_same_call(step, kernel, frame)) {
-        return step->has_shapeless_param ? kernel_check_overlap(kernel, args, frame) : TC_OK;
+        TRY(step->has_shapeless_param ? kernel_check_overlap(kernel, query->args, frame) : TC_OK);
+        kept_query_set(&step->query, query, kernel);
+        return TC_OK;
     }
-    TRY(kernel_check_overlap(kernel, args, frame));
+    TRY(kernel_check_overlap(kernel, query->args, frame));
     TRY(step->kernel == kernel ? TC_OK : change_kernel(step, kernel));
     memcpy(step->words, frame->words, step->word_count * sizeof(int64_t));
+    kept_query_clear(&step->query);
     step->writes_nothing = frame->writes_nothing;
     step->has_changed = true;
     sequence->has_changed = true;
     return TC_OK;
+}
+
+static tc_status set_step(tc_sequence *sequence, size_t index, const struct query *query)
+{
+    if (index < sequence->capacity && kept_query_matches(&sequence->steps[index].query, query)) {
+        return check_same_place(sequence, index, sequence->steps[index].kernel);
+    }
+    tc_kernel *kernel = NULL;
+    struct frame frame;
+    TRY(lookup_kernel(query, "tc_sequence_set", &kernel));
+    TRY(kernel_check(kernel, query->args, query->nargs, &frame));
+    TRY(check_same_place(sequence, index, kernel));
+    TRY(make_room(sequence, index));
+    return keep_call(sequence, &sequence->steps[index], kernel, query, &frame);
 }
 
 tc_status tc_sequence_set(tc_sequence *sequence, size_t index, const char *name, const tc_arg *args,
@@ -150,13 +162,7 @@ tc_status tc_sequence_set(tc_sequence *sequence, size_t index, const char *name,
                     sequence->length);
     }
     const struct query query = {sequence->cache, name, args, nargs, MATCH_LAUNCH};
-    tc_kernel *kernel = NULL;
-    struct frame frame;
-    TRY(lookup_kernel(&query, "tc_sequence_set", &kernel));
-    TRY(kernel_check(kernel, args, nargs, &frame));
-    TRY(check_same_place(sequence, index, kernel));
-    TRY(make_room(sequence, index));
-    TRY(keep_call(sequence, &sequence->steps[index], kernel, args, &frame));
+    TRY(set_step(sequence, index, &query));
     if (index == sequence->length) {
         sequence->length++;
     }

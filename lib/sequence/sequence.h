@@ -6,11 +6,13 @@
 
 #include "device/graph.h"
 #include "kernel/kernel.h"
+#include "sequence/kept_query.h"
 
 struct sequence_step {
     const tc_kernel *kernel;
     int64_t *words; /* of its frame */
     size_t word_count;
+    struct kept_query query;
     bool has_shapeless_param; /* whose size those words lack */
     bool writes_nothing;
     bool has_changed;           /* since the graph was brought up to date */

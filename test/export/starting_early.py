@@ -105,7 +105,9 @@ class Scheduling(unittest.TestCase):
     def test_independent_kernels_are_brought_together(self):
         *_, waiting, in_between, signalling = self.first_programs(two_branches)
         self.assertEqual(forms_of(waiting), "plain signals* overlaps* signals* overlaps*")
-        self.assertEqual(forms_of(in_between), "plain signals* overlaps_signals* signals* overlaps*")
+        self.assertEqual(
+            forms_of(in_between), "plain signals* overlaps_signals* signals* overlaps*"
+        )
         self.assertEqual(
             forms_of(signalling), "signals signals* overlaps_signals* signals* overlaps*"
         )
@@ -322,7 +324,9 @@ class Grouping(unittest.TestCase):
             for first, second in ordered:
                 earliest[second] = max(earliest[second], earliest[first] + 1)
             dependencies = Dependencies(program, weights, movable)
-            self.assertEqual(group_of_each(dependencies.earliest_groups()), list(enumerate(earliest)))
+            self.assertEqual(
+                group_of_each(dependencies.earliest_groups()), list(enumerate(earliest))
+            )
 
             for delay in range(4):
                 delayed = [min(index + delay, max(earliest)) for index in earliest]

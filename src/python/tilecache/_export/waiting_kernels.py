@@ -88,7 +88,9 @@ class Rewriter:
         earliest = self._dependencies.earliest_groups()
         return [
             sorted(group, key=functools.partial(order, on_time)) if len(group) > 1 else group
-            for on_time, group in zip(earliest, self._dependencies.delayed_groups(delay), strict=True)
+            for on_time, group in zip(
+                earliest, self._dependencies.delayed_groups(delay), strict=True
+            )
         ]
 
     def alike_signals(self, groups: Groups) -> list[frozenset[int]]:
