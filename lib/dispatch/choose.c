@@ -5,6 +5,7 @@
 
 #include "catalog/refresh.h"
 #include "catalog/resolve.h"
+#include "model/size_range.h"
 
 /* To explain a miss, this many variants that plainly do not fit are read all the same. */
 enum { MAX_EXPLAINED = 64, MAX_CANDIDATES_SHOWN = 16, FEW_VARIANTS = 16 };
@@ -175,35 +176,28 @@ static bool is_any_symbol(struct symbol *symbol, void *context)
     return true;
 }
 
-/* A launch checks all that a choice does, but for shared memory. */
-static bool has_fixed_shared_memory(const struct signature *signature)
+/* A launch checks all that a choice does, but for shared memory. An empty call skips that too. */
+static bool always_has_room(const struct signature *signature, const struct placement *placement)
 {
-    bool is_fixed = true;
     for (size_t i = 0; i < signature->shared_memory.count; i++) {
-        is_fixed &= !expr_any_symbol(signature->shared_memory.items[i].test, is_any_symbol, NULL);
+        if (expr_any_symbol(signature->shared_memory.items[i].test, is_any_symbol, NULL)) {
+            return false;
+        }
     }
-    return is_fixed;
+    return !match_shared_memory(signature, NULL, placement->max_shared_memory);
 }
 
-static struct only_choice find_only_choice(const struct choosing *choosing)
+static bool is_only_choice(const struct choosing *choosing)
 {
     const struct choice_request *request = &choosing->request;
     const tc_entry *chosen = choosing->answer->entry;
-    const struct only_choice none = {.kind = NOT_ONLY_CHOICE};
-    if (request->variant_count < choosing->set->variants.count ||
-        !has_fixed_shared_memory(chosen->signature)) {
-        return none;
-    }
-    if (request->variant_count == 1) {
-        return (struct only_choice){.kind = ONLY_VARIANT};
-    }
-    struct only_choice only = {.kind = ONLY_IN_RANGE};
-    bool is_only = size_range_find(chosen->signature, &only.range);
+    const struct size_range range = size_range_of(chosen->signature);
+    bool is_only = request->variant_count == choosing->set->variants.count;
     for (size_t i = 0; is_only && i < request->variant_count; i++) {
         const tc_entry *other = request->variants[i];
-        is_only = other == chosen || size_range_rules_out(&only.range, other->signature);
+        is_only = other == chosen || size_range_rules_out(&range, other->signature);
     }
-    return is_only ? only : none;
+    return is_only && always_has_room(chosen->signature, &request->placement);
 }
 
 tc_status choose_entry_for(const struct query *query, int device, struct answer *answer)
@@ -228,9 +222,8 @@ tc_status choose_entry_for(const struct query *query, int device, struct answer 
         recorder_note(&query->cache->recorder, &choosing.request, why);
     }
     if (status == TC_OK) {
-        if (!log_borrowed_timings(&choosing) && !is_recording && query->purpose == MATCH_LAUNCH) {
-            answer->only_choice = find_only_choice(&choosing);
-        }
+        answer->is_only_choice = !log_borrowed_timings(&choosing) && !is_recording &&
+                                 query->purpose == MATCH_LAUNCH && is_only_choice(&choosing);
         enum likeness likeness = query->purpose == MATCH_LAUNCH ? SAME_CODE : SAME_DESCRIPTION;
         status = retain_entry(choosing.set->retained, likeness, &answer->entry);
         answer->is_lasting = status == TC_OK;

@@ -3,7 +3,6 @@
 #define TC_DISPATCH_CHOOSE_H
 
 #include "dispatch/placement.h"
-#include "model/size_range.h"
 
 /* A lookup's arguments. */
 struct query {
@@ -14,12 +13,6 @@ struct query {
     enum match_purpose purpose;
 };
 
-/* Which calls would get an entry whenever it can launch them, with nothing to log or record. */
-struct only_choice {
-    enum { NOT_ONLY_CHOICE, ONLY_VARIANT, ONLY_IN_RANGE } kind;
-    struct size_range range;
-};
-
 struct answer {
     struct known_name *name;
     uint64_t serial; /* of the names, from before the choice was made */
@@ -27,7 +20,9 @@ struct answer {
     int device;                    /* on which to load it */
     struct current_device current; /* if the thread's context mattered */
     bool is_lasting;               /* hit or miss, the same query would give it again */
-    struct only_choice only_choice;
+    /* Any call in its size range that it can launch would give it, with nothing to log or record.
+     */
+    bool is_only_choice;
 };
 
 static inline bool query_is_usable(const struct query *query)

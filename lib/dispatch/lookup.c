@@ -62,7 +62,7 @@ static tc_status choose_and_remember(const struct query *query, uint64_t key, st
                                              message ? strlen(message) + 1 : 0};
         memo_store(key, answer, outcome);
     }
-    if (*kernel && answer->only_choice.kind != NOT_ONLY_CHOICE && !is_counting(query->cache)) {
+    if (*kernel && answer->is_only_choice && !is_counting(query->cache)) {
         only_kernels_add(query, *answer, *kernel);
     }
     return status;
@@ -149,10 +149,13 @@ __attribute__((flatten)) tc_status lookup_kernel(const struct query *query, cons
     return *kernel ? TC_OK : explain_or_choose(query, search, kernel);
 }
 
-/*
- * For a slot that holds a failure, or with none for a query that is unusable. It takes the query in
- * pieces, so that a hit can keep them in registers.
- */
+/* These three take the query in pieces, so that a hit can keep them in registers. */
+__attribute__((noinline)) static tc_status refuse_dispatch(tc_cache *cache, const char *name,
+                                                           const tc_arg *args, size_t nargs)
+{
+    return query_check(&(struct query){cache, name, args, nargs, MATCH_LAUNCH}, "tc_dispatch");
+}
+
 __attribute__((noinline)) static tc_status dispatch_after_failure(tc_cache *cache, const char *name,
                                                                   const tc_arg *args, size_t nargs,
                                                                   tc_stream stream,
@@ -160,8 +163,7 @@ __attribute__((noinline)) static tc_status dispatch_after_failure(tc_cache *cach
 {
     const struct query query = {cache, name, args, nargs, MATCH_LAUNCH};
     tc_kernel *kernel = NULL;
-    TRY(slot ? explain_or_choose(&query, (struct memo_search){slot->key, slot}, &kernel)
-             : query_check(&query, "tc_dispatch"));
+    TRY(explain_or_choose(&query, (struct memo_search){slot->key, slot}, &kernel));
     return tc_launch(kernel, args, nargs, stream);
 }
 
@@ -170,8 +172,9 @@ HOT __attribute__((noinline)) static tc_status dispatch_new(tc_cache *cache, con
                                                             tc_stream stream, uint64_t key)
 {
     const struct query query = {cache, name, args, nargs, MATCH_LAUNCH};
-    struct memo_slot only;
-    if (only_kernels_find(&query, &only)) {
+    const struct memo_slot *found = only_kernels_find(&query);
+    if (found) {
+        const struct memo_slot only = *found;
         tc_status status = tc_launch(only.kernel, args, nargs, stream);
         if (status == TC_OK) {
             memo_copy(only, key);
@@ -191,7 +194,7 @@ tc_dispatch(tc_cache *cache, const char *name, const tc_arg *args, size_t nargs,
 {
     const struct query query = {cache, name, args, nargs, MATCH_LAUNCH};
     if (!query_is_usable(&query)) {
-        return dispatch_after_failure(cache, name, args, nargs, stream, NULL);
+        return refuse_dispatch(cache, name, args, nargs);
     }
     struct memo_search search = memo_find(&query, MEMO_CHOICE);
     if (__builtin_expect(search.slot && search.slot->kernel, true)) {

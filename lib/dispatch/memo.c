@@ -91,17 +91,12 @@ static uint32_t now_ms(void)
     return (uint32_t)((int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000);
 }
 
-void memo_forget(const struct memo_slot *slot)
-{
-    forget(own_memo, (struct memo_slot *)slot);
-}
-
 bool memo_expire(const struct memo_slot *slot)
 {
     if (!kernel_find(slot->entry, slot->device) && now_ms() - slot->stored_ms < RETRY_MS) {
         return false;
     }
-    memo_forget(slot);
+    forget(own_memo, (struct memo_slot *)slot);
     return true;
 }
 

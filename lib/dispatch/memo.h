@@ -22,7 +22,7 @@ struct memo_slot {
     const char *name;
     tc_entry *entry;   /* NULL for a miss */
     tc_kernel *kernel; /* for a dispatch that hit, unless the entry could not be had */
-    void *detail;      /* a failure's message, the start of a tc_plan, a list of kernels, or NULL */
+    void *detail;      /* the message of a failure, or the start of a tc_plan; else NULL */
     uint32_t detail_size;
     uint32_t stored_ms; /* for a failure; it wraps round */
     tc_status status;
@@ -78,8 +78,6 @@ static inline struct memo_search memo_find(const struct query *query, enum memo_
 
 /* Stores a slot that has no detail once more, under that key. */
 void memo_copy(struct memo_slot slot, uint64_t key);
-
-void memo_forget(const struct memo_slot *slot);
 
 /* Forgets a failure to obtain the entry's kernel if it is time to try again, and says so. */
 bool memo_expire(const struct memo_slot *slot);

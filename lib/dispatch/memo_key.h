@@ -15,8 +15,8 @@ enum memo_question {
      * of whether to count.
      */
     MEMO_COUNTED_CHOICE,
-    MEMO_ONLY_KERNELS,   /* of a name alone */
-    MEMO_OPERATOR_ENTRY, /* of a name alone too */
+    MEMO_ONLY_KERNEL,    /* of a name and a place in its list */
+    MEMO_OPERATOR_ENTRY, /* of a name alone */
     MEMO_OPERATOR_PLAN
 };
 

@@ -11,10 +11,8 @@
 /* For an answer that is the only choice. Does nothing if memory runs out. */
 void only_kernels_add(const struct query *query, struct answer answer, tc_kernel *kernel);
 
-/*
- * If a listed kernel is the only one that could fit, gives the slot that a choice would make for
- * it. Its launch has yet to check the arguments.
+/* The slot of the only kernel that could fit, or NULL. Its launch has yet to check the arguments.
  */
-bool only_kernels_find(const struct query *query, struct memo_slot *slot);
+const struct memo_slot *only_kernels_find(const struct query *query);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "abi/abi.h"
 #include "model/fast_check.h"
+#include "model/size_range.h"
 
 struct tc_kernel {
     /* All of tc_launch, for the kind of device that the kernel is on. */
@@ -16,6 +17,7 @@ struct tc_kernel {
     const struct device *device; /* NULL on the host */
     bool has_zeroed;
     bool has_extra_steps; /* further checks, clearing or counting: one flag stands for all */
+    struct size_range size_range; /* of its signature */
     tc_status (*launch_into)(const void *state, const struct frame *frame,
                              const struct gpu_queue *queue);
     tc_status (*fill)(const struct gpu_fill *fill, tc_stream stream);

@@ -116,6 +116,7 @@ static tc_status prepare(tc_kernel *kernel, const tc_entry *asked, int ordinal)
         kernel->launch_into = abi->launch_into;
     }
     kernel->fast_check = entry->fast_check;
+    kernel->size_range = size_range_of(entry->signature);
     kernel->place = (tc_device){target_device_type(&entry->target), kernel->device ? ordinal : 0};
     return kernel_plan_launch(kernel);
 }

@@ -94,7 +94,7 @@ bool layout_workspace(const struct signature *signature, bool on_gpu, const void
         if (!param->is_workspace) {
             continue;
         }
-        if ((!param->has_size_of_last_workspace && !layout_bytes(param, words, &bytes)) ||
+        if ((!param->repeats_size && !layout_bytes(param, words, &bytes)) ||
             total.bytes > INT64_MAX) {
             return false;
         }

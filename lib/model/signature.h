@@ -40,7 +40,7 @@ struct param {
     size_t alignment;                        /* 0 for the default */
     bool role_is_stated;
     bool is_workspace;
-    bool has_size_of_last_workspace; /* and is one itself */
+    bool repeats_size; /* a workspace of the same size as the one before it */
     bool is_wide;
     bool is_dynamic;   /* its layout depends on symbols */
     bool is_narrow;    /* and is indexed with 32 bits */

@@ -65,7 +65,7 @@ static tc_status settle_params(struct signature *signature, struct arena *arena)
         return fail_no_memory();
     }
     tc_role unstated = signature_has_writer(signature) ? TC_ROLE_IN : TC_ROLE_UNKNOWN;
-    const struct param *last_workspace = NULL;
+    const struct param *previous_workspace = NULL;
     for (size_t i = 0; i < signature->param_count; i++) {
         struct param *param = &signature->params[i];
         const char *contradiction = contradiction_in(param);
@@ -78,9 +78,8 @@ static tc_status settle_params(struct signature *signature, struct arena *arena)
             param->info.role = unstated;
         }
         if (param->is_workspace) {
-            param->has_size_of_last_workspace =
-                last_workspace && has_same_size(last_workspace, param);
-            last_workspace = param;
+            param->repeats_size = previous_workspace && has_same_size(previous_workspace, param);
+            previous_workspace = param;
         } else {
             signature->positional[signature->positional_count++] = param;
         }

@@ -32,22 +32,22 @@ static struct range values_of(const struct signature *signature, size_t position
     return values;
 }
 
-bool size_range_find(const struct signature *signature, struct size_range *range)
+struct size_range size_range_of(const struct signature *signature)
 {
     for (size_t i = 0; signature->constraint_count > 0 && i < signature->positional_count; i++) {
         for (int axis = 0; axis < signature->positional[i]->info.ndim; axis++) {
-            *range = (struct size_range){i, axis, values_of(signature, i, axis)};
-            if (range->values.min > any_size.min || range->values.max < any_size.max) {
-                return true;
+            struct range values = values_of(signature, i, axis);
+            if (values.min > any_size.min || values.max < any_size.max) {
+                return (struct size_range){true, i, axis, values};
             }
         }
     }
-    return false;
+    return (struct size_range){.is_bounded = false};
 }
 
 bool size_range_rules_out(const struct size_range *range, const struct signature *signature)
 {
-    if (range->position >= signature->positional_count) {
+    if (!range->is_bounded || range->position >= signature->positional_count) {
         return false;
     }
     struct range own = values_of(signature, range->position, range->axis);

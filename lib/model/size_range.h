@@ -5,18 +5,19 @@
 #include "model/signature.h"
 
 struct size_range {
+    bool is_bounded; /* else every call lies within it, and the rest means nothing */
     size_t position; /* of the tensor among the arguments */
     int axis;
     struct range values;
 };
 
-/* Of the first dimension that a constraint such as `t <= 64` bounds. False if there is none. */
-bool size_range_find(const struct signature *signature, struct size_range *range);
+/* Of the first dimension that a constraint such as `t <= 64` bounds. */
+struct size_range size_range_of(const struct signature *signature);
 
 /* Whether the signature refuses every call that has a tensor within the range. */
 bool size_range_rules_out(const struct size_range *range, const struct signature *signature);
 
-/* For any arguments, checked or not. */
+/* For a bounded range. The arguments need not have been checked. */
 static inline bool size_range_holds(const struct size_range *range, const tc_arg *args,
                                     size_t nargs)
 {

@@ -96,8 +96,9 @@ static size_t count_words(const struct signature *signature)
 static tc_status change_kernel(struct sequence_step *step, const tc_kernel *kernel)
 {
     size_t count = count_words(kernel->entry->signature);
-    /* The one more is for a workspace, and an allocation of nothing might give NULL. */
+    /* A call has at most an argument for each word, and a workspace. */
     TRY(kept_query_reserve(&step->query, count + 1));
+    /* One more, since an allocation of nothing may give NULL. */
     int64_t *words = reallocarray(step->words, count + 1, sizeof *words);
     if (!words) {
         return fail_no_memory();

@@ -108,6 +108,18 @@ static void a_launch_that_is_skipped_breaks_no_limit(void **state)
     assert_status(dispatch(view(path), "k", "f16[70000, 1] cuda 0"), TC_ERROR_NO_MATCH);
 }
 
+static void a_skipped_launch_excuses_no_later_one(void **state)
+{
+    (void)state;
+    const char *path = new_cache();
+    publish_file(path, "k", TC_WRITE_NEW,
+                 file_for("sm_80", "out x: f16[m, n]", "plain<<<1, 1, 120 * 1024>>>()"));
+    fake_set_device(1, 86, "A10");
+    tc_cache *cache = view_with(path, 0, "sm_86", NULL);
+    assert_ok(dispatch(cache, "k", "f16[0, 8] cuda 1"));
+    assert_error(dispatch(cache, "k", "f16[4, 8] cuda 1"), TC_ERROR_NO_MATCH, "allows 101376");
+}
+
 static const char *random_launch(void)
 {
     static const char *const sizes[] = {
@@ -195,6 +207,7 @@ int main(void)
         cmocka_unit_test(what_can_never_launch_is_not_added),
         cmocka_unit_test(shared_memory_is_held_against_each_target),
         cmocka_unit_test(a_launch_that_is_skipped_breaks_no_limit),
+        cmocka_unit_test(a_skipped_launch_excuses_no_later_one),
         cmocka_unit_test(a_call_is_covered_exactly_if_the_driver_would_launch_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

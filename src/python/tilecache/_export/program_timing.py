@@ -37,23 +37,28 @@ class Timer:
             if isinstance(spec, TensorInput) and spec.is_written
         ]
         with self._calls_of([plain]) as calls:
-            *self._outputs, self._workspace = (
-                torch.empty(size, dtype=torch.uint8, device=interface.device)
-                for size in (*calls[plain].output_sizes, calls[plain].workspace_size)
-            )
-            self._expected = self._result_of(calls[plain])
+            self._sizes = [*calls[plain].output_sizes, calls[plain].workspace_size]
+            self._expected = self._result_of(calls[plain], *self._allocate())
 
     def time(self, programs: Sequence[Program]) -> list[float]:
         """One that is too large to store, or that differs from the plain one, takes for ever."""
+        memory = self._allocate()
         with self._calls_of(programs) as calls:
             runs = {
-                program: functools.partial(call.run, self._outputs, self._workspace)
+                program: functools.partial(call.run, *memory)
                 for program, call in calls.items()
                 if program is self._plain
-                or all(map(same_bits, self._result_of(call), self._expected))
+                or all(map(same_bits, self._result_of(call, *memory), self._expected))
             }
             times = dict(zip(runs, self._time_as_graphs(list(runs.values())), strict=True))
         return [times.get(program, math.inf) for program in programs]
+
+    def _allocate(self) -> tuple[list[torch.Tensor], torch.Tensor]:
+        *outputs, workspace = (
+            torch.empty(size, dtype=torch.uint8, device=self._interface.device)
+            for size in self._sizes
+        )
+        return outputs, workspace
 
     @contextlib.contextmanager
     def _calls_of(self, programs: Sequence[Program]) -> Iterator[dict[Program, library.Call]]:
@@ -71,12 +76,14 @@ class Timer:
             with library.open_cache(directory) as cache:
                 yield {each: library.Call(cache, names[each], self._inputs) for each in names}
 
-    def _result_of(self, call: library.Call) -> list[torch.Tensor]:
+    def _result_of(
+        self, call: library.Call, outputs: list[torch.Tensor], workspace: torch.Tensor
+    ) -> list[torch.Tensor]:
         self._reset()
-        for memory in (*self._outputs, self._workspace):
+        for memory in (*outputs, workspace):
             memory.fill_(POISON)
-        call.run(self._outputs, self._workspace)
-        return [each.clone() for each in self._outputs + [tensor for tensor, _ in self._written]]
+        call.run(outputs, workspace)
+        return [each.clone() for each in outputs + [tensor for tensor, _ in self._written]]
 
     def _reset(self) -> None:
         for tensor, original in self._written:

@@ -34,7 +34,11 @@ class Dependencies:
         return self._join_first_groups((place, 0) for place in range(len(self._uses)))
 
     def delayed_groups(self, delay: int) -> Groups:
-        """Each step comes up to `delay` groups after its earliest, as far as that adds no group."""
+        """Each step comes up to `delay` groups after its earliest, as far as that adds no group.
+
+        Two steps conflict in either order, so the latest groups are the first ones seen from the
+        end. The longest chain of steps cannot move, and so keeps every group in use.
+        """
         earliest = self.earliest_groups()
         backwards = [
             (place, distance_from_end - delay)
@@ -44,7 +48,7 @@ class Dependencies:
         return self._join_first_groups(backwards)[::-1]
 
     def _join_first_groups(self, steps: Iterable[tuple[int, int]]) -> Groups:
-        """Each step, given by its place, joins the first group that it can from the given one on."""
+        """Takes each step's place, and the least group for it, which at most opens the next."""
         groups: Groups = []
         first_open = 0
         readable_from: dict[str | None, int] = {}

@@ -64,7 +64,7 @@ class Rewriter:
         return any(place + 1 in self._launches for place in self._launches)
 
     def first_schedules(self, point: Point) -> list[Schedule]:
-        """Several groupings, with signals from no group, from those of several steps, and from all."""
+        """Each grouping, with signals from no group, from those of several steps, and from all."""
         singles = [[place] for place in range(len(self._program.steps))]
         schedules: list[Schedule] = []
         for groups in (singles, *(self._ordered_groups(delay, point) for delay in _DELAYS)):
