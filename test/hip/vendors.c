@@ -18,7 +18,7 @@ void *__real_dlopen(const char *name, int flags);
 void *__wrap_dlopen(const char *name, int flags);
 
 static bool is_uninstalled;
-static int attempts_to_open;
+static _Atomic int attempts_to_open;
 
 void *__wrap_dlopen(const char *name, int flags)
 {
