@@ -90,9 +90,9 @@ def grow(layers):
         start = time.perf_counter()
         tilecache.export(llama.make_step(model), "llama", example, sizes, cache, weights=weights)
         elapsed = time.perf_counter() - start
-        launches = sum(each["launch"].count("<<<") for each in runner.variants(cache, "llama"))
+        launches = {each["launch"].count("<<<") for each in runner.variants(cache, "llama")}
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-    print(f"{layers} layers: {launches} launches, {elapsed:.0f} s, a peak of {memory} MiB")
+    print(f"{layers} layers: {sorted(launches)} launches, {elapsed:.0f} s, a peak of {memory} MiB")
 
 
 if __name__ == "__main__":
